@@ -1,0 +1,1 @@
+"""Doggedly, a durable research agent. The public API is `doggedly.client`."""

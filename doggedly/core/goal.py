@@ -1,0 +1,110 @@
+"""What the user asks for, from flags, a goal file, the Python API or Temporal's own tools."""
+
+import difflib
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.value import Value
+
+Depth = Literal["quick", "standard", "deep"]
+
+# The flags are singular because they repeat; a file or an object may use either spelling.
+_FLAG_SPELLINGS = {"criterion": "criteria", "constraint": "constraints", "source": "sources"}
+_SECONDS_PER_UNIT = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def _storable(value: Any) -> Any:
+    return _UNSTORABLE.sub("", value) if isinstance(value, str) else value
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _seconds(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if match := re.fullmatch(r"(\d+(?:\.\d+)?)\s*([smhd]?)", value.strip()):
+        return float(match[1]) * _SECONDS_PER_UNIT[match[2]]
+    raise ValueError("write it like 90s, 20m or 2h")
+
+
+Text = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=8000),
+    BeforeValidator(_storable),
+]
+Texts = Annotated[tuple[Text, ...], Field(max_length=100), BeforeValidator(_listed)]
+Count = Annotated[int, Field(ge=1, le=10**12)]
+Dollars = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False)]
+Duration = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_seconds)]
+
+
+class Goal(Value):
+    """A question and its options. An option left as None takes the depth's or the setting's."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    question: Text
+    criteria: Texts = ()
+    constraints: Texts = ()
+    depth: Depth = "standard"
+    sources: Texts = ()
+    search: Texts = ()
+    model: Text | None = None
+    budget: Dollars = 1.0
+    max_sources: Count | None = None
+    max_iterations: Count | None = None
+    max_tool_calls: Count | None = None
+    max_tokens: Count | None = None
+    max_time: Duration | None = None
+    review_plan: bool = False
+
+
+def parse_goal(raw: object) -> Goal:
+    """Read a question or a mapping of options, or raise a usage error that names the option."""
+    if isinstance(raw, str):
+        raw = {"question": raw}
+    if not isinstance(raw, Mapping):
+        raise DoggedlyError(
+            ErrorKind.USAGE,
+            "A goal is a question, or an object with a question and options.",
+            'For example: {"question": "How do heat pumps work?", "depth": "quick"}',
+        )
+    options = {_option_name(key): value for key, value in raw.items() if value is not None}
+    try:
+        return Goal.model_validate(options)
+    except ValidationError as error:
+        raise _explain(error) from None
+
+
+def is_url(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
+
+
+def _option_name(key: object) -> str:
+    name = re.sub(r"[- ]", "_", str(key).strip().lower())
+    return _FLAG_SPELLINGS.get(name, name)
+
+
+def _explain(error: ValidationError) -> DoggedlyError:
+    # A misspelt option also makes the right one go missing; the misspelling is the cause.
+    fault = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+    option = str(fault["loc"][0])
+    if fault["type"] == "extra_forbidden":
+        close = difflib.get_close_matches(option, Goal.model_fields, n=1)
+        known = ", ".join(Goal.model_fields)
+        fix = f"Did you mean '{close[0]}'?" if close else f"The options are: {known}."
+        return DoggedlyError(ErrorKind.USAGE, f"There is no option '{option}'.", fix)
+    if option == "question" and fault["type"] in ("missing", "string_too_short", "too_short"):
+        return DoggedlyError(ErrorKind.USAGE, "The question is empty.", "Say what to research.")
+    given = repr(fault["input"])[:60]
+    advice = fault["msg"].removeprefix("Value error, ")
+    return DoggedlyError(
+        ErrorKind.USAGE, f"{given} is not a valid {option}.", f"{advice[0].upper()}{advice[1:]}."
+    )

@@ -1,0 +1,101 @@
+"""The report, as stored and as printed by `--format json`."""
+
+from datetime import datetime
+from typing import Literal
+
+from doggedly.core.value import Value
+
+SCHEMA_VERSION = 1
+
+ReportStatus = Literal["complete", "partial", "no_evidence", "declined"]
+StopReason = Literal[
+    "criteria_met",
+    "max_iterations",
+    "max_sources",
+    "max_tool_calls",
+    "max_tokens",
+    "max_time",
+    "budget",
+    "stalled",
+    "finish_requested",
+    "cancelled",
+    "declined",
+]
+
+
+class Usage(Value):
+    cost_usd: float = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    model_calls: int = 0
+    searches: int = 0
+    fetches: int = 0
+    iterations: int = 0
+    reflections: int = 0
+
+
+class Sentence(Value):
+    """`verbatim` text is a quote, and may be a fenced code block or several lines long."""
+
+    text: str
+    fact_ids: tuple[str, ...]
+    inference: bool = False
+    verbatim: bool = False
+    confidence: float | None = None
+
+
+class Section(Value):
+    """`style` says whether the sentences run on as a paragraph or stand one to a bullet."""
+
+    heading: str
+    sentences: tuple[Sentence, ...]
+    style: Literal["prose", "bullets"] = "prose"
+    table: None = None
+
+
+class ReportFact(Value):
+    id: str
+    claim: str
+    quote: str
+    source_id: str
+    confidence: float
+    status: Literal["single_source", "corroborated", "disputed"] = "single_source"
+
+
+class ReportSource(Value):
+    id: str
+    url: str
+    title: str
+    sha256: str
+    fetched_at: datetime
+    cited: bool
+    authors: tuple[str, ...] = ()
+    published: str | None = None
+
+
+class Criterion(Value):
+    text: str
+    met: bool
+    fact_ids: tuple[str, ...] = ()
+    kind: Literal["criterion", "constraint"] = "criterion"
+
+
+class Report(Value):
+    """`model` wrote the text; None means extractive: the report is made of quotes."""
+
+    schema_version: int = SCHEMA_VERSION
+    id: str
+    version: int = 1
+    question: str
+    status: ReportStatus
+    stop_reason: StopReason
+    created_at: datetime
+    model: str | None = None
+    answer: str | None = None
+    answer_fact_ids: tuple[str, ...] = ()
+    sections: tuple[Section, ...] = ()
+    facts: tuple[ReportFact, ...] = ()
+    sources: tuple[ReportSource, ...] = ()
+    criteria: tuple[Criterion, ...] = ()
+    gaps: tuple[str, ...] = ()
+    usage: Usage = Usage()

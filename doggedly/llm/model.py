@@ -1,0 +1,65 @@
+"""What the rest of Doggedly knows about a language model."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Protocol
+
+from doggedly.core.value import Value
+
+
+class Prompt(Value):
+    """One self-contained request. `system` is the stable prefix that a provider may cache.
+
+    `max_tokens` bounds all that is billed as output, thinking included.
+    """
+
+    system: str
+    user: str
+    reply_schema: Mapping[str, Any]
+    max_tokens: int
+    effort: Literal["low", "medium"] = "low"
+
+
+class Charge(Value):
+    """`input_tokens` includes cached ones."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float = 0
+
+
+class Reply(Value):
+    """`charge` is None when the provider did not report its usage."""
+
+    text: str
+    stop: Literal["done", "cut_off", "refused"]
+    charge: Charge | None
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str:
+        """As the user spells it, such as `openai:llama3`."""
+
+    @property
+    def provider(self) -> str:
+        """Calls that share this name share a rate limit."""
+
+    @property
+    def max_output_tokens(self) -> int: ...
+
+    @property
+    def timeout_seconds(self) -> float:
+        """The longest that one call may take."""
+
+    @property
+    def concurrency(self) -> int:
+        """How many calls one worker may have in flight."""
+
+    def fits(self, prompt: Prompt) -> bool:
+        """Whether the prompt and its longest reply are expected to fit the context window."""
+
+    def worst_charge(self, prompt: Prompt) -> Charge:
+        """A true upper bound on what `complete` can be billed."""
+
+    async def complete(self, prompt: Prompt) -> Reply:
+        """Make at most one billable request. Every failure is a `DoggedlyError`."""

@@ -1,0 +1,1 @@
+"""What Doggedly keeps in SQL: runs, evidence, the ledger and indexed folders."""

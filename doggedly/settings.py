@@ -1,0 +1,117 @@
+"""Settings, by precedence: environment, `.env` in the working directory, default."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal
+
+from dotenv import dotenv_values
+from platformdirs import user_cache_path, user_data_path
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.value import Value
+
+
+def _web_address(url: str) -> str:
+    if not url.startswith(("http://", "https://")):
+        raise ValueError("it must start with http:// or https://")
+    return url
+
+
+def _header_safe(key: str) -> str:
+    if not (key.isascii() and key.isprintable()):
+        raise ValueError("it holds a character that no key has; copy it again")
+    return key
+
+
+Secret = Annotated[str, AfterValidator(_header_safe), Field(repr=False)]
+Address = Annotated[str, AfterValidator(_web_address)]
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+Positive = Annotated[int, Field(ge=1)]
+LogLevel = Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)]
+
+
+class Settings(Value):
+    """Each field is the environment variable of the same name in capitals."""
+
+    anthropic_api_key: Secret = ""
+    anthropic_base_url: Address = "https://api.anthropic.com"
+    openai_api_key: Secret = ""
+    openai_base_url: Address = "https://api.openai.com/v1"
+    openrouter_api_key: Secret = ""
+    openrouter_base_url: Address = "https://openrouter.ai/api/v1"
+    llm_model: str | None = None
+    llm_fast_model: str | None = None
+    llm_max_tokens: Positive | None = None
+    llm_context_tokens: Positive | None = None
+    llm_timeout: Positive | None = None
+    llm_concurrency: Positive | None = None
+
+    tavily_api_key: Secret = ""
+    tavily_base_url: Address = "https://api.tavily.com"
+    duckduckgo_base_url: Address = "https://html.duckduckgo.com"
+
+    agent_max_iterations: Positive = 50
+    agent_reflection_interval: Positive = 5
+    log_level: LogLevel = "INFO"
+    log_dir: Folder | None = None
+
+    doggedly_home: Folder = Field(default_factory=lambda: user_data_path("doggedly"))
+    doggedly_cache_dir: Folder = Field(default_factory=lambda: user_cache_path("doggedly"))
+    doggedly_database_url: str = Field(default="", repr=False)
+    doggedly_prices: Folder | None = None
+    doggedly_allow_hosts: str = ""
+    doggedly_idle_seconds: Positive = 1800
+
+    # The Temporal SDK reads its own TEMPORAL_… variables; they are kept here as they came.
+    temporal: Mapping[str, str] = Field(default_factory=dict, repr=False)
+
+    @classmethod
+    def load(cls) -> "Settings":
+        try:
+            from_file = dotenv_values(Path(".env"), encoding="utf-8-sig")
+        except (OSError, UnicodeError) as error:
+            raise DoggedlyError(
+                ErrorKind.USAGE, f"Cannot read .env: {error}.", "Save it as readable UTF-8 text."
+            ) from None
+        return cls.from_variables({**from_file, **os.environ})
+
+    @classmethod
+    def from_variables(cls, variables: Mapping[str, str | None]) -> "Settings":
+        given = {name: text.strip() for name, text in variables.items() if text and text.strip()}
+        fields: dict[str, object] = {
+            name: given[name.upper()] for name in cls.model_fields if name.upper() in given
+        }
+        fields["temporal"] = {
+            name: text for name, text in given.items() if name.startswith("TEMPORAL_")
+        }
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            reason = fault["msg"].removeprefix("Value error, ")
+            raise DoggedlyError(
+                ErrorKind.USAGE,
+                f"{str(fault['loc'][0]).upper()} is not valid: {reason}.",
+                "Correct it in the environment or in .env.",
+            ) from None
+
+    def as_variables(self) -> dict[str, str]:
+        """The variables that give another process these same settings."""
+        fields = self.model_dump(exclude={"temporal"}, exclude_unset=True, exclude_none=True)
+        fields |= {"doggedly_home": self.doggedly_home}
+        return {name.upper(): str(value) for name, value in fields.items()} | dict(self.temporal)
+
+    @property
+    def embedded(self) -> bool:
+        """Whether Doggedly runs its own Temporal server and worker."""
+        return not {"TEMPORAL_ADDRESS", "TEMPORAL_PROFILE"} & self.temporal.keys()
+
+    @property
+    def database_url(self) -> str:
+        return self.doggedly_database_url or f"sqlite:///{self.doggedly_home / 'doggedly.db'}"
+
+    @property
+    def log_folder(self) -> Path:
+        return self.log_dir or self.doggedly_home / "logs"

@@ -1,0 +1,1 @@
+"""What the agent can do: search, fetch, analyse and synthesize."""
