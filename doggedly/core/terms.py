@@ -1,0 +1,62 @@
+"""The words of a text as lexical search and ranking compare them."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+STOP_WORDS = frozenset(
+    """
+    a about above after again against all also am an and any are aren as at be because been before
+    being below between both but by can cannot could couldn did didn do does doesn doing don down
+    during each few for from further had hadn has hasn have haven having he her here hers herself
+    him himself his how i if in into is isn it its itself just many may me might more most much must
+    my myself no nor not of off on once only or other our ours ourselves out over own s same shall
+    she should shouldn so some such t than that the their theirs them themselves then there these
+    they this those through to too under until up very was wasn we were weren what when where
+    whether which while who whom whose why will with would wouldn you your yours yourself yourselves
+    """.split()  # noqa: SIM905
+)
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, whose particles are joined to their words.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
+    "\uac00-\ud7af\U00020000-\U0002fa1f"
+)
+# Indic vowel signs are no letters to `\w`, but belong to their word.
+_INDIC = "\u0900-\u0963\u0970-\u0dff"
+_TOKEN = re.compile(rf"([{_UNSPACED}]+)|(\d+(?:\.\d+)+|(?:[^\W_{_UNSPACED}]|[{_INDIC}])+)")
+_ASCII_TOKEN = re.compile(r"\d+(?:\.\d+)+|[a-z0-9]+")
+_ACCENT = re.compile("[\u0300-\u036f\u00ad]")
+_THOUSANDS_COMMA = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
+_CONTRACTION = re.compile(r"['’](?<=\w.)(?:ll|re|ve|d|m)\b")
+_STROKED_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_LONGEST_TERM = 40
+
+
+def terms(text: str) -> list[str]:
+    """The stems of the words that carry meaning, in order and with repeats."""
+    folded = _CONTRACTION.sub("", _THOUSANDS_COMMA.sub("", _fold(text)))
+    if folded.isascii():
+        return [_stem(word) for word in _ASCII_TOKEN.findall(folded) if word not in STOP_WORDS]
+    found: list[str] = []
+    for run, word in _TOKEN.findall(folded):
+        if run:
+            found.extend(run[start : start + 2] for start in range(max(len(run) - 1, 1)))
+        elif word not in STOP_WORDS:
+            found.append(_stem(word))
+    return found
+
+
+def _fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", plain).translate(_STROKED_LETTERS)
+
+
+@lru_cache(maxsize=50_000)
+def _stem(word: str) -> str:
+    # A stemmer cannot be shared between threads, and a new one costs under a microsecond.
+    return str(Stemmer.Stemmer("english", 0).stemWord(word[:_LONGEST_TERM]))
