@@ -1,0 +1,1 @@
+"""The embedded stack: a Temporal server and a worker, started on demand."""

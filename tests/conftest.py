@@ -1,0 +1,77 @@
+"""Every test runs offline, without the developer's settings, in a home of its own."""
+
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from doggedly.local.binary import find_temporal
+from doggedly.local.server import announces_ready, free_port, server_command, server_environment
+from doggedly.settings import Settings
+from tests.offline import loopback_only
+
+# Nothing listens on the discard port, so a service without a stand-in fails at once.
+DEAD_URL = "http://127.0.0.1:9"
+FOREIGN_PREFIXES = ("ANTHROPIC_", "DOGGEDLY_", "OPENAI_", "TAVILY_", "TEMPORAL_")
+
+
+def pytest_configure():
+    """Runs before collection, so that imports and session fixtures are covered too."""
+    loopback_only.install()
+    ours = {name.upper() for name in Settings.model_fields}
+    for name in list(os.environ):
+        foreign = name.startswith(FOREIGN_PREFIXES) or name.upper().endswith("_PROXY")
+        # The cache stays: scripts/test has put the Temporal binary there.
+        if (name in ours or foreign) and name != "DOGGEDLY_CACHE_DIR":
+            del os.environ[name]
+    for name, field in Settings.model_fields.items():
+        if name.endswith("_url") and str(field.default).startswith("http"):
+            os.environ[name.upper()] = DEAD_URL
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    tests = Path(__file__).parent
+    os.environ["PYTHONPATH"] = os.pathsep.join([str(tests / "offline"), str(tests.parent)])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _session_home(tmp_path_factory):
+    """For fixtures of wider scope, which are set up before the home of any one test."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DOGGEDLY_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.chdir(tmp_path_factory.mktemp("cwd"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _own_home(tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("DOGGEDLY_HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def temporal_binary():
+    binary = find_temporal(Settings.from_variables(os.environ))
+    if binary is None:
+        pytest.fail("The Temporal CLI is missing. Run scripts/test, which downloads it.")
+    return binary
+
+
+@pytest.fixture(scope="session")
+def temporal_address(temporal_binary, tmp_path_factory):
+    """A real server with the embedded one's options; each xdist process has its own."""
+    folder = tmp_path_factory.mktemp("temporal")
+    log, port = folder / "server.log", free_port()
+    command = server_command(temporal_binary, folder / "temporal.db", port, free_port())
+    with log.open("wb") as output:
+        server = subprocess.Popen(command, stdout=output, stderr=output, env=server_environment())
+    try:
+        deadline = time.monotonic() + 60
+        while not announces_ready(log.read_text(), port):
+            if server.poll() is not None or time.monotonic() > deadline:
+                pytest.fail(f"The Temporal server did not start:\n{log.read_text()}")
+            time.sleep(0.05)
+        yield f"127.0.0.1:{port}"
+    finally:
+        server.kill()
+        server.wait()
