@@ -1,0 +1,100 @@
+"""Connections and transactions. Everything here blocks: async callers use a thread."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from sqlalchemy import Connection, Engine, Table, create_engine, event, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.memory.migrations import is_current, migrate
+
+_BUSY_SECONDS = 30
+
+
+class Database:
+    """Opens the database at `url`, and creates or upgrades its schema."""
+
+    def __init__(self, url: str) -> None:
+        self._engine = _engine_for(url)
+        self._is_sqlite = self._engine.dialect.name == "sqlite"
+        # SQLite's waiting writers poll; a lock hands over at once between this process's threads.
+        self._writer: AbstractContextManager[Any] = (
+            threading.Lock() if self._is_sqlite else nullcontext()
+        )
+        try:
+            self._bring_up_to_date()
+        except (DBAPIError, OSError) as error:
+            self.close()
+            raise DoggedlyError(
+                ErrorKind.UNAVAILABLE,
+                f"Cannot open the database {self._engine.url}: {getattr(error, 'orig', error)}.",
+                "Check DOGGEDLY_HOME and DOGGEDLY_DATABASE_URL.",
+            ) from None
+
+    def read(self) -> Connection:
+        return self._engine.connect()
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction, committed at the end of the block."""
+        with self._writer, self._engine.begin() as connection:
+            if self._is_sqlite:
+                # A read that later turns into a write would fail instead of waiting its turn.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _bring_up_to_date(self) -> None:
+        first_contact: AbstractContextManager[Any] = nullcontext()
+        if self._is_sqlite and self._engine.url.database:
+            file = Path(self._engine.url.database)
+            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Switching a new file to WAL does not wait for another process doing the same.
+            first_contact = FileLock(f"{file}.lock")
+        with first_contact:
+            with self.read() as connection:
+                if is_current(connection):
+                    return
+            with self.write() as connection:
+                migrate(connection)
+
+
+def insert_new(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Insert the rows whose keys are not there yet."""
+    if rows:
+        insert = sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert
+        connection.execute(insert(table).on_conflict_do_nothing(), rows)
+
+
+def _engine_for(url: str) -> Engine:
+    try:
+        if make_url(url).get_backend_name() != "sqlite":
+            return create_engine(url, pool_pre_ping=True)
+    except (ArgumentError, ImportError) as error:
+        raise DoggedlyError(
+            ErrorKind.USAGE,
+            f"DOGGEDLY_DATABASE_URL cannot be used: {error}.",
+            "Correct it, or unset it to use SQLite.",
+        ) from None
+    engine = create_engine(
+        url,
+        connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
+        max_overflow=-1,
+    )
+    event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    connection.execute("PRAGMA journal_mode=WAL")
+    connection.execute("PRAGMA synchronous=FULL")
+    connection.execute("PRAGMA foreign_keys=ON")
