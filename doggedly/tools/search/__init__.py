@@ -1,0 +1,1 @@
+"""Searching the web: what a backend is, the built-in ones, and how to find one by name."""

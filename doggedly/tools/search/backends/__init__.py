@@ -1,0 +1,1 @@
+"""Each module here holds one backend of the same name."""

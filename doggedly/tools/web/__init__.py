@@ -1,0 +1,1 @@
+"""The parts of fetching a page safely and politely."""
