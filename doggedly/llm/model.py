@@ -1,9 +1,19 @@
 """What the rest of Doggedly knows about a language model."""
 
+import re
 from collections.abc import Mapping
-from typing import Any, Literal, Protocol
+from typing import Annotated, Any, Literal, Protocol
+
+from pydantic import BeforeValidator
 
 from doggedly.core.value import Value
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Without U+0000 and lone surrogates, which databases and UTF-8 refuse."""
+    return _UNSTORABLE.sub("", text)
 
 
 class Prompt(Value):
@@ -30,7 +40,7 @@ class Charge(Value):
 class Reply(Value):
     """`charge` is None when the provider did not report its usage."""
 
-    text: str
+    text: Annotated[str, BeforeValidator(storable)]
     stop: Literal["done", "cut_off", "refused"]
     charge: Charge | None
 
@@ -45,7 +55,8 @@ class Model(Protocol):
         """Calls that share this name share a rate limit."""
 
     @property
-    def max_output_tokens(self) -> int: ...
+    def max_output_tokens(self) -> int:
+        """A prompt's `max_tokens` is lowered to this."""
 
     @property
     def timeout_seconds(self) -> float:
@@ -63,3 +74,5 @@ class Model(Protocol):
 
     async def complete(self, prompt: Prompt) -> Reply:
         """Make at most one billable request. Every failure is a `DoggedlyError`."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,170 @@
+"""From whatever a model wrote to a validated value."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import json_repair
+from pydantic import BaseModel, ValidationError
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.llm.model import storable
+from doggedly.llm.schemas import resolve
+
+T = TypeVar("T", bound=BaseModel)
+
+_THINK_START = re.compile(r"\s*<think(ing)?>", re.IGNORECASE)
+_THINK_END = re.compile(r"</think(ing)?>", re.IGNORECASE)
+_OBJECT_START = re.compile(r"""\{\s*(["']|//|\w+\s*:)""")
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.?)*+(?P<closed>")?|[{}\[\],]', re.DOTALL)
+_CLOSERS = {"{": "}", "[": "]"}
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+
+
+def parse_reply(text: str, shape: type[T]) -> T:
+    """Of a reply that is cut off or partly invalid, the whole and valid items are kept.
+
+    A reply of which nothing is left is UNREADABLE, never an empty value.
+    """
+    answer = _without_thoughts(storable(text))
+    schema = shape.model_json_schema()
+    reason = "it holds no JSON object with the expected fields"
+    # The longest first: prose around the answer may quote a small example.
+    for span in sorted(_objects(answer), key=len, reverse=True):
+        with suppress(RecursionError):
+            value = _decode(span)
+            if span != "{}" and not value.keys() & schema.get("properties", {}).keys():
+                continue
+            try:
+                return _validate(_conform(value, schema, schema.get("$defs", {})), shape)
+            except ValidationError as error:
+                fault = error.errors()[0]
+                reason = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
+    raise DoggedlyError(ErrorKind.UNREADABLE, f"The model's reply cannot be read: {reason}.")
+
+
+def _without_thoughts(text: str) -> str:
+    """Thoughts may hold drafts, which must not pass for the answer."""
+    end = _THINK_END.search(text)
+    if _THINK_START.match(text):
+        return text[end.end() :] if end else ""
+    if end is None:
+        return text
+    # Either the chat template opened the thoughts, or the answer quotes the tag.
+    with suppress(ValueError, RecursionError):
+        if _DECODER.raw_decode(text, text.index("{", 0, end.start()))[1] > end.start():
+            return text
+    return text[end.end() :]
+
+
+def _objects(text: str) -> Iterator[str]:
+    if text.strip() == "{}":
+        yield "{}"
+    position = 0
+    while start := _OBJECT_START.search(text, position):
+        span, position = _object_at(text, start.start())
+        if span:
+            yield span
+
+
+def _object_at(text: str, start: int) -> tuple[str, int]:
+    """The object and where it ends. One that is cut off is closed after its last whole item.
+
+    Repair libraries complete the broken item instead, which would turn half a claim into a fact.
+    """
+    opened = ""
+    whole_until, open_there = start, ""
+    for token in _TOKEN.finditer(text, start):
+        mark = token[0]
+        # Nothing inside an object in a list is worth keeping, except whole objects of its own.
+        inside_item = "[{" in opened
+        if mark in _CLOSERS:
+            opened += mark
+        elif mark in ("}", "]"):
+            opened = opened[:-1]
+            if not opened:
+                return text[start : token.end()], token.end()
+            if not inside_item or (mark == "}" and opened.endswith("[")):
+                whole_until, open_there = token.end(), opened
+        elif mark == "," and not inside_item:
+            whole_until, open_there = token.start(), opened
+        elif token["closed"] and not inside_item and _is_value(text, token.start(), opened):
+            whole_until, open_there = token.end(), opened
+    closers = "".join(_CLOSERS[mark] for mark in reversed(open_there))
+    return text[start:whole_until] + closers, len(text)
+
+
+def _is_value(text: str, position: int, opened: str) -> bool:
+    return opened.endswith("[") or text[max(0, position - 20) : position].rstrip().endswith(":")
+
+
+def _decode(span: str) -> dict[str, Any]:
+    value: object = None
+    try:
+        value = _DECODER.decode(span)
+    except ValueError:
+        # Trailing commas, comments, single or unescaped quotes.
+        with suppress(ValueError):
+            value = json_repair.loads(span)
+    return value if isinstance(value, dict) else {}
+
+
+def _conform(value: Any, schema: Mapping[str, Any], definitions: Mapping[str, Any]) -> Any:
+    """Mends what providers do not enforce: the case of choices and the length of lists."""
+    schema = resolve(schema, definitions)
+    for variant in schema.get("anyOf") or schema.get("oneOf") or ():
+        value = _conform(value, variant, definitions)
+    if isinstance(value, str):
+        return _as_choice(_clean(value), schema.get("enum") or [schema.get("const")])
+    if isinstance(value, list):
+        items = value[: schema.get("maxItems")]
+        return [_conform(item, schema.get("items", {}), definitions) for item in items]
+    if isinstance(value, dict):
+        fields = schema.get("properties", {})
+        return {
+            _clean(name): _conform(item, fields.get(name, {}), definitions)
+            for name, item in value.items()
+        }
+    return value
+
+
+def _clean(text: str) -> str:
+    # json_repair leaves an escaped surrogate pair in two halves.
+    return storable(text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore"))
+
+
+def _as_choice(text: str, choices: Sequence[object]) -> str:
+    def folded(word: str) -> str:
+        return re.sub(r"[\s_-]+", "_", word.strip().casefold())
+
+    if text in choices:
+        return text
+    words = (choice for choice in choices if isinstance(choice, str))
+    return next((word for word in words if folded(word) == folded(text)), text)
+
+
+def _validate(value: dict[str, Any], shape: type[T]) -> T:
+    while True:
+        try:
+            return shape.model_validate(value)
+        except ValidationError as error:
+            if not _drop_item(value, error.errors()[0]["loc"]):
+                raise
+
+
+def _drop_item(value: Any, path: Sequence[str | int]) -> bool:
+    """Removes the innermost list item on `path`, unless it is the last of its list."""
+    if not path:
+        return False
+    step, rest = path[0], path[1:]
+    if isinstance(value, list) and isinstance(step, int):
+        if _drop_item(value[step], rest):
+            return True
+        if len(value) > 1:
+            del value[step]
+            return True
+        return False
+    # A step that is no key names the member of a union.
+    return _drop_item(value[step] if isinstance(value, dict) and step in value else value, rest)
