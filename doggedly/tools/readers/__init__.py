@@ -1,0 +1,56 @@
+"""Turns the bytes of a page or file into a `Document`. Each format is a module of `formats`."""
+
+import importlib
+import pkgutil
+from functools import cache
+
+from doggedly.core.evidence import Document
+from doggedly.tools.readers import formats
+from doggedly.tools.readers.decoding import clean
+from doggedly.tools.readers.source import Format, Source, unreadable
+
+__all__ = ["LARGEST_DOCUMENT", "read_document", "readers_version"]
+
+LARGEST_DOCUMENT = 50_000_000
+
+# Raise this when the same bytes come to give another text, so that folders are read again.
+_REVISION = 1
+
+
+def read_document(data: bytes, *, url: str, content_type: str = "") -> Document:
+    """Parses in this process, however long it takes. `ReaderPool` is the safe way to call it."""
+    if not data.strip():
+        raise unreadable("It is empty.")
+    source = Source(data, url, content_type)
+    found = next((each for each in _formats() if each.recognises(source)), None)
+    if found is None:
+        raise unreadable("It is not HTML, Markdown or plain text.")
+    document = found.read(source)
+    text = clean(document.text).strip()
+    if not any(map(str.isalnum, text)):
+        raise unreadable("It holds no text.")
+    return Document(
+        text=text,
+        title=_one_line(document.title),
+        authors=tuple(filter(None, map(_one_line, document.authors))),
+        published=_one_line(document.published or "") or None,
+    )
+
+
+def readers_version() -> str:
+    """Changes whenever a file that was read before may now read differently."""
+    return f"{_REVISION}:{','.join(_format_names())}"
+
+
+def _format_names() -> list[str]:
+    return sorted(module.name for module in pkgutil.iter_modules(formats.__path__))
+
+
+@cache
+def _formats() -> list[Format]:
+    modules = (importlib.import_module(f"{formats.__name__}.{name}") for name in _format_names())
+    return sorted((module.FORMAT for module in modules), key=lambda each: each.evidence)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(clean(text).split())

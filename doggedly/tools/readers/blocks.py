@@ -1,0 +1,45 @@
+"""The blocks that `Document.text` is made of."""
+
+import re
+from collections.abc import Sequence
+
+_UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
+_WRAP_WITHOUT_SPACE = re.compile(rf"\n(?<=[{_UNSPACED}]\n)[ \t]*(?=[{_UNSPACED}])")
+_BLOCK_MARKER = re.compile(r"#{1,6} |```[^`]*$|~~~[^~]*$")
+
+
+def one_line(text: str) -> str:
+    return " ".join(_WRAP_WITHOUT_SPACE.sub("", text).split())
+
+
+def paragraph(text: str) -> str:
+    line = one_line(text)
+    return f"\\{line}" if _BLOCK_MARKER.match(line) else line
+
+
+def heading(text: str, level: int) -> str:
+    return f"{'#' * min(level, 6)} {one_line(text)}"
+
+
+def code_block(code: str) -> str:
+    lines = "\n".join(line.rstrip() for line in code.split("\n")).strip("\n")
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", lines))])
+    return f"{fence}\n{lines}\n{fence}" if lines else ""
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """The first row is the header."""
+    width = max(map(len, rows))
+    cells = [[one_line(cell).replace("|", "\\|") for cell in row] for row in rows]
+    cells.insert(1, ["---"] * width)
+    return "\n".join(f"| {' | '.join(row + [''] * (width - len(row)))} |" for row in cells)
+
+
+def first_heading(text: str) -> str:
+    """Only one near the top names the document."""
+    for block in text.split("\n\n", 5)[:5]:
+        if block.startswith("```"):
+            break
+        if found := re.match("#{1,6} (.+)", block):
+            return found[1]
+    return ""
