@@ -4,6 +4,7 @@ import re
 from urllib.parse import parse_qs, urljoin, urlsplit
 
 import httpx
+import lxml.etree
 import lxml.html
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
@@ -38,9 +39,7 @@ async def duckduckgo(query: SearchQuery, context: SearchContext) -> list[Hit]:
     if response.status_code in _TURNED_AWAY:
         raise _throttled(f"is limiting searches (HTTP {response.status_code})", response)
     response.raise_for_status()
-    page = lxml.html.document_fromstring(
-        response.content.replace(b"\0", b""), parser=lxml.html.HTMLParser(encoding="utf-8")
-    )
+    page = _parse(response.content)
     if page.xpath("//*[@id='challenge-form' or contains(@class, 'anomaly-modal')]"):
         raise _throttled("answered with a CAPTCHA", response)
     results = [result for result in page.find_class("result") if result.find_class("result__a")]
@@ -48,6 +47,14 @@ async def duckduckgo(query: SearchQuery, context: SearchContext) -> list[Hit]:
         raise ValueError("neither results nor a notice that there are none")
     hits = [_hit(result) for result in results if "result--ad" not in result.classes]
     return [hit for hit in hits if hit.url]
+
+
+def _parse(html: bytes) -> lxml.html.HtmlElement:
+    parser = lxml.html.HTMLParser(encoding="utf-8")
+    try:
+        return lxml.html.document_fromstring(html.replace(b"\0", b""), parser=parser)
+    except lxml.etree.ParserError as error:
+        raise ValueError("an empty page") from error
 
 
 def _throttled(what: str, response: httpx.Response) -> DoggedlyError:
