@@ -15,6 +15,7 @@ class ErrorKind(StrEnum):
     UNREADABLE = "unreadable"  # an answer came, but holds nothing usable
     DECLINED = "declined"  # the model refused
     BUDGET = "budget"  # the call does not fit under the run's cap
+    TOKENS = "tokens"  # the call does not fit under the run's token limit
     PAUSED = "paused"  # the run is paused
     INTERNAL = "internal"  # a fault of Doggedly's own
 

@@ -9,6 +9,17 @@ from doggedly.core.value import Value
 
 RunState = Literal["running", "paused", "finished", "failed", "cancelled"]
 
+AWAITING_APPROVAL = "awaiting approval"
+PHASES = {
+    "plan": "planning",
+    "reason": "reasoning",
+    "search": "researching",
+    "fetch": "researching",
+    "analyze": "researching",
+    "reflect": "reflecting",
+    "synthesize": "writing",
+}
+
 
 class Problem(Value):
     """A `DoggedlyError` as data."""

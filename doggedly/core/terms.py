@@ -49,6 +49,12 @@ def terms(text: str) -> list[str]:
     return found
 
 
+def keywords(text: str) -> str:
+    """The text without its stop words, as a query."""
+    words = (word.strip(".,;:!?") for word in text.split())
+    return " ".join(word for word in words if word.lower() not in STOP_WORDS) or text
+
+
 def _fold(text: str) -> str:
     if text.isascii():
         return text.lower()

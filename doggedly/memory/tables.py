@@ -1,6 +1,6 @@
 """The SQL schema. A change here needs a migration under `migrations/versions`."""
 
-from sqlalchemy import JSON, Column, MetaData, String, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Float, ForeignKey, Index, Integer, MetaData, String, Table, Text, UniqueConstraint
 
 from doggedly.memory.columns import UtcDateTime
 
@@ -24,4 +24,97 @@ snapshots = Table(
     Column("published", Text),
     Column("fetched_at", UtcDateTime, nullable=False),
     Column("text", Text, nullable=False),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("goal", JSON, nullable=False),
+    Column("started_at", UtcDateTime, nullable=False, index=True),
+    # The first run id of the Temporal execution that owns this row; null until it begins.
+    Column("execution", Text),
+    Column("spec", JSON(none_as_null=True)),
+    Column("standing", JSON, nullable=False),
+    Column("published_at", UtcDateTime),
+    Column("notebook", Text),
+)
+
+
+def _run_key() -> Column[str]:
+    return Column("run_id", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+
+
+journal = Table(
+    "journal",
+    metadata,
+    _run_key(),
+    Column("key", String(32), primary_key=True),
+    Column("iteration", Integer, nullable=False),
+    Column("activity", Text, nullable=False),
+    Column("target", Text, nullable=False),
+    Column("started_at", UtcDateTime, nullable=False),
+    Column("note", Text),
+    Column("failed", Boolean, nullable=False, default=False),
+    Column("hits", JSON, nullable=False, default=()),
+)
+
+sources = Table(
+    "sources",
+    metadata,
+    _run_key(),
+    Column("number", Integer, primary_key=True),
+    Column("snapshot_id", ForeignKey("snapshots.id"), nullable=False, index=True),
+    UniqueConstraint("run_id", "snapshot_id"),
+)
+
+facts = Table(
+    "facts",
+    metadata,
+    _run_key(),
+    Column("number", Integer, primary_key=True),
+    Column("source", Integer, nullable=False),
+    Column("start", Integer, nullable=False),
+    Column("end", Integer, nullable=False),
+    Column("claim", Text, nullable=False),
+    Column("quote", Text, nullable=False),
+    Column("confidence", Float, nullable=False),
+    UniqueConstraint("run_id", "source", "start", "end"),
+)
+
+reports = Table(
+    "reports",
+    metadata,
+    _run_key(),
+    Column("version", Integer, primary_key=True),
+    Column("status", Text, nullable=False),
+    Column("stop_reason", Text, nullable=False),
+    Column("body", Text, nullable=False),
+)
+
+# The ledger: one row for each attempt that may have been billed. Until `reply` is stored, the
+# amounts are the reservation's.
+calls = Table(
+    "calls",
+    metadata,
+    _run_key(),
+    Column("id", String(32), primary_key=True),
+    Column("key", String(64), nullable=False),
+    Column("step", Text, nullable=False),
+    Column("payee", Text, nullable=False),
+    Column("nanodollars", BigInteger, nullable=False),
+    Column("input_tokens", BigInteger, nullable=False),
+    Column("output_tokens", BigInteger, nullable=False),
+    Column("started_at", UtcDateTime, nullable=False),
+    Column("alive_until", UtcDateTime),
+    Column("reply", Text),
+    Column("request", Text),
+    Index(None, "run_id", "key"),
+)
+
+throttles = Table(
+    "throttles",
+    metadata,
+    Column("provider", Text, primary_key=True),
+    Column("not_before", UtcDateTime, nullable=False),
 )

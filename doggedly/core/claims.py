@@ -1,0 +1,29 @@
+"""Rules that hold a sentence against the quotes it cites."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_URL = re.compile(r"(?:\b[a-z][a-z0-9+]*://|\bwww\.)[^\s<>\"'`)\]]+", re.IGNORECASE)
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_QUOTATION = re.compile(r'["“„«]([^"“”„«»]{20,})["”“»]')
+
+
+def unsupported(text: str, evidence: Iterable[str]) -> list[str]:
+    """The URLs, numbers and quotations in `text` that the evidence does not contain."""
+    text, known = _plain(text), _plain(" \n ".join(evidence))
+    urls = {url.rstrip(".,;:/") for url in _URL.findall(known)}
+    numbers = {_value(number) for number in _NUMBER.findall(known)}
+    return [
+        *(url for url in _URL.findall(text) if url.rstrip(".,;:/") not in urls),
+        *(number for number in _NUMBER.findall(text) if _value(number) not in numbers),
+        *(words for words in _QUOTATION.findall(text) if words.strip(" .,") not in known),
+    ]
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def _value(number: str) -> str:
+    return re.sub(r",(?=\d{3}(?!\d))", "", number).replace(",", ".")

@@ -1,0 +1,129 @@
+"""From a draft, by a model or by the rules, to the report with its sources and status."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from doggedly.core.report import (
+    Criterion,
+    Report,
+    ReportFact,
+    ReportSource,
+    ReportStatus,
+    Section,
+    StopReason,
+    Usage,
+)
+from doggedly.core.steps import SynthesizeStep
+from doggedly.core.value import Value
+from doggedly.core.working_memory import WorkingMemory
+
+ANSWERED = "The question is answered."
+# These end a run whatever it still meant to do, so its report is never complete.
+_CUT_SHORT: dict[StopReason, str] = {
+    "budget": "The research stopped at its budget.",
+    "max_tokens": "The research stopped at its limit on tokens.",
+    "max_time": "The research stopped at its limit on working time.",
+    "cancelled": "The research was cancelled.",
+}
+_LIMITED: dict[StopReason, str] = {
+    "max_iterations": "The research stopped at its limit on iterations.",
+    "max_sources": "The research stopped at its limit on sources.",
+    "max_tool_calls": "The research stopped at its limit on searches and fetches.",
+    "finish_requested": "The research was told to finish early.",
+}
+
+
+class Draft(Value):
+    """`criteria` are the goal's own, constraints included."""
+
+    model: str | None = None
+    answer: str | None = None
+    answer_fact_ids: tuple[str, ...] = ()
+    sections: tuple[Section, ...] = ()
+    criteria: tuple[Criterion, ...] = ()
+    gaps: tuple[str, ...] = ()
+
+
+def unmet_criteria(memory: WorkingMemory) -> list[Criterion]:
+    goal = memory.spec.goal
+    return [
+        *(Criterion(text=text, met=False) for text in goal.criteria),
+        *(Criterion(text=text, met=False, kind="constraint") for text in goal.constraints),
+    ]
+
+
+def finish_report(
+    draft: Draft, memory: WorkingMemory, step: SynthesizeStep, usage: Usage, now: datetime
+) -> Report:
+    criteria = draft.criteria or tuple(unmet_criteria(memory))
+    if not memory.spec.goal.criteria:
+        answered = Criterion(text=ANSWERED, met=bool(draft.answer), fact_ids=draft.answer_fact_ids)
+        criteria = (answered, *criteria)
+    status = _status(draft, criteria, step)
+    stop_reason = step.stop_reason
+    if stop_reason == "criteria_met" and not all(criterion.met for criterion in criteria):
+        stop_reason = "stalled"
+    limit = _CUT_SHORT.get(stop_reason) or (status != "complete" and _LIMITED.get(stop_reason))
+    cited = {
+        *draft.answer_fact_ids,
+        *(id for section in draft.sections for line in section.sentences for id in line.fact_ids),
+        *(id for criterion in criteria for id in criterion.fact_ids),
+    }
+    cited_sources = {fact.source for fact in memory.facts if fact.id in cited}
+    return Report(
+        id=step.run_id,
+        version=step.version,
+        question=memory.spec.goal.question,
+        status=status,
+        stop_reason=stop_reason,
+        created_at=now,
+        model=draft.model,
+        answer=draft.answer,
+        answer_fact_ids=draft.answer_fact_ids,
+        sections=draft.sections,
+        facts=_facts(memory),
+        sources=_sources(memory, cited_sources),
+        criteria=criteria,
+        gaps=tuple(dict.fromkeys([*([limit] if limit else []), *draft.gaps, *step.gaps])),
+        usage=usage,
+    )
+
+
+def _status(draft: Draft, criteria: Sequence[Criterion], step: SynthesizeStep) -> ReportStatus:
+    if step.stop_reason == "declined":
+        return "declined"
+    # Research that was cut off or failed cannot say that there is no evidence.
+    if step.branch_lost or step.stop_reason in _CUT_SHORT:
+        return "partial"
+    if not (draft.sections or draft.answer):
+        return "no_evidence"
+    return "complete" if all(criterion.met for criterion in criteria) else "partial"
+
+
+def _facts(memory: WorkingMemory) -> tuple[ReportFact, ...]:
+    return tuple(
+        ReportFact(
+            id=fact.id,
+            claim=fact.claim,
+            quote=fact.quote,
+            source_id=f"S{fact.source}",
+            confidence=fact.confidence,
+        )
+        for fact in memory.facts
+    )
+
+
+def _sources(memory: WorkingMemory, cited: set[int]) -> tuple[ReportSource, ...]:
+    return tuple(
+        ReportSource(
+            id=f"S{number}",
+            url=snapshot.url,
+            title=snapshot.document.title,
+            sha256=snapshot.sha256,
+            fetched_at=snapshot.fetched_at,
+            cited=number in cited,
+            authors=snapshot.document.authors,
+            published=snapshot.document.published,
+        )
+        for number, snapshot in memory.sources.items()
+    )

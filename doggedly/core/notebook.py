@@ -1,0 +1,117 @@
+"""All that the workflow remembers of a run, and the rules that read it."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from pydantic import BaseModel, Field
+
+from doggedly.core.plan import Batch
+from doggedly.core.report import StopReason, Usage
+from doggedly.core.spec import Limits
+from doggedly.core.steps import Brief, Decision
+from doggedly.core.urls import canonical_url, host_of, in_domain
+
+DRY_ROUNDS_TO_STALL = 3
+MODEL_FAILURES_TO_GIVE_UP = 3
+HITS_PER_HOST = 2
+MOST_GAPS = 40
+
+
+class Notebook(BaseModel):
+    """It is carried across continue-as-new, and stored when the run ends."""
+
+    brief: Brief = Brief()
+    pending: Batch = Batch()
+    usage: Usage = Usage()
+    version: int = 1
+    iteration: int = 0
+    tool_calls: int = 0
+    seconds: float = 0
+    dry_rounds: int = 0
+    model_failures: int = 0
+    planned: bool = False
+    second_guessed: bool = False
+    branch_lost: bool = False
+    verdict: StopReason | None = None
+    tried_urls: dict[str, int | None] = Field(default_factory=dict)
+    unanalysed: list[int] = Field(default_factory=list)
+    reading: int = Field(default=0, exclude=True)
+    gaps: list[str] = Field(default_factory=list)
+
+    @property
+    def sources(self) -> list[int]:
+        return sorted({number for number in self.tried_urls.values() if number})
+
+    @property
+    def model_works(self) -> bool:
+        return self.model_failures < MODEL_FAILURES_TO_GIVE_UP
+
+    def sources_left(self, limits: Limits) -> int:
+        return max(limits.max_sources - len(self.sources) - self.reading, 0)
+
+    def tool_calls_left(self, limits: Limits) -> int:
+        return max(limits.max_tool_calls - self.tool_calls, 0)
+
+    def stop_reason(self, limits: Limits) -> StopReason | None:
+        reached: dict[StopReason, bool] = {
+            "max_iterations": self.iteration >= limits.max_iterations,
+            "max_sources": not (self.sources_left(limits) or self.unanalysed),
+            "max_tool_calls": not (self.tool_calls_left(limits) or self.unanalysed),
+            "stalled": self.dry_rounds >= DRY_ROUNDS_TO_STALL,
+        }
+        return self.verdict or next((reason for reason, hit in reached.items() if hit), None)
+
+    def revise(self, **changes: object) -> None:
+        self.brief = self.brief.model_copy(update=changes)
+
+    def adopt(self, decision: Decision) -> None:
+        self.pending += decision.batch
+        self.revise(
+            plan=decision.plan,
+            advice=decision.advice or self.brief.advice,
+            doubted=tuple(sorted({*self.brief.doubted, *decision.doubted})),
+        )
+
+    def note_gap(self, gap: str) -> None:
+        if gap not in self.gaps and len(self.gaps) < MOST_GAPS:
+            self.gaps.append(gap[:400])
+
+    def may_read(self, url: str) -> bool:
+        banned = any(in_domain(url, domain) for domain in self.brief.banned)
+        return not banned and canonical_url(url) not in self.tried_urls
+
+
+def fit_batch(batch: Batch, sources_left: int, tool_calls_left: int, backends: int) -> Batch:
+    """Cut a batch down to the room left, so that no search is made whose hits cannot be read."""
+    reads = batch.reads[: min(sources_left, tool_calls_left)]
+    sources_left, tool_calls_left = sources_left - len(reads), tool_calls_left - len(reads)
+    # With few calls left, each search that is kept should still lead to a couple of pages.
+    searches = []
+    for search in batch.searches if backends else ():
+        calls = len(search.backends) or backends
+        if len(searches) == sources_left or tool_calls_left < calls + 1 + 2 * len(searches):
+            break
+        tool_calls_left -= calls
+        searches.append(search)
+    takes = [search.take for search in searches]
+    while sum(takes) > min(sources_left, tool_calls_left):
+        takes[max(range(len(takes)), key=lambda index: (takes[index], index))] -= 1
+    fitted = (s.model_copy(update={"take": take}) for s, take in zip(searches, takes, strict=True))
+    return Batch(searches=tuple(fitted), reads=reads, analyses=batch.analyses)
+
+
+def fuse_hits(rankings: Iterable[Sequence[str]]) -> list[str]:
+    """One ranking from several backends', with no site taking more than its share of the top."""
+    scores: dict[str, float] = {}
+    spellings: dict[str, str] = {}
+    for ranking in rankings:
+        for rank, url in enumerate(ranking):
+            page = spellings.setdefault(canonical_url(url), url)
+            scores[page] = scores.get(page, 0) + 1 / (10 + rank)
+    per_host: Counter[str] = Counter()
+    crowded = {}
+    for url in sorted(scores, key=lambda url: -scores[url]):
+        host = host_of(url)
+        per_host[host] += 1
+        crowded[url] = bool(host) and per_host[host] > HITS_PER_HOST
+    return sorted(crowded, key=crowded.__getitem__)

@@ -1,0 +1,144 @@
+"""Lexical ranking of a document's sentences, and the passages cut around the best of them."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from doggedly.core.evidence import Document
+from doggedly.core.sentences import Span, split_sentences
+from doggedly.core.terms import terms
+
+# How much a wanted word counts when it is not in the sentence itself but around it.
+IN_HEADING, NEXT_DOOR, IN_TITLE = 0.6, 0.35, 0.35
+PHRASE_BONUS = 0.3
+TYPICAL_TERMS = 14
+LONGEST_CODE = 900
+_LEANS_BACK = re.compile(r"(This|That|These|Those|It|Its|They|Their|Such|Otherwise|Instead)\b")
+
+
+class Page(NamedTuple):
+    """A document taken apart. `terms` has one entry for each span."""
+
+    text: str
+    title_terms: frozenset[str]
+    spans: list[Span]
+    terms: list[tuple[str, ...]]
+    heading_terms: dict[str, frozenset[str]]
+    spread: Counter[str]
+
+    def sentence(self, index: int) -> str:
+        return self.text[self.spans[index].start : self.spans[index].end]
+
+
+@lru_cache(maxsize=48)
+def page_of(document: Document) -> Page:
+    spans = split_sentences(document.text)
+    span_terms = [tuple(terms(document.text[span.start : span.end])) for span in spans]
+    headings = {heading: frozenset(terms(heading)) for heading in {span.heading for span in spans}}
+    spread = Counter(term for found in span_terms for term in set(found))
+    title = frozenset(terms(document.title))
+    return Page(document.text, title, spans, span_terms, headings, spread)
+
+
+class Relevance:
+    """Scores sentences against some wanted words, each weighted by its rarity in `pages`."""
+
+    def __init__(self, wanted: str, pages: Iterable[Page]) -> None:
+        pages = list(pages)
+        words = terms(wanted)
+        sentences = sum(len(page.spans) for page in pages)
+        self.weights: Mapping[str, float] = {
+            word: math.log(1 + (sentences + 10) / (1 + sum(page.spread[word] for page in pages)))
+            for word in words
+        }
+        self._phrases = set(pairwise(words))
+        self._total = sum(self.weights.values()) or 1
+
+    def scores(self, page: Page) -> list[float]:
+        """For each span, about the share of the wanted weight that is in or around it."""
+        present = [self.weights.keys() & found for found in page.terms]
+        return [self._score(page, index, present) for index in range(len(page.spans))]
+
+    def coverage(self, found: Iterable[str]) -> float:
+        return sum(self.weights.get(term, 0) for term in sorted(set(found))) / self._total
+
+    def _score(self, page: Page, index: int, present: list[set[str]]) -> float:
+        span, own = page.spans[index], present[index]
+        heading = page.heading_terms[span.heading]
+        opens_section = index > 0 and page.spans[index - 1].kind == "heading"
+        introduces = (opens_section and not heading.isdisjoint(self.weights)) or (
+            index < 2 and not page.title_terms.isdisjoint(self.weights)
+        )
+        if span.kind == "heading" or not (own or introduces):
+            return 0
+        nearby = set().union(*present[max(index - 1, 0) : index + 2])
+        dilution = 0.85 + 0.15 * max(len(page.terms[index]) / TYPICAL_TERMS, 1)
+        score = 0.0
+        for word, weight in self.weights.items():
+            score += weight * max(
+                (word in own) / dilution,
+                (word in heading) * (1 if opens_section else IN_HEADING),
+                (word in nearby) * NEXT_DOOR,
+                (word in page.title_terms) * IN_TITLE,
+            )
+        if len(own) > 1:
+            phrases = sorted(self._phrases.intersection(pairwise(page.terms[index])))
+            score += PHRASE_BONUS * sum(min(map(self.weights.__getitem__, p)) for p in phrases)
+        return score / self._total
+
+
+def passage_around(page: Page, index: int) -> range:
+    """The spans that a reader needs to make sense of one: what it refers to or introduces."""
+    spans = page.spans
+    first = last = index
+
+    def joined(left: int) -> bool:
+        if left < 0 or left + 1 >= len(spans):
+            return False
+        return "heading" not in (spans[left].kind, spans[left + 1].kind)
+
+    if joined(first - 1) and spans[first - 1].kind == "prose":
+        same_block = spans[first - 1].block == spans[first].block
+        leans = same_block and _LEANS_BACK.match(page.sentence(first))
+        first -= bool(leans or spans[first].kind == "code")
+    if spans[last].kind == "prose" and joined(last):
+        following = spans[last + 1]
+        introduced = page.sentence(last).endswith(":") or following.kind == "code"
+        last += introduced and following.end - following.start <= LONGEST_CODE
+    return range(first, last + 1)
+
+
+def best_passages(page: Page, scores: list[float], limit: int) -> list[tuple[range, float]]:
+    """The best passages that do not overlap, the best first."""
+    taken: set[int] = set()
+    passages: list[tuple[range, float]] = []
+    for index in sorted(range(len(scores)), key=lambda index: -scores[index]):
+        if len(passages) == limit or scores[index] <= 0:
+            break
+        span = page.spans[index]
+        passage = passage_around(page, index)
+        if span.end - span.start <= LONGEST_CODE and taken.isdisjoint(passage):
+            taken.update(passage)
+            passages.append((passage, scores[index]))
+    return passages
+
+
+def excerpt(page: Page, scores: list[float], characters: int) -> list[int]:
+    """The spans to show a model: all, if they fit, or else windows around the best ones."""
+    sizes = [span.end - span.start + 6 for span in page.spans]
+    if sum(sizes) <= characters:
+        return list(range(len(sizes)))
+    shown: set[int] = set()
+    for index in sorted(range(len(scores)), key=lambda index: -scores[index]):
+        above = (at for at in range(index, -1, -1) if page.spans[at].kind == "heading")
+        for at in (index, next(above, index), index + 1, index - 1, index + 2):
+            if 0 <= at < len(sizes) and at not in shown and sizes[at] <= characters:
+                characters -= sizes[at]
+                shown.add(at)
+        if characters < 100:
+            break
+    return sorted(shown)

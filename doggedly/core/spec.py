@@ -1,0 +1,75 @@
+"""A goal with every option settled: what one run will use, and how far it may go."""
+
+from datetime import date
+from typing import NamedTuple
+
+from doggedly.core.goal import Depth, Goal
+from doggedly.core.value import Value
+
+# The name under which the user's own files are searched.
+OWN_SOURCES = "sources"
+DEFAULT_MAX_TOKENS = 5_000_000
+HELD_BACK_SHARE = 0.15
+
+
+class Effort(NamedTuple):
+    sources: int
+    iterations: int | None
+    minutes: int
+    sub_questions: int
+    searches_per_round: int
+    hits_per_search: int
+    report_words: int
+
+
+EFFORT: dict[Depth, Effort] = {
+    "quick": Effort(8, 3, 10, 2, 2, 3, 250),
+    "standard": Effort(24, None, 30, 5, 4, 3, 800),
+    "deep": Effort(80, None, 90, 8, 4, 3, 1800),
+}
+
+
+class Limits(Value):
+    max_tokens: int
+    max_tool_calls: int
+    max_iterations: int
+    max_sources: int
+    max_seconds: float
+
+
+class RunSpec(Value):
+    """The models are None in extractive mode. `model_seconds` is the longest one call may take."""
+
+    id: str
+    goal: Goal
+    today: date
+    limits: Limits
+    strong_model: str | None = None
+    fast_model: str | None = None
+    model_seconds: float = 0
+    backends: tuple[str, ...] = ()
+    reflection_interval: int = 5
+
+    @property
+    def effort(self) -> Effort:
+        return EFFORT[self.goal.depth]
+
+
+def limits_for(goal: Goal, max_iterations: int, model_seconds: float) -> Limits:
+    """The goal's own limits, or else those of its depth."""
+    effort = EFFORT[goal.depth]
+    iterations = goal.max_iterations or min(max_iterations, effort.iterations or max_iterations)
+    sources = goal.max_sources or effort.sources
+    return Limits(
+        max_tokens=goal.max_tokens or DEFAULT_MAX_TOKENS,
+        max_tool_calls=goal.max_tool_calls or 2 * sources + effort.searches_per_round * iterations,
+        max_iterations=iterations,
+        max_sources=sources,
+        # A local model takes minutes a call, and should still get through several.
+        max_seconds=goal.max_time or max(effort.minutes * 60, 6 * model_seconds),
+    )
+
+
+def spendable(cap: int, *, for_report: bool) -> int:
+    """How much of a cap, in any unit, a call may reach. The rest is kept to write the report."""
+    return cap if for_report else int(cap * (1 - HELD_BACK_SHARE))

@@ -1,0 +1,218 @@
+"""What the workflow sends to each activity and gets back. All of it enters Temporal's history,
+so it holds ids and short summaries, never a page, a prompt or a key."""
+
+from datetime import datetime
+from typing import ClassVar
+
+from doggedly.core.goal import Goal
+from doggedly.core.plan import Batch, Plan
+from doggedly.core.report import ReportStatus, StopReason, Usage
+from doggedly.core.spec import RunSpec
+from doggedly.core.status import Problem, RunState
+from doggedly.core.value import Value
+
+PAGE_SECONDS = 45
+
+
+class Brief(Value):
+    """Pins working memory, so that a retried step builds the same prompt and is not paid again.
+
+    Only facts and sources numbered up to the marks are seen.
+    """
+
+    plan: Plan = ()
+    directions: tuple[str, ...] = ()
+    banned: tuple[str, ...] = ()
+    corpus_ids: tuple[str, ...] = ()
+    advice: str = ""
+    doubted: tuple[int, ...] = ()
+    fact_mark: int = 0
+    source_mark: int = 0
+
+
+class Request(Value):
+    activity: ClassVar[str]
+
+    run_id: str
+
+    @property
+    def target(self) -> str:
+        return ""
+
+    @property
+    def summary(self) -> str:
+        return f"{self.activity}: {self.target}"[:190] if self.target else self.activity
+
+
+class Step(Request):
+    """A request that is part of the research, and so is kept in the run's journal."""
+
+    iteration: int = 0
+
+
+class Result(Value):
+    """`note` goes into the journal. `usage` is the whole run's, so far."""
+
+    note: str = ""
+    usage: Usage = Usage()
+
+
+class Thought(Step):
+    """A step for the model, or for the rules when `use_model` is off."""
+
+    brief: Brief
+    use_model: bool = True
+
+
+class Choice(Thought):
+    sources_left: int
+    tool_calls_left: int
+
+
+class PlanStep(Choice):
+    activity = "plan"
+
+    @property
+    def target(self) -> str:
+        return self.brief.directions[-1] if self.brief.directions else ""
+
+
+class ReasonStep(Choice):
+    activity = "reason"
+
+
+class ReflectStep(Choice):
+    activity = "reflect"
+
+    about_to_stop: bool = False
+
+
+class Decision(Result):
+    """`done` means that the criteria look met."""
+
+    plan: Plan
+    batch: Batch = Batch()
+    done: bool = False
+    advice: str = ""
+    doubted: tuple[int, ...] = ()
+
+
+class SearchStep(Step):
+    activity = "search"
+
+    query: str
+    backend: str
+    name: str = ""
+    corpus_ids: tuple[str, ...] = ()
+    banned: tuple[str, ...] = ()
+
+    @property
+    def target(self) -> str:
+        return self.query
+
+
+class Found(Result):
+    urls: tuple[str, ...]
+
+
+class FetchStep(Step):
+    activity = "fetch"
+
+    url: str
+    corpus_ids: tuple[str, ...] = ()
+    banned: tuple[str, ...] = ()
+
+    @property
+    def target(self) -> str:
+        return self.url
+
+
+class Fetched(Result):
+    source: int
+
+
+class AnalyzeStep(Thought):
+    activity = "analyze"
+
+    source: int
+    query: str = ""
+
+    @property
+    def target(self) -> str:
+        return f"S{self.source}"
+
+
+class Analysed(Result):
+    facts: tuple[int, ...]
+
+
+class SynthesizeStep(Thought):
+    """`branch_lost` means that some line of research failed altogether."""
+
+    activity = "synthesize"
+
+    version: int
+    stop_reason: StopReason
+    gaps: tuple[str, ...] = ()
+    branch_lost: bool = False
+
+
+class Written(Result):
+    """Also the workflow's result. `markdown` is clipped: the whole report is in SQL."""
+
+    status: ReportStatus
+    stop_reason: StopReason
+    answer: str | None
+    markdown: str
+
+
+class Begin(Request):
+    """`execution` tells a retry from another workflow that wants the same id."""
+
+    activity = "begin"
+
+    goal: Goal
+    execution: str
+    corpus_id: str | None = None
+    reopen: bool = False
+
+
+class Begun(Result):
+    """`notebook` is where an earlier execution stopped, as JSON."""
+
+    spec: RunSpec
+    corpus_ids: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
+    notebook: str | None = None
+
+
+class AddSources(Request):
+    activity = "add_sources"
+
+    paths: tuple[str, ...]
+
+
+class SourcesAdded(Result):
+    corpus_id: str
+
+
+class Standing(Value):
+    """The part of a run's state that clients and the ledger read from SQL."""
+
+    state: RunState = "running"
+    awaiting_approval: bool = False
+    budget_usd: float
+    plan: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+    problem: Problem | None = None
+
+
+class Publish(Request):
+    """`at` keeps a late attempt from undoing a newer one. `notebook` comes with the last one."""
+
+    activity = "publish"
+
+    execution: str
+    at: datetime
+    standing: Standing
+    notebook: str | None = None

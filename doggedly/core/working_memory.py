@@ -1,0 +1,97 @@
+"""What a run has gathered up to one step. Prompts and rules are both built from it alone."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from doggedly.core.evidence import Hit, Snapshot
+from doggedly.core.spec import RunSpec
+from doggedly.core.steps import Brief
+from doggedly.core.terms import terms
+from doggedly.core.urls import canonical_url, in_domain
+from doggedly.core.value import Value
+
+SAME_QUERY_OVERLAP = 0.8
+_FORBIDS = re.compile(r"(no|not|never|avoid|exclude|ignore|skip|do not|don['’]t)\b", re.IGNORECASE)
+
+
+class Finding(Value):
+    """A claim and the place in a snapshot's text that supports it."""
+
+    start: int
+    end: int
+    claim: str
+    confidence: float
+
+
+class Fact(Finding):
+    number: int
+    source: int
+    quote: str
+
+    @property
+    def id(self) -> str:
+        return f"F{self.number}"
+
+
+class Entry(Value):
+    """A line of the run's journal. `note` is None while the step is under way."""
+
+    iteration: int
+    activity: str
+    target: str
+    note: str | None = None
+    failed: bool = False
+    hits: tuple[Hit, ...] = ()
+
+
+@dataclass(frozen=True)
+class WorkingMemory:
+    """`actions` are the searches and fetches of earlier iterations, oldest first."""
+
+    spec: RunSpec
+    brief: Brief
+    sources: dict[int, Snapshot]
+    facts: tuple[Fact, ...]
+    actions: tuple[Entry, ...]
+
+    @property
+    def directions(self) -> list[str]:
+        """The user's directions that ask for something, as far as rules can tell."""
+        return [text for text in self.brief.directions if not forbids(text)]
+
+    @cached_property
+    def queries(self) -> list[str]:
+        searches = (entry for entry in self.actions if entry.activity == "search")
+        return list(dict.fromkeys(entry.target for entry in searches if not entry.failed))
+
+    @cached_property
+    def unread_hits(self) -> list[tuple[Hit, str]]:
+        """Each with the query that found it: the best ranked first, and of those the newest."""
+        tried = {canonical_url(entry.target) for entry in self.actions if entry.activity == "fetch"}
+        ranked = [
+            (rank, hit, entry.target)
+            for entry in reversed(self.actions)
+            for rank, hit in enumerate(entry.hits)
+        ]
+        unread: dict[str, tuple[Hit, str]] = {}
+        for _, hit, query in sorted(ranked, key=lambda found: found[0]):
+            page = canonical_url(hit.url)
+            if page not in tried and not any(in_domain(page, ban) for ban in self.brief.banned):
+                unread.setdefault(page, (hit, query))
+        return list(unread.values())
+
+
+def forbids(text: str) -> bool:
+    """Whether a constraint or direction rules something out, so that its words are not wanted."""
+    return bool(_FORBIDS.match(text.strip()))
+
+
+def repeats(query: str, earlier: list[str]) -> bool:
+    """Whether a query is too close to an earlier one to find anything new."""
+    words = set(terms(query) or query.casefold().split())
+    for other in earlier:
+        others = set(terms(other) or other.casefold().split())
+        if len(words & others) >= SAME_QUERY_OVERLAP * len(words | others):
+            return True
+    return not words

@@ -1,0 +1,86 @@
+"""A run's sources and facts. Storing one again changes nothing and gives the same number."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, Table, func, insert, select
+
+from doggedly.core.evidence import Snapshot
+from doggedly.core.steps import Brief
+from doggedly.core.urls import in_domain
+from doggedly.core.working_memory import Fact, Finding, WorkingMemory
+from doggedly.memory.journal import load_actions
+from doggedly.memory.runs import load_spec, lock_run
+from doggedly.memory.snapshots import load_snapshot
+from doggedly.memory.tables import facts, sources
+
+
+def add_source(connection: Connection, run_id: str, snapshot_id: str) -> int:
+    lock_run(connection, run_id)
+    same = (sources.c.run_id == run_id, sources.c.snapshot_id == snapshot_id)
+    number = connection.scalar(select(sources.c.number).where(*same))
+    if number is None:
+        number = last_number(connection, sources, run_id) + 1
+        connection.execute(
+            insert(sources), {"run_id": run_id, "number": number, "snapshot_id": snapshot_id}
+        )
+    return int(number)
+
+
+def load_source(connection: Connection, run_id: str, number: int) -> Snapshot:
+    this_source = (sources.c.run_id == run_id, sources.c.number == number)
+    snapshot_id = connection.execute(select(sources.c.snapshot_id).where(*this_source)).scalar_one()
+    return load_snapshot(connection, snapshot_id)
+
+
+def add_facts(
+    connection: Connection, run_id: str, source: int, text: str, findings: Sequence[Finding]
+) -> list[int]:
+    """Cuts each quote from the source's `text`, so that it is verbatim by construction."""
+    lock_run(connection, run_id)
+    stored = connection.execute(
+        select(facts.c.start, facts.c.end, facts.c.number).where(
+            facts.c.run_id == run_id, facts.c.source == source
+        )
+    )
+    numbers = {(row.start, row.end): row.number for row in stored}
+    last = last_number(connection, facts, run_id)
+    rows = []
+    for finding in findings:
+        if (finding.start, finding.end) not in numbers:
+            last = numbers[finding.start, finding.end] = last + 1
+            place = {"run_id": run_id, "number": last, "source": source}
+            rows.append(place | finding.model_dump() | {"quote": text[finding.start : finding.end]})
+    if rows:
+        connection.execute(insert(facts), rows)
+    return sorted({numbers[finding.start, finding.end] for finding in findings})
+
+
+def load_working_memory(
+    connection: Connection, run_id: str, brief: Brief, up_to_iteration: int
+) -> WorkingMemory:
+    """Facts from banned sites are left out, but their sources stay listed as read."""
+    listed = connection.execute(
+        select(sources.c.number, sources.c.snapshot_id)
+        .where(sources.c.run_id == run_id, sources.c.number <= brief.source_mark)
+        .order_by(sources.c.number)
+    ).all()
+    read = {row.number: load_snapshot(connection, row.snapshot_id) for row in listed}
+    allowed = {
+        number
+        for number, snapshot in read.items()
+        if not any(in_domain(snapshot.url, domain) for domain in brief.banned)
+    }
+    rows = connection.execute(
+        select(facts)
+        .where(facts.c.run_id == run_id, facts.c.number <= brief.fact_mark)
+        .order_by(facts.c.number)
+    )
+    found = tuple(
+        Fact.model_validate(row, from_attributes=True) for row in rows if row.source in allowed
+    )
+    actions = load_actions(connection, run_id, up_to_iteration)
+    return WorkingMemory(load_spec(connection, run_id), brief, read, found, actions)
+
+
+def last_number(connection: Connection, table: Table, run_id: str) -> int:
+    return connection.scalar(select(func.max(table.c.number)).where(table.c.run_id == run_id)) or 0

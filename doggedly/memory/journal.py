@@ -1,0 +1,60 @@
+"""What each run did, step by step."""
+
+import hashlib
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection, select, update
+
+from doggedly.core.evidence import Hit
+from doggedly.core.steps import SearchStep, Step
+from doggedly.core.working_memory import Entry
+from doggedly.memory.database import insert_new
+from doggedly.memory.tables import journal
+
+
+def open_entry(connection: Connection, step: Step) -> None:
+    row = {
+        "run_id": step.run_id,
+        "key": _key(step),
+        "iteration": step.iteration,
+        "activity": step.activity,
+        "target": step.target,
+        "started_at": datetime.now(UTC),
+    }
+    insert_new(connection, journal, [row])
+
+
+def close_entry(connection: Connection, step: Step, note: str, *, failed: bool = False) -> None:
+    _set(connection, step, note=note, failed=failed)
+
+
+def save_hits(connection: Connection, step: Step, hits: Sequence[Hit]) -> None:
+    _set(connection, step, hits=[hit.model_dump(mode="json") for hit in hits])
+
+
+def load_actions(connection: Connection, run_id: str, up_to_iteration: int) -> tuple[Entry, ...]:
+    """Searches and fetches, in an order that does not depend on which finished first."""
+    rows = connection.execute(
+        select(journal)
+        .where(
+            journal.c.run_id == run_id,
+            journal.c.iteration <= up_to_iteration,
+            journal.c.activity.in_(["search", "fetch"]),
+            journal.c.note.is_not(None),
+        )
+        .order_by(journal.c.iteration, journal.c.activity, journal.c.key)
+    )
+    return tuple(Entry.model_validate(row, from_attributes=True) for row in rows)
+
+
+def _key(step: Step) -> str:
+    """The same for every attempt at a step, with the model or with the rules."""
+    backend = step.backend if isinstance(step, SearchStep) else ""
+    identity = f"{step.iteration}\n{step.activity}\n{backend}\n{step.target}"
+    return hashlib.sha256(identity.encode()).hexdigest()[:32]
+
+
+def _set(connection: Connection, step: Step, **values: object) -> None:
+    this_entry = (journal.c.run_id == step.run_id, journal.c.key == _key(step))
+    connection.execute(update(journal).where(*this_entry).values(**values))

@@ -1,0 +1,116 @@
+"""A run's own row: who owns the id, what was settled at the start, and where it stands."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, or_, select, update
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.goal import Goal
+from doggedly.core.spec import RunSpec
+from doggedly.core.status import Problem
+from doggedly.core.steps import Begin, Publish, Standing
+from doggedly.memory.database import insert_new
+from doggedly.memory.tables import runs
+
+
+def id_in_use(run_id: str) -> DoggedlyError:
+    return DoggedlyError(
+        ErrorKind.USAGE,
+        f"The id {run_id!r} is in use.",
+        f"Choose another, or see that run with `doggedly status {run_id}`.",
+    )
+
+
+def announce_run(connection: Connection, run_id: str, goal: Goal) -> None:
+    """Take the id before the workflow starts, so that the run is listed from the first moment."""
+    if connection.scalar(select(runs.c.id).where(runs.c.id == run_id)):
+        raise id_in_use(run_id)
+    _insert(connection, run_id, goal)
+
+
+def withdraw_run(connection: Connection, run_id: str) -> None:
+    connection.execute(delete(runs).where(runs.c.id == run_id, runs.c.execution.is_(None)))
+
+
+def claim_run(connection: Connection, begin: Begin) -> Row[*tuple[Any, ...]]:
+    """Make the execution the row's owner. Only a reopening may take it from another."""
+    if not begin.reopen:
+        _insert(connection, begin.run_id, begin.goal)
+    row = lock_run(connection, begin.run_id)
+    if row.execution not in (None, begin.execution) and not begin.reopen:
+        raise id_in_use(begin.run_id)
+    _set(connection, begin.run_id, execution=begin.execution)
+    return row
+
+
+def lock_run(connection: Connection, run_id: str) -> Row[*tuple[Any, ...]]:
+    """Whoever numbers a run's facts or spends its budget holds this lock."""
+    columns = (runs.c.execution, runs.c.spec, runs.c.standing)
+    query = select(*columns).where(runs.c.id == run_id).with_for_update()
+    if row := connection.execute(query).first():
+        return row
+    raise no_such_run(run_id)
+
+
+def no_such_run(run_id: str) -> DoggedlyError:
+    return DoggedlyError(
+        ErrorKind.NOT_FOUND, f"There is no run {run_id!r}.", "See the runs with `doggedly list`."
+    )
+
+
+def save_spec(connection: Connection, spec: RunSpec) -> None:
+    _set(connection, spec.id, spec=spec.model_dump(mode="json"))
+
+
+def load_spec(connection: Connection, run_id: str) -> RunSpec:
+    return RunSpec.model_validate(connection.scalar(select(runs.c.spec).where(runs.c.id == run_id)))
+
+
+def load_goal(connection: Connection, run_id: str) -> Goal:
+    return Goal.model_validate(connection.scalar(select(runs.c.goal).where(runs.c.id == run_id)))
+
+
+def load_notebook(connection: Connection, run_id: str) -> str | None:
+    return connection.scalar(select(runs.c.notebook).where(runs.c.id == run_id))
+
+
+def publish_standing(connection: Connection, request: Publish) -> None:
+    notebook = {"notebook": request.notebook} if request.notebook else {}
+    connection.execute(
+        update(runs)
+        .where(
+            runs.c.id == request.run_id,
+            or_(runs.c.execution.is_(None), runs.c.execution == request.execution),
+            or_(runs.c.published_at.is_(None), runs.c.published_at <= request.at),
+        )
+        .values(
+            standing=request.standing.model_dump(mode="json"), published_at=request.at, **notebook
+        )
+    )
+
+
+def published_at(connection: Connection, run_id: str) -> datetime | None:
+    return connection.scalar(select(runs.c.published_at).where(runs.c.id == run_id))
+
+
+def abandon_run(connection: Connection, run_id: str, problem: Problem) -> None:
+    """Mark as failed a run whose workflow ended without being able to say so."""
+    standing = Standing.model_validate(lock_run(connection, run_id).standing)
+    if standing.state in ("running", "paused"):
+        failed = standing.model_copy(update={"state": "failed", "problem": problem})
+        _set(connection, run_id, standing=failed.model_dump(mode="json"))
+
+
+def _insert(connection: Connection, run_id: str, goal: Goal) -> None:
+    row = {
+        "id": run_id,
+        "goal": goal.model_dump(mode="json"),
+        "started_at": datetime.now(UTC),
+        "standing": Standing(budget_usd=goal.budget).model_dump(mode="json"),
+    }
+    insert_new(connection, runs, [row])
+
+
+def _set(connection: Connection, run_id: str, **values: object) -> None:
+    connection.execute(update(runs).where(runs.c.id == run_id).values(**values))

@@ -1,0 +1,82 @@
+"""Where runs stand, read from SQL alone: it needs neither a worker nor Temporal."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, func, select
+
+from doggedly.core.report import Usage
+from doggedly.core.status import AWAITING_APPROVAL, PHASES, Spend, Status
+from doggedly.core.steps import Standing
+from doggedly.memory.evidence import last_number
+from doggedly.memory.ledger import load_spend
+from doggedly.memory.runs import no_such_run
+from doggedly.memory.tables import facts, journal, reports, runs, sources
+
+
+def latest_run_ids(connection: Connection, limit: int) -> Sequence[str]:
+    return connection.scalars(select(runs.c.id).order_by(runs.c.started_at.desc()).limit(limit)).all()
+
+
+def load_status(connection: Connection, run_id: str) -> Status:
+    columns = (runs.c.goal, runs.c.started_at, runs.c.standing)
+    run = connection.execute(select(*columns).where(runs.c.id == run_id)).first()
+    if run is None:
+        raise no_such_run(run_id)
+    standing = Standing.model_validate(run.standing)
+    phase, step = _latest_step(connection, run_id)
+    report = None
+    if standing.state in ("finished", "cancelled", "failed"):
+        phase, step = standing.state, ""
+        report = connection.execute(
+            select(reports.c.status, reports.c.stop_reason)
+            .where(reports.c.run_id == run_id)
+            .order_by(reports.c.version.desc())
+        ).first()
+    elif standing.awaiting_approval:
+        phase, step = AWAITING_APPROVAL, ""
+    spend = load_spend(connection, run_id)
+    return Status(
+        id=run_id,
+        question=run.goal["question"],
+        started_at=run.started_at,
+        phase=phase,
+        step=step,
+        sources=last_number(connection, sources, run_id),
+        facts=last_number(connection, facts, run_id),
+        usage=load_usage(connection, run_id, spend),
+        spend=tuple(spend),
+        report_status=report.status if report else None,
+        stop_reason=report.stop_reason if report else None,
+        **standing.model_dump(exclude={"awaiting_approval"}),
+    )
+
+
+def load_usage(connection: Connection, run_id: str, spend: Sequence[Spend]) -> Usage:
+    rows = connection.execute(
+        select(journal.c.activity, func.count(), func.max(journal.c.iteration))
+        .where(journal.c.run_id == run_id)
+        .group_by(journal.c.activity)
+    ).all()
+    counts = {activity: count for activity, count, _ in rows}
+    return Usage(
+        cost_usd=round(sum(line.cost_usd for line in spend), 9),
+        input_tokens=sum(line.input_tokens for line in spend),
+        output_tokens=sum(line.output_tokens for line in spend),
+        model_calls=sum(line.calls for line in spend if line.step != "search"),
+        searches=counts.get("search", 0),
+        fetches=counts.get("fetch", 0),
+        iterations=max((iteration for _, _, iteration in rows), default=0),
+        reflections=counts.get("reflect", 0),
+    )
+
+
+def _latest_step(connection: Connection, run_id: str) -> tuple[str, str]:
+    latest = connection.execute(
+        select(journal.c.activity, journal.c.target)
+        .where(journal.c.run_id == run_id)
+        .order_by(journal.c.started_at.desc())
+        .limit(1)
+    ).first()
+    if latest is None:
+        return "starting", ""
+    return PHASES[latest.activity], f"{latest.activity}: {latest.target}" if latest.target else ""
