@@ -11,6 +11,7 @@ PROSE = "Sea otters keep urchins in check, and kelp forests recover where they r
     [
         ("Just a moment...", "news.example needs to review your connection.", "bot check"),
         ("news.example", "Verifying you are human. This may take a few seconds.", "bot check"),
+        ("Search", "Solve the following challenge to go on.", "bot check"),
         ("", "Bitte bestätigen Sie, dass Sie kein Roboter sind.", "bot check"),
         ("Otters return", PROSE * 3 + "\n\nSubscribe now to continue reading.", "paywall"),
         ("Otters return", "You’ve reached your limit of free articles.", "paywall"),

@@ -39,8 +39,9 @@ _WALLS = (
         phrases=r"(verify|verifying|confirm|prove|sure|know) (that )?you('re| are) "
         r"(a human|human|not a (ro)?bot)|checking (if the site connection is secure|your browser)"
         r"|enable javascript and cookies to continue|please enable js and disable any ad ?blocker"
-        r"|unusual (traffic|activity) from your|(complete|solve) the (security check|captcha) "
-        r"(to|below)|made us think you were a bot|incapsula incident id|you have been blocked"
+        r"|(complete|solve) the (following )?(security check|captcha|challenge) (to|below)"
+        r"|select all (squares|images) (with|containing)|unusual (traffic|activity) from your"
+        r"|made us think you were a bot|incapsula incident id|you have been blocked"
         r"|press (&|and) hold to confirm|dass sie (ein mensch|kein roboter) sind"
         r"|que vous (êtes (un )?humain|n'êtes pas un robot)|que (eres|es) (un )?(ser )?humano"
         r"|请完成安全验证|ロボットではないことを",
