@@ -67,3 +67,9 @@ def free_port(*preferred: int, avoid: Collection[int] = ()) -> int:
                 continue
             return int(probe.getsockname()[1])
     raise OSError(f"no port is free on {LOOPBACK}")
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        probe.settimeout(1)
+        return probe.connect_ex((LOOPBACK, port)) == 0

@@ -1,0 +1,129 @@
+"""The slow path of `ensure_stack`: launch a supervisor, or replace the one that is there."""
+
+import secrets
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+import psutil
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.local import processes
+from doggedly.local.binary import provide_temporal
+from doggedly.local.children import SERVER_START_SECONDS
+from doggedly.local.environment import fingerprint, inheritance, worker_environment
+from doggedly.local.logfile import LogFile
+from doggedly.local.server import is_listening
+from doggedly.local.state import StackFolder, State, holding
+from doggedly.local.workload import may_have_work
+from doggedly.settings import Settings
+
+WORKER_MODULE = "doggedly.worker"
+PREFERRED_PORT, PREFERRED_UI_PORT = 7233, 8233
+
+
+def bring_up(folder: StackFolder, settings: Settings, *, adopt_settings: bool) -> State:
+    """The caller holds the folder's change lock."""
+    log = LogFile(settings.log_folder, "supervisor")
+    if state := folder.supervised_state():
+        if adopt_settings:
+            environment = _environment(folder, settings, adopt_settings=True)
+            if state.worker_problem or state.fingerprint != fingerprint(environment, state.salt):
+                state = None
+        # One that is shutting down never becomes ready.
+        if state and state.fingerprint and (state := _await_ready(folder, log)):
+            return state
+    # A second try, in case the first supervisor is killed while it starts.
+    for _ in range(2):
+        _launch(folder, settings, _environment(folder, settings, adopt_settings), log)
+        if state := _await_ready(folder, log):
+            return state
+        if problem := folder.read().server_problem:
+            raise _server_error(folder, settings, problem)
+    raise DoggedlyError(
+        ErrorKind.INTERNAL,
+        f"The embedded stack stopped while it was starting: {log.last_line() or 'it was killed'}",
+        f"See {log.path}.",
+    )
+
+
+def _environment(folder: StackFolder, settings: Settings, adopt_settings: bool) -> dict[str, str]:
+    new, old = worker_environment(settings), _running_environment(folder)
+    if old and not adopt_settings:
+        return old
+    inherited = inheritance(old, new)
+    if inherited and _may_have_open_runs(folder):
+        return new | inherited
+    return new
+
+
+def _running_environment(folder: StackFolder) -> dict[str, str]:
+    """The keys in use exist only in the memory of this stack's supervisor and worker."""
+    worker_pid = folder.read().worker_pid
+    workers = [each for each in processes.find(folder, "worker") if each.pid == worker_pid]
+    for process in (*processes.find(folder, "supervisor"), *workers):
+        with suppress(psutil.Error):
+            return process.environ()
+    return {}
+
+
+def _may_have_open_runs(folder: StackFolder) -> bool:
+    state = folder.read()
+    can_ask = state.server_pid in {each.pid for each in processes.find(folder, "server")}
+    return not can_ask or may_have_work(state.ui_port)
+
+
+def _launch(
+    folder: StackFolder, settings: Settings, environment: dict[str, str], log: LogFile
+) -> None:
+    binary = provide_temporal(settings)
+    processes.end(processes.find(folder, "supervisor"), "supervisor")
+    old = folder.read()
+    salt = old.salt or secrets.token_hex(16)
+    state = State(
+        binary=str(binary),
+        worker_module=WORKER_MODULE,
+        log_folder=str(settings.log_folder),
+        idle_seconds=settings.doggedly_idle_seconds,
+        salt=salt,
+        fingerprint=fingerprint(environment, salt),
+        port=old.port or PREFERRED_PORT,
+        ui_port=old.ui_port or PREFERRED_UI_PORT,
+        server_pid=old.server_pid,
+    )
+    # The supervisor retires every worker but the one on record.
+    same_worker = state.fingerprint == old.fingerprint
+    folder.write(replace(state, worker_pid=old.worker_pid) if same_worker else state)
+    with holding(folder.supervisor_lock, wait_seconds=30) as lock:
+        command = processes.python_command(folder, "supervisor", "doggedly.local.supervisor")
+        processes.spawn([*command, str(lock)], folder, environment, log, lock).wait()
+
+
+def _await_ready(folder: StackFolder, log: LogFile) -> State | None:
+    """None once the supervisor is gone."""
+    deadline = time.monotonic() + SERVER_START_SECONDS + 30
+    while state := folder.supervised_state():
+        if state.ready and is_listening(state.port):
+            return state
+        if time.monotonic() > deadline:
+            raise DoggedlyError(
+                ErrorKind.UNAVAILABLE,
+                "The embedded stack does not respond.",
+                f"Run `doggedly down`, then try again. Its logs are in {log.path.parent}.",
+            )
+        time.sleep(0.01)
+    return None
+
+
+def _server_error(folder: StackFolder, settings: Settings, problem: str) -> DoggedlyError:
+    if "not a database" in problem or "malformed" in problem:
+        fix = f"Move {folder.database} away. Runs in progress are lost; reports are kept."
+    else:
+        log = LogFile(settings.log_folder, "server")
+        fix = (
+            f"Check that {folder.read().binary} is the Temporal CLI, 1.7 or newer; see {log.path}."
+        )
+    reason = problem.removeprefix("Error: ").rstrip(".")
+    return DoggedlyError(
+        ErrorKind.UNAVAILABLE, f"The Temporal server does not start: {reason}.", fix
+    )

@@ -1,0 +1,107 @@
+"""Start, find and end the processes of one stack.
+
+Each names the stack's folder on its command line, and that is how it is found. A recorded process
+id proves nothing: after a reboot it belongs to a stranger.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+
+import psutil
+
+from doggedly.local.logfile import LogFile, Role
+from doggedly.local.state import StackFolder
+
+# The worker takes about ten seconds to drain. The supervisor has nothing to save.
+GRACE_SECONDS: Mapping[Role, float] = {"supervisor": 0, "worker": 15, "server": 5}
+
+
+def python_command(folder: StackFolder, role: Role, module: str) -> list[str]:
+    # Python ignores -X options that it does not know.
+    return [sys.executable, "-X", _mark(folder, role), "-u", "-m", module]
+
+
+def _mark(folder: StackFolder, role: Role) -> str:
+    if role == "server":
+        return f"--db-filename={folder.database}"
+    return f"doggedly-{role}={folder.path}"
+
+
+def spawn(
+    command: Sequence[str],
+    folder: StackFolder,
+    environment: Mapping[str, str],
+    log: LogFile,
+    descriptor: int,
+) -> subprocess.Popen[bytes]:
+    """Detached from the terminal, in a folder that has no `.env`, and holding `descriptor`."""
+    with log.open() as output:
+        return subprocess.Popen(
+            command,
+            cwd=folder.path,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            pass_fds=[descriptor],
+            start_new_session=True,
+        )
+
+
+def find(folder: StackFolder, role: Role) -> list[psutil.Process]:
+    signature = {_mark(folder, role), "start-dev" if role == "server" else "-X"}
+    found = []
+    for pid in psutil.pids():
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            if signature <= set(process.cmdline()):
+                found.append(process)
+    return found
+
+
+def is_alive(process: psutil.Process) -> bool:
+    """In a container without an init process, a dead orphan stays a zombie for ever."""
+    try:
+        if not process.is_running():
+            return False
+        # A killed process shows as a zombie while its other threads still hold its ports.
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+    except psutil.Error:
+        return False
+
+
+def ask_to_end(process: psutil.Process) -> None:
+    with suppress(psutil.NoSuchProcess):
+        process.terminate()
+        process.resume()  # a stopped process would not see the signal
+
+
+def kill(process: psutil.Process) -> None:
+    """Whatever the process started goes with it: they share its process group."""
+    with suppress(psutil.NoSuchProcess):
+        process.kill()
+    # While a group has members, its id is given to no other process.
+    if process.is_running() or not psutil.pid_exists(process.pid):
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def end(processes: Sequence[psutil.Process], role: Role) -> None:
+    if grace := GRACE_SECONDS[role]:
+        for process in processes:
+            ask_to_end(process)
+        _await_death(processes, grace)
+    for process in processes:
+        kill(process)
+    _await_death(processes, 10)
+
+
+def _await_death(processes: Iterable[psutil.Process], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while any(map(is_alive, processes)) and time.monotonic() < deadline:
+        time.sleep(0.02)
