@@ -49,7 +49,7 @@ class _Message(Value):
 class Claude(ServedModel):
     optional: ClassVar[Mapping[str, str]] = {
         "effort": r"effort|output_config(?!\.format)",
-        "schema": r"format|schema|grammar|structured output|output_config",
+        "schema": r"\bformat|schema|grammar|structured output|output_config",
         "caching": r"cache_control",
     }
     status_error = anthropic.APIStatusError

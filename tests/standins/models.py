@@ -205,7 +205,7 @@ class ModelServer(LoopbackServer):
             raise _Refused(400, f"response_format of type {form['type']} is unavailable.")
         schema = form.get("json_schema", form).get("schema")
         if "json_schema" in form:
-            _check_schema(schema, all_required=True)
+            _check_schema(schema, all_required=True, grammar=body["model"] == "llama3")
         said = {message["role"]: message["content"] for message in body["messages"]}
         # Ollama reads only max_tokens.
         limit = body.get("max_tokens" if body["model"] == "llama3" else "max_completion_tokens")
@@ -279,13 +279,15 @@ def _check_model(model, known):
         raise _Refused(404, f"model: {model}", "model_not_found")
 
 
-def _check_schema(schema, all_required):
+def _check_schema(schema, all_required, grammar=False):
+    """A local server compiles the schema to a grammar, which can bound a list."""
+
     def refuse(reason):
         raise _Refused(400, f"Invalid schema: {reason}.")
 
-    if unknown := schema.keys() - SCHEMA_KEYWORDS:
+    if unknown := schema.keys() - SCHEMA_KEYWORDS - ({"maxItems"} if grammar else set()):
         refuse(f"{sorted(unknown)} is not supported")
-    if schema.get("minItems", 0) > 1:
+    if schema.get("minItems", 0) > 1 and not grammar:
         refuse("minItems must be 0 or 1")
     if all_required and "$ref" in schema and len(schema) > 1:
         refuse("$ref cannot have keywords")
@@ -297,7 +299,7 @@ def _check_schema(schema, all_required):
             refuse("every property must be required")
     children = [*properties.values(), *schema.get("$defs", {}).values(), *schema.get("anyOf", ())]
     for child in filter(None, [*children, schema.get("items")]):
-        _check_schema(child, all_required)
+        _check_schema(child, all_required, grammar)
 
 
 def _error_response(fault, claude):
