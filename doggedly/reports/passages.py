@@ -1,0 +1,32 @@
+"""Reads the light Markdown of a quote into paragraphs and code."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+
+from doggedly.reports.blocks import Code, Paragraph
+from doggedly.reports.printable import one_line, printable
+
+_PIECE = re.compile(
+    r"""^[ \t]*(?P<fence>(?P<mark>[`~])(?P=mark){2,}+)(?P<info>[^`\n]*)\n
+            (?P<code>.*?)(?:^[ \t]*(?P=fence)(?P=mark)*[ \t]*$|\Z)
+      | ^(?P<table>[ \t]*\|[^\n]*(?:\n[ \t]*\|[^\n]*)+)
+      | ^[^\n]+""",
+    re.VERBOSE | re.MULTILINE | re.DOTALL,
+)
+
+
+def read_passage(text: str, *, quoted: bool = False) -> Iterator[Paragraph | Code]:
+    """Several table rows become code, which keeps their columns; one row is a line of text."""
+    for piece in _PIECE.finditer(printable(text)):
+        if piece["fence"]:
+            language = piece["info"].strip()
+            known = re.fullmatch(r"[\w+-]{1,20}", language)
+            if code := textwrap.dedent(piece["code"]).strip("\n").rstrip():
+                yield Code(code, language if known else "")
+        elif piece["table"]:
+            yield Code(textwrap.dedent(piece["table"]))
+        elif line := one_line(piece[0]):
+            if line.startswith("|"):
+                line = line.strip("| ") or line
+            yield Paragraph((f"“{line}”" if quoted else line,))
