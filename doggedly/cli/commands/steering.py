@@ -1,0 +1,79 @@
+"""Changing the course of a run."""
+
+from typing import TYPE_CHECKING
+
+from doggedly.cli.commands.shared import Json, RunId, open_client
+from doggedly.cli.streams import emit_result
+
+if TYPE_CHECKING:
+    from doggedly.core.status import Status
+
+
+async def pause(id: RunId, /, *, json: Json = False) -> None:
+    """Pause a run: no new paid call starts."""
+    async with open_client() as client:
+        _confirm(await client.pause(id), json=json)
+
+
+async def resume(id: RunId, /, *, json: Json = False) -> None:
+    """Resume a paused run, or approve its plan."""
+    async with open_client() as client:
+        _confirm(await client.resume(id), json=json)
+
+
+async def redirect(
+    id: RunId,
+    text: str = "",
+    /,
+    *,
+    ban: list[str] | None = None,
+    source: list[str] | None = None,
+    json: Json = False,
+) -> None:
+    """Have a run plan again, keeping the facts it has.
+
+    Args:
+        text: What to do differently, in quotes.
+        ban: A domain to stay away from. Repeatable.
+        source: A file, folder or URL to add. Repeatable.
+    """
+    async with open_client() as client:
+        run = await client.redirect(id, text, ban=tuple(ban or ()), sources=tuple(source or ()))
+    _confirm(run, json=json)
+
+
+async def budget(id: RunId, usd: float, /, *, json: Json = False) -> None:
+    """Change a run's cap, or continue one that ended at its cap.
+
+    Args:
+        usd: The new cap for the whole run, in US dollars.
+    """
+    async with open_client() as client:
+        _confirm(await client.set_budget(id, usd), json=json)
+
+
+async def finish(id: RunId, /, *, json: Json = False) -> None:
+    """Have a run write its report now."""
+    async with open_client() as client:
+        _confirm(await client.finish(id), json=json)
+
+
+async def cancel(id: RunId, /, *, json: Json = False) -> None:
+    """Stop a run promptly, keeping what it has gathered."""
+    async with open_client() as client:
+        _confirm(await client.cancel(id), json=json)
+
+
+def _confirm(run: "Status", *, json: bool) -> None:
+    from doggedly.cli.views import next_step, state_of, tally
+
+    lines = [f"{run.id}: {state_of(run)} · {tally(run)}"]
+    if run.problem:
+        lines.append(str(run.problem.as_error()))
+    emit_result(run.model_dump(mode="json"), "\n".join(lines + next_step(run)), json=json)
+
+
+TITLE = "Steer"
+COMMANDS = {
+    command.__name__: command for command in (pause, resume, redirect, budget, finish, cancel)
+}

@@ -1,0 +1,103 @@
+"""Where a report goes, and in which format."""
+
+import errno
+import os
+import secrets
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from doggedly.cli.streams import Exit, command_for, emit, say
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.report import Report
+from doggedly.reports import Format, render
+
+_FORMAT_BY_EXTENSION: dict[str, Format] = {
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".txt": "text",
+    ".text": "text",
+    ".json": "json",
+}
+
+
+@dataclass(frozen=True)
+class Destination:
+    path: Path | None
+    format: Format
+    json: bool
+
+    def deliver(self, report: Report) -> Exit:
+        document = render(report, self.format)
+        if self.path is None:
+            emit(document)
+        else:
+            try:
+                _write_whole(self.path, document)
+            except OSError as error:
+                raise DoggedlyError(
+                    ErrorKind.UNAVAILABLE,
+                    f"Cannot write {self.path}: {error.strerror}.",
+                    f"The report is stored. Get it with: {command_for('show', report.id)}",
+                ) from None
+            say(f"Wrote {self.path} ({report.status.replace('_', ' ')}).")
+            if self.json:
+                emit(render(report, "json"))
+        return Exit.DONE if report.status == "complete" else Exit.INCOMPLETE
+
+
+def choose_destination(path: Path | None, format: Format | None, *, json: bool) -> Destination:
+    """Refuses a file that cannot be written now, before any money is spent on its content."""
+    default: Format = "json" if json else "markdown"
+    if path is None or path == Path("-"):
+        if json and format not in (None, "json"):
+            raise DoggedlyError(
+                ErrorKind.USAGE,
+                f"--json and --format {format} both ask for standard output.",
+                "Drop one, or send the report to a file with -o.",
+            )
+        return Destination(None, format or default, json)
+    path = Path(os.path.expanduser(path))  # noqa: PTH111 - Path's raises on an unknown user
+    try:
+        _try_writing(path)
+    except OSError as error:
+        raise DoggedlyError(
+            ErrorKind.USAGE,
+            f"Cannot write {path}: {error.strerror}.",
+            "Give -o a file in a folder that exists and that you can write to.",
+        ) from None
+    return Destination(path, format or _FORMAT_BY_EXTENSION.get(path.suffix.lower(), default), json)
+
+
+def _try_writing(path: Path) -> None:
+    if path.is_dir():
+        raise OSError(errno.EISDIR, "it is a folder")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise OSError(errno.EACCES, "it is read-only")
+    if not _is_stream(path):
+        tempfile.TemporaryFile(dir=Path(os.path.realpath(path)).parent).close()
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a pipe, which must be written to and never replaced."""
+    return path.exists() and not path.is_file()
+
+
+def _write_whole(path: Path, document: str) -> None:
+    """The file has either its old content or all of the new."""
+    if _is_stream(path):
+        path.write_text(document, encoding="utf-8")
+        return
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".doggedly-{secrets.token_hex(8)}")
+    try:
+        with draft.open("x", encoding="utf-8", newline="\n") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(document)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
