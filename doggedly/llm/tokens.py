@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 
-_PROSE = re.compile(rb"[A-Za-z ]+")
+_WORD = re.compile(r" ?[A-Za-z]{2,}")
 
 
 def most_tokens(text: str) -> int:
@@ -14,8 +14,8 @@ def most_tokens(text: str) -> int:
 
 def expected_tokens(text: str) -> int:
     """On the high side, because some servers cut an overlong prompt without saying so."""
-    ascii_bytes = text.encode("ascii", "ignore")
-    digits_and_marks = len(_PROSE.sub(b"", ascii_bytes))
-    letters = len(ascii_bytes) - digits_and_marks
-    other_bytes = len(text.encode()) - len(ascii_bytes)
-    return math.ceil(letters / 3 + digits_and_marks + other_bytes * 0.8)
+    rest = _WORD.sub("", text)
+    in_words = len(text) - len(rest)
+    digits_and_marks = len(rest.encode("ascii", "ignore"))
+    other_bytes = len(rest.encode()) - digits_and_marks
+    return math.ceil(in_words / 3 + digits_and_marks + other_bytes * 0.8)
