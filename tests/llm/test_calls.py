@@ -105,7 +105,7 @@ async def test_llm_max_tokens_caps_the_request_and_the_reservation(server, model
 
 
 async def test_fits_counts_the_reply_and_other_scripts(model_of):
-    model, text = model_of(LOCAL), "Tides rise twice a day. " * 700
+    model, text = model_of(LOCAL), "Tides rise twice daily. " * 700
     assert model.fits(prompt(text))
     assert not model.fits(prompt(text, max_tokens=2048))
     assert not model.fits(prompt("潮" * 4000))
