@@ -1,4 +1,4 @@
-"""Searches indexed files. SQL shortlists documents by BM25; their best passages decide the order."""
+"""Searches indexed files. SQL shortlists documents by BM25; their best passages set the order."""
 
 import heapq
 import math
@@ -90,7 +90,8 @@ class Library:
             .where(members.c.corpus_id == corpus_id, members.c.url == url)
         )
         with self._database.read() as connection:
-            return connection.scalar(query)
+            found: str | None = connection.scalar(query)
+        return found
 
 
 def _corpus(connection: Connection, corpus_id: str) -> Row[Any]:

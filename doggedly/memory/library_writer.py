@@ -93,7 +93,7 @@ def _index_missing(database: Database, ids: Sequence[str]) -> None:
 def _insert_documents(database: Database, analyses: dict[str, Analysis]) -> None:
     with database.write() as connection:
         insert = _insert(connection, documents).on_conflict_do_nothing()
-        insert = insert.returning(documents.c.number)
+        numbered = insert.returning(documents.c.number)
         rows = []
         for snapshot_id, (passages, frequencies, occurrences) in analyses.items():
             document = {
@@ -102,7 +102,7 @@ def _insert_documents(database: Database, analyses: dict[str, Analysis]) -> None
                 "passage_count": len(passages),
                 "passages": pack(passages),
             }
-            number = connection.scalar(insert, document)
+            number = connection.scalar(numbered, document)
             if number is None:  # another process was quicker
                 continue
             for term, frequency in frequencies.items():
@@ -144,7 +144,7 @@ def _insert_corpus(
 
 
 def _insert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
-    return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
 
 
 def _replace(connection: Connection, table: Table, rows: Sequence[dict[str, object]]) -> None:

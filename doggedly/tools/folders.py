@@ -14,7 +14,7 @@ from doggedly.core.evidence import Snapshot
 from doggedly.memory.database import Database
 from doggedly.memory.library import Corpus, Library
 from doggedly.memory.library_writer import FileRecord, digest, known_files, save_corpus, save_files
-from doggedly.tools.readers import LARGEST_DOCUMENT, readers_version
+from doggedly.tools.readers import readers_version
 from doggedly.tools.readers.copies import page_sources, sketch
 from doggedly.tools.readers.decoding import clean
 from doggedly.tools.readers.parsers import ParserLostError, Parsers
@@ -29,8 +29,9 @@ _NOT_DOCUMENTS = frozenset(
     .bat .cjs .js .jsx .map .mjs .ps1 .py .pyc .pyi .rb .sh .ts .tsx .wasm
     """.split()  # noqa: SIM905
 )
+_LARGEST_FILE = 50_000_000
 _MOST_PARSERS = 8
-_FILES_A_TRANSACTION = 100
+_FILES_A_TRANSACTION, _CHARACTERS_A_TRANSACTION = 100, 5_000_000
 
 
 class _File(NamedTuple):
@@ -143,7 +144,7 @@ def _read_files(
             record, snapshot = reading.popleft().result()
             records[record.url] = record
             unsaved.append((record, snapshot))
-            if len(unsaved) == _FILES_A_TRANSACTION or done == len(files):
+            if _is_full(unsaved) or done == len(files):
                 save_files(database, [r for r, _ in unsaved], [s for _, s in unsaved if s])
                 unsaved.clear()
             if on_progress:
@@ -151,11 +152,16 @@ def _read_files(
     return records
 
 
+def _is_full(unsaved: list[_Outcome]) -> bool:
+    characters = sum(len(snapshot.document.text) for _, snapshot in unsaved if snapshot)
+    return len(unsaved) >= _FILES_A_TRANSACTION or characters > _CHARACTERS_A_TRANSACTION
+
+
 def _read_file(parsers: Parsers, url: str, file: _File) -> _Outcome:
     """A failure that may pass gets no stamp, so that the file is tried again next time."""
     try:
-        if file.path.stat().st_size > LARGEST_DOCUMENT:
-            problem = f"It is larger than {LARGEST_DOCUMENT // 1_000_000} MB."
+        if file.path.stat().st_size > _LARGEST_FILE:
+            problem = f"It is larger than {_LARGEST_FILE // 1_000_000} MB."
             return FileRecord(url, file.stamp, problem=problem), None
         document = parsers.read(file.path.read_bytes(), url)
     except OSError as error:

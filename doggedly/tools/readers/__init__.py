@@ -9,9 +9,7 @@ from doggedly.tools.readers import formats
 from doggedly.tools.readers.decoding import clean
 from doggedly.tools.readers.source import Format, Source, unreadable
 
-__all__ = ["LARGEST_DOCUMENT", "read_document", "readers_version"]
-
-LARGEST_DOCUMENT = 50_000_000
+__all__ = ["read_document", "readers_version"]
 
 # Raise this when the same bytes come to give another text, so that folders are read again.
 _REVISION = 1

@@ -49,7 +49,7 @@ def read_article(page: HtmlElement, url: str) -> Document:
 
 def _main_text(page: HtmlElement) -> str:
     # trafilatura reflows code inside lists, so it sees a placeholder of the same length.
-    code_blocks = []
+    code_blocks: list[str] = []
     for block in list(page.iter("pre")):
         code = block.text_content()
         block.tag, block.text = "p", f"⟦{len(code_blocks)}{'·' * len(code)}⟧"
@@ -62,6 +62,8 @@ def _main_text(page: HtmlElement) -> str:
     for element in found.body.iter("head", *_HTML_TAGS):
         if element.tag == "head":
             element.tag = element.get("rend", "h3")
+        elif element.get("rend") == "ol":
+            element.tag = "ol"
         else:
             element.tag = "th" if element.get("role") == "head" else _HTML_TAGS[element.tag]
 

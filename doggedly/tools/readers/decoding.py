@@ -21,6 +21,7 @@ _SUPERSETS = {
     "shift_jis": "cp932",
     "euc-kr": "cp949",
 }
+_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 _DECLARATION = re.compile(
     rb"""<(?:meta|\?xml)[^>]{0,200}(?:charset|encoding)=["']?([\w-]+)""", re.I
 )
@@ -31,10 +32,8 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufe
 
 def decode(data: bytes, charset: str | None = None) -> str:
     """Empty for binary data. `charset` is what the server declared."""
-    text = _as_utf8(data) or _as_declared(data, charset)
-    if text is None:
-        guess = from_bytes(data, cp_isolation=_COMMON_ENCODINGS).best()
-        text = str(guess) if guess else ""
+    readings = (_read_as(data, encoding) for encoding in _claimed_encodings(data, charset))
+    text = next(filter(None, readings), None) or _detected(data)
     start = text[:4000]
     return "" if len(_CONTROL.findall(start)) > 3 + len(start) / 20 else clean(text)
 
@@ -43,22 +42,32 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", _LINE_END.sub("\n", text)))
 
 
-def _as_utf8(data: bytes) -> str | None:
-    """Valid UTF-8 outranks any declaration, and a few damaged characters do not disqualify it."""
-    if data.count(0) > len(data) / 5:  # UTF-16 of English text is valid UTF-8 too
+def _claimed_encodings(data: bytes, charset: str | None) -> list[str]:
+    """UTF-8 comes first: it is rarely valid by chance, while declarations are often wrong."""
+    if data.startswith(_WIDE_MARKS) or data.count(0) > len(data) / 5:
+        return []  # UTF-16 or UTF-32, which may well be valid UTF-8 too
+    in_page = _DECLARATION.search(data, 0, 8192)
+    labels = ["utf-8", charset, in_page[1].decode().lower() if in_page else None]
+    return [_SUPERSETS.get(label, label) for label in labels if label]
+
+
+def _read_as(data: bytes, encoding: str) -> str | None:
+    """A few damaged characters do not rule an encoding out."""
+    try:
+        with suppress(UnicodeDecodeError):
+            return data.decode(encoding, "surrogatepass")
+        text = data.decode(encoding, "replace")
+    except (LookupError, ValueError):
         return None
-    with suppress(UnicodeDecodeError):
-        return data.decode(errors="surrogatepass")
-    text = data.decode(errors="replace")
     beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
     return text if text.count("\ufffd") <= beyond_ascii / 4 else None
 
 
-def _as_declared(data: bytes, charset: str | None) -> str | None:
-    if data.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")):
-        return None
-    in_page = _DECLARATION.search(data, 0, 8192)
-    for label in filter(None, (charset, in_page and in_page[1].decode().lower())):
-        with suppress(ValueError, LookupError):
-            return data.decode(_SUPERSETS.get(label, label))
-    return None
+def _detected(data: bytes) -> str:
+    guesses = from_bytes(data, cp_isolation=_COMMON_ENCODINGS)
+    best = guesses.best()
+    if best is None:
+        return ""
+    # The library settles a tie by name; Western European is by far the likeliest.
+    tied = (guess for guess in guesses if not best < guess)
+    return str(next((guess for guess in tied if "cp1252" in guess.could_be_from_charset), best))

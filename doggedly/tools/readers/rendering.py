@@ -1,6 +1,7 @@
 """Writes a simplified HTML tree as `Document.text`."""
 
 import re
+from itertools import count
 
 from lxml.html import HtmlElement
 
@@ -58,7 +59,9 @@ class _Writer:
         elif tag == "br":
             self._break_line(element.tail or "")
         elif tag == "li":
-            self._write_item(element)
+            self._write_item(element, "- ")
+        elif tag == "ol":
+            self._write_numbered(element)
         elif tag == "dl":
             self._write_definitions(element)
         elif tag == "table" and _holds_data(element):
@@ -78,9 +81,21 @@ class _Writer:
         else:
             self._end_paragraph()
 
-    def _write_item(self, item: HtmlElement) -> None:
+    def _write_numbered(self, items: HtmlElement) -> None:
+        """Other text may refer to a step or a note by its number."""
+        start = items.get("start", "")
+        numbers = count(int(start) if re.fullmatch("[0-9]{1,3}", start) else 1)
+        self._inline.append(items.text or "")
+        for item in items:
+            if item.tag == "li":
+                self._write_item(item, f"{next(numbers)}. ")
+            elif item.tag not in _UNSEEN:
+                self._write(item)
+            self._inline.append(item.tail or "")
+
+    def _write_item(self, item: HtmlElement, bullet: str) -> None:
         self._end_paragraph()
-        self._bullet = "- "
+        self._bullet = bullet
         self.write_inside(item)
         self._bullet = ""
 

@@ -1,5 +1,6 @@
 """What a format is given, and what it must provide."""
 
+import re
 from collections.abc import Callable
 from email.message import Message
 from enum import IntEnum
@@ -12,6 +13,10 @@ from doggedly.core.evidence import Document
 from doggedly.tools.readers.decoding import decode
 
 ONLY_LINKS = "It holds only links to other pages."
+
+_OTHER_SYNTAX = re.compile(r"""\s*(?:%PDF-|%!PS|\{\\rtf|<\?xml|<svg|(?:\[\s*)?\{\s*")""")
+_OTHER_TYPE = re.compile(r".*(?:json|xml|script|css|csv)|(?:image|audio|video|font)/.*")
+_OTHER_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")
 
 
 class Source:
@@ -30,6 +35,15 @@ class Source:
     def text(self) -> str:
         """Empty when the bytes are not text."""
         return decode(self.data, self._charset)
+
+    @property
+    def is_prose(self) -> bool:
+        """Text that is not data, a program or a page description."""
+        return bool(self.text) and not (
+            _OTHER_SYNTAX.match(self.text)
+            or _OTHER_TYPE.fullmatch(self.media_type)
+            or self.suffix in _OTHER_SUFFIXES
+        )
 
 
 class Evidence(IntEnum):

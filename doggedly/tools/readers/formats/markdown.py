@@ -24,9 +24,7 @@ _UNKNOWN_TAG = re.compile(
 
 def _recognises(source: Source) -> bool:
     is_labelled = source.suffix in (".md", ".markdown", ".mdx") or "markdown" in source.media_type
-    if source.data.startswith(b"%PDF"):
-        return False
-    return bool(source.text) and (is_labelled or bool(_HABITS.search(source.text)))
+    return source.is_prose and (is_labelled or bool(_HABITS.search(source.text)))
 
 
 def _read(source: Source) -> Document:

@@ -8,22 +8,11 @@ from doggedly.core.evidence import Document
 from doggedly.tools.readers import blocks
 from doggedly.tools.readers.source import Evidence, Format, Source
 
-_OTHER_SYNTAX = re.compile(r"""\s*(?:%PDF-|%!PS|\{\\rtf|<\?xml|<svg|(?:\[\s*)?\{\s*")""")
-_OTHER_TYPE = re.compile(r".*(?:json|xml|script|css|csv)|(?:image|audio|video|font)/.*")
-_OTHER_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl")
 _UNDERLINED = re.compile(r"\A(?:([=\-~^*#])\1{2,}\n)?(.*\w.*)\n([=\-~^*#\"])\3{2,}(?:\n|\Z)")
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+")
 _COLUMNS = re.compile(r"[^\s.:!?] {3,}\S.*| \| ")
 _CODE = re.compile(r"^\s*(?:>>>|\$) |[{}]$|\);?$|\w\):$| = ", re.M)
 _WRAP_WIDTHS = range(35, 121)
-
-
-def _recognises(source: Source) -> bool:
-    return bool(source.text) and not (
-        _OTHER_SYNTAX.match(source.text)
-        or _OTHER_TYPE.fullmatch(source.media_type)
-        or source.suffix in _OTHER_SUFFIXES
-    )
 
 
 def _read(source: Source) -> Document:
@@ -77,4 +66,4 @@ def _is_wrapped(line: str, following: str, width: int) -> bool:
     return is_full or word[0].islower() or (is_unspaced and len(line) >= width - 2)
 
 
-FORMAT = Format(Evidence.NONE, _recognises, _read)
+FORMAT = Format(Evidence.NONE, lambda source: source.is_prose, _read)
