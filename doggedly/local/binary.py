@@ -23,7 +23,8 @@ def find_temporal(settings: Settings) -> Path | None:
     return cached if cached.is_file() else None
 
 
-def provide_temporal(settings: Settings) -> Path:
+def provide_temporal(settings: Settings, *, conda_forge_only: bool = False) -> Path:
+    """`conda_forge_only` is for the tests, which reach nothing but package registries."""
     if found := find_temporal(settings):
         return found
     target = _cached_path(settings)
@@ -31,7 +32,7 @@ def provide_temporal(settings: Settings) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(target.parent / "download.lock"):
             if not target.is_file():
-                _download(target)
+                _download(target, conda_forge_only)
     except OSError as error:
         raise DoggedlyError(
             ErrorKind.USAGE,
@@ -45,11 +46,12 @@ def _cached_path(settings: Settings) -> Path:
     return settings.doggedly_cache_dir / "temporal" / _NAME
 
 
-def _download(target: Path) -> None:
+def _download(target: Path, conda_forge_only: bool) -> None:
     """Only the binary is kept, and it appears whole or not at all."""
     scratch = target.parent / "partial"
     failures = []
-    for origin, fetch in (("conda-forge", _from_conda_forge), ("Temporal", _from_sdk)):
+    origins = [("conda-forge", _from_conda_forge), ("Temporal", _from_sdk)]
+    for origin, fetch in origins[:1] if conda_forge_only else origins:
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir()
         print(f"Downloading the Temporal server from {origin} (once)…", file=sys.stderr)

@@ -32,7 +32,7 @@ def worker_environment(settings: Settings) -> dict[str, str]:
 
 def inheritance(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:
     """The keys that `new` lacks, each with its address: a key must never go to another server."""
-    inherited = {}
+    inherited: dict[str, str] = {}
     for key in _setting_names():
         if key.endswith("_API_KEY") and not new.get(key):
             service = key.removesuffix("_API_KEY")

@@ -1,6 +1,7 @@
 """How the Temporal dev server is launched: its ports and its options."""
 
 import os
+import re
 import socket
 from collections.abc import Collection
 from pathlib import Path
@@ -51,6 +52,12 @@ def announces_ready(output: str, port: int) -> bool:
     return any(
         "Server:" in line and line.rstrip().endswith(f":{port}") for line in output.splitlines()
     )
+
+
+def server_version(output: str) -> tuple[int, int] | None:
+    """From `temporal --version`. Some builds give the CLI's own version as 0.0.0."""
+    match = re.search(r"Server (\d+)\.(\d+)", output)
+    return (int(match[1]), int(match[2])) if match else None
 
 
 def free_port(*preferred: int, avoid: Collection[int] = ()) -> int:
