@@ -50,7 +50,7 @@ class Destination:
 def choose_destination(path: Path | None, format: Format | None, *, json: bool) -> Destination:
     """Refuses a file that cannot be written now, before any money is spent on its content."""
     default: Format = "json" if json else "markdown"
-    if path is None or path == Path("-"):
+    if path is None:
         if json and format not in (None, "json"):
             raise DoggedlyError(
                 ErrorKind.USAGE,
@@ -80,14 +80,15 @@ def _try_writing(path: Path) -> None:
 
 
 def _is_stream(path: Path) -> bool:
-    """A device or a pipe, which must be written to and never replaced."""
-    return path.exists() and not path.is_file()
+    """A device or a pipe, never to be replaced. /dev/stdout counts even when it leads to a file."""
+    return path.exists() and (not path.is_file() or str(path.parent) in ("/dev", "/dev/fd"))
 
 
 def _write_whole(path: Path, document: str) -> None:
     """The file has either its old content or all of the new."""
     if _is_stream(path):
-        path.write_text(document, encoding="utf-8")
+        with path.open("a", encoding="utf-8") as stream:
+            stream.write(document)
         return
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".doggedly-{secrets.token_hex(8)}")

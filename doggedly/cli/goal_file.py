@@ -102,11 +102,10 @@ class _Loader(yaml.BaseLoader):
     """Leaves values as text for `Goal` to read: YAML's own guesses turn `no` into False, `010`
     into 8 and a folder named `2024` into a number."""
 
-    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> Any:
-        unquoted = isinstance(node, yaml.ScalarNode) and node.style is None
-        if unquoted and node.value in ("", "~", "null", "Null", "NULL"):
+    def construct_scalar(self, node: yaml.ScalarNode) -> Any:
+        if node.style is None and node.value in ("", "~", "null", "Null", "NULL"):
             return None
         return super().construct_scalar(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        return _without_repeats(self.construct_pairs(node, deep))  # type: ignore[no-untyped-call]
+        return _without_repeats(self.construct_pairs(node, deep))

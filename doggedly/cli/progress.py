@@ -24,6 +24,7 @@ class Progress:
         self._live: Live | None = None
         self._spinner = Spinner("dots" if self._console.encoding == "utf-8" else "line")
         self._introduced = False
+        self._abandoned = False
         self._notices: set[str] = set()
         self._last_line = ""
         self._last_pause = ""
@@ -32,11 +33,14 @@ class Progress:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self._abandoned = error is not None
         self._clear()
 
     def indexing(self, done: int, total: int) -> None:
         """Called from the indexing thread, while the main one waits for the run to start."""
+        if self._abandoned:  # the thread outlives Ctrl-C, and must not hide the cursor again
+            return
         line = f"{done:,} of {counted(total, 'file')}"
         tenths = 10 * done // max(total, 1)
         if not self._animated:
