@@ -92,13 +92,18 @@ def kill(process: psutil.Process) -> None:
 
 
 def end(processes: Sequence[psutil.Process], role: Role) -> None:
+    doomed = list(processes)
+    # The worker's document readers are in process groups of their own.
+    for process in processes if role == "worker" else ():
+        with suppress(psutil.Error):
+            doomed += process.children(recursive=True)
     if grace := GRACE_SECONDS[role]:
         for process in processes:
             ask_to_end(process)
         _await_death(processes, grace)
-    for process in processes:
+    for process in doomed:
         kill(process)
-    _await_death(processes, 10)
+    _await_death(doomed, 10)
 
 
 def _await_death(processes: Iterable[psutil.Process], seconds: float) -> None:

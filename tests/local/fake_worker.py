@@ -21,7 +21,7 @@ if __name__ == "__main__":
         signal.signal(signal.SIGTERM, lambda *_: (orders / "draining").touch())
     report = {"variables": settings.as_variables(), "flag": os.environ["DOGGEDLY_EMBEDDED_WORKER"]}
     if (orders / "fork").exists():
-        report["child"] = subprocess.Popen(["sleep", "300"]).pid
+        report["child"] = subprocess.Popen(["sleep", "300"], start_new_session=True).pid
     (orders / f"{os.getpid()}.draft").write_text(json.dumps(report))
     (orders / f"{os.getpid()}.draft").rename(orders / f"{os.getpid()}.json")
     while not (orders / "draining").exists() or (orders / "linger").exists():
