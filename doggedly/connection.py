@@ -1,6 +1,7 @@
 """The one way to reach Temporal, for clients and workers alike."""
 
 import asyncio
+from datetime import timedelta
 
 from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
@@ -11,6 +12,8 @@ from doggedly.settings import Settings
 
 TASK_QUEUE = "doggedly"
 CONNECT_SECONDS = 10
+# How long a run stands still when its worker dies between two steps.
+WORKFLOW_TASK_TIMEOUT = timedelta(seconds=8)
 
 
 async def connect(settings: Settings, address: str | None = None) -> Client:

@@ -25,6 +25,12 @@ def _header_safe(key: str) -> str:
     return key
 
 
+def _anchored(url: str) -> str:
+    """The embedded worker runs in another folder than the command."""
+    path = url.removeprefix("sqlite:///")
+    return url if path == url else f"sqlite:///{Path(path).absolute()}"
+
+
 Secret = Annotated[str, AfterValidator(_header_safe), Field(repr=False)]
 Address = Annotated[str, AfterValidator(_web_address)]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
@@ -59,7 +65,7 @@ class Settings(Value):
 
     doggedly_home: Folder = Field(default_factory=lambda: user_data_path("doggedly"))
     doggedly_cache_dir: Folder = Field(default_factory=lambda: user_cache_path("doggedly"))
-    doggedly_database_url: str = Field(default="", repr=False)
+    doggedly_database_url: Annotated[str, AfterValidator(_anchored), Field(repr=False)] = ""
     doggedly_prices: Folder | None = None
     doggedly_allow_hosts: str = ""
     doggedly_idle_seconds: Positive = 1800

@@ -48,4 +48,6 @@ async def _until_review_or_end(client: "Client", run_id: str, progress: Progress
             progress.update(run)
             if awaits_approval(run):
                 return run
+            if run.problem:
+                break
     return None

@@ -98,7 +98,7 @@ class Progress:
 
 
 def _explain_pause(run: Status) -> str:
+    """A run that paused itself ends the command, with its problem as the error."""
     if run.state != "paused" or awaits_approval(run):
         return ""
-    reason = f"Paused: {run.problem.as_error()}" if run.problem else "Paused."
-    return "\n".join([reason, *next_step(run)])
+    return "Paused." if run.problem else "\n".join(["Paused.", *next_step(run)])

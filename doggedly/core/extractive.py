@@ -135,3 +135,8 @@ def _sections(chosen: Sequence[Ranked], memory: WorkingMemory) -> tuple[Section,
 
 def quoted(fact: Fact) -> Sentence:
     return Sentence(text=fact.quote, fact_ids=(fact.id,), verbatim=True, confidence=fact.confidence)
+
+
+def heading_of(fact: Fact, document: Document) -> str:
+    spans = page_of(document).spans
+    return spans[bisect_left(spans, fact.start, key=lambda span: span.start)].heading

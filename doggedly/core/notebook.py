@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import BaseModel, Field
 
-from doggedly.core.plan import Batch
+from doggedly.core.plan import Batch, Search
 from doggedly.core.report import StopReason, Usage
-from doggedly.core.spec import Limits
+from doggedly.core.spec import Limits, RunSpec
 from doggedly.core.steps import Brief, Decision
 from doggedly.core.urls import canonical_url, host_of, in_domain
 
@@ -20,6 +20,7 @@ MOST_GAPS = 40
 class Notebook(BaseModel):
     """It is carried across continue-as-new, and stored when the run ends."""
 
+    limits: Limits
     brief: Brief = Brief()
     pending: Batch = Batch()
     usage: Usage = Usage()
@@ -33,6 +34,8 @@ class Notebook(BaseModel):
     second_guessed: bool = False
     branch_lost: bool = False
     verdict: StopReason | None = None
+    capped_at: float | None = None
+    out_of_tokens: bool = False
     tried_urls: dict[str, int | None] = Field(default_factory=dict)
     unanalysed: list[int] = Field(default_factory=list)
     reading: int = Field(default=0, exclude=True)
@@ -46,20 +49,46 @@ class Notebook(BaseModel):
     def model_works(self) -> bool:
         return self.model_failures < MODEL_FAILURES_TO_GIVE_UP
 
-    def sources_left(self, limits: Limits) -> int:
-        return max(limits.max_sources - len(self.sources) - self.reading, 0)
+    @property
+    def sources_left(self) -> int:
+        return max(self.limits.max_sources - len(self.sources) - self.reading, 0)
 
-    def tool_calls_left(self, limits: Limits) -> int:
-        return max(limits.max_tool_calls - self.tool_calls, 0)
+    @property
+    def tool_calls_left(self) -> int:
+        return max(self.limits.max_tool_calls - self.tool_calls, 0)
 
-    def stop_reason(self, limits: Limits) -> StopReason | None:
+    def stop_reason(self, budget_usd: float) -> StopReason | None:
+        # Even with no money at all there is one round, of what is free.
+        capped = self.iteration > 0 and self.capped_at is not None and budget_usd <= self.capped_at
+        if capped or (self.iteration > 0 and self.out_of_tokens):
+            return "budget" if capped else "max_tokens"
         reached: dict[StopReason, bool] = {
-            "max_iterations": self.iteration >= limits.max_iterations,
-            "max_sources": not (self.sources_left(limits) or self.unanalysed),
-            "max_tool_calls": not (self.tool_calls_left(limits) or self.unanalysed),
+            "max_iterations": self.iteration >= self.limits.max_iterations,
+            "max_sources": not (self.sources_left or self.pending.analyses),
+            "max_tool_calls": not (self.tool_calls_left or self.pending.analyses),
             "stalled": self.dry_rounds >= DRY_ROUNDS_TO_STALL,
         }
         return self.verdict or next((reason for reason, hit in reached.items() if hit), None)
+
+    def observe(self, *, acted: bool, new_facts: int) -> None:
+        self.dry_rounds = 0 if new_facts else self.dry_rounds + 1
+        if not (acted or self.verdict):
+            # A last tool call is of no use: a search needs another to read its hit.
+            self.verdict = "stalled" if self.tool_calls_left > 2 else "max_tool_calls"
+
+    def start_afresh(self) -> None:
+        """More money or a new direction overturns the decision to stop."""
+        self.verdict, self.capped_at, self.dry_rounds = None, None, 0
+        self.pending += Batch(analyses=tuple(self.unanalysed))
+
+    def make_room(self, spec: RunSpec) -> None:
+        """A new direction gets a new allowance of pages, unless the user set the limit."""
+        fresh, goal = spec.limits, spec.goal
+        room = {
+            "max_sources": goal.max_sources or len(self.sources) + fresh.max_sources,
+            "max_tool_calls": goal.max_tool_calls or self.tool_calls + fresh.max_tool_calls,
+        }
+        self.limits = self.limits.model_copy(update=room)
 
     def revise(self, **changes: object) -> None:
         self.brief = self.brief.model_copy(update=changes)
@@ -86,7 +115,7 @@ def fit_batch(batch: Batch, sources_left: int, tool_calls_left: int, backends: i
     reads = batch.reads[: min(sources_left, tool_calls_left)]
     sources_left, tool_calls_left = sources_left - len(reads), tool_calls_left - len(reads)
     # With few calls left, each search that is kept should still lead to a couple of pages.
-    searches = []
+    searches: list[Search] = []
     for search in batch.searches if backends else ():
         calls = len(search.backends) or backends
         if len(searches) == sources_left or tool_calls_left < calls + 1 + 2 * len(searches):

@@ -57,5 +57,5 @@ class Batch(Value):
         return Batch(
             searches=self.searches + other.searches,
             reads=self.reads + other.reads,
-            analyses=self.analyses + other.analyses,
+            analyses=tuple(dict.fromkeys(self.analyses + other.analyses)),
         )

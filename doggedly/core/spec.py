@@ -73,3 +73,7 @@ def limits_for(goal: Goal, max_iterations: int, model_seconds: float) -> Limits:
 def spendable(cap: int, *, for_report: bool) -> int:
     """How much of a cap, in any unit, a call may reach. The rest is kept to write the report."""
     return cap if for_report else int(cap * (1 - HELD_BACK_SHARE))
+
+
+def backends_of(spec: RunSpec, corpus_ids: tuple[str, ...]) -> tuple[str, ...]:
+    return (OWN_SOURCES, *spec.backends) if corpus_ids else spec.backends

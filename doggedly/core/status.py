@@ -67,3 +67,7 @@ class Status(Value):
     report_status: ReportStatus | None = None
     stop_reason: StopReason | None = None
     ui_url: str | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in ("running", "paused")

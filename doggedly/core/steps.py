@@ -166,6 +166,16 @@ class Written(Result):
     markdown: str
 
 
+class Opening(Value):
+    """The workflow's optional second argument, which only Doggedly itself passes.
+
+    `corpus_id` holds the files that the client indexed. `budget_usd` takes a capped run up again.
+    """
+
+    corpus_id: str | None = None
+    budget_usd: float | None = None
+
+
 class Begin(Request):
     """`execution` tells a retry from another workflow that wants the same id."""
 
@@ -184,6 +194,7 @@ class Begun(Result):
     corpus_ids: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()
     notebook: str | None = None
+    search_attributes: bool = False
 
 
 class AddSources(Request):

@@ -1,6 +1,8 @@
 """What a run has gathered up to one step. Prompts and rules are both built from it alone."""
 
 import re
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -95,3 +97,21 @@ def repeats(query: str, earlier: list[str]) -> bool:
         if len(words & others) >= SAME_QUERY_OVERLAP * len(words | others):
             return True
     return not words
+
+
+def facts_within(
+    facts: Sequence[Fact], characters: int, shown: Callable[[Fact], str]
+) -> list[Fact]:
+    """As many as fit, in order. Each source's best comes before any source's second best."""
+    seen: Counter[int] = Counter()
+    turn = {}
+    for fact in facts:
+        seen[fact.source] += 1
+        turn[fact.number] = seen[fact.source]
+    kept = []
+    for fact in sorted(facts, key=lambda fact: (turn[fact.number], -fact.confidence, -fact.number)):
+        size = len(shown(fact)) + 40
+        if size <= characters:
+            characters -= size
+            kept.append(fact)
+    return sorted(kept, key=lambda fact: fact.number)

@@ -58,12 +58,18 @@ def stop_stack(settings: Settings) -> bool:
     turn = holding(folder.change_lock, _TURN_SECONDS) if folder.path.is_dir() else nullcontext()
     stopped = False
     with _explaining_os_errors(), turn:
+        folder.forget_use()
         # The supervisor first, or it would restart the others; a worker needs its server to drain.
         for role in ("supervisor", "worker", "server"):
             found = processes.find(folder, role)
             processes.end(found, role)
             stopped = stopped or bool(found)
     return stopped
+
+
+def stopped_by_user(settings: Settings) -> bool:
+    """Whether `stop_stack` came after the last `ensure_stack`."""
+    return _folder(settings).seconds_unused() == float("inf")
 
 
 def worker_problem(settings: Settings) -> str | None:

@@ -79,6 +79,9 @@ class StackFolder:
     def note_use(self) -> None:
         self._last_use.touch()
 
+    def forget_use(self) -> None:
+        self._last_use.unlink(missing_ok=True)
+
     def seconds_unused(self) -> float:
         try:
             return time.time() - self._last_use.stat().st_mtime

@@ -1,21 +1,27 @@
-"""Connections and transactions. Everything here blocks: async callers use a thread."""
+"""Connections and transactions. `read` and `write` block; `ask` and `change` use a thread."""
 
+import asyncio
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from filelock import FileLock
 from sqlalchemy import Connection, Engine, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.memory.migrations import is_current, migrate
 
+OUTAGES = (OperationalError, InterfaceError, PoolTimeoutError)
 _BUSY_SECONDS = 30
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Database:
@@ -49,6 +55,34 @@ class Database:
                 # A read that later turns into a write would fail instead of waiting its turn.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+
+    async def ask(
+        self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **options: P.kwargs
+    ) -> T:
+        def run() -> T:
+            with self.read() as connection:
+                return query(connection, *args, **options)
+
+        return await asyncio.to_thread(run)
+
+    async def change(
+        self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **options: P.kwargs
+    ) -> T:
+        def run() -> T:
+            with self.write() as connection:
+                return change(connection, *args, **options)
+
+        return await asyncio.to_thread(run)
+
+    async def insist(
+        self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **options: P.kwargs
+    ) -> T:
+        """Sit out an outage. For what only this process knows, such as a reply that is paid for."""
+        while True:
+            try:
+                return await self.change(change, *args, **options)
+            except OUTAGES:
+                await asyncio.sleep(1)
 
     def close(self) -> None:
         self._engine.dispose()

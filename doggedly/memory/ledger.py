@@ -9,10 +9,10 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, or_, select, update
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.llm.model import Charge
 from doggedly.core.spec import RunSpec, spendable
 from doggedly.core.status import Spend
 from doggedly.core.steps import Standing
+from doggedly.llm.model import Charge
 from doggedly.memory.runs import lock_run
 from doggedly.memory.tables import calls
 
@@ -51,7 +51,7 @@ class Reservation(NamedTuple):
 
 
 def reserve(connection: Connection, order: Order) -> Receipt | Reservation | None:
-    """The stored reply, or leave to call. None means: wait for the calls in flight, and ask again."""
+    """The stored reply, or leave to call. None means: wait for calls in flight, then ask."""
     run = lock_run(connection, order.run_id)
     now, in_run = datetime.now(UTC), calls.c.run_id == order.run_id
     answered = (in_run, calls.c.key == order.key, calls.c.reply.is_not(None))
@@ -61,7 +61,9 @@ def reserve(connection: Connection, order: Order) -> Receipt | Reservation | Non
     standing = Standing.model_validate(run.standing)
     if standing.state != "running":
         raise DoggedlyError(ErrorKind.PAUSED, f"The run is {standing.state}.")
-    in_flight = set(connection.scalars(select(calls.c.key).where(in_run, calls.c.alive_until > now)))
+    in_flight = set(
+        connection.scalars(select(calls.c.key).where(in_run, calls.c.alive_until > now))
+    )
     if order.key in in_flight:
         return None
     totals = func.sum(calls.c.nanodollars), func.sum(calls.c.input_tokens + calls.c.output_tokens)
@@ -71,7 +73,9 @@ def reserve(connection: Connection, order: Order) -> Receipt | Reservation | Non
     tokens_left = spendable(max_tokens, for_report=order.for_report) - tokens
     for index, offer in enumerate(order.offers):
         affordable = _nanodollars(offer.worst) <= max(money_left, 0)
-        if affordable and offer.worst.input_tokens + offer.worst.output_tokens <= max(tokens_left, 0):
+        if affordable and offer.worst.input_tokens + offer.worst.output_tokens <= max(
+            tokens_left, 0
+        ):
             return _record(connection, order, index, now)
         if in_flight:
             return None

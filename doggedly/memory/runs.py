@@ -22,10 +22,14 @@ def id_in_use(run_id: str) -> DoggedlyError:
     )
 
 
-def announce_run(connection: Connection, run_id: str, goal: Goal) -> None:
-    """Take the id before the workflow starts, so that the run is listed from the first moment."""
+def require_unused(connection: Connection, run_id: str) -> None:
     if connection.scalar(select(runs.c.id).where(runs.c.id == run_id)):
         raise id_in_use(run_id)
+
+
+def announce_run(connection: Connection, run_id: str, goal: Goal) -> None:
+    """Take the id before the workflow starts, so that the run is listed from the first moment."""
+    require_unused(connection, run_id)
     _insert(connection, run_id, goal)
 
 
@@ -72,7 +76,8 @@ def load_goal(connection: Connection, run_id: str) -> Goal:
 
 
 def load_notebook(connection: Connection, run_id: str) -> str | None:
-    return connection.scalar(select(runs.c.notebook).where(runs.c.id == run_id))
+    notebook: str | None = connection.scalar(select(runs.c.notebook).where(runs.c.id == run_id))
+    return notebook
 
 
 def publish_standing(connection: Connection, request: Publish) -> None:
@@ -91,7 +96,16 @@ def publish_standing(connection: Connection, request: Publish) -> None:
 
 
 def published_at(connection: Connection, run_id: str) -> datetime | None:
-    return connection.scalar(select(runs.c.published_at).where(runs.c.id == run_id))
+    at: datetime | None = connection.scalar(select(runs.c.published_at).where(runs.c.id == run_id))
+    return at
+
+
+def reopen_run(connection: Connection, run_id: str, usd: float, since: datetime | None) -> None:
+    """Show the run as running at once, unless its new execution has spoken first."""
+    standing = Standing.model_validate(lock_run(connection, run_id).standing)
+    if published_at(connection, run_id) == since:
+        running = standing.model_copy(update={"state": "running", "budget_usd": usd})
+        _set(connection, run_id, standing=running.model_dump(mode="json"))
 
 
 def abandon_run(connection: Connection, run_id: str, problem: Problem) -> None:

@@ -14,7 +14,9 @@ from doggedly.memory.tables import facts, journal, reports, runs, sources
 
 
 def latest_run_ids(connection: Connection, limit: int) -> Sequence[str]:
-    return connection.scalars(select(runs.c.id).order_by(runs.c.started_at.desc()).limit(limit)).all()
+    return connection.scalars(
+        select(runs.c.id).order_by(runs.c.started_at.desc()).limit(limit)
+    ).all()
 
 
 def load_status(connection: Connection, run_id: str) -> Status:

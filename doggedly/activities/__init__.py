@@ -1,0 +1,1 @@
+"""Each step of a run, as a Temporal activity."""

@@ -1,0 +1,90 @@
+"""The activities around the research: settling what a run will use, and saying where it stands."""
+
+import asyncio
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from doggedly.activities.services import Services
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.goal import Goal, is_url
+from doggedly.core.spec import RunSpec, limits_for
+from doggedly.core.steps import AddSources, Begin, Begun, Publish, Result, SourcesAdded
+from doggedly.llm.catalog import choose_models
+from doggedly.llm.endpoint import find_endpoint
+from doggedly.memory import runs
+from doggedly.memory.library import Corpus
+from doggedly.settings import Settings
+from doggedly.tools.folders import index_sources
+from doggedly.tools.search.registry import backend_named, default_backends
+
+
+async def begin(services: Services, request: Begin) -> Begun:
+    database, run_id = services.database, request.run_id
+    row = await database.change(runs.claim_run, request)
+    if row.spec:
+        spec = RunSpec.model_validate(row.spec)
+    else:
+        spec = await asyncio.to_thread(_settle, services.settings, run_id, request.goal)
+        await database.change(runs.save_spec, spec)
+    begun = Begun(spec=spec, search_attributes=services.search_attributes)
+    if request.reopen:
+        return begun.model_copy(update={"notebook": await database.ask(runs.load_notebook, run_id)})
+    if request.corpus_id:
+        corpus = await asyncio.to_thread(services.library.corpus, request.corpus_id)
+    elif paths := [source for source in spec.goal.sources if not is_url(source)]:
+        corpus = await asyncio.to_thread(_corpus_of, services, paths)
+    else:
+        return begun
+    return begun.model_copy(update={"corpus_ids": (corpus.id,), "skipped": _few(corpus.skipped)})
+
+
+async def add_sources(services: Services, request: AddSources) -> SourcesAdded:
+    return SourcesAdded(corpus_id=(await asyncio.to_thread(_corpus_of, services, request.paths)).id)
+
+
+async def publish(services: Services, request: Publish) -> Result:
+    await services.database.change(runs.publish_standing, request)
+    return Result()
+
+
+def _settle(settings: Settings, run_id: str, goal: Goal) -> RunSpec:
+    models = choose_models(settings, goal.model)
+    seconds = find_endpoint(settings, models.strong).timeout_seconds if models else 0
+    names = goal.search or (() if goal.sources else default_backends(settings))
+    return RunSpec(
+        id=run_id,
+        goal=goal,
+        today=datetime.now(UTC).date(),
+        limits=limits_for(goal, settings.agent_max_iterations, seconds),
+        strong_model=models.strong if models else None,
+        fast_model=models.fast if models else None,
+        model_seconds=seconds,
+        backends=tuple(backend_named(settings, name).name for name in dict.fromkeys(names)),
+        reflection_interval=settings.agent_reflection_interval,
+    )
+
+
+def _corpus_of(services: Services, sources: Sequence[str]) -> Corpus:
+    """For paths that came through Temporal, so that no client has read them."""
+    paths = [Path(source) for source in sources]
+    if relative := next((path for path in paths if not path.is_absolute()), None):
+        raise DoggedlyError(
+            ErrorKind.USAGE,
+            f"The source {relative} is a relative path, and a worker has no folder to start from.",
+            "Give the whole path.",
+        )
+    if services.reads_local_files:
+        return index_sources(services.database, paths)
+    if corpus := services.library.latest_corpus(paths):
+        return corpus
+    raise DoggedlyError(
+        ErrorKind.USAGE,
+        f"{', '.join(sources)} has not been indexed, and a shared worker reads no local files.",
+        "Use it once with `doggedly research --source`.",
+    )
+
+
+def _few(skipped: Sequence[str], most: int = 10) -> tuple[str, ...]:
+    rest = [f"{len(skipped) - most} more files"] if len(skipped) > most else []
+    return (*skipped[:most], *rest)

@@ -1,0 +1,124 @@
+"""What every activity shares: heartbeats, a deadline, the journal, and what is worth a retry."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+from typing import Any, get_type_hints
+
+import structlog
+from sqlalchemy import Connection
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+
+from doggedly.activities.services import Services
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.status import Problem
+from doggedly.core.steps import PAGE_SECONDS, FetchStep, Request, Result, Step
+from doggedly.core.value import Value
+from doggedly.memory import journal
+from doggedly.memory.database import OUTAGES
+from doggedly.memory.ledger import load_spend
+from doggedly.memory.statuses import load_usage
+
+Action = Callable[[Services, Any], Awaitable[Result]]
+
+_HEARTBEAT_SECONDS = 1.5
+_ATTEMPTS = {ErrorKind.THROTTLED: 8, ErrorKind.UNAVAILABLE: 3, ErrorKind.INTERNAL: 2}
+_LONGEST_RETRY_AFTER = 900
+
+log = structlog.get_logger()
+
+
+class Setbacks(Value):
+    """Failures of outside services so far, and the time they took.
+
+    Temporal's own count of attempts would include crashes and outages of our own stores, which are
+    no reason to give up. This travels from attempt to attempt in the heartbeat.
+    """
+
+    count: int = 0
+    seconds: float = 0
+
+
+def setbacks() -> Setbacks:
+    details = activity.info().heartbeat_details
+    return Setbacks.model_validate(details[0]) if details else Setbacks()
+
+
+def as_activity(action: Action, services: Services) -> Callable[[Any], Awaitable[Result]]:
+    """The type of the action's second parameter names the activity."""
+    request_type = list(get_type_hints(action).values())[1]
+
+    async def run(request: Any) -> Result:
+        structlog.contextvars.bind_contextvars(run_id=request.run_id, step=request.summary)
+        started, earlier = time.monotonic(), setbacks()
+        heartbeat = asyncio.create_task(_beat(earlier))
+        try:
+            return await _attempt(action, services, request)
+        except DoggedlyError as error:
+            heartbeat.cancel()
+            raise await _failure(services, request, error, time.monotonic() - started) from None
+        finally:
+            heartbeat.cancel()
+
+    run.__annotations__["request"] = request_type
+    return activity.defn(name=request_type.activity)(run)
+
+
+async def _beat(details: Setbacks) -> None:
+    while True:
+        await asyncio.sleep(_HEARTBEAT_SECONDS)
+        activity.heartbeat(details)
+
+
+async def _attempt(action: Action, services: Services, request: Request) -> Result:
+    # A little before Temporal's own timeout, which would not count as a setback.
+    seconds = (activity.info().start_to_close_timeout or timedelta(minutes=1)).total_seconds() - 5
+    try:
+        if isinstance(request, Step):
+            await services.database.change(journal.open_entry, request)
+        async with asyncio.timeout(seconds):
+            result = await action(services, request)
+        if isinstance(request, Step):
+            result = await services.database.change(_record, request, result)
+    except (DoggedlyError, *OUTAGES):
+        raise
+    except TimeoutError:
+        raise DoggedlyError(ErrorKind.UNAVAILABLE, f"It took over {seconds:.0f} s.") from None
+    except Exception as error:
+        log.exception("step crashed")
+        raise DoggedlyError(
+            ErrorKind.INTERNAL,
+            f"Doggedly failed in {request.activity}: {type(error).__name__}: {str(error)[:200]}",
+            f"The log in {services.settings.log_folder} has the details.",
+        ) from error
+    log.info("step done", note=result.note)
+    return result
+
+
+def _record(connection: Connection, step: Step, result: Result) -> Result:
+    journal.close_entry(connection, step, result.note)
+    usage = load_usage(connection, step.run_id, load_spend(connection, step.run_id))
+    return result.model_copy(update={"usage": usage})
+
+
+async def _failure(
+    services: Services, request: Request, error: DoggedlyError, seconds: float
+) -> ApplicationError:
+    earlier = setbacks()
+    delay = error.retry_after or min(2.0**earlier.count, 30)
+    now = Setbacks(count=earlier.count + 1, seconds=earlier.seconds + seconds + delay)
+    final = now.count >= _ATTEMPTS.get(error.kind, 1) or delay > _LONGEST_RETRY_AFTER
+    final |= isinstance(request, FetchStep) and now.seconds > PAGE_SECONDS - 2
+    log.warning("step failed", kind=error.kind.value, cause=error.cause, final=final)
+    if final and isinstance(request, Step):
+        await services.database.change(journal.close_entry, request, error.cause, failed=True)
+    activity.heartbeat(now)
+    return ApplicationError(
+        str(error),
+        Problem.of(error),
+        type=error.kind.value,
+        non_retryable=final,
+        next_retry_delay=timedelta(seconds=min(delay, _LONGEST_RETRY_AFTER)),
+    )

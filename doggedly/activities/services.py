@@ -1,0 +1,24 @@
+"""What the activities work with. The worker builds it once."""
+
+from dataclasses import dataclass
+
+from doggedly.memory.database import Database
+from doggedly.memory.library import Library
+from doggedly.settings import Settings
+from doggedly.tools.asking import Models
+from doggedly.tools.web_fetch import WebFetcher
+from doggedly.tools.web_search import WebSearch
+
+
+@dataclass(frozen=True)
+class Services:
+    """`reads_local_files` is for the embedded worker, which runs as the user on their machine."""
+
+    settings: Settings
+    database: Database
+    library: Library
+    models: Models
+    search: WebSearch
+    fetcher: WebFetcher
+    reads_local_files: bool = False
+    search_attributes: bool = False

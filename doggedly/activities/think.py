@@ -1,0 +1,41 @@
+"""Plan, reason and reflect: with the model, or by the rules."""
+
+import asyncio
+
+from doggedly.activities.services import Services
+from doggedly.core.rules import choose_by_rules, plan_by_rules, reflect_by_rules
+from doggedly.core.spec import backends_of
+from doggedly.core.steps import Decision, PlanStep, ReasonStep, ReflectStep, Thought
+from doggedly.core.working_memory import WorkingMemory
+from doggedly.memory.evidence import load_working_memory
+from doggedly.tools.strategist import Strategist
+
+
+async def plan(services: Services, step: PlanStep) -> Decision:
+    memory = await working_memory(services, step)
+    if step.use_model:
+        return await _strategist(services, memory).plan(step)
+    return await asyncio.to_thread(plan_by_rules, memory)
+
+
+async def reason(services: Services, step: ReasonStep) -> Decision:
+    memory = await working_memory(services, step)
+    if step.use_model:
+        return await _strategist(services, memory).reason(step)
+    return await asyncio.to_thread(choose_by_rules, memory)
+
+
+async def reflect(services: Services, step: ReflectStep) -> Decision:
+    memory = await working_memory(services, step)
+    if step.use_model:
+        return await _strategist(services, memory).reflect(step)
+    return await asyncio.to_thread(reflect_by_rules, memory)
+
+
+async def working_memory(services: Services, step: Thought) -> WorkingMemory:
+    return await services.database.ask(load_working_memory, step.run_id, step.brief, step.iteration)
+
+
+def _strategist(services: Services, memory: WorkingMemory) -> Strategist:
+    names = backends_of(memory.spec, memory.brief.corpus_ids)
+    return Strategist(services.models, memory, {n: services.search.describe(n) for n in names})

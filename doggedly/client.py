@@ -1,0 +1,233 @@
+"""The public Python API. Every front end goes through it."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Self
+
+from doggedly import intake
+from doggedly.core.controls import parse_budget, parse_redirect
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.goal import Goal, parse_goal
+from doggedly.core.report import Report
+from doggedly.core.status import Problem, Status
+from doggedly.core.steps import Opening
+from doggedly.link import Link
+from doggedly.memory import runs, statuses
+from doggedly.memory.database import Database
+from doggedly.memory.reports import load_report
+from doggedly.settings import Settings
+
+__all__ = ["Client", "DoggedlyError", "ErrorKind", "Goal", "Report", "Settings", "Status"]
+
+_POLL_SECONDS = 0.08
+_CHECK_SECONDS = 3
+_ACKNOWLEDGE_SECONDS = 20
+# A run is listed a moment before its workflow exists.
+_START_GRACE = timedelta(minutes=2)
+
+
+class Client:
+    """Use it as `async with Client() as client`. Every failure is a `DoggedlyError`."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self._settings = settings or Settings.load()
+        self._link = Link(self._settings)
+
+    async def __aenter__(self) -> Self:
+        self._database = await asyncio.to_thread(Database, self._settings.database_url)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._database.close()
+
+    async def start(
+        self,
+        goal: Goal | str | Mapping[str, object],
+        *,
+        id: str | None = None,
+        on_indexing: intake.OnIndexing | None = None,
+    ) -> Status:
+        """`on_indexing(done, total)` is called from another thread while files are read."""
+        goal = goal if isinstance(goal, Goal) else parse_goal(goal)
+        run_id, goal = intake.run_id_for(goal, id), intake.checked_goal(self._settings, goal)
+        await self._database.ask(runs.require_unused, run_id)
+        corpus_id = await intake.index_files(self._database, goal.sources, on_indexing)
+        await self._link.reach(adopt_settings=True)
+        await self._database.change(runs.announce_run, run_id, goal)
+        started = False
+        try:
+            started = await self._link.start(run_id, goal, Opening(corpus_id=corpus_id))
+        finally:
+            if not started:
+                await self._database.change(runs.withdraw_run, run_id)
+        if not started:
+            raise runs.id_in_use(run_id)
+        return await self._stored(run_id)
+
+    async def status(self, id: str) -> Status:
+        """Starts the embedded stack if the run should be moving and the stack is stopped."""
+        status = await self._stored(id)
+        if status.state == "running" or (status.state == "paused" and self._link.is_up):
+            return await self._confirmed(status)
+        return status
+
+    async def runs(self, limit: int = 50) -> list[Status]:
+        """The newest first."""
+        ids = await self._database.ask(statuses.latest_run_ids, limit)
+        found = [await self._stored(run_id) for run_id in ids]
+        if self._link.is_up:
+            with suppress(DoggedlyError):
+                return [await self._confirmed(run) if run.is_open else run for run in found]
+        return found
+
+    async def watch(self, id: str) -> AsyncIterator[Status]:
+        """The status now and at each change, until the run ends."""
+        status = await self.status(id)
+        yield status
+        checked, trouble = time.monotonic(), None
+        while status.is_open:
+            await asyncio.sleep(_POLL_SECONDS)
+            if time.monotonic() > checked + _CHECK_SECONDS:
+                trouble, checked = await self._trouble(status), time.monotonic()
+            latest = await self._stored(id, notice=trouble)
+            if latest != status:
+                yield (status := latest)
+
+    async def result(self, id: str) -> Report:
+        """Waits for the report. Raises if the run fails, or pauses itself for want of a key."""
+        async for status in self.watch(id):
+            if problem := status.problem:
+                then = f" Then run `doggedly resume {id}`." if status.is_open else ""
+                raise DoggedlyError(problem.kind, problem.cause, problem.fix + then)
+        return await self.report(id)
+
+    async def report(self, id: str, version: int | None = None) -> Report:
+        """A stored report: the latest, or an earlier version."""
+        if report := await self._database.ask(load_report, id, version):
+            return report
+        status = await self._stored(id)
+        if version is not None and (latest := await self._database.ask(load_report, id)):
+            cause, fix = f"has no version {version}", f"The latest is {latest.version}."
+        elif status.problem and not status.is_open:
+            cause, fix = f"failed: {status.problem.cause.rstrip('.')}", status.problem.fix
+        else:
+            cause, fix = "has no report yet", f"Wait for it with `doggedly watch {id}`."
+        raise DoggedlyError(ErrorKind.NOT_FOUND, f"The run {id} {cause}.", fix)
+
+    async def pause(self, id: str) -> Status:
+        """Once the status says paused, no new paid call starts."""
+        return await self._steer(id, "pause", until=lambda run: run.state == "paused")
+
+    async def resume(self, id: str) -> Status:
+        """Also approves a plan that waits for review."""
+        return await self._steer(id, "resume", until=lambda run: run.state == "running")
+
+    async def finish(self, id: str) -> Status:
+        """Has the report written now, from what has been gathered."""
+        return await self._steer(id, "finish", until=lambda run: run.state == "running")
+
+    async def cancel(self, id: str) -> Status:
+        """Pays for nothing more. What was gathered is kept in a report made of quotes."""
+        return await self._steer(id, "cancel", until=lambda run: False)
+
+    async def redirect(
+        self, id: str, text: str = "", *, ban: Sequence[str] = (), sources: Sequence[str] = ()
+    ) -> Status:
+        """Replans, and keeps the facts. `ban` takes domains; `sources` files, folders and URLs."""
+        wanted = parse_redirect({"text": text.strip() or None, "ban": ban, "sources": sources})
+        _require_open(await self._stored(id))
+        paths = intake.absolute_sources(wanted.sources)
+        corpus_id = await intake.index_files(self._database, paths, None)
+        wanted = wanted.model_copy(update={"sources": paths, "corpus_id": corpus_id})
+        argument = wanted.model_dump(exclude_defaults=True)
+        return await self._steer(id, "redirect", argument, until=lambda run: False)
+
+    async def set_budget(self, id: str, usd: float) -> Status:
+        """Changes the cap. A run that ended at its cap goes on, and keeps its earlier report."""
+        usd = parse_budget(usd)
+        status = await self._stored(id)
+        if status.is_open and await self._link.signal(id, "set_budget", [usd]):
+            return await self._await(id, lambda run: run.budget_usd == usd)
+        return await self._reopen(await self._stored(id), usd)
+
+    async def _reopen(self, status: Status, usd: float) -> Status:
+        run_id = status.id
+        if status.state != "finished" or status.stop_reason != "budget":
+            raise DoggedlyError(
+                ErrorKind.USAGE,
+                f"The run {run_id} has ended, and not for want of money.",
+                "Start a new run.",
+            )
+        if usd <= (status.budget_usd or 0):
+            cause = f"The run {run_id} has already reached ${status.budget_usd:g}."
+            raise DoggedlyError(ErrorKind.USAGE, cause, "Give a higher budget.")
+        goal = await self._database.ask(runs.load_goal, run_id)
+        since = await self._database.ask(runs.published_at, run_id)
+        # The last execution may still be closing; if so it takes the signal, or is gone by then.
+        while not await self._link.start(run_id, goal, Opening(budget_usd=usd)):
+            if await self._link.signal(run_id, "set_budget", [usd]):
+                break
+        await self._database.change(runs.reopen_run, run_id, usd, since)
+        return await self._stored(run_id)
+
+    async def _steer(
+        self, run_id: str, signal: str, *arguments: object, until: Callable[[Status], bool]
+    ) -> Status:
+        _require_open(await self._stored(run_id))
+        since = await self._database.ask(runs.published_at, run_id)
+        if not await self._link.signal(run_id, signal, arguments):
+            _require_open(await self.status(run_id))
+        # These two leave no state that tells that they arrived, but the run publishes after them.
+        return await self._await(run_id, until, since, signal in ("redirect", "resume"))
+
+    async def _await(
+        self,
+        run_id: str,
+        until: Callable[[Status], bool],
+        since: datetime | None = None,
+        any_news: bool = False,
+    ) -> Status:
+        deadline = time.monotonic() + _ACKNOWLEDGE_SECONDS
+        while time.monotonic() < deadline:
+            news = any_news and await self._database.ask(runs.published_at, run_id) != since
+            status = await self._stored(run_id)
+            if news or until(status) or not status.is_open:
+                return status
+            await asyncio.sleep(_POLL_SECONDS)
+        return await self._stored(run_id, "Sent. It takes effect when a worker picks the run up.")
+
+    async def _stored(self, run_id: str, notice: str | None = None) -> Status:
+        status = await self._database.ask(statuses.load_status, run_id)
+        notices = (*status.notices, *([notice] if notice else []))
+        return status.model_copy(update={"ui_url": self._link.ui_url(run_id), "notices": notices})
+
+    async def _confirmed(self, status: Status) -> Status:
+        """A workflow that was terminated could not record its own end."""
+        ending = await self._link.ending(status.id)
+        if ending and (ending != "missing" or status.started_at + _START_GRACE < datetime.now(UTC)):
+            cause = f"Temporal lists the run as {ending}."
+            problem = Problem(kind=ErrorKind.INTERNAL, cause=cause, fix="Start a new run.")
+            await self._database.change(runs.abandon_run, status.id, problem)
+        return await self._stored(status.id)
+
+    async def _trouble(self, status: Status) -> str | None:
+        """What keeps a run from moving. Watching goes on: the run outlives all of these."""
+        if self._link.stopped_by_user:
+            return "The embedded stack was stopped. The run goes on when a command starts it again."
+        try:
+            await self._confirmed(status)
+            return await self._link.worker_problem()
+        except DoggedlyError as error:
+            return str(error)
+
+
+def _require_open(status: Status) -> None:
+    if not status.is_open:
+        raise DoggedlyError(
+            ErrorKind.USAGE,
+            f"The run {status.id} has already ended ({status.state}).",
+            f"See it with `doggedly show {status.id}`.",
+        )

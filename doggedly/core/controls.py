@@ -1,0 +1,106 @@
+"""How a run has been steered. Signals come from anywhere, so nothing here may raise."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.goal import Dollars, Text, Texts
+from doggedly.core.status import Problem
+from doggedly.core.urls import parse_domain
+from doggedly.core.value import Value
+
+MOST_NOTICES = 20
+MOST_WAITING_REDIRECTS = 20
+
+
+class Redirect(Value):
+    """`corpus_id` holds the files among `sources`, if a client has already indexed them."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    text: Text | None = None
+    ban: Annotated[Texts, AfterValidator(lambda bans: tuple(map(parse_domain, bans)))] = ()
+    sources: Texts = ()
+    corpus_id: str | None = None
+
+    def __str__(self) -> str:
+        bans = (f"ban {domain}" for domain in self.ban)
+        added = (f"add {source}" for source in self.sources)
+        return "; ".join([*([self.text] if self.text else []), *bans, *added])
+
+
+def parse_redirect(raw: object) -> Redirect:
+    fix = 'Give a text, or {"text": …, "ban": [DOMAIN], "sources": [PATH_OR_URL]}.'
+    try:
+        redirect = Redirect.model_validate({"text": raw} if isinstance(raw, str) else raw)
+    except ValidationError:
+        raise DoggedlyError(ErrorKind.USAGE, f"{raw!r:.80} is not a direction.", fix) from None
+    if not str(redirect):
+        raise DoggedlyError(ErrorKind.USAGE, "The direction is empty.", fix)
+    return redirect
+
+
+def parse_budget(raw: object) -> float:
+    amount = raw.get("usd", raw.get("budget")) if isinstance(raw, dict) else raw
+    amount = amount.strip().removeprefix("$") if isinstance(amount, str) else amount
+    try:
+        return TypeAdapter(Dollars).validate_python(None if isinstance(amount, bool) else amount)
+    except ValidationError:
+        raise DoggedlyError(
+            ErrorKind.USAGE, f"{raw!r:.80} is not a budget.", "Give dollars, such as 2.50."
+        ) from None
+
+
+class Controls(BaseModel):
+    """`budget_usd` is None until the goal is read, unless a signal came first."""
+
+    budget_usd: float | None = None
+    paused: bool = False
+    awaiting_approval: bool = False
+    finishing: bool = False
+    cancelled: bool = False
+    problem: Problem | None = None
+    redirects: list[Redirect] = Field(default_factory=list)
+    notices: list[str] = Field(default_factory=list)
+
+    @property
+    def waiting(self) -> bool:
+        return self.paused or self.awaiting_approval
+
+    def pause(self, problem: Problem | None = None) -> None:
+        if not self.cancelled:
+            self.paused, self.problem = True, problem or self.problem
+
+    def resume(self) -> None:
+        self.paused, self.awaiting_approval, self.problem = False, False, None
+
+    def finish(self) -> None:
+        self.finishing = True
+        self.resume()
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        self.resume()
+
+    def redirect(self, raw: object) -> None:
+        try:
+            redirect = parse_redirect(raw)
+        except DoggedlyError as error:
+            return self.notify(f"Ignored a redirect: {error}")
+        if self.finishing or self.cancelled:
+            return self.notify("Ignored a redirect: the run is ending.")
+        if len(self.redirects) >= MOST_WAITING_REDIRECTS:
+            return self.notify("Ignored a redirect: too many are waiting.")
+        self.redirects.append(redirect)
+        self.awaiting_approval = False
+        return self.notify(f"Redirected: {redirect}")
+
+    def set_budget(self, raw: object) -> None:
+        try:
+            self.budget_usd = parse_budget(raw)
+        except DoggedlyError as error:
+            self.notify(f"Ignored set_budget: {error}")
+
+    def notify(self, notice: str) -> None:
+        self.notices = [*self.notices, notice[:300]][-MOST_NOTICES:]

@@ -1,0 +1,81 @@
+"""What a client does before Temporal hears of a run: check it, name it and read its files."""
+
+import asyncio
+import re
+import secrets
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.goal import Goal, is_url
+from doggedly.core.terms import keywords
+from doggedly.core.urls import is_web_url
+from doggedly.llm.catalog import choose_models
+from doggedly.memory.database import Database
+from doggedly.settings import Settings
+from doggedly.tools.search.registry import backend_named, default_backends
+
+OnIndexing = Callable[[int, int], None]
+
+_RUN_ID = re.compile(r"\w[\w.:-]{0,99}")
+
+
+def run_id_for(goal: Goal, chosen: str | None) -> str:
+    if chosen is None:
+        words = re.findall(r"[a-z0-9]{2,14}", keywords(goal.question).lower())[:3]
+        return "-".join([*(words or ["run"]), secrets.token_hex(3)])
+    if not _RUN_ID.fullmatch(chosen):
+        raise DoggedlyError(
+            ErrorKind.USAGE,
+            f"{chosen!r:.60} cannot be a run's id.",
+            "Use up to 100 letters, digits, dots, colons, hyphens and underscores.",
+        )
+    return chosen
+
+
+def checked_goal(settings: Settings, goal: Goal) -> Goal:
+    """The embedded worker serves other commands too, so this one's choices are spelt out.
+
+    A shared worker has its own keys and backends, which a client cannot check.
+    """
+    settled: dict[str, object] = {"sources": absolute_sources(goal.sources)}
+    if settings.embedded:
+        models = choose_models(settings, goal.model)
+        names = goal.search or (() if goal.sources else default_backends(settings))
+        settled["model"] = models.strong if models else "none"
+        settled["search"] = tuple(backend_named(settings, name).name for name in names)
+    return goal.model_copy(update=settled)
+
+
+def absolute_sources(sources: Sequence[str]) -> tuple[str, ...]:
+    for source in sources:
+        if is_url(source) and not is_web_url(source):
+            raise DoggedlyError(ErrorKind.USAGE, f"{source!r:.100} is not a valid address.")
+    return tuple(
+        source if is_url(source) else str(Path(source).expanduser().absolute())
+        for source in sources
+    )
+
+
+async def index_files(
+    database: Database, sources: Sequence[str], on_indexing: OnIndexing | None
+) -> str | None:
+    """The id of the corpus, if any source is a file or folder."""
+    paths = [Path(source) for source in sources if not is_url(source)]
+    if not paths:
+        return None
+    from doggedly.tools.folders import index_sources
+
+    abandoned = threading.Event()
+
+    def on_progress(done: int, total: int) -> None:
+        if abandoned.is_set():
+            raise InterruptedError
+        if on_indexing:
+            on_indexing(done, total)
+
+    try:
+        return (await asyncio.to_thread(index_sources, database, paths, on_progress)).id
+    finally:
+        abandoned.set()

@@ -1,0 +1,125 @@
+"""A client's way to Temporal: the embedded stack, started on demand, or the user's own cluster."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from urllib.parse import quote
+
+from temporalio.api.enums.v1 import TaskQueueType
+from temporalio.api.taskqueue.v1 import TaskQueue
+from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
+from temporalio.client import Client, WorkflowExecutionStatus
+from temporalio.common import WorkflowIDReusePolicy
+from temporalio.exceptions import WorkflowAlreadyStartedError
+from temporalio.service import RPCError, RPCStatusCode
+
+from doggedly.connection import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, connect
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.goal import Goal
+from doggedly.core.steps import Opening
+from doggedly.local import stack
+from doggedly.settings import Settings
+
+
+class Link:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._client: Client | None = None
+        self._address: str | None = None
+
+    @property
+    def is_up(self) -> bool:
+        """Whether Temporal can be asked without starting anything."""
+        return not self._settings.embedded or stack.running_stack(self._settings) is not None
+
+    @property
+    def stopped_by_user(self) -> bool:
+        return self._settings.embedded and stack.stopped_by_user(self._settings)
+
+    def ui_url(self, run_id: str) -> str | None:
+        running = stack.running_stack(self._settings) if self._settings.embedded else None
+        return running and f"{running.ui_url}/namespaces/default/workflows/{quote(run_id, safe='')}"
+
+    async def reach(self, *, adopt_settings: bool = False) -> Client:
+        """`adopt_settings` gives the embedded worker this process's keys and settings."""
+        address = None
+        if self._settings.embedded:
+            started = await asyncio.to_thread(
+                stack.ensure_stack, self._settings, adopt_settings=adopt_settings
+            )
+            address = started.address
+        if self._client is None or address != self._address:
+            self._client, self._address = await connect(self._settings, address), address
+        return self._client
+
+    async def start(self, run_id: str, goal: Goal, opening: Opening) -> bool:
+        """Returns False if the id is taken. Only a run that gets a new budget may reuse its id."""
+        client = await self.reach(adopt_settings=True)
+        reuse = WorkflowIDReusePolicy.REJECT_DUPLICATE
+        if opening.budget_usd is not None:
+            reuse = WorkflowIDReusePolicy.ALLOW_DUPLICATE
+        arguments = [value.model_dump(exclude_defaults=True) for value in (goal, opening)]
+        try:
+            with _explained():
+                await client.start_workflow(
+                    "Research",
+                    args=[argument for argument in arguments if argument],
+                    id=run_id,
+                    task_queue=TASK_QUEUE,
+                    id_reuse_policy=reuse,
+                    task_timeout=WORKFLOW_TASK_TIMEOUT,
+                    static_summary=" ".join(goal.question.split())[:60],
+                )
+        except WorkflowAlreadyStartedError:
+            return False
+        return True
+
+    async def signal(self, run_id: str, name: str, arguments: Sequence[object] = ()) -> bool:
+        """Returns False if the workflow has ended. `cancel` stands for Temporal's own request."""
+        client = await self.reach(adopt_settings=name not in ("pause", "cancel"))
+        handle = client.get_workflow_handle(run_id)
+        with _explained():
+            try:
+                await (handle.cancel() if name == "cancel" else handle.signal(name, args=arguments))
+            except RPCError as error:
+                if error.status != RPCStatusCode.NOT_FOUND:
+                    raise
+                return False
+        return True
+
+    async def ending(self, run_id: str) -> str | None:
+        """How the workflow ended, or None if it is open."""
+        client = await self.reach()
+        with _explained():
+            try:
+                status = (await client.get_workflow_handle(run_id).describe()).status
+            except RPCError as error:
+                if error.status != RPCStatusCode.NOT_FOUND:
+                    raise
+                return "missing"
+        still_open = (WorkflowExecutionStatus.RUNNING, WorkflowExecutionStatus.CONTINUED_AS_NEW)
+        return None if not status or status in still_open else status.name.lower().replace("_", " ")
+
+    async def worker_problem(self) -> str | None:
+        if self._settings.embedded:
+            problem = stack.worker_problem(self._settings)
+            return problem and f"The worker keeps stopping: {problem}"
+        client = await self.reach()
+        request = DescribeTaskQueueRequest(
+            namespace=client.namespace,
+            task_queue=TaskQueue(name=TASK_QUEUE),
+            task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW,
+        )
+        with _explained():
+            queue = await client.workflow_service.describe_task_queue(request)
+        return None if queue.pollers else "No worker is running. Start one with `doggedly worker`."
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except RPCError as error:
+        raise DoggedlyError(
+            ErrorKind.UNAVAILABLE, f"Temporal answered: {error.message}", "Run `doggedly doctor`."
+        ) from error

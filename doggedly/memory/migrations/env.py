@@ -1,0 +1,23 @@
+"""Alembic runs this file, inside the caller's transaction."""
+
+from typing import Any, Literal
+
+from alembic import context
+
+from doggedly.memory import library_tables, tables
+from doggedly.memory.columns import UtcDateTime
+
+assert library_tables.corpora.metadata is tables.metadata
+
+
+def _render(kind: str, item: Any, _context: object) -> str | Literal[False]:
+    return "sa.DateTime()" if kind == "type" and isinstance(item, UtcDateTime) else False
+
+
+context.configure(
+    connection=context.config.attributes["connection"],
+    target_metadata=tables.metadata,
+    render_as_batch=True,
+    render_item=_render,
+)
+context.run_migrations()

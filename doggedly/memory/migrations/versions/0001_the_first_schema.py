@@ -1,0 +1,204 @@
+"""The first schema"""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "library_corpora",
+        sa.Column("id", sa.String(length=32), nullable=False),
+        sa.Column("documents", sa.Integer(), nullable=False),
+        sa.Column("skipped", sa.JSON(), nullable=False),
+        sa.Column("passage_count", sa.Integer(), nullable=False),
+        sa.Column("mean_length", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_library_corpora")),
+    )
+    op.create_table(
+        "runs",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("goal", sa.JSON(), nullable=False),
+        sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("execution", sa.Text(), nullable=True),
+        sa.Column("spec", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("standing", sa.JSON(), nullable=False),
+        sa.Column("published_at", sa.DateTime(), nullable=True),
+        sa.Column("notebook", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_runs")),
+    )
+    with op.batch_alter_table("runs", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_runs_started_at"), ["started_at"], unique=False)
+
+    op.create_table(
+        "snapshots",
+        sa.Column("id", sa.String(length=32), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("sha256", sa.String(length=64), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("authors", sa.JSON(), nullable=False),
+        sa.Column("published", sa.Text(), nullable=True),
+        sa.Column("fetched_at", sa.DateTime(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_snapshots")),
+    )
+    op.create_table(
+        "throttles",
+        sa.Column("provider", sa.Text(), nullable=False),
+        sa.Column("not_before", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("provider", name=op.f("pk_throttles")),
+    )
+    op.create_table(
+        "calls",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("id", sa.String(length=32), nullable=False),
+        sa.Column("key", sa.String(length=64), nullable=False),
+        sa.Column("step", sa.Text(), nullable=False),
+        sa.Column("payee", sa.Text(), nullable=False),
+        sa.Column("nanodollars", sa.BigInteger(), nullable=False),
+        sa.Column("input_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("output_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("alive_until", sa.DateTime(), nullable=True),
+        sa.Column("reply", sa.Text(), nullable=True),
+        sa.Column("request", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_calls_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "id", name=op.f("pk_calls")),
+    )
+    with op.batch_alter_table("calls", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_calls_run_id_key"), ["run_id", "key"], unique=False)
+
+    op.create_table(
+        "facts",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("source", sa.Integer(), nullable=False),
+        sa.Column("start", sa.Integer(), nullable=False),
+        sa.Column("end", sa.Integer(), nullable=False),
+        sa.Column("claim", sa.Text(), nullable=False),
+        sa.Column("quote", sa.Text(), nullable=False),
+        sa.Column("confidence", sa.Float(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_facts_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "number", name=op.f("pk_facts")),
+        sa.UniqueConstraint(
+            "run_id", "source", "start", "end", name=op.f("uq_facts_run_id_source_start_end")
+        ),
+    )
+    op.create_table(
+        "journal",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("key", sa.String(length=32), nullable=False),
+        sa.Column("iteration", sa.Integer(), nullable=False),
+        sa.Column("activity", sa.Text(), nullable=False),
+        sa.Column("target", sa.Text(), nullable=False),
+        sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=True),
+        sa.Column("failed", sa.Boolean(), nullable=False),
+        sa.Column("hits", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_journal_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "key", name=op.f("pk_journal")),
+    )
+    op.create_table(
+        "library_documents",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("snapshot_id", sa.String(length=32), nullable=False),
+        sa.Column("length", sa.Integer(), nullable=False),
+        sa.Column("passage_count", sa.Integer(), nullable=False),
+        sa.Column("passages", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["snapshot_id"], ["snapshots.id"], name=op.f("fk_library_documents_snapshot_id")
+        ),
+        sa.PrimaryKeyConstraint("number", name=op.f("pk_library_documents")),
+        sa.UniqueConstraint("snapshot_id", name=op.f("uq_library_documents_snapshot_id")),
+    )
+    op.create_table(
+        "library_files",
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("stamp", sa.String(length=32), nullable=False),
+        sa.Column("snapshot_id", sa.String(length=32), nullable=True),
+        sa.Column("sketch", sa.LargeBinary(), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["snapshot_id"], ["snapshots.id"], name=op.f("fk_library_files_snapshot_id")
+        ),
+        sa.PrimaryKeyConstraint("url", name=op.f("pk_library_files")),
+    )
+    op.create_table(
+        "library_sources",
+        sa.Column("paths_digest", sa.String(length=32), nullable=False),
+        sa.Column("corpus_id", sa.String(length=32), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["corpus_id"], ["library_corpora.id"], name=op.f("fk_library_sources_corpus_id")
+        ),
+        sa.PrimaryKeyConstraint("paths_digest", name=op.f("pk_library_sources")),
+    )
+    op.create_table(
+        "reports",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("version", sa.Integer(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("stop_reason", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_reports_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "version", name=op.f("pk_reports")),
+    )
+    op.create_table(
+        "sources",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("snapshot_id", sa.String(length=32), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_sources_run_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["snapshot_id"], ["snapshots.id"], name=op.f("fk_sources_snapshot_id")
+        ),
+        sa.PrimaryKeyConstraint("run_id", "number", name=op.f("pk_sources")),
+        sa.UniqueConstraint("run_id", "snapshot_id", name=op.f("uq_sources_run_id_snapshot_id")),
+    )
+    with op.batch_alter_table("sources", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_sources_snapshot_id"), ["snapshot_id"], unique=False)
+
+    op.create_table(
+        "library_members",
+        sa.Column("corpus_id", sa.String(length=32), nullable=False),
+        sa.Column("document", sa.Integer(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("length", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["corpus_id"], ["library_corpora.id"], name=op.f("fk_library_members_corpus_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["document"], ["library_documents.number"], name=op.f("fk_library_members_document")
+        ),
+        sa.PrimaryKeyConstraint("corpus_id", "document", name=op.f("pk_library_members")),
+        sqlite_with_rowid=False,
+    )
+    with op.batch_alter_table("library_members", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_library_members_corpus_id_url"), ["corpus_id", "url"], unique=False
+        )
+
+    op.create_table(
+        "library_postings",
+        sa.Column("term", sa.Text(), nullable=False),
+        sa.Column("document", sa.Integer(), nullable=False),
+        sa.Column("frequency", sa.Integer(), nullable=False),
+        sa.Column("passage_count", sa.Integer(), nullable=False),
+        sa.Column("passages", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["document"], ["library_documents.number"], name=op.f("fk_library_postings_document")
+        ),
+        sa.PrimaryKeyConstraint("term", "document", name=op.f("pk_library_postings")),
+        sqlite_with_rowid=False,
+    )

@@ -1,0 +1,144 @@
+"""Asks a model for one structured reply, sized to its window and to the budget that is left."""
+
+import asyncio
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Generic, Literal, TypeVar
+
+import structlog
+from pydantic import BaseModel
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.spec import RunSpec
+from doggedly.llm.catalog import open_model
+from doggedly.llm.model import Charge, Model, Prompt, Reply
+from doggedly.llm.prompting import render_prompt
+from doggedly.llm.replies import parse_reply
+from doggedly.memory.ledger import Offer, Order
+from doggedly.settings import Settings
+from doggedly.tools.cashier import Cashier
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+_FEWEST_CHARACTERS = 400
+_ASK_AGAIN = (
+    "\n\nYour last reply could not be read, or was too long. "
+    "Reply with one complete JSON object and nothing else, and keep it short."
+)
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Question(Generic[Shape]):
+    """`variables(characters)` fills the step's prompt file with about that much evidence."""
+
+    step: str
+    shape: type[Shape]
+    variables: Callable[[int], Mapping[str, object]]
+    characters: int
+    max_tokens: int
+    strong: bool = True
+    effort: Literal["low", "medium"] = "low"
+    for_report: bool = False
+
+
+class Models:
+    def __init__(self, settings: Settings, cashier: Cashier) -> None:
+        self._settings = settings
+        self._cashier = cashier
+        self._open: dict[str, Model] = {}
+        self._opening = asyncio.Lock()
+
+    async def named(self, name: str) -> Model:
+        async with self._opening:
+            if name not in self._open:
+                # Importing an SDK takes long enough to miss a heartbeat.
+                self._open[name] = await asyncio.to_thread(open_model, self._settings, name)
+        return self._open[name]
+
+    async def ask(self, spec: RunSpec, question: Question[Shape]) -> tuple[Shape, str]:
+        """The reply, and the model that gave it. An unreadable reply is asked for once more."""
+        reply, model = await self._reply(spec, question, "")
+        try:
+            return parse_reply(reply.text, question.shape), model
+        except DoggedlyError:
+            reply, model = await self._reply(spec, question, _ASK_AGAIN)
+            return parse_reply(reply.text, question.shape), model
+
+    async def close(self) -> None:
+        for model in self._open.values():
+            await model.close()
+
+    async def _reply(self, spec: RunSpec, question: Question[Any], extra: str) -> tuple[Reply, str]:
+        names = [spec.strong_model, spec.fast_model] if question.strong else [spec.fast_model]
+        models = [await self.named(name) for name in dict.fromkeys(names) if name]
+        share = 1.0
+        while True:
+            ways = await asyncio.to_thread(_ways_to_ask, question, models, share, extra)
+            try:
+                reply, model = await self._pay(spec, question, ways)
+            except DoggedlyError as error:
+                share /= 2
+                too_small = question.characters * share < _FEWEST_CHARACTERS
+                if error.kind is not ErrorKind.TOO_LARGE or too_small:
+                    raise
+            else:
+                if reply.stop == "refused":
+                    raise DoggedlyError(ErrorKind.DECLINED, f"{model} refused.")
+                return reply, model
+
+    async def _pay(
+        self, spec: RunSpec, question: Question[Any], ways: list[tuple[Model, Prompt]]
+    ) -> tuple[Reply, str]:
+        async def call(offer: int) -> tuple[str, Charge | None]:
+            model, prompt = ways[offer]
+            reply = await model.complete(prompt)
+            usage = reply.charge.model_dump() if reply.charge else {}
+            log.info("model call", model=model.name, stop=reply.stop, **usage)
+            return reply.model_dump_json(), reply.charge
+
+        first, prompt = ways[0]
+        request = f"{prompt.system}\n\n{prompt.user}"
+        offers = [Offer(model.name, model.worst_charge(prompt)) for model, prompt in ways]
+        key = hashlib.sha256(request.encode()).hexdigest()
+        order = Order(spec.id, question.step, key, request, offers, question.for_report)
+        receipt = await self._cashier.pay(order, call, first.provider, first.concurrency)
+        return Reply.model_validate_json(receipt.reply), receipt.payee
+
+
+def _ways_to_ask(
+    question: Question[Any], models: list[Model], share: float, extra: str
+) -> list[tuple[Model, Prompt]]:
+    """From the best to the cheapest: each model at full size and at half, the last at a quarter."""
+
+    schema = question.shape.model_json_schema()
+
+    @cache
+    def prompt(size: float) -> Prompt:
+        variables = question.variables(int(question.characters * size))
+        system, user = render_prompt(question.step, variables)
+        return Prompt(
+            system=system,
+            user=user + extra,
+            reply_schema=schema,
+            max_tokens=int(question.max_tokens * max(size, 0.4)),
+            effort=question.effort,
+        )
+
+    ways = []
+    for model in models:
+        size = share
+        while not model.fits(prompt(size)) and question.characters * size > _FEWEST_CHARACTERS:
+            size *= 0.7
+        sizes = [size, size / 2, *([size / 4] if model is models[-1] else [])]
+        ways += [(model, prompt(each)) for each in sizes if model.fits(prompt(each))]
+    if not ways:
+        raise DoggedlyError(
+            ErrorKind.TOO_LARGE,
+            f"The goal and instructions alone do not fit the window of {models[0].name}.",
+            "Shorten the goal, or set LLM_CONTEXT_TOKENS to the model's real window.",
+        )
+    return ways

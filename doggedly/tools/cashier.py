@@ -1,0 +1,95 @@
+"""Makes paid calls: reserve in the ledger, call, then store the reply with its true cost."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.llm.model import Charge
+from doggedly.memory import ledger, throttles
+from doggedly.memory.database import Database
+from doggedly.memory.ledger import Order, Receipt, Reservation
+
+# Takes the index of the offer that was reserved; returns the reply and what it cost, if known.
+PaidCall = Callable[[int], Awaitable[tuple[str, Charge | None]]]
+
+_POLL_SECONDS = 0.15
+_DEFAULT_HOLD_SECONDS = 2
+_LONGEST_HOLD_SECONDS = 3600
+_LONGEST_WAIT_IN_PLACE = 20
+
+
+class Cashier:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._slots: dict[str, asyncio.Semaphore] = {}
+        self._attempts: set[asyncio.Task[Receipt | None]] = set()
+
+    async def pay(self, order: Order, call: PaidCall, provider: str, concurrency: int) -> Receipt:
+        """Once begun, a call runs to its end even if the caller is cancelled: it is paid for."""
+        slots = self._slots.setdefault(provider, asyncio.Semaphore(concurrency))
+        while True:
+            await slots.acquire()
+            try:
+                await self.wait_turn(provider)
+            except BaseException:
+                slots.release()
+                raise
+            attempt = asyncio.create_task(self._attempt(order, call, provider))
+            self._attempts.add(attempt)
+            attempt.add_done_callback(lambda _: slots.release())
+            attempt.add_done_callback(self._forget)
+            if receipt := await asyncio.shield(attempt):
+                return receipt
+            await asyncio.sleep(_POLL_SECONDS)
+
+    async def wait_turn(self, provider: str, interval: float = 0) -> None:
+        while True:
+            seconds = await self._database.ask(throttles.seconds_to_wait, provider)
+            if seconds > _LONGEST_WAIT_IN_PLACE:
+                cause = f"{provider} asked for a pause of another {seconds:.0f} s."
+                raise DoggedlyError(ErrorKind.THROTTLED, cause, retry_after=seconds)
+            if seconds:
+                await asyncio.sleep(seconds)
+            elif not interval or await self._database.change(
+                throttles.take_turn, provider, interval
+            ):
+                return
+
+    async def heed(self, provider: str, error: DoggedlyError) -> None:
+        """If the provider asked for a pause, have every worker keep it."""
+        if error.kind is ErrorKind.THROTTLED or error.retry_after:
+            seconds = min(error.retry_after or _DEFAULT_HOLD_SECONDS, _LONGEST_HOLD_SECONDS)
+            await self._database.change(throttles.hold_back, provider, seconds)
+
+    async def drain(self, seconds: float) -> None:
+        if self._attempts:
+            await asyncio.wait(self._attempts, timeout=seconds)
+
+    def _forget(self, attempt: asyncio.Task[Receipt | None]) -> None:
+        self._attempts.discard(attempt)
+        if not attempt.cancelled():
+            attempt.exception()  # its caller may be gone
+
+    async def _attempt(self, order: Order, call: PaidCall, provider: str) -> Receipt | None:
+        reservation = await self._database.change(ledger.reserve, order)
+        if not isinstance(reservation, Reservation):
+            return reservation
+        lease = asyncio.create_task(self._keep_alive(reservation))
+        try:
+            reply, charge = await call(reservation.offer)
+            await self._database.insist(ledger.settle, reservation, reply, charge)
+        except DoggedlyError as error:
+            await self.heed(provider, error)
+            if error.maybe_billed:
+                await self._database.insist(ledger.settle, reservation, None, None)
+            else:
+                await self._database.insist(ledger.release, reservation)
+            raise
+        finally:
+            lease.cancel()
+        return Receipt(order.offers[reservation.offer].payee, reply)
+
+    async def _keep_alive(self, reservation: Reservation) -> None:
+        while True:
+            await asyncio.sleep(ledger.LEASE.total_seconds() / 3)
+            await self._database.insist(ledger.renew, reservation)

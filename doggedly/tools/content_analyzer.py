@@ -1,0 +1,94 @@
+"""The content_analyzer tool: a model points at numbered sentences, and code cuts the quotes."""
+
+import asyncio
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from doggedly.core.claims import unsupported
+from doggedly.core.evidence import Document, Snapshot
+from doggedly.core.extractive import pick_findings
+from doggedly.core.passages import Page, Relevance, excerpt, page_of
+from doggedly.core.spec import RunSpec
+from doggedly.core.steps import AnalyzeStep
+from doggedly.core.terms import terms
+from doggedly.core.working_memory import Finding, forbids
+from doggedly.tools.asking import Models, Question
+
+MOST_FACTS = 8
+LONGEST_QUOTE = 4
+_CONFIDENCE = {"high": 0.9, "medium": 0.65, "low": 0.35}
+_LEAST_SHARED_TERMS = 0.5
+
+
+class Claim(BaseModel):
+    first: int
+    last: int
+    claim: str
+    confidence: Literal["high", "medium", "low"] = "medium"
+
+
+class Analysis(BaseModel):
+    facts: list[Claim] = Field(max_length=MOST_FACTS)
+
+
+async def analyze(
+    models: Models, spec: RunSpec, step: AnalyzeStep, source: Snapshot
+) -> list[Finding]:
+    goal = spec.goal
+    wishes = [text for text in (*goal.constraints, *step.brief.directions) if not forbids(text)]
+    aims = [goal.question, *goal.criteria, *wishes]
+    if not step.use_model:
+        return await asyncio.to_thread(pick_findings, source.document, aims)
+    aims += [step.query, *(item.text for item in step.brief.plan if item.state == "open")]
+    page, scores = await asyncio.to_thread(_scored, source.document, aims)
+
+    def variables(characters: int) -> dict[str, object]:
+        return {
+            "spec": spec,
+            "brief": step.brief,
+            "query": step.query,
+            "source": source,
+            "lines": _numbered(page, excerpt(page, scores, characters)),
+            "most_facts": MOST_FACTS,
+            "longest_quote": LONGEST_QUOTE,
+        }
+
+    question = Question(step.activity, Analysis, variables, 9000, 2000, strong=False)
+    analysis, _ = await models.ask(spec, question)
+    findings = (_checked(claim, page, source.document) for claim in analysis.facts)
+    return [finding for finding in findings if finding]
+
+
+def _scored(document: Document, aims: list[str]) -> tuple[Page, list[float]]:
+    page = page_of(document)
+    by_aim = [Relevance(aim, [page]).scores(page) for aim in dict.fromkeys(aims) if aim]
+    return page, [max(scores) for scores in zip(*by_aim, strict=True)]
+
+
+def _numbered(page: Page, shown: list[int]) -> list[str]:
+    lines = []
+    for before, index in zip([-1, *shown], shown, strict=False):
+        if index > before + 1:
+            lines.append("…")
+        marker = "# " if page.spans[index].kind == "heading" else ""
+        lines.append(f"[{index + 1}] {marker}{page.sentence(index)}")
+    return lines
+
+
+def _checked(claim: Claim, page: Page, document: Document) -> Finding | None:
+    """A claim that its quote does not support is replaced by the quote."""
+    if not 1 <= claim.first <= len(page.spans):
+        return None
+    last = min(max(claim.last, claim.first), claim.first + LONGEST_QUOTE - 1, len(page.spans))
+    spans = page.spans[claim.first - 1 : last]
+    if all(span.kind == "heading" for span in spans):
+        return None
+    start, end = spans[0].start, spans[-1].end
+    quote, text = page.text[start:end], " ".join(claim.claim.split())
+    evidence = [quote, spans[0].heading, document.title]
+    own, known = set(terms(text)), set(terms(" ".join(evidence)))
+    related = bool(own) and len(own & known) >= _LEAST_SHARED_TERMS * len(own)
+    if not related or unsupported(text, evidence):
+        return Finding(start=start, end=end, claim=quote, confidence=_CONFIDENCE["low"])
+    return Finding(start=start, end=end, claim=text, confidence=_CONFIDENCE[claim.confidence])

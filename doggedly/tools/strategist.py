@@ -1,0 +1,165 @@
+"""Plans, reasons and reflects with a model, and holds its choices to the rules."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.plan import Batch, Plan, Read, Search, SubQuestion
+from doggedly.core.rules import choose_by_rules, new_searches, plan_by_rules
+from doggedly.core.steps import Choice, Decision, PlanStep, ReasonStep, ReflectStep
+from doggedly.core.working_memory import WorkingMemory, facts_within
+from doggedly.tools.asking import Models, Question, Shape
+
+_HITS_SHOWN = 8
+_ACTIONS_SHOWN = 5
+_MOST_SUB_QUESTIONS = 20
+_LONGEST_TEXT = 400
+
+
+class Query(BaseModel):
+    query: str
+    backend: str = ""
+
+
+class Branch(BaseModel):
+    text: str
+    after: int = 0
+
+
+class ResearchPlan(BaseModel):
+    verdict: Literal["research", "refuse"] = "research"
+    sub_questions: list[Branch] = Field(default=[], max_length=8)
+    searches: list[Query] = Field(default=[], max_length=8)
+
+
+class Answered(BaseModel):
+    sub_question: int
+    answer: str
+    fact_ids: list[str] = Field(default=[], max_length=8)
+
+
+class Option(BaseModel):
+    action: str
+    gain: Literal["high", "medium", "low"] = "medium"
+
+
+class NextStep(BaseModel):
+    answered: list[Answered] = Field(default=[], max_length=8)
+    options: list[Option] = Field(default=[], max_length=3)
+    searches: list[Query] = Field(default=[], max_length=8)
+    read: list[int] = Field(default=[], max_length=_HITS_SHOWN)
+    done: bool = False
+
+
+class Review(BaseModel):
+    progress: str = ""
+    advice: str = ""
+    doubted_sources: list[int] = Field(default=[], max_length=20)
+    drop: list[int] = Field(default=[], max_length=8)
+    add: list[Branch] = Field(default=[], max_length=4)
+    searches: list[Query] = Field(default=[], max_length=8)
+    verdict: Literal["continue", "stop"] = "continue"
+
+
+class Strategist:
+    """`backends` maps the name of each place to search to its description."""
+
+    def __init__(self, models: Models, memory: WorkingMemory, backends: Mapping[str, str]) -> None:
+        self._models = models
+        self._memory = memory
+        self._backends = backends
+
+    async def plan(self, step: PlanStep) -> Decision:
+        reply = await self._ask(step, ResearchPlan)
+        if reply.verdict == "refuse":
+            raise DoggedlyError(ErrorKind.DECLINED, f"{self._memory.spec.strong_model} refused.")
+        by_rules = plan_by_rules(self._memory)
+        plan = _grown((), reply.sub_questions[: self._memory.spec.effort.sub_questions])
+        # A model that sees no need for research does not get its way.
+        batch = self._searches(reply.searches) or by_rules.batch
+        return Decision(plan=plan or by_rules.plan, batch=batch, note=f"{len(plan)} sub-questions")
+
+    async def reason(self, step: ReasonStep) -> Decision:
+        memory = self._memory
+        reply = await self._ask(step, NextStep)
+        known = {fact.id for fact in memory.facts}
+        answers = {a.sub_question: a.answer for a in reply.answered if known & set(a.fact_ids)}
+        plan = tuple(
+            item.model_copy(update={"state": "answered", "answer": _clip(answers[item.number])})
+            if item.number in answers
+            else item
+            for item in memory.brief.plan
+        )
+        hits = dict(enumerate(memory.unread_hits[:_HITS_SHOWN], 1))
+        reads = (Read(url=hits[n][0].url, query=hits[n][1]) for n in reply.read if n in hits)
+        batch = self._searches(reply.searches) + Batch(reads=tuple(reads))
+        note = _clip("; ".join(f"{option.action} ({option.gain})" for option in reply.options))
+        if reply.done and memory.facts:
+            return Decision(plan=plan, done=True, note=note)
+        return Decision(plan=plan, batch=batch or choose_by_rules(memory).batch, note=note)
+
+    async def reflect(self, step: ReflectStep) -> Decision:
+        memory = self._memory
+        reply = await self._ask(step, Review)
+        plan = tuple(
+            item.model_copy(update={"state": "pruned"}) if item.number in reply.drop else item
+            for item in memory.brief.plan
+        )
+        done = reply.verdict == "stop" and bool(memory.facts)
+        return Decision(
+            plan=_grown(plan, reply.add),
+            batch=Batch() if done else self._searches(reply.searches),
+            done=done,
+            advice=_clip(reply.advice),
+            doubted=tuple(number for number in reply.doubted_sources if number in memory.sources),
+            note=_clip(reply.progress),
+        )
+
+    async def _ask(self, step: Choice, shape: type[Shape]) -> Shape:
+        memory = self._memory
+
+        def variables(characters: int) -> dict[str, object]:
+            lines = max(characters // 400, 1)
+            return {
+                "spec": memory.spec,
+                "brief": memory.brief,
+                "step": step,
+                "backends": self._backends,
+                "facts": facts_within(memory.facts, characters, lambda fact: fact.claim),
+                "fact_count": len(memory.facts),
+                "queries": memory.queries[-lines:],
+                "actions": memory.actions[-min(_ACTIONS_SHOWN, lines) :],
+                "hits": [hit for hit, _ in memory.unread_hits[: min(_HITS_SHOWN, lines)]],
+                "sources": dict(list(memory.sources.items())[-lines:]),
+            }
+
+        question = Question(step.activity, shape, variables, 16_000, 3000)
+        return (await self._models.ask(memory.spec, question))[0]
+
+    def _searches(self, queries: Iterable[Query]) -> Batch:
+        effort = self._memory.spec.effort
+        searches = [
+            Search(
+                query=_clip(query.query),
+                take=effort.hits_per_search,
+                backends=(query.backend,) if query.backend in self._backends else (),
+            )
+            for query in queries
+        ]
+        fresh = new_searches(searches, self._memory).searches
+        return Batch(searches=fresh[: effort.searches_per_round])
+
+
+def _grown(plan: Plan, branches: Sequence[Branch]) -> Plan:
+    for branch in branches:
+        text = _clip(branch.text)
+        if text and len(plan) < _MOST_SUB_QUESTIONS and all(text != item.text for item in plan):
+            after = branch.after if 0 < branch.after <= len(plan) else None
+            plan = (*plan, SubQuestion(number=len(plan) + 1, text=text, after=after))
+    return plan
+
+
+def _clip(text: str) -> str:
+    return " ".join(text.split())[:_LONGEST_TEXT]

@@ -1,0 +1,146 @@
+"""The worker: the one place that wires implementations together."""
+
+import asyncio
+import os
+import signal
+import sys
+import time
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from datetime import timedelta
+
+import structlog
+from temporalio.api.operatorservice.v1 import ListSearchAttributesRequest
+from temporalio.client import Client
+from temporalio.service import RPCError
+from temporalio.worker import Worker
+from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
+
+from doggedly.activities import act, lifecycle, think, write
+from doggedly.activities.running import Action, as_activity
+from doggedly.activities.services import Services
+from doggedly.connection import TASK_QUEUE, connect
+from doggedly.core.errors import DoggedlyError
+from doggedly.logs import configure_logs
+from doggedly.memory.database import Database
+from doggedly.memory.library import Library
+from doggedly.settings import Settings
+from doggedly.tools.asking import Models
+from doggedly.tools.cashier import Cashier
+from doggedly.tools.readers.pool import ReaderPool
+from doggedly.tools.web_fetch import WebFetcher
+from doggedly.tools.web_search import WebSearch
+from doggedly.workflows.board import SEARCH_ATTRIBUTES
+from doggedly.workflows.research import Research
+
+WORKFLOWS = [Research]
+ACTIONS: list[Action] = [
+    *(lifecycle.begin, lifecycle.add_sources, lifecycle.publish),
+    *(think.plan, think.reason, think.reflect),
+    *(act.search, act.fetch, act.analyze),
+    write.synthesize,
+]
+# Importing these anew for every run would cost more than the run's own logic.
+RUNNER = SandboxedWorkflowRunner(
+    restrictions=SandboxRestrictions.default.with_passthrough_modules(
+        "doggedly", "pydantic", "pydantic_core", "annotated_types", "encodings"
+    )
+)
+
+_DRAIN_SECONDS = 8
+_CONNECT_SECONDS = 30
+_MOST_READERS = 4
+_THREADS = 32
+
+log = structlog.get_logger()
+
+
+@asynccontextmanager
+async def running_worker(
+    settings: Settings, client: Client, *, reads_local_files: bool = False
+) -> AsyncIterator[asyncio.Task[None]]:
+    """Yields the task that polls. Leaving the block drains the worker."""
+    async with AsyncExitStack() as resources:
+        database = await asyncio.to_thread(Database, settings.database_url)
+        resources.callback(database.close)
+        cashier, library = Cashier(database), Library(database)
+        readers = ReaderPool(min(os.cpu_count() or 1, _MOST_READERS))
+        models, search = Models(settings, cashier), WebSearch(settings, cashier, library)
+        fetcher = WebFetcher(settings, readers)
+        for resource in (readers, models, search, fetcher):
+            resources.push_async_callback(resource.close)
+        resources.push_async_callback(cashier.drain, 1)
+        indexed = await _has_search_attributes(client)
+        services = Services(
+            settings, database, library, models, search, fetcher, reads_local_files, indexed
+        )
+        worker = Worker(
+            client,
+            task_queue=TASK_QUEUE,
+            workflows=WORKFLOWS,
+            activities=[as_activity(action, services) for action in ACTIONS],
+            workflow_runner=RUNNER,
+            # These two bound how soon a run moves on after its worker dies.
+            sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
+            max_heartbeat_throttle_interval=timedelta(seconds=1),
+            graceful_shutdown_timeout=timedelta(seconds=_DRAIN_SECONDS),
+            max_cached_workflows=200,
+        )
+        polling = asyncio.create_task(worker.run())
+        try:
+            yield polling
+        finally:
+            if not polling.done():
+                await worker.shutdown()
+            await polling
+
+
+async def serve(settings: Settings, address: str | None = None, *, embedded: bool = False) -> None:
+    """Work until SIGINT or SIGTERM."""
+    configure_logs(settings, to_stderr=not embedded)
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    loop.set_default_executor(ThreadPoolExecutor(_THREADS))
+    client = await _connect(settings, address, _CONNECT_SECONDS if embedded else 0)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        with suppress(NotImplementedError):
+            loop.add_signal_handler(number, stop.set)
+    async with running_worker(settings, client, reads_local_files=embedded) as polling:
+        polling.add_done_callback(lambda _: stop.set())
+        log.info("worker started", task_queue=TASK_QUEUE)
+        await stop.wait()
+
+
+async def _connect(settings: Settings, address: str | None, patience: float) -> Client:
+    """The embedded server starts at the same moment as its worker."""
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            return await connect(settings, address)
+        except DoggedlyError:
+            if time.monotonic() >= deadline:
+                raise
+        await asyncio.sleep(0.05)
+
+
+async def _has_search_attributes(client: Client) -> bool:
+    """Setting one that is not registered would stall the run."""
+    request = ListSearchAttributesRequest(namespace=client.namespace)
+    try:
+        listed = await client.operator_service.list_search_attributes(request)
+    except RPCError:
+        return False
+    return all(key.name in listed.custom_attributes for key in SEARCH_ATTRIBUTES)
+
+
+def main() -> None:
+    """What the embedded stack runs."""
+    try:
+        settings = Settings.from_variables(os.environ)
+        asyncio.run(serve(settings, embedded="DOGGEDLY_EMBEDDED_WORKER" in os.environ))
+    except DoggedlyError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Deterministic orchestration. `loop.py` holds the research loop."""

@@ -1,0 +1,140 @@
+"""Carries out a batch. Each hit is fetched and analysed as soon as it arrives."""
+
+from doggedly.core.errors import DoggedlyError
+from doggedly.core.notebook import fit_batch, fuse_hits
+from doggedly.core.plan import Batch, Read, Search
+from doggedly.core.steps import Analysed, AnalyzeStep, Fetched, FetchStep, Found, SearchStep
+from doggedly.core.urls import canonical_url
+from doggedly.workflows.calls import side_by_side
+from doggedly.workflows.run import CAPS, Run
+
+# A page that cannot be read gives its place to the next hit, but only so often.
+_SPARE_HITS = 2
+
+
+async def act(run: Run, batch: Batch) -> bool:
+    """Returns whether there was anything to do."""
+    notebook = run.notebook
+    new_reads = tuple(read for read in batch.reads if notebook.may_read(read.url))
+    batch = fit_batch(
+        batch.model_copy(update={"reads": new_reads}),
+        notebook.sources_left,
+        notebook.tool_calls_left,
+        len(run.backends),
+    )
+    await side_by_side(
+        [
+            *(analyse(run, source) for source in batch.analyses),
+            *(_read(run, read) for read in batch.reads),
+            *(_search(run, search) for search in batch.searches),
+        ]
+    )
+    return bool(batch)
+
+
+async def analyse(run: Run, source: int, query: str = "", *, use_model: bool = True) -> None:
+    notebook = run.notebook
+    step = AnalyzeStep(
+        run_id=run.spec.id,
+        iteration=notebook.iteration,
+        brief=notebook.brief,
+        source=source,
+        query=query,
+        use_model=use_model,
+    )
+    try:
+        analysed = await run.think(step, Analysed)
+    except DoggedlyError as error:
+        notebook.note_gap(f"S{source} could not be analysed: {error.cause}")
+    else:
+        notebook.revise(fact_mark=max([notebook.brief.fact_mark, *analysed.facts]))
+    if source in notebook.unanalysed:
+        notebook.unanalysed.remove(source)
+
+
+async def _search(run: Run, search: Search) -> None:
+    if not await _still_wanted(run):
+        return
+    rankings = await side_by_side(
+        _ask(run, search, name) for name in search.backends or run.backends
+    )
+    answers = [ranking for ranking in rankings if not isinstance(ranking, DoggedlyError)]
+    errors = [ranking for ranking in rankings if isinstance(ranking, DoggedlyError)]
+    if any(error.kind in CAPS for error in errors):
+        run.notebook.pending += Batch(searches=(search,))
+    elif not answers:
+        run.notebook.branch_lost = True
+    hits = iter(fuse_hits(answers))
+    spare = iter(range(_SPARE_HITS))
+
+    async def read_one() -> None:
+        for url in hits:
+            if not run.notebook.may_read(url):
+                continue
+            if await _read(run, Read(url=url, query=search.query)) or next(spare, None) is None:
+                return
+
+    await side_by_side(read_one() for _ in range(search.take))
+
+
+async def _ask(run: Run, search: Search, backend: str) -> tuple[str, ...] | DoggedlyError:
+    notebook = run.notebook
+    notebook.tool_calls += 1
+    step = SearchStep(
+        run_id=run.spec.id,
+        iteration=notebook.iteration,
+        query=search.query,
+        backend=backend,
+        name=search.name,
+        corpus_ids=notebook.brief.corpus_ids,
+        banned=notebook.brief.banned,
+    )
+    try:
+        return (await run.do(step, Found)).urls
+    except DoggedlyError as error:
+        if error.kind not in CAPS:
+            notebook.note_gap(f"The search for “{search.query[:100]}” failed: {error}")
+        return error
+
+
+async def _read(run: Run, read: Read) -> bool:
+    """Returns False if another page should be tried in its place."""
+    notebook, page = run.notebook, canonical_url(read.url)
+    if not notebook.may_read(page):
+        return False
+    if not (notebook.sources_left and notebook.tool_calls_left):
+        return True
+    notebook.tried_urls[page] = None
+    notebook.tool_calls += 1
+    notebook.reading += 1
+    try:
+        if not await _still_wanted(run):
+            del notebook.tried_urls[page]
+            notebook.tool_calls -= 1
+            return True
+        step = FetchStep(
+            run_id=run.spec.id,
+            iteration=notebook.iteration,
+            url=read.url,
+            corpus_ids=notebook.brief.corpus_ids,
+            banned=notebook.brief.banned,
+        )
+        source = (await run.do(step, Fetched)).source
+    except DoggedlyError as error:
+        notebook.note_gap(f"Could not read {read.url[:200]}: {error.cause}")
+        return False
+    finally:
+        notebook.reading -= 1
+    is_new = source not in notebook.sources
+    notebook.tried_urls[page] = source
+    if is_new:
+        notebook.unanalysed.append(source)
+        notebook.revise(source_mark=max(notebook.brief.source_mark, source))
+        await analyse(run, source, read.query)
+    return is_new
+
+
+async def _still_wanted(run: Run) -> bool:
+    """After a redirect, what the old plan had not yet begun is dropped."""
+    await run.gate()
+    return not run.controls.redirects

@@ -1,0 +1,179 @@
+"""The `Research` workflow: its input, signals and query, and the life of a run around the loop."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import ValidationError
+from temporalio import workflow
+from temporalio.common import RawValue
+from temporalio.exceptions import ApplicationError
+
+from doggedly.core.controls import Controls
+from doggedly.core.errors import DoggedlyError
+from doggedly.core.goal import is_url, parse_goal
+from doggedly.core.notebook import Notebook
+from doggedly.core.plan import Batch, Read
+from doggedly.core.spec import RunSpec
+from doggedly.core.status import Problem, Status
+from doggedly.core.steps import Begin, Begun, Brief, Opening, Standing, Written
+from doggedly.workflows.board import Board
+from doggedly.workflows.calls import INDEXING_SECONDS, call
+from doggedly.workflows.conclusion import research_until_stopped, write_report
+from doggedly.workflows.run import CannotStartError, Run
+
+
+class Handover(Opening):
+    """What an execution passes to the next when it continues as new."""
+
+    spec: RunSpec | None = None
+    notebook: Notebook | None = None
+    controls: Controls | None = None
+    search_attributes: bool = False
+
+
+# Every handler takes any arguments: a call with the wrong number of them would wedge the run.
+@workflow.defn(name="Research")
+class Research:
+    @workflow.init
+    def __init__(self, request: Any = None, *extra: Any) -> None:
+        self._handover = Handover()
+        with suppress(ValidationError):
+            self._handover = Handover.model_validate(extra[0] if extra else {})
+        self._controls = self._handover.controls or Controls(budget_usd=self._handover.budget_usd)
+        self._board = Board(self._controls)
+
+    @workflow.run
+    async def run(self, request: Any = None, *extra: Any) -> Written:
+        life = asyncio.create_task(self._live(request))
+        while not life.done():
+            try:
+                await workflow.wait_condition(life.done)
+            except asyncio.CancelledError:
+                self._controls.cancel()
+        outcome = life.result()
+        if isinstance(outcome, Handover):
+            workflow.continue_as_new(args=[request, outcome])
+        if isinstance(outcome, Problem):
+            message = str(outcome.as_error())
+            raise ApplicationError(message, outcome, type=outcome.kind.value, non_retryable=True)
+        if outcome.stop_reason == "cancelled":
+            raise asyncio.CancelledError
+        return outcome
+
+    @workflow.signal
+    def pause(self, *_: Any) -> None:
+        self._controls.pause()
+
+    @workflow.signal
+    def resume(self, *_: Any) -> None:
+        self._controls.resume()
+
+    @workflow.signal
+    def redirect(self, *arguments: Any) -> None:
+        self._controls.redirect(arguments[0] if arguments else {})
+
+    @workflow.signal
+    def set_budget(self, *arguments: Any) -> None:
+        self._controls.set_budget(arguments[0] if arguments else None)
+
+    @workflow.signal
+    def finish(self, *_: Any) -> None:
+        self._controls.finish()
+
+    @workflow.signal(dynamic=True)
+    def unknown(self, name: str, _: Sequence[RawValue]) -> None:
+        known = "pause, resume, redirect, set_budget and finish"
+        self._controls.notify(f"Ignored the signal {name!r:.60}: the signals are {known}.")
+
+    @workflow.query
+    def status(self, *_: Any) -> Status:
+        return self._board.status()
+
+    async def _live(self, request: Any) -> Written | Handover | Problem:
+        try:
+            run = await self._begin(request)
+            while True:
+                written = await self._work(run)
+                if written is None:
+                    return self._hand_over(run)
+                self._board.written = written
+                run.notebook.version += 1
+                if not self._steered_meanwhile(run, written):
+                    cancelled = written.stop_reason == "cancelled"
+                    await self._board.end("cancelled" if cancelled else "finished")
+                # A signal can also come while the end is being recorded.
+                if not self._steered_meanwhile(run, written):
+                    return written
+                self._board.reopen()
+                run.notebook.start_afresh()
+        except (DoggedlyError, CannotStartError) as error:
+            problem = Problem.of(error) if isinstance(error, DoggedlyError) else error.problem
+            await self._board.end("failed", problem)
+            return problem
+
+    async def _begin(self, request: Any) -> Run:
+        goal, handover, info = parse_goal(request), self._handover, workflow.info()
+        self._board.question = goal.question
+        if self._controls.budget_usd is None:
+            self._controls.budget_usd = goal.budget
+        spec, notebook = handover.spec, handover.notebook
+        self._board.search_attributes = handover.search_attributes
+        if not (spec and notebook):
+            reopen = handover.budget_usd is not None
+            begin = Begin(
+                run_id=info.workflow_id,
+                goal=goal,
+                execution=info.first_execution_run_id,
+                corpus_id=handover.corpus_id,
+                reopen=reopen,
+            )
+            begun = await call(begin, Begun, INDEXING_SECONDS)
+            spec, notebook = begun.spec, _opening_notebook(begun)
+            self._board.search_attributes = begun.search_attributes
+            if not reopen:
+                self._board.assume_published(Standing(budget_usd=goal.budget))
+        self._board.notebook = notebook
+        return Run(spec, notebook, self._controls, self._board)
+
+    async def _work(self, run: Run) -> Written | None:
+        publisher = asyncio.create_task(self._board.keep_published())
+        try:
+            stop_reason = await research_until_stopped(run)
+            # A request to cancel would not reach the next execution.
+            stop_reason = "cancelled" if self._controls.cancelled else stop_reason
+            return await write_report(run, stop_reason) if stop_reason else None
+        finally:
+            publisher.cancel()
+
+    def _steered_meanwhile(self, run: Run, written: Written) -> bool:
+        """More money or a redirect that came while the report was written is not lost."""
+        controls, capped_at = self._controls, run.notebook.capped_at
+        if controls.cancelled or controls.finishing:
+            return False
+        if written.stop_reason == "budget":
+            return capped_at is not None and run.budget_usd > capped_at
+        return bool(controls.redirects) and written.stop_reason not in ("max_time", "declined")
+
+    def _hand_over(self, run: Run) -> Handover:
+        return Handover(
+            spec=run.spec,
+            notebook=run.notebook,
+            controls=self._controls,
+            search_attributes=self._board.search_attributes,
+        )
+
+
+def _opening_notebook(begun: Begun) -> Notebook:
+    if begun.notebook:
+        notebook = Notebook.model_validate_json(begun.notebook)
+        notebook.start_afresh()
+        return notebook
+    named = tuple(Read(url=source) for source in begun.spec.goal.sources if is_url(source))
+    return Notebook(
+        limits=begun.spec.limits,
+        brief=Brief(corpus_ids=begun.corpus_ids),
+        pending=Batch(reads=named),
+        gaps=[f"Skipped {file}" for file in begun.skipped],
+    )

@@ -1,0 +1,97 @@
+"""One live run: its state, and the gate that every step passes through."""
+
+from typing import TypeVar
+
+from temporalio import workflow
+
+from doggedly.core.controls import Controls
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.notebook import Notebook
+from doggedly.core.spec import RunSpec, backends_of
+from doggedly.core.status import PHASES, Problem
+from doggedly.core.steps import Result, Step, Thought
+from doggedly.workflows.board import Board
+from doggedly.workflows.calls import STEP_SECONDS, call
+
+R = TypeVar("R", bound=Result)
+
+CAPS = (ErrorKind.BUDGET, ErrorKind.TOKENS)
+_NEEDS_THE_USER = (ErrorKind.CREDENTIALS, ErrorKind.UNKNOWN_MODEL, ErrorKind.USAGE)
+
+
+class CannotStartError(Exception):
+    """A fault in the settings, met before anything was gathered that a pause would keep."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.cause)
+        self.problem = problem
+
+
+class Run:
+    def __init__(self, spec: RunSpec, notebook: Notebook, controls: Controls, board: Board) -> None:
+        self.spec = spec
+        self.notebook = notebook
+        self.controls = controls
+        self.board = board
+
+    @property
+    def budget_usd(self) -> float:
+        return self.controls.budget_usd or 0
+
+    @property
+    def backends(self) -> tuple[str, ...]:
+        return backends_of(self.spec, self.notebook.brief.corpus_ids)
+
+    async def gate(self) -> None:
+        await workflow.wait_condition(lambda: not self.controls.waiting and self.board.in_force)
+
+    async def do(self, step: Step, result: type[R]) -> R:
+        """Waits out a pause, whether the user asked for it or a dead key caused it."""
+        # A model step may wait its turn, call, and ask once more.
+        slow = isinstance(step, Thought) and step.use_model
+        seconds = STEP_SECONDS + (4 * self.spec.model_seconds if slow else 0)
+        while True:
+            await self.gate()
+            budget = self.budget_usd
+            self.board.show(PHASES[step.activity], step.summary)
+            try:
+                answer = await call(step, result, seconds)
+            except DoggedlyError as error:
+                await self._recover(error, budget)
+            else:
+                self.notebook.usage = answer.usage
+                return answer
+
+    async def think(self, step: Thought, result: type[R], *, insist: bool = False) -> R:
+        """With the model if it works, and else by the rules. `insist` tries even a failing one."""
+        notebook = self.notebook
+        if self.spec.strong_model and step.use_model and (insist or notebook.model_works):
+            try:
+                answer = await self.do(step, result)
+            except DoggedlyError as error:
+                if error.kind is ErrorKind.DECLINED and step.activity == "plan":
+                    raise
+                if error.kind not in CAPS:
+                    notebook.model_failures += error.kind is not ErrorKind.DECLINED
+                    notebook.note_gap(f"Rules stood in for the model to {step.activity}: {error}")
+            else:
+                notebook.model_failures = 0
+                return answer
+        return await self.do(step.model_copy(update={"use_model": False}), result)
+
+    async def _recover(self, error: DoggedlyError, budget: float) -> None:
+        """Returns if the step should be tried again."""
+        notebook, controls = self.notebook, self.controls
+        if error.kind is ErrorKind.PAUSED:
+            self.board.publish_again()
+        elif error.kind is ErrorKind.BUDGET and self.budget_usd > budget:
+            pass
+        elif error.kind in _NEEDS_THE_USER and not controls.finishing:
+            if not notebook.sources:
+                raise CannotStartError(Problem.of(error))
+            controls.pause(Problem.of(error))
+        else:
+            notebook.out_of_tokens |= error.kind is ErrorKind.TOKENS
+            if error.kind is ErrorKind.BUDGET:
+                notebook.capped_at = budget
+            raise error
