@@ -1,128 +1,138 @@
 """Analysis and writing without a model: the rules pick sentences, and the report quotes them."""
 
-from bisect import bisect_left
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
 
+from doggedly.core.answers import ONE_PASSAGE_COVERAGE, answering_quotes, unfound_subjects
 from doggedly.core.draft import Draft, unmet_criteria
 from doggedly.core.evidence import Document
-from doggedly.core.passages import Page, Relevance, best_passages, page_of
+from doggedly.core.leads import source_about
+from doggedly.core.passages import Relevance, best_passages, opening_of, page_of, passage_around
+from doggedly.core.ranking import Ranked, rank_facts
 from doggedly.core.report import Criterion, Section, Sentence
-from doggedly.core.terms import terms
+from doggedly.core.terms import listed_things, terms
 from doggedly.core.working_memory import Fact, Finding, WorkingMemory, forbids
 
-PASSAGES_PER_AIM = 6
+PASSAGES_PER_AIM = 10
+SHORT_PAGE_SPANS = 8
 REPORT_WORDS = 400
-LEAST_SCORE = 0.15
-LEAST_SHARE_OF_BEST = 0.55
-ANSWER_COVERAGE = 0.6
+MOST_SECTIONS = 7
+LEAST_SCORE = 0.12
+LEAST_SHARE_OF_BEST = 0.45
+# With no answer, a passage is shown only if it has this much of the question.
+RELATED_COVERAGE = 0.4
 SAME_PASSAGE_OVERLAP = 0.8
 
 
-class Ranked(NamedTuple):
-    """`context` has the terms of the quote, its heading and its document's title."""
-
-    fact: Fact
-    score: float
-    heading: str
-    context: frozenset[str]
-
-
-def pick_findings(document: Document, aims: Iterable[str]) -> list[Finding]:
-    """The passages that best match each aim, such as the question or a criterion."""
+def pick_findings(
+    document: Document, aims: Iterable[str], rarity: Mapping[str, float] | None = None
+) -> list[Finding]:
+    """The passages that best match each aim, with the sentences that introduce them."""
     page = page_of(document)
+    picked: list[tuple[range, float]] = []
+    for aim in dict.fromkeys(aims):
+        scores = Relevance(aim, [page], rarity).scores(page)
+        picked += best_passages(page, scores, PASSAGES_PER_AIM)
+    # A page that was reached by a lead may share no word with the question, and still answer it.
+    openings = [opening_of(page, at) for at in (1, *(found[0] for found, _ in picked[:3])) if at < len(page.spans)]
+    openings += range(len(page.spans) if len(page.spans) <= SHORT_PAGE_SPANS else 0)
+    prose = (at for at in openings if at is not None and page.spans[at].kind == "prose")
+    picked += [(passage_around(page, at), 0) for at in prose]
     taken: set[int] = set()
     findings = []
-    for aim in dict.fromkeys(aims):
-        scores = Relevance(aim, [page]).scores(page)
-        for passage, score in best_passages(page, scores, PASSAGES_PER_AIM):
-            if taken.isdisjoint(passage):
-                taken.update(passage)
-                start, end = page.spans[passage[0]].start, page.spans[passage[-1]].end
-                confidence = round(0.3 + 0.5 * min(score, 1), 2)
-                claim = page.text[start:end]
-                findings.append(Finding(start=start, end=end, claim=claim, confidence=confidence))
+    for passage, score in picked:
+        if taken.isdisjoint(passage):
+            taken.update(passage)
+            start, end = page.spans[passage[0]].start, page.spans[passage[-1]].end
+            confidence = round(0.3 + 0.5 * min(score, 1), 2)
+            claim = page.text[start:end]
+            findings.append(Finding(start=start, end=end, claim=claim, confidence=confidence))
     return findings
-
-
-def rank_facts(memory: WorkingMemory, aim: str) -> tuple[list[Ranked], Relevance]:
-    """The best first. The order does not depend on which page happened to arrive first."""
-    pages = {number: page_of(source.document) for number, source in memory.sources.items()}
-    relevance = Relevance(aim, pages.values())
-    scores = {number: relevance.scores(page) for number, page in pages.items()}
-    ranked = [_rank(fact, pages[fact.source], scores[fact.source]) for fact in memory.facts]
-    ranked.sort(key=lambda one: (-one.score, memory.sources[one.fact.source].url, one.fact.start))
-    return ranked, relevance
 
 
 def compose(memory: WorkingMemory) -> Draft:
     """A report made of quotes, grouped by the place they come from."""
-    ranked, relevance = rank_facts(memory, memory.spec.goal.question)
-    best = ranked[0] if ranked else None
-    answer = next((r for r in ranked[:3] if relevance.coverage(r.context) >= ANSWER_COVERAGE), None)
+    question = memory.spec.goal.question
+    ranking = rank_facts(memory, question)
+    answer = answering_quotes(memory, ranking)
     judged = [_judge(criterion, memory) for criterion in unmet_criteria(memory)]
-    directed = [rank_facts(memory, aim)[0][:4] for aim in memory.directions]
-    floor = max(LEAST_SCORE, LEAST_SHARE_OF_BEST * best.score) if best else 0
-    chosen = _within_length(
-        [
-            *([answer] if answer else []),
-            *(one for found in reversed(directed) for one in found if one.score >= LEAST_SCORE),
-            *(one for _, support in judged for one in support),
-            *(one for one in ranked if one.score >= floor),
-        ]
-    )
-    gaps = [] if answer else ["No passage that was read answers the question itself."]
-    gaps += [
-        f"Without a model, this constraint cannot be checked: {text}"
-        for text in memory.spec.goal.constraints
-        if forbids(text)
-    ]
+    wanted = [*answer, *(one for _, support in judged for one in support)]
+    for aim in memory.directions:
+        wanted += [one for one in rank_facts(memory, aim).facts[:4] if one.score >= LEAST_SCORE]
+    for thing in listed_things(question):
+        source = source_about(thing, memory)
+        about = [one for one in ranking.facts if one.fact.source == source]
+        wanted += sorted(about, key=lambda one: (not one.opens_section, one.fact.start))[:1]
+    related = any(ranking.relevance.coverage(o.context) >= RELATED_COVERAGE for o in ranking.facts)
+    floor = max(LEAST_SCORE, LEAST_SHARE_OF_BEST * ranking.facts[0].score) if ranking.facts else 0
+    extra = [one for one in ranking.facts if one.score >= floor] if answer or related else []
     return Draft(
-        answer=answer.fact.quote if answer else None,
-        answer_fact_ids=(answer.fact.id,) if answer else (),
-        sections=_sections(chosen, memory),
+        answer=" ".join(one.fact.quote for one in answer) or None,
+        answer_fact_ids=tuple(one.fact.id for one in answer),
+        sections=_sections(_within_length(wanted, extra, ranking.facts), memory),
         criteria=tuple(criterion for criterion, _ in judged),
-        gaps=tuple(gaps),
+        gaps=_gaps(memory, answered=bool(answer)),
     )
 
 
-def _rank(fact: Fact, page: Page, scores: list[float]) -> Ranked:
-    first = bisect_left(page.spans, fact.start, key=lambda span: span.start)
-    last = bisect_left(page.spans, fact.end, key=lambda span: span.start)
-    heading = page.spans[first].heading
-    context = page.title_terms.union(page.heading_terms[heading], *page.terms[first:last])
-    return Ranked(fact, max(scores[first:last]), heading, context)
+def quoted(fact: Fact) -> Sentence:
+    return Sentence(text=fact.quote, fact_ids=(fact.id,), verbatim=True, confidence=fact.confidence)
 
 
 def _judge(criterion: Criterion, memory: WorkingMemory) -> tuple[Criterion, list[Ranked]]:
     if criterion.kind == "constraint" and forbids(criterion.text):
         return criterion, []
     ranked, relevance = rank_facts(memory, criterion.text)
-    support = [one for one in ranked if relevance.coverage(one.context) >= ANSWER_COVERAGE][:2]
+    support = [one for one in ranked if relevance.coverage(one.context) >= ONE_PASSAGE_COVERAGE][:2]
     verdict = {"met": bool(support), "fact_ids": tuple(one.fact.id for one in support)}
     return criterion.model_copy(update=verdict), support
 
 
-def _within_length(candidates: Sequence[Ranked]) -> list[Ranked]:
+def _gaps(memory: WorkingMemory, *, answered: bool) -> tuple[str, ...]:
+    unjudged = (text for text in memory.spec.goal.constraints if forbids(text))
+    return (
+        *([] if answered else ["No passage that was read answers the question itself."]),
+        *(f"Nothing was found about {name}." for name in unfound_subjects(memory)),
+        *(f"Without a model, this constraint cannot be checked: {text}" for text in unjudged),
+    )
+
+
+def _within_length(
+    wanted: Sequence[Ranked], extra: Sequence[Ranked], every: Sequence[Ranked]
+) -> list[Ranked]:
+    """Each of the first places gets its opening sentence, which says what the place is about."""
+    openings = {_place(one): one for one in every if one.opens_section}
     chosen: list[Ranked] = []
     said: list[set[str]] = []
     words_left = REPORT_WORDS
-    for one in candidates:
+
+    def take(one: Ranked) -> None:
+        nonlocal words_left
         words, content = len(one.fact.quote.split()), set(terms(one.fact.quote))
-        repeated = any(
-            len(content & other) >= SAME_PASSAGE_OVERLAP * len(content | other) for other in said
-        )
+        repeated = any(len(content & s) >= SAME_PASSAGE_OVERLAP * len(content | s) for s in said)
         if not repeated and (words <= words_left or not chosen):
             chosen.append(one)
             said.append(content)
             words_left -= words
+
+    for one in wanted:
+        take(one)
+    for one in extra:
+        places = {_place(other) for other in chosen}
+        if _place(one) in places or len(places) < MOST_SECTIONS:
+            take(one)
+            if one in chosen and _place(one) in openings:
+                take(openings[_place(one)])
     return chosen
+
+
+def _place(one: Ranked) -> tuple[int, str]:
+    return one.fact.source, one.heading
 
 
 def _sections(chosen: Sequence[Ranked], memory: WorkingMemory) -> tuple[Section, ...]:
     places: dict[tuple[int, str], list[Fact]] = {}
     for one in chosen:
-        places.setdefault((one.fact.source, one.heading), []).append(one.fact)
+        places.setdefault(_place(one), []).append(one.fact)
     return tuple(
         Section(
             heading=heading or memory.sources[source].document.title or "Findings",
@@ -133,10 +143,4 @@ def _sections(chosen: Sequence[Ranked], memory: WorkingMemory) -> tuple[Section,
     )
 
 
-def quoted(fact: Fact) -> Sentence:
-    return Sentence(text=fact.quote, fact_ids=(fact.id,), verbatim=True, confidence=fact.confidence)
-
-
-def heading_of(fact: Fact, document: Document) -> str:
-    spans = page_of(document).spans
-    return spans[bisect_left(spans, fact.start, key=lambda span: span.start)].heading
+from doggedly.core.ranking import heading_of  # noqa

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from doggedly.core.evidence import Document
@@ -15,8 +15,13 @@ from doggedly.core.terms import terms
 # How much a wanted word counts when it is not in the sentence itself but around it.
 IN_HEADING, NEXT_DOOR, IN_TITLE = 0.6, 0.35, 0.35
 PHRASE_BONUS = 0.3
+NOT_PROSE = 0.8
+# A sentence in a section and a document that are about the subject beats one that mentions it.
+SENTENCE_SHARE, SECTION_SHARE, DOCUMENT_SHARE = 0.6, 0.25, 0.15
+TYPICAL_SECTION_TERMS = 120
 TYPICAL_TERMS = 14
 LONGEST_CODE = 900
+_WHOLE_SENTENCE = re.compile(r"[^:]{20}.*[.:!?。][\"”’)]?", re.DOTALL)
 _LEANS_BACK = re.compile(r"(This|That|These|Those|It|Its|They|Their|Such|Otherwise|Instead)\b")
 
 
@@ -45,9 +50,15 @@ def page_of(document: Document) -> Page:
 
 
 class Relevance:
-    """Scores sentences against some wanted words, each weighted by its rarity in `pages`."""
+    """Scores sentences against some wanted words, each weighted by its rarity.
 
-    def __init__(self, wanted: str, pages: Iterable[Page]) -> None:
+    Pages that were found for these very words make them look common, so `rarity` from a whole
+    corpus is preferred where there is one.
+    """
+
+    def __init__(
+        self, wanted: str, pages: Iterable[Page], rarity: Mapping[str, float] | None = None
+    ) -> None:
         pages = list(pages)
         words = terms(wanted)
         sentences = sum(len(page.spans) for page in pages)
@@ -55,16 +66,39 @@ class Relevance:
             word: math.log(1 + (sentences + 10) / (1 + sum(page.spread[word] for page in pages)))
             for word in words
         }
+        if rarity and rarity.keys() >= self.weights.keys():
+            self.weights = {word: rarity[word] for word in words}
         self._phrases = set(pairwise(words))
         self._total = sum(self.weights.values()) or 1
 
     def scores(self, page: Page) -> list[float]:
         """For each span, about the share of the wanted weight that is in or around it."""
         present = [self.weights.keys() & found for found in page.terms]
-        return [self._score(page, index, present) for index in range(len(page.spans))]
+        own = [self._score(page, index, present) for index in range(len(page.spans))]
+        sections = [(part, self._about(page, part)) for part in _sections(page)]
+        whole = DOCUMENT_SHARE * self._about(page, range(len(page.spans)))
+        return [
+            own[index] and SENTENCE_SHARE * own[index] + SECTION_SHARE * about + whole
+            for part, about in sections
+            for index in part
+        ]
 
     def coverage(self, found: Iterable[str]) -> float:
         return sum(self.weights.get(term, 0) for term in sorted(set(found))) / self._total
+
+    def _about(self, page: Page, part: range) -> float:
+        """BM25 of a stretch of the page, from 0 to 1, with its heading or title counted often."""
+        if not part:
+            return 0
+        whole = len(part) == len(page.spans)
+        name = page.title_terms if whole else page.heading_terms[page.spans[part[0]].heading]
+        words = list(chain.from_iterable(page.terms[part.start : part.stop]))
+        damping = 0.6 + 0.6 * len(words) / TYPICAL_SECTION_TERMS
+        score = 0.0
+        for word, weight in self.weights.items():
+            count = words.count(word) / damping + 2 * (word in name) + 0.5 * (word in page.title_terms)
+            score += weight * count / (count + 1)
+        return score / self._total
 
     def _score(self, page: Page, index: int, present: list[set[str]]) -> float:
         span, own = page.spans[index], present[index]
@@ -76,7 +110,8 @@ class Relevance:
         if span.kind == "heading" or not (own or introduces):
             return 0
         nearby = set().union(*present[max(index - 1, 0) : index + 2])
-        dilution = 0.85 + 0.15 * max(len(page.terms[index]) / TYPICAL_TERMS, 1)
+        length = len(page.terms[index])
+        dilution = 0.85 + 0.15 * max(length / TYPICAL_TERMS, 1)
         score = 0.0
         for word, weight in self.weights.items():
             score += weight * max(
@@ -88,7 +123,26 @@ class Relevance:
         if len(own) > 1:
             phrases = sorted(self._phrases.intersection(pairwise(page.terms[index])))
             score += PHRASE_BONUS * sum(min(map(self.weights.__getitem__, p)) for p in phrases)
-        return score / self._total
+        # A few words alone are a label or a link, and tell a reader nothing.
+        telling = min(1, 0.4 + 0.15 * length) * (1 if span.kind == "prose" else NOT_PROSE)
+        return telling * score / self._total
+
+
+def _sections(page: Page) -> Iterable[range]:
+    starts = [at for at, span in enumerate(page.spans) if span.kind == "heading" or at == 0]
+    return (range(start, end) for start, end in pairwise([*starts, len(page.spans)]))
+
+
+def opening_of(page: Page, index: int) -> int | None:
+    """The first whole sentence under the span's heading. Labels and links are passed over."""
+    headings = (at for at in range(index, -1, -1) if page.spans[at].kind == "heading")
+    start = next(headings, -1) + 1
+    for at in range(start, min(start + 4, len(page.spans))):
+        if page.spans[at].kind == "heading":
+            break
+        if page.spans[at].kind == "prose" and _WHOLE_SENTENCE.fullmatch(page.sentence(at)):
+            return at
+    return None
 
 
 def passage_around(page: Page, index: int) -> range:

@@ -1,41 +1,56 @@
 """What to do next when there is no model, or it has failed."""
 
 from doggedly.core.extractive import compose
+from doggedly.core.answers import is_settled
+from doggedly.core.ranking import rank_facts
+from doggedly.core.leads import SAME_THING, find_leads, subject_sources, worth_reading
+from doggedly.core.names import subjects_of, title_match, without_tail
 from doggedly.core.plan import Batch, Plan, Read, Search, SubQuestion
 from doggedly.core.steps import Decision
-from doggedly.core.terms import keywords
+from doggedly.core.terms import keywords, listed_things, terms
 from doggedly.core.working_memory import WorkingMemory, forbids, repeats
+
+MOST_SUBJECTS = 5
+LEADS_PER_ROUND = 3
+MENTIONED_PER_ROUND = 1
+ROUNDS_OF_LEADS = 2
+LEAST_PROMISE = 0.2
 
 
 def plan_by_rules(memory: WorkingMemory) -> Decision:
-    """One sub-question and one search for the question, each criterion and each direction."""
+    """Search for the question, for what it names or lists, and for each criterion and direction."""
     goal, take = memory.spec.goal, memory.spec.effort.hits_per_search
     topic = keywords(goal.question)
-    aims = [goal.question, *goal.criteria, *memory.directions]
-    queries = [
-        *reversed(memory.directions),
-        goal.question,
-        *(f"{keywords(text)} {topic}" for text in goal.criteria),
-        *(f"{topic} {keywords(text)}" for text in goal.constraints if not forbids(text)),
+    names = subjects_of(goal.question)[:MOST_SUBJECTS]
+    things = listed_things(goal.question)[:MOST_SUBJECTS]
+    aims = [*goal.criteria, *(text for text in goal.constraints if not forbids(text))]
+    searches = [
+        *(Search(query=text, take=take) for text in reversed(memory.directions)),
+        Search(query=goal.question, take=take if names or things else take + 2),
+        *(Search(query=name, name=name, take=1) for name in [*names, *things]),
+        *(Search(query=f"{keywords(text)} {topic}", take=take) for text in aims),
     ]
-    plan = tuple(SubQuestion(number=number, text=aim) for number, aim in enumerate(aims, 1))
-    searches = [Search(query=query, take=take + (query == goal.question) * 2) for query in queries]
+    texts = dict.fromkeys([goal.question, *goal.criteria, *memory.directions])
+    plan = tuple(SubQuestion(number=number, text=text) for number, text in enumerate(texts, 1))
     return Decision(plan=plan, batch=new_searches(searches, memory), note="planned by rules")
 
 
 def choose_by_rules(memory: WorkingMemory) -> Decision:
-    """Enough facts, stop; unread hits, fetch; otherwise search for what is still unmet."""
+    """Enough facts, stop; leads, follow; unread hits, fetch; otherwise search for what is unmet."""
     draft = compose(memory)
     wanted = [c.text for c in draft.criteria if not (c.met or forbids(c.text))]
     wanted += [] if draft.answer else [memory.spec.goal.question]
     plan = _marked(memory.brief.plan, wanted, memory)
+    rounds = len({entry.iteration for entry in memory.actions})
+    settled = is_settled(rank_facts(memory, memory.spec.goal.question))
+    if rounds <= ROUNDS_OF_LEADS and not settled and (batch := _follow_leads(memory)):
+        return Decision(plan=plan, batch=batch, note="following leads")
     if not wanted:
         return Decision(plan=plan, done=True, note="enough facts")
     take = memory.spec.effort.hits_per_search
     reads = tuple(Read(url=hit.url, query=query) for hit, query in memory.unread_hits[:take])
-    batch = Batch(reads=reads) or new_searches(
-        [Search(query=keywords(text), take=take) for text in wanted], memory
-    )
+    batch = Batch(reads=reads) if rounds <= ROUNDS_OF_LEADS + 1 else Batch()
+    batch = batch or new_searches([Search(query=keywords(t), take=take) for t in wanted], memory)
     return Decision(plan=plan, batch=batch, note=f"{len(wanted)} still unmet")
 
 
@@ -54,6 +69,39 @@ def new_searches(searches: list[Search], memory: WorkingMemory) -> Batch:
         if not repeats(search.query, [*memory.queries, *(other.query for other in kept)]):
             kept.append(search)
     return Batch(searches=tuple(kept))
+
+
+def _follow_leads(memory: WorkingMemory) -> Batch:
+    """Look the best names up, and ask what is left of the question about the very best."""
+    question = memory.spec.goal.question
+    leads = [lead for lead in find_leads(memory) if lead.promise >= LEAST_PROMISE and not lead.source]
+    leads = [lead for lead in leads if not repeats(lead.name, memory.queries)][:LEADS_PER_ROUND]
+    found_by = dict(memory.unread_hits)
+    reads, searches = [], []
+    for lead in leads:
+        hits = worth_reading(list(found_by), lead.name)
+        if hits and title_match(lead.name, hits[0].title) >= SAME_THING:
+            reads.append(Read(url=hits[0].url, query=found_by[hits[0]]))
+        else:
+            searches.append(Search(query=lead.name, name=lead.name, take=1))
+    for lead in leads[:1]:
+        known = {*terms(lead.fact.quote), *terms(memory.sources[lead.fact.source].document.title)}
+        rest = [word for word in keywords(question).split() if not known.issuperset(terms(word))]
+        searches.append(Search(query=" ".join([lead.name, *rest]), take=1))
+    reads += _mentioned_hits(memory)[:MENTIONED_PER_ROUND]
+    return new_searches(searches, memory) + Batch(reads=tuple(dict.fromkeys(reads)))
+
+
+def _mentioned_hits(memory: WorkingMemory) -> list[Read]:
+    """Unread hits about something that the pages on the question's subjects mention."""
+    subjects = subject_sources(memory) or set(memory.sources)
+    said = " ".join(fact.quote for fact in memory.facts if fact.source in subjects)
+    return [
+        Read(url=hit.url, query=query)
+        for hit, query in memory.unread_hits
+        if len(name := without_tail(hit.title)) > 3 and name in said
+        and name.casefold() not in memory.spec.goal.question.casefold()
+    ]
 
 
 def _marked(plan: Plan, wanted: list[str], memory: WorkingMemory) -> Plan:

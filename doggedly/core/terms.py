@@ -32,6 +32,7 @@ _ACCENT = re.compile("[\u0300-\u036f\u00ad]")
 _THOUSANDS_COMMA = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _CONTRACTION = re.compile(r"['’](?<=\w.)(?:ll|re|ve|d|m)\b")
 _STROKED_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_LIST = re.compile(r"\b(?:[\w.+#-]{1,40}, ){1,9}[\w.+#-]+,? (?:and|or) [\w+#-]+")
 _LONGEST_TERM = 40
 
 
@@ -53,6 +54,12 @@ def keywords(text: str) -> str:
     """The text without its stop words, as a query."""
     words = (word.strip(".,;:!?") for word in text.split())
     return " ".join(word for word in words if word.lower() not in STOP_WORDS) or text
+
+
+def listed_things(text: str) -> list[str]:
+    """The items of a list of single words, as in "asyncio, threading and multiprocessing"."""
+    listed = _LIST.search(text)
+    return [word for word in re.findall(r"[\w.+#-]+", listed[0]) if terms(word)] if listed else []
 
 
 def _fold(text: str) -> str:

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from doggedly.core.evidence import Hit, Snapshot
@@ -49,13 +49,17 @@ class Entry(Value):
 
 @dataclass(frozen=True)
 class WorkingMemory:
-    """`actions` are the searches and fetches of earlier iterations, oldest first."""
+    """`actions` are the searches and fetches of earlier iterations, oldest first.
+
+    `rarity` has the IDF of the goal's terms in the user's own files, if the run has any.
+    """
 
     spec: RunSpec
     brief: Brief
     sources: dict[int, Snapshot]
     facts: tuple[Fact, ...]
     actions: tuple[Entry, ...]
+    rarity: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def directions(self) -> list[str]:

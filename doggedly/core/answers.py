@@ -1,0 +1,74 @@
+"""Whether quotes alone answer a question: one passage, or a chain of them linked by names."""
+
+from doggedly.core.leads import find_leads, source_about, subject_sources
+from doggedly.core.names import subjects_of, without_tail
+from doggedly.core.ranking import Ranked, Ranking
+from doggedly.core.terms import terms
+from doggedly.core.working_memory import WorkingMemory
+
+SETTLED_COVERAGE = 0.9
+ONE_PASSAGE_COVERAGE = 0.6
+CHAIN_COVERAGE = 0.6
+LEAST_LINK = 0.3
+_CANDIDATES = 3
+
+
+def is_settled(ranking: Ranking) -> bool:
+    """Whether one passage has all but every word of the question, so that no lead could add."""
+    coverage = ranking.relevance.coverage
+    return any(coverage(one.context) >= SETTLED_COVERAGE for one in ranking.facts)
+
+
+def unfound_subjects(memory: WorkingMemory) -> list[str]:
+    """What the question names, and no page that was read is about or mentions."""
+    said = [f" {' '.join(terms(fact.quote))} " for fact in memory.facts]
+    said += [f" {' '.join(terms(s.document.title))} " for s in memory.sources.values()]
+    return [
+        name
+        for name in subjects_of(memory.spec.goal.question)
+        if not source_about(name, memory)
+        and not any(f" {' '.join(terms(without_tail(name)))} " in text for text in said)
+    ]
+
+
+def answering_quotes(memory: WorkingMemory, ranking: Ranking) -> list[Ranked]:
+    """Empty if what was read only comes near the question."""
+    if not ranking.facts or unfound_subjects(memory):
+        return []
+    coverage = ranking.relevance.coverage
+    chain = [] if is_settled(ranking) else _chain(memory, ranking)
+    if len(chain) > 1 and coverage(t for one in chain for t in one.context) >= CHAIN_COVERAGE:
+        return chain
+    best = ranking.facts[:_CANDIDATES]
+    best = [one for one in best if coverage(one.context) >= ONE_PASSAGE_COVERAGE]
+    return sorted(best, key=lambda one: -one.score - _backing(one, ranking))[:1]
+
+
+def _backing(one: Ranked, ranking: Ranking) -> float:
+    """A section with more to say on the question is a likelier home for its answer."""
+    place = (one.fact.source, one.heading)
+    near = [o for o in ranking.facts if o is not one and (o.fact.source, o.heading) == place]
+    return 0.1 * sum(other.score for other in near[:2])
+
+
+def _chain(memory: WorkingMemory, ranking: Ranking) -> list[Ranked]:
+    """For each subject, the quote that leads on from its page, and a quote from where it leads."""
+    by_number = {one.fact.number: one for one in ranking.facts}
+    links = [lead for lead in find_leads(memory) if lead.source and lead.promise >= LEAST_LINK]
+    subjects = subject_sources(memory)
+    chain: list[Ranked] = []
+    for subject in dict.fromkeys(o.fact.source for o in ranking.facts if o.fact.source in subjects):
+        link = next((lead for lead in links if lead.fact.source == subject), None)
+        start = by_number[link.fact.number] if link else _best_in(subject, ranking, frozenset())
+        end = _best_in(link.source, ranking, start.context) if link and start else None
+        chain += [one for one in (start, end) if one and one not in chain]
+    return chain
+
+
+def _best_in(source: int | None, ranking: Ranking, known: frozenset[str]) -> Ranked | None:
+    """The quote that adds most to what is known, or else the earliest."""
+    return max(
+        (one for one in ranking.facts if one.fact.source == source),
+        key=lambda one: (ranking.relevance.coverage(one.context - known), -one.fact.start),
+        default=None,
+    )
