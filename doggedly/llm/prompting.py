@@ -26,10 +26,11 @@ def _as_data(text: object) -> str:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("doggedly.llm"),
+        loader=PackageLoader("doggedly.llm", "prompts"),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        keep_trailing_newline=True,
     )
     environment.filters["data"] = _as_data
     return environment
