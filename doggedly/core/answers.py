@@ -1,22 +1,34 @@
 """Whether quotes alone answer a question: one passage, or a chain of them linked by names."""
 
+from collections.abc import Sequence
+
 from doggedly.core.leads import find_leads, source_about, subject_sources
 from doggedly.core.names import subjects_of, without_tail
 from doggedly.core.ranking import Ranked, Ranking
-from doggedly.core.terms import terms
+from doggedly.core.terms import root, terms
 from doggedly.core.working_memory import WorkingMemory
 
 SETTLED_COVERAGE = 0.9
-ONE_PASSAGE_COVERAGE = 0.6
-CHAIN_COVERAGE = 0.6
+LEAST_COVERAGE = 0.6
+LEAST_OF_ASKED = 0.25
 LEAST_LINK = 0.3
-_CANDIDATES = 3
+_CANDIDATES = 5
 
 
 def is_settled(ranking: Ranking) -> bool:
     """Whether one passage has all but every word of the question, so that no lead could add."""
     coverage = ranking.relevance.coverage
     return any(coverage(one.context) >= SETTLED_COVERAGE for one in ranking.facts)
+
+
+def covers(quotes: Sequence[Ranked], aim: str, ranking: Ranking) -> bool:
+    """Naming the right things is not enough: the quotes must touch on what is asked about them."""
+    found = frozenset().union(*(one.context for one in quotes))
+    asked = set(terms(aim)).difference(*map(terms, subjects_of(aim)))
+    roots = {root(term) for term in found}
+    touched = sum(root(term) in roots for term in asked)
+    enough = touched >= LEAST_OF_ASKED * len(asked)
+    return enough and ranking.relevance.coverage(found) >= LEAST_COVERAGE
 
 
 def unfound_subjects(memory: WorkingMemory) -> list[str]:
@@ -35,12 +47,11 @@ def answering_quotes(memory: WorkingMemory, ranking: Ranking) -> list[Ranked]:
     """Empty if what was read only comes near the question."""
     if not ranking.facts or unfound_subjects(memory):
         return []
-    coverage = ranking.relevance.coverage
+    question = memory.spec.goal.question
     chain = [] if is_settled(ranking) else _chain(memory, ranking)
-    if len(chain) > 1 and coverage(t for one in chain for t in one.context) >= CHAIN_COVERAGE:
+    if len(chain) > 1 and covers(chain, question, ranking):
         return chain
-    best = ranking.facts[:_CANDIDATES]
-    best = [one for one in best if coverage(one.context) >= ONE_PASSAGE_COVERAGE]
+    best = [one for one in ranking.facts[:_CANDIDATES] if covers([one], question, ranking)]
     return sorted(best, key=lambda one: -one.score - _backing(one, ranking))[:1]
 
 

@@ -2,11 +2,18 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from doggedly.core.answers import ONE_PASSAGE_COVERAGE, answering_quotes, unfound_subjects
+from doggedly.core.answers import answering_quotes, covers, unfound_subjects
 from doggedly.core.draft import Draft, unmet_criteria
 from doggedly.core.evidence import Document
 from doggedly.core.leads import source_about
-from doggedly.core.passages import Relevance, best_passages, opening_of, page_of, passage_around
+from doggedly.core.passages import (
+    Page,
+    Relevance,
+    best_passages,
+    opening_of,
+    page_of,
+    passage_around,
+)
 from doggedly.core.ranking import Ranked, rank_facts
 from doggedly.core.report import Criterion, Section, Sentence
 from doggedly.core.terms import listed_things, terms
@@ -28,25 +35,21 @@ def pick_findings(
 ) -> list[Finding]:
     """The passages that best match each aim, with the sentences that introduce them."""
     page = page_of(document)
+    taken: set[int] = set()
     picked: list[tuple[range, float]] = []
     for aim in dict.fromkeys(aims):
         scores = Relevance(aim, [page], rarity).scores(page)
-        picked += best_passages(page, scores, PASSAGES_PER_AIM)
+        picked += best_passages(page, scores, PASSAGES_PER_AIM, taken)
     # A page that was reached by a lead may share no word with the question, and still answer it.
-    openings = [opening_of(page, at) for at in (1, *(found[0] for found, _ in picked[:3])) if at < len(page.spans)]
-    openings += range(len(page.spans) if len(page.spans) <= SHORT_PAGE_SPANS else 0)
-    prose = (at for at in openings if at is not None and page.spans[at].kind == "prose")
-    picked += [(passage_around(page, at), 0) for at in prose]
-    taken: set[int] = set()
-    findings = []
-    for passage, score in picked:
-        if taken.isdisjoint(passage):
-            taken.update(passage)
-            start, end = page.spans[passage[0]].start, page.spans[passage[-1]].end
-            confidence = round(0.3 + 0.5 * min(score, 1), 2)
-            claim = page.text[start:end]
-            findings.append(Finding(start=start, end=end, claim=claim, confidence=confidence))
-    return findings
+    count = len(page.spans)
+    places = [*([min(1, count - 1)] if count else []), *(found[0] for found, _ in picked[:3])]
+    context = [opening_of(page, at) for at in places]
+    context += range(count if count <= SHORT_PAGE_SPANS else 0)
+    for at in context:
+        if at is not None and at not in taken and page.spans[at].kind == "prose":
+            picked.append((passage_around(page, at, taken), 0))
+            taken.update(picked[-1][0])
+    return [_finding(page, passage, score) for passage, score in picked]
 
 
 def compose(memory: WorkingMemory) -> Draft:
@@ -78,11 +81,17 @@ def quoted(fact: Fact) -> Sentence:
     return Sentence(text=fact.quote, fact_ids=(fact.id,), verbatim=True, confidence=fact.confidence)
 
 
+def _finding(page: Page, passage: range, score: float) -> Finding:
+    start, end = page.spans[passage[0]].start, page.spans[passage[-1]].end
+    confidence = round(0.3 + 0.5 * min(score, 1), 2)
+    return Finding(start=start, end=end, claim=page.text[start:end], confidence=confidence)
+
+
 def _judge(criterion: Criterion, memory: WorkingMemory) -> tuple[Criterion, list[Ranked]]:
     if criterion.kind == "constraint" and forbids(criterion.text):
         return criterion, []
-    ranked, relevance = rank_facts(memory, criterion.text)
-    support = [one for one in ranked if relevance.coverage(one.context) >= ONE_PASSAGE_COVERAGE][:2]
+    ranking = rank_facts(memory, criterion.text)
+    support = [one for one in ranking.facts if covers([one], criterion.text, ranking)][:2]
     verdict = {"met": bool(support), "fact_ids": tuple(one.fact.id for one in support)}
     return criterion.model_copy(update=verdict), support
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from doggedly.core.evidence import Hit
 from doggedly.core.names import names_in, subjects_of, title_match, without_tail
 from doggedly.core.passages import Page, Relevance, page_of
-from doggedly.core.terms import terms
+from doggedly.core.terms import root, terms
 from doggedly.core.working_memory import Fact, WorkingMemory
 
 LEAST_TITLE_MATCH = 0.5
@@ -87,11 +87,10 @@ def _share(relevance: Relevance, page: Page) -> float:
 
 def _promise(name: str, fact: Fact, wanted: set[str]) -> float:
     before, _, after = fact.quote.partition(name)
-    # Shorter than stems, so that "director" meets "directed".
-    roots = {word[:5] for word in wanted}
+    roots = {root(word) for word in wanted}
     nearness = [
-        *(1 / (1 + 0.5 * far) for far, w in enumerate(terms(before)[::-1]) if w[:5] in roots),
-        *(0.5 / (1 + 0.5 * far) for far, w in enumerate(terms(after)) if w[:5] in roots),
+        *(1 / (1 + 0.5 * far) for far, w in enumerate(terms(before)[::-1]) if root(w) in roots),
+        *(0.5 / (1 + 0.5 * far) for far, w in enumerate(terms(after)) if root(w) in roots),
     ]
     early = 1 / (1 + (fact.start + len(before)) / 400)
     # A single capitalised word is as often a nationality or a job as a name.

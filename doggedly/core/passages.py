@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -97,7 +97,9 @@ class Relevance:
         damping = 0.6 + 0.6 * len(words) / TYPICAL_SECTION_TERMS
         score = 0.0
         for word, weight in self.weights.items():
-            count = words.count(word) / damping + 2 * (word in name) + 0.5 * (word in page.title_terms)
+            count = (
+                words.count(word) / damping + 2 * (word in name) + 0.5 * (word in page.title_terms)
+            )
             score += weight * count / (count + 1)
         return score / self._total
 
@@ -146,8 +148,11 @@ def opening_of(page: Page, index: int) -> int | None:
     return None
 
 
-def passage_around(page: Page, index: int) -> range:
-    """The spans that a reader needs to make sense of one: what it refers to or introduces."""
+def passage_around(page: Page, index: int, taken: Set[int]) -> range:
+    """The spans that a reader needs to make sense of one: what it refers to or introduces.
+
+    Neighbours that another passage has `taken` are left to it.
+    """
     spans = page.spans
     first = last = index
 
@@ -164,19 +169,20 @@ def passage_around(page: Page, index: int) -> range:
         following = spans[last + 1]
         introduced = page.sentence(last).endswith(":") or following.kind == "code"
         last += introduced and following.end - following.start <= LONGEST_CODE
-    return range(first, last + 1)
+    return range(index if first in taken else first, (index if last in taken else last) + 1)
 
 
-def best_passages(page: Page, scores: list[float], limit: int) -> list[tuple[range, float]]:
-    """The best passages that do not overlap, the best first."""
-    taken: set[int] = set()
+def best_passages(
+    page: Page, scores: list[float], limit: int, taken: set[int]
+) -> list[tuple[range, float]]:
+    """The best passages among the spans not yet `taken`, the best first. It takes theirs."""
     passages: list[tuple[range, float]] = []
     for index in sorted(range(len(scores)), key=lambda index: -scores[index]):
         if len(passages) == limit or scores[index] <= 0:
             break
         span = page.spans[index]
-        passage = passage_around(page, index)
-        if span.end - span.start <= LONGEST_CODE and taken.isdisjoint(passage):
+        if span.end - span.start <= LONGEST_CODE and index not in taken:
+            passage = passage_around(page, index, taken)
             taken.update(passage)
             passages.append((passage, scores[index]))
     return passages

@@ -17,7 +17,7 @@ class SubQuestion(Value):
     def __str__(self) -> str:
         after = f" (after {self.after})" if self.after else ""
         state = "" if self.state == "open" else f" [{self.state}]"
-        return f"{self.number}. {self.text}{after}{state} {self.answer}".rstrip()
+        return f"{self.text}{after}{state} {self.answer}".rstrip()
 
 
 Plan = tuple[SubQuestion, ...]

@@ -1,11 +1,11 @@
 """What to do next when there is no model, or it has failed."""
 
-from doggedly.core.extractive import compose
 from doggedly.core.answers import is_settled
-from doggedly.core.ranking import rank_facts
+from doggedly.core.extractive import compose
 from doggedly.core.leads import SAME_THING, find_leads, subject_sources, worth_reading
 from doggedly.core.names import subjects_of, title_match, without_tail
 from doggedly.core.plan import Batch, Plan, Read, Search, SubQuestion
+from doggedly.core.ranking import rank_facts
 from doggedly.core.steps import Decision
 from doggedly.core.terms import keywords, listed_things, terms
 from doggedly.core.working_memory import WorkingMemory, forbids, repeats
@@ -74,7 +74,9 @@ def new_searches(searches: list[Search], memory: WorkingMemory) -> Batch:
 def _follow_leads(memory: WorkingMemory) -> Batch:
     """Look the best names up, and ask what is left of the question about the very best."""
     question = memory.spec.goal.question
-    leads = [lead for lead in find_leads(memory) if lead.promise >= LEAST_PROMISE and not lead.source]
+    leads = [
+        lead for lead in find_leads(memory) if lead.promise >= LEAST_PROMISE and not lead.source
+    ]
     leads = [lead for lead in leads if not repeats(lead.name, memory.queries)][:LEADS_PER_ROUND]
     found_by = dict(memory.unread_hits)
     reads, searches = [], []
@@ -99,7 +101,8 @@ def _mentioned_hits(memory: WorkingMemory) -> list[Read]:
     return [
         Read(url=hit.url, query=query)
         for hit, query in memory.unread_hits
-        if len(name := without_tail(hit.title)) > 3 and name in said
+        if len(name := without_tail(hit.title)) > 3
+        and name in said
         and name.casefold() not in memory.spec.goal.question.casefold()
     ]
 

@@ -50,6 +50,11 @@ def terms(text: str) -> list[str]:
     return found
 
 
+def root(term: str) -> str:
+    """Looser than a stem, so that "director" meets "directed"."""
+    return term[:5]
+
+
 def keywords(text: str) -> str:
     """The text without its stop words, as a query."""
     words = (word.strip(".,;:!?") for word in text.split())

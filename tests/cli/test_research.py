@@ -74,11 +74,12 @@ def test_detach_prints_only_the_id(cli):
     assert json.loads(cli("research", "How?", "--detach", "--json").out)["state"] == "running"
 
 
-def test_a_run_that_pauses_itself_says_why_once(cli, client):
+def test_a_run_that_pauses_itself_ends_the_command_and_says_why(cli, client):
     paused = {"state": "paused", "problem": BAD_KEY}
     client.script = [paused, paused | {"facts": 1}, FINISHED]
-    told = "Paused: The key was refused. Set another.\nResume it with: doggedly resume heat\n"
-    assert cli("watch", "heat").err.count(told) == 1
+    result = cli("watch", "heat")
+    assert result.code == 1
+    assert result.err.endswith("Paused.\nError: The key was refused. Set another.\n")
 
 
 def test_without_a_terminal_a_plan_is_printed_and_waited_on(cli, client):
