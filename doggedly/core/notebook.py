@@ -33,6 +33,7 @@ class Notebook(BaseModel):
     planned: bool = False
     second_guessed: bool = False
     branch_lost: bool = False
+    page_outage: bool = False
     verdict: StopReason | None = None
     capped_at: float | None = None
     out_of_tokens: bool = False

@@ -1,6 +1,6 @@
 """Carries out a batch. Each hit is fetched and analysed as soon as it arrives."""
 
-from doggedly.core.errors import DoggedlyError
+from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.notebook import fit_batch, fuse_hits
 from doggedly.core.plan import Batch, Read, Search
 from doggedly.core.steps import Analysed, AnalyzeStep, Fetched, FetchStep, Found, SearchStep
@@ -62,7 +62,7 @@ async def _search(run: Run, search: Search) -> None:
     errors = [ranking for ranking in rankings if isinstance(ranking, DoggedlyError)]
     if any(error.kind in CAPS for error in errors):
         run.notebook.pending += Batch(searches=(search,))
-    elif not answers:
+    elif errors and not any(answers):
         run.notebook.branch_lost = True
     hits = iter(fuse_hits(answers))
     spare = iter(range(_SPARE_HITS))
@@ -122,6 +122,7 @@ async def _read(run: Run, read: Read) -> bool:
         source = (await run.do(step, Fetched)).source
     except DoggedlyError as error:
         notebook.note_gap(f"Could not read {read.url[:200]}: {error.cause}")
+        notebook.page_outage |= error.kind in (ErrorKind.THROTTLED, ErrorKind.UNAVAILABLE)
         return False
     finally:
         notebook.reading -= 1
