@@ -76,15 +76,20 @@ class Models:
         names = [spec.strong_model, spec.fast_model] if question.strong else [spec.fast_model]
         models = [await self.named(name) for name in dict.fromkeys(names) if name]
         share = 1.0
+        ways = await asyncio.to_thread(_ways_to_ask, question, models, share, extra)
         while True:
-            ways = await asyncio.to_thread(_ways_to_ask, question, models, share, extra)
             try:
                 reply, model = await self._pay(spec, question, ways)
             except DoggedlyError as error:
-                share /= 2
-                too_small = question.characters * share < _FEWEST_CHARACTERS
-                if error.kind is not ErrorKind.TOO_LARGE or too_small:
+                if error.kind is not ErrorKind.TOO_LARGE:
                     raise
+                # Half the room changes nothing in a prompt that used less than half.
+                refused = ways[0]
+                while ways[0] == refused:
+                    share /= 2
+                    if question.characters * share < _FEWEST_CHARACTERS:
+                        raise
+                    ways = await asyncio.to_thread(_ways_to_ask, question, models, share, extra)
             else:
                 if reply.stop == "refused":
                     raise DoggedlyError(ErrorKind.DECLINED, f"{model} refused.")

@@ -57,6 +57,8 @@ class Cashier:
 
     async def heed(self, provider: str, error: DoggedlyError) -> None:
         """If the provider asked for a pause, have every worker keep it."""
+        if error.kind is ErrorKind.TOO_LARGE:
+            return  # no wait would let that request through, and a smaller one need not wait
         if error.kind is ErrorKind.THROTTLED or error.retry_after:
             seconds = min(error.retry_after or _DEFAULT_HOLD_SECONDS, _LONGEST_HOLD_SECONDS)
             await self._database.change(throttles.hold_back, provider, seconds)

@@ -42,11 +42,13 @@ async def analyze(
         return await asyncio.to_thread(pick_findings, source.document, aims)
     aims += [step.query, *(item.text for item in step.brief.plan if item.state == "open")]
     page, scores = await asyncio.to_thread(_scored, source.document, aims)
+    # The plan goes into the system prompt, where no words taken from a page belong.
+    plan = tuple(item.model_copy(update={"answer": ""}) for item in step.brief.plan)
 
     def variables(characters: int) -> dict[str, object]:
         return {
             "spec": spec,
-            "brief": step.brief,
+            "brief": step.brief.model_copy(update={"plan": plan}),
             "query": step.query,
             "source": source,
             "lines": _numbered(page, excerpt(page, scores, characters)),

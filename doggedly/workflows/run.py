@@ -9,7 +9,7 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.notebook import Notebook
 from doggedly.core.spec import RunSpec, backends_of
 from doggedly.core.status import PHASES, Problem
-from doggedly.core.steps import Result, Step, Thought
+from doggedly.core.steps import Result, Step, SynthesizeStep, Thought
 from doggedly.workflows.board import Board
 from doggedly.workflows.calls import STEP_SECONDS, call
 
@@ -71,9 +71,13 @@ class Run:
             except DoggedlyError as error:
                 if error.kind is ErrorKind.DECLINED and step.activity == "plan":
                     raise
-                if error.kind not in CAPS:
+                gap = f"Rules stood in for the model to {step.activity}: {error}"
+                if isinstance(step, SynthesizeStep):
+                    # It has already taken its copy of the notebook's gaps.
+                    step = step.model_copy(update={"gaps": (*step.gaps, gap)})
+                elif error.kind not in CAPS:
                     notebook.model_failures += error.kind is not ErrorKind.DECLINED
-                    notebook.note_gap(f"Rules stood in for the model to {step.activity}: {error}")
+                    notebook.note_gap(gap)
             else:
                 notebook.model_failures = 0
                 return answer
