@@ -88,7 +88,7 @@ class Strategist:
         answers = {a.sub_question: a.answer for a in reply.answered if known & set(a.fact_ids)}
         plan = tuple(
             item.model_copy(update={"state": "answered", "answer": _clip(answers[item.number])})
-            if item.number in answers
+            if item.number in answers and item.state != "pruned"
             else item
             for item in memory.brief.plan
         )
