@@ -5,19 +5,11 @@ import pytest
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.memory.database import Database
 from doggedly.memory.library import Library
 from doggedly.memory.library_writer import save_corpus
 from doggedly.memory.snapshots import save_snapshots
 
 FILLER = "The harbour was busy all through the week, with ships arriving from distant ports. " * 10
-
-
-@pytest.fixture
-def database(tmp_path):
-    database = Database(f"sqlite:///{tmp_path}/test.db")
-    yield database
-    database.close()
 
 
 @pytest.fixture

@@ -1,0 +1,22 @@
+import pytest
+from alembic import command
+from sqlalchemy import text
+
+from doggedly.core.errors import DoggedlyError
+from doggedly.memory.database import Database
+from doggedly.memory.migrations import alembic_config, is_current
+
+
+def test_the_migrations_build_the_tables_as_declared(database):
+    with database.write() as connection:
+        assert is_current(connection)
+        # Raises if a new migration would have anything in it.
+        command.check(alembic_config(connection))
+
+
+def test_a_database_of_a_newer_version_is_refused(database, tmp_path):
+    with database.write() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+
+    with pytest.raises(DoggedlyError, match="newer Doggedly"):
+        Database(f"sqlite:///{tmp_path}/test.db")
