@@ -6,9 +6,11 @@ from sqlalchemy import Connection
 
 from doggedly.activities.running import setbacks
 from doggedly.activities.services import Services
+from doggedly.activities.think import rarity
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Snapshot
 from doggedly.core.goal import is_url
+from doggedly.core.leads import worth_reading
 from doggedly.core.steps import (
     PAGE_SECONDS,
     Analysed,
@@ -30,7 +32,9 @@ _LONGEST_URL = 2000
 async def search(services: Services, step: SearchStep) -> Found:
     hits = [hit for hit in await services.search.search(step) if len(hit.url) <= _LONGEST_URL]
     await services.database.change(journal.save_hits, step, hits)
-    return Found(urls=tuple(hit.url for hit in hits), note=f"{len(hits)} hits")
+    return Found(
+        urls=tuple(hit.url for hit in worth_reading(hits, step.name)), note=f"{len(hits)} hits"
+    )
 
 
 async def fetch(services: Services, step: FetchStep) -> Fetched:
@@ -49,7 +53,8 @@ async def analyze(services: Services, step: AnalyzeStep) -> Analysed:
     database = services.database
     spec = await database.ask(load_spec, step.run_id)
     source = await database.ask(evidence.load_source, step.run_id, step.source)
-    findings = await content_analyzer.analyze(services.models, spec, step, source)
+    weights = await rarity(services, spec, step.brief)
+    findings = await content_analyzer.analyze(services.models, spec, step, source, weights)
     numbers = await database.change(
         evidence.add_facts, step.run_id, step.source, source.document.text, findings
     )

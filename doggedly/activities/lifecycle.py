@@ -18,6 +18,8 @@ from doggedly.settings import Settings
 from doggedly.tools.folders import index_sources
 from doggedly.tools.search.registry import backend_named, default_backends
 
+_NAMES_SHOWN = 8
+
 
 async def begin(services: Services, request: Begin) -> Begun:
     database, run_id = services.database, request.run_id
@@ -36,7 +38,9 @@ async def begin(services: Services, request: Begin) -> Begun:
         corpus = await asyncio.to_thread(_corpus_of, services, paths)
     else:
         return begun
-    return begun.model_copy(update={"corpus_ids": (corpus.id,), "skipped": _few(corpus.skipped)})
+    return begun.model_copy(
+        update={"corpus_ids": (corpus.id,), "skipped": _skipped(corpus.skipped)}
+    )
 
 
 async def add_sources(services: Services, request: AddSources) -> SourcesAdded:
@@ -85,6 +89,14 @@ def _corpus_of(services: Services, sources: Sequence[str]) -> Corpus:
     )
 
 
-def _few(skipped: Sequence[str], most: int = 10) -> tuple[str, ...]:
-    rest = [f"{len(skipped) - most} more files"] if len(skipped) > most else []
-    return (*skipped[:most], *rest)
+def _skipped(files: Sequence[str]) -> tuple[str, ...]:
+    """One gap for each cause."""
+    by_cause: dict[str, list[str]] = {}
+    for file in files:
+        name, _, cause = file.partition(": ")
+        by_cause.setdefault(cause, []).append(name)
+    gaps = []
+    for cause, names in by_cause.items():
+        rest = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+        gaps.append(f"Skipped {', '.join(names[:_NAMES_SHOWN])}{rest}: {cause}")
+    return tuple(gaps[:_NAMES_SHOWN])

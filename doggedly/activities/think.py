@@ -1,12 +1,14 @@
 """Plan, reason and reflect: with the model, or by the rules."""
 
 import asyncio
+from dataclasses import replace
 
 from doggedly.activities.services import Services
 from doggedly.core.rules import choose_by_rules, plan_by_rules, reflect_by_rules
-from doggedly.core.spec import backends_of
-from doggedly.core.steps import Decision, PlanStep, ReasonStep, ReflectStep, Thought
-from doggedly.core.working_memory import WorkingMemory
+from doggedly.core.spec import RunSpec, backends_of
+from doggedly.core.steps import Brief, Decision, PlanStep, ReasonStep, ReflectStep, Thought
+from doggedly.core.terms import terms
+from doggedly.core.working_memory import WorkingMemory, aims_of
 from doggedly.memory.evidence import load_working_memory
 from doggedly.tools.strategist import Strategist
 
@@ -33,7 +35,18 @@ async def reflect(services: Services, step: ReflectStep) -> Decision:
 
 
 async def working_memory(services: Services, step: Thought) -> WorkingMemory:
-    return await services.database.ask(load_working_memory, step.run_id, step.brief, step.iteration)
+    memory = await services.database.ask(
+        load_working_memory, step.run_id, step.brief, step.iteration
+    )
+    return replace(memory, rarity=await rarity(services, memory.spec, step.brief))
+
+
+async def rarity(services: Services, spec: RunSpec, brief: Brief) -> dict[str, float]:
+    """How rare the goal's words are in the user's first set of files, if there is one."""
+    if not brief.corpus_ids:
+        return {}
+    wanted = terms(" ".join(aims_of(spec, brief)))
+    return await asyncio.to_thread(services.library.rarity, brief.corpus_ids[-1], wanted)
 
 
 def _strategist(services: Services, memory: WorkingMemory) -> Strategist:

@@ -150,6 +150,3 @@ def _sections(chosen: Sequence[Ranked], memory: WorkingMemory) -> tuple[Section,
         )
         for (source, heading), facts in places.items()
     )
-
-
-from doggedly.core.ranking import heading_of  # noqa

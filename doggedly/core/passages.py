@@ -20,7 +20,7 @@ NOT_PROSE = 0.8
 SENTENCE_SHARE, SECTION_SHARE, DOCUMENT_SHARE = 0.6, 0.25, 0.15
 TYPICAL_SECTION_TERMS = 120
 TYPICAL_TERMS = 14
-EXCERPT_FLOOR = 0.3
+WEAK_MATCH = 0.3
 LONGEST_CODE = 900
 _WHOLE_SENTENCE = re.compile(r"[^:]{20}.*[.:!?。][\"”’)]?", re.DOTALL)
 _LEANS_BACK = re.compile(r"(This|That|These|Those|It|Its|They|Their|Such|Otherwise|Instead)\b")
@@ -194,9 +194,10 @@ def excerpt(page: Page, scores: list[float], characters: int) -> list[int]:
     if sum(sizes) <= characters:
         return list(range(len(sizes)))
     shown: set[int] = set()
-    floor = EXCERPT_FLOOR * max(scores)
+    # Weak matches get only half the room: they seldom pay, but some are answers in other words.
+    weak, spare = WEAK_MATCH * max(scores), characters // 2
     for index in sorted(range(len(scores)), key=lambda index: -scores[index]):
-        if scores[index] < floor:
+        if scores[index] < weak and characters < spare:
             break
         above = (at for at in range(index, -1, -1) if page.spans[at].kind == "heading")
         for at in (index, next(above, index), index + 1, index - 1, index + 2):

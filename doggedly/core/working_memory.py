@@ -93,6 +93,13 @@ def forbids(text: str) -> bool:
     return bool(_FORBIDS.match(text.strip()))
 
 
+def aims_of(spec: RunSpec, brief: Brief) -> list[str]:
+    """Each thing that the user wants passages about."""
+    goal = spec.goal
+    wishes = (text for text in (*goal.constraints, *brief.directions) if not forbids(text))
+    return [goal.question, *goal.criteria, *wishes]
+
+
 def repeats(query: str, earlier: list[str]) -> bool:
     """Whether a query is too close to an earlier one to find anything new."""
     words = set(terms(query) or query.casefold().split())

@@ -43,7 +43,7 @@ def load_actions(connection: Connection, run_id: str, up_to_iteration: int) -> t
             journal.c.activity.in_(["search", "fetch"]),
             journal.c.note.is_not(None),
         )
-        .order_by(journal.c.iteration, journal.c.activity, journal.c.key)
+        .order_by(journal.c.iteration, journal.c.activity.desc(), journal.c.key)
     )
     return tuple(Entry.model_validate(row, from_attributes=True) for row in rows)
 

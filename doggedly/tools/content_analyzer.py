@@ -1,6 +1,7 @@
 """The content_analyzer tool: a model points at numbered sentences, and code cuts the quotes."""
 
 import asyncio
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -12,7 +13,7 @@ from doggedly.core.passages import Page, Relevance, excerpt, page_of
 from doggedly.core.spec import RunSpec
 from doggedly.core.steps import AnalyzeStep
 from doggedly.core.terms import terms
-from doggedly.core.working_memory import Finding, forbids
+from doggedly.core.working_memory import Finding, aims_of
 from doggedly.tools.asking import Models, Question
 
 MOST_FACTS = 8
@@ -33,22 +34,19 @@ class Analysis(BaseModel):
 
 
 async def analyze(
-    models: Models, spec: RunSpec, step: AnalyzeStep, source: Snapshot
+    models: Models, spec: RunSpec, step: AnalyzeStep, source: Snapshot, rarity: Mapping[str, float]
 ) -> list[Finding]:
-    goal = spec.goal
-    wishes = [text for text in (*goal.constraints, *step.brief.directions) if not forbids(text)]
-    aims = [goal.question, *goal.criteria, *wishes]
+    aims = aims_of(spec, step.brief)
     if not step.use_model:
-        return await asyncio.to_thread(pick_findings, source.document, aims)
+        return await asyncio.to_thread(pick_findings, source.document, aims, rarity)
+    aims = [aim for aim in aims if aim not in spec.goal.constraints]
     aims += [step.query, *(item.text for item in step.brief.plan if item.state == "open")]
     page, scores = await asyncio.to_thread(_scored, source.document, aims)
-    # The plan goes into the system prompt, where no words taken from a page belong.
-    plan = tuple(item.model_copy(update={"answer": ""}) for item in step.brief.plan)
 
     def variables(characters: int) -> dict[str, object]:
         return {
             "spec": spec,
-            "brief": step.brief.model_copy(update={"plan": plan}),
+            "brief": step.brief,
             "query": step.query,
             "source": source,
             "lines": _numbered(page, excerpt(page, scores, characters)),

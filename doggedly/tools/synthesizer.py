@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 from doggedly.core.claims import unsupported
 from doggedly.core.draft import Draft, unmet_criteria
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.extractive import heading_of, quoted
+from doggedly.core.extractive import quoted
+from doggedly.core.ranking import heading_of
 from doggedly.core.report import Criterion, Section, Sentence
 from doggedly.core.working_memory import Fact, WorkingMemory, facts_within
 from doggedly.tools.asking import Models, Question

@@ -175,5 +175,5 @@ def _opening_notebook(begun: Begun) -> Notebook:
         limits=begun.spec.limits,
         brief=Brief(corpus_ids=begun.corpus_ids),
         pending=Batch(reads=named),
-        gaps=[f"Skipped {file}" for file in begun.skipped],
+        gaps=list(begun.skipped),
     )
