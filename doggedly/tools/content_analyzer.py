@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from itertools import dropwhile, takewhile
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -56,8 +57,12 @@ async def analyze(
 
     question = Question(step.activity, Analysis, variables, 9000, 2000, strong=False)
     analysis, _ = await models.ask(spec, question)
-    findings = (_checked(claim, page, source.document) for claim in analysis.facts)
-    return [finding for finding in findings if finding]
+    findings: list[Finding] = []
+    for claim in analysis.facts:
+        finding = _checked(claim, page, source.document)
+        if finding and not _adds_nothing(finding, findings, page):
+            findings.append(finding)
+    return findings
 
 
 def _scored(document: Document, aims: list[str]) -> tuple[Page, list[float]]:
@@ -76,13 +81,21 @@ def _numbered(page: Page, shown: list[int]) -> list[str]:
     return lines
 
 
+def _adds_nothing(finding: Finding, earlier: list[Finding], page: Page) -> bool:
+    """Whether it is a bare quote of text that is already quoted."""
+    overlaps = any(other.start < finding.end and finding.start < other.end for other in earlier)
+    return overlaps and finding.claim == page.text[finding.start : finding.end]
+
+
 def _checked(claim: Claim, page: Page, document: Document) -> Finding | None:
     """A claim that its quote does not support is replaced by the quote."""
     if not 1 <= claim.first <= len(page.spans):
         return None
     last = min(max(claim.last, claim.first), claim.first + LONGEST_QUOTE - 1, len(page.spans))
-    spans = page.spans[claim.first - 1 : last]
-    if all(span.kind == "heading" for span in spans):
+    # A quote stays within one section.
+    body = dropwhile(lambda span: span.kind == "heading", page.spans[claim.first - 1 : last])
+    spans = list(takewhile(lambda span: span.kind != "heading", body))
+    if not spans:
         return None
     start, end = spans[0].start, spans[-1].end
     quote, text = page.text[start:end], " ".join(claim.claim.split())

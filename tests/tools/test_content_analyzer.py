@@ -1,0 +1,31 @@
+from datetime import UTC, datetime
+
+from doggedly.core.evidence import Document, Snapshot
+from doggedly.core.steps import AnalyzeStep, Brief
+from doggedly.tools.content_analyzer import Analysis, analyze
+from tests.core.pages import memory_of
+
+TEXT = "# Tides\n\nThe tide turns twice a day. It is strongest in spring.\n\n# Waves\n\nWind makes them."
+
+
+async def quotes_for(*places):
+    class Pointing:
+        async def ask(self, spec, question):
+            facts = [{"first": first, "last": last, "claim": ""} for first, last in places]
+            return Analysis(facts=facts), "model"
+
+    source = Snapshot(url="u", document=Document(text=TEXT), fetched_at=datetime.now(UTC))
+    step = AnalyzeStep(run_id="run", brief=Brief(), source=1)
+    findings = await analyze(Pointing(), memory_of("tides", {}).spec, step, source, {})
+    return [TEXT[finding.start : finding.end] for finding in findings]
+
+
+async def test_a_quote_stays_within_one_section():
+    assert await quotes_for((1, 2), (3, 5)) == [
+        "The tide turns twice a day.",
+        "It is strongest in spring.",
+    ]
+
+
+async def test_the_same_words_are_not_quoted_twice_for_nothing():
+    assert len(await quotes_for((2, 3), (3, 3), (4, 4))) == 1
