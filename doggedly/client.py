@@ -35,13 +35,22 @@ class Client:
     def __init__(self, settings: Settings | None = None) -> None:
         self._settings = settings or Settings.load()
         self._link = Link(self._settings)
+        self._opened: Database | None = None
 
     async def __aenter__(self) -> Self:
-        self._database = await asyncio.to_thread(Database, self._settings.database_url)
+        self._opened = await asyncio.to_thread(Database, self._settings.database_url)
         return self
 
     async def __aexit__(self, *_: object) -> None:
         self._database.close()
+        self._opened = None
+
+    @property
+    def _database(self) -> Database:
+        if self._opened is None:
+            fix = "Use it as `async with Client() as client`."
+            raise DoggedlyError(ErrorKind.USAGE, "The client is not open.", fix)
+        return self._opened
 
     async def start(
         self,

@@ -25,6 +25,7 @@ Action = Callable[[Services, Any], Awaitable[Result]]
 
 _HEARTBEAT_SECONDS = 1.5
 _ATTEMPTS = {ErrorKind.THROTTLED: 8, ErrorKind.UNAVAILABLE: 3, ErrorKind.INTERNAL: 2}
+_NOT_TAKEN = (ErrorKind.BUDGET, ErrorKind.TOKENS, ErrorKind.PAUSED)
 _LONGEST_RETRY_AFTER = 900
 
 log = structlog.get_logger()
@@ -112,7 +113,9 @@ async def _failure(
     final = now.count >= _ATTEMPTS.get(error.kind, 1) or delay > _LONGEST_RETRY_AFTER
     final |= isinstance(request, FetchStep) and now.seconds > PAGE_SECONDS - 2
     log.warning("step failed", kind=error.kind.value, cause=error.cause, final=final)
-    if final and isinstance(request, Step):
+    if isinstance(request, Step) and error.kind in _NOT_TAKEN:
+        await services.database.change(journal.drop_entry, request)
+    elif isinstance(request, Step) and final:
         await services.database.change(journal.close_entry, request, error.cause, failed=True)
     activity.heartbeat(now)
     return ApplicationError(

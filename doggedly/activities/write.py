@@ -23,7 +23,7 @@ _LONGEST_RESULT = 60_000
 async def synthesize(services: Services, step: SynthesizeStep) -> Written:
     memory = await working_memory(services, step)
     if not memory.facts or step.stop_reason == "declined":
-        draft = Draft(model=memory.spec.strong_model)
+        draft = Draft()
     elif step.use_model:
         draft = await synthesizer.synthesize(services.models, memory)
     else:

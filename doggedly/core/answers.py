@@ -1,9 +1,11 @@
 """Whether quotes alone answer a question: one passage, or a chain of them linked by names."""
 
+import re
 from collections.abc import Sequence
 
 from doggedly.core.leads import find_leads, source_about, subject_sources
 from doggedly.core.names import subjects_of, without_tail
+from doggedly.core.passages import page_of
 from doggedly.core.ranking import Ranked, Ranking
 from doggedly.core.terms import root, terms
 from doggedly.core.working_memory import WorkingMemory
@@ -13,6 +15,8 @@ LEAST_COVERAGE = 0.6
 LEAST_OF_ASKED = 0.25
 LEAST_LINK = 0.3
 _CANDIDATES = 5
+# After a preposition, two plain words are most likely a noun and what narrows it.
+_MODIFIED = re.compile(r"\b(?:of|for|on|about) ([a-z]{3,}) (?=([a-z]{3,})\b)")
 
 
 def is_settled(ranking: Ranking) -> bool:
@@ -35,11 +39,24 @@ def unfound_subjects(memory: WorkingMemory) -> list[str]:
     """What the question names, and no page that was read is about or mentions."""
     said = [f" {' '.join(terms(fact.quote))} " for fact in memory.facts]
     said += [f" {' '.join(terms(s.document.title))} " for s in memory.sources.values()]
-    return [
+    names = [
         name
         for name in subjects_of(memory.spec.goal.question)
         if not source_about(name, memory)
         and not any(f" {' '.join(terms(without_tail(name)))} " in text for text in said)
+    ]
+    return names + _unfound_kinds(memory)
+
+
+def _unfound_kinds(memory: WorkingMemory) -> list[str]:
+    """Phrases such as "sick leave", where the pages know only other kinds of leave."""
+    pages = [page_of(source.document) for source in memory.sources.values()]
+    known = {root(term) for page in pages for term in (*page.spread, *page.title_terms)}
+    return [
+        f"{kind} {thing}"
+        for kind, thing in _MODIFIED.findall(memory.spec.goal.question)
+        if terms(kind) and terms(thing)
+        if root(terms(kind)[0]) not in known and root(terms(thing)[0]) in known
     ]
 
 

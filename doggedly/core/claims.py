@@ -7,9 +7,11 @@ from collections.abc import Iterable
 _URL = re.compile(r"(?:\b[a-z][a-z0-9+]*://|\bwww\.)[^\s<>\"'`)\]]+", re.IGNORECASE)
 # Without a scheme, only a path or a common ending tells an address from a name such as os.path.
 _BARE_ADDRESS = re.compile(
-    r"(?<![\w.-])(?:[a-z0-9-]+\.)+(?:[a-z]{2,}/[\w/.%?=&#-]+|(?:com|org|net|gov|edu)\b)", re.ASCII
+    r"(?<![\w.-])(?:[a-z0-9-]+\.)+(?:[a-z]{2,}/[\w/.%?=&#-]+|(?:com|org|net|gov|edu|io|ai|co|info|dev|app)\b)",
+    re.ASCII,
 )
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_NUMBER_WORD = re.compile(r"\b(?:hundred|thousand|million|billion|trillion)(?=s?\b)")
 _QUOTATION = re.compile(r'["“„«]([^"“”„«»]{20,})["”“»]')
 
 
@@ -22,6 +24,7 @@ def unsupported(text: str, evidence: Iterable[str]) -> list[str]:
         *(url for url in _URL.findall(text) if url.rstrip(".,;:/") not in urls),
         *(name for name in _BARE_ADDRESS.findall(_URL.sub(" ", text)) if not _names(known, name)),
         *(number for number in _NUMBER.findall(text) if _value(number) not in numbers),
+        *(word for word in _NUMBER_WORD.findall(text) if word not in known),
         *(words for words in _QUOTATION.findall(text) if words.strip(" .,") not in known),
     ]
 

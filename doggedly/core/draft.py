@@ -62,7 +62,7 @@ def finish_report(
     status = _status(draft, criteria, step)
     stop_reason = step.stop_reason
     if stop_reason == "criteria_met" and not all(criterion.met for criterion in criteria):
-        stop_reason = "stalled"
+        stop_reason = "criteria_unmet"
     limit = _CUT_SHORT.get(stop_reason) or (status != "complete" and _LIMITED.get(stop_reason))
     cited = {
         *draft.answer_fact_ids,

@@ -23,6 +23,7 @@ PASSAGES_PER_AIM = 10
 SHORT_PAGE_SPANS = 8
 REPORT_WORDS = 400
 MOST_SECTIONS = 7
+INTRODUCED_SECTIONS = 2
 LEAST_SCORE = 0.12
 LEAST_SHARE_OF_BEST = 0.45
 # With no answer, a passage is shown only if it has this much of the question.
@@ -68,12 +69,14 @@ def compose(memory: WorkingMemory) -> Draft:
     related = any(ranking.relevance.coverage(o.context) >= RELATED_COVERAGE for o in ranking.facts)
     floor = max(LEAST_SCORE, LEAST_SHARE_OF_BEST * ranking.facts[0].score) if ranking.facts else 0
     extra = [one for one in ranking.facts if one.score >= floor] if answer or related else []
+    # An example that only asks the same question does not answer it.
+    extra = [one for one in extra if not (question.endswith("?") and question in one.fact.quote)]
     return Draft(
         answer=" ".join(one.fact.quote for one in answer) or None,
         answer_fact_ids=tuple(one.fact.id for one in answer),
         sections=_sections(_within_length(wanted, extra, ranking.facts), memory),
         criteria=tuple(criterion for criterion, _ in judged),
-        gaps=_gaps(memory, answered=bool(answer)),
+        gaps=_gaps(memory, (criterion for criterion, _ in judged), answered=bool(answer)),
     )
 
 
@@ -96,8 +99,10 @@ def _judge(criterion: Criterion, memory: WorkingMemory) -> tuple[Criterion, list
     return criterion.model_copy(update=verdict), support
 
 
-def _gaps(memory: WorkingMemory, *, answered: bool) -> tuple[str, ...]:
-    unjudged = (text for text in memory.spec.goal.constraints if forbids(text))
+def _gaps(
+    memory: WorkingMemory, criteria: Iterable[Criterion], *, answered: bool
+) -> tuple[str, ...]:
+    unjudged = (each.text for each in criteria if each.kind == "constraint" and not each.met)
     return (
         *([] if answered else ["No passage that was read answers the question itself."]),
         *(f"Nothing was found about {name}." for name in unfound_subjects(memory)),
@@ -129,7 +134,7 @@ def _within_length(
         places = {_place(other) for other in chosen}
         if _place(one) in places or len(places) < MOST_SECTIONS:
             take(one)
-            if one in chosen and _place(one) in openings:
+            if one in chosen and _place(one) in openings and len(places) <= INTRODUCED_SECTIONS:
                 take(openings[_place(one)])
     return chosen
 

@@ -33,6 +33,7 @@ class Notebook(BaseModel):
     planned: bool = False
     second_guessed: bool = False
     branch_lost: bool = False
+    search_worked: bool = False
     page_outage: bool = False
     verdict: StopReason | None = None
     capped_at: float | None = None
@@ -45,6 +46,13 @@ class Notebook(BaseModel):
     @property
     def sources(self) -> list[int]:
         return sorted({number for number in self.tried_urls.values() if number})
+
+    @property
+    def evidence_was_lost(self) -> bool:
+        """A page that failed is only a gap, unless it may be why nothing was found."""
+        nothing_readable = bool(self.tried_urls) and not self.sources
+        outage = self.page_outage and not self.brief.fact_mark
+        return self.branch_lost or nothing_readable or outage
 
     @property
     def model_works(self) -> bool:
@@ -73,7 +81,9 @@ class Notebook(BaseModel):
 
     def observe(self, *, acted: bool, new_facts: int) -> None:
         self.dry_rounds = 0 if new_facts else self.dry_rounds + 1
-        if not (acted or self.verdict):
+        if self.branch_lost and not self.search_worked and not self.sources:
+            self.verdict = "search_failed"
+        elif not (acted or self.verdict):
             # A last tool call is of no use: a search needs another to read its hit.
             self.verdict = "stalled" if self.tool_calls_left > 2 else "max_tool_calls"
 

@@ -17,6 +17,8 @@ StopReason = Literal[
     "max_time",
     "budget",
     "stalled",
+    "criteria_unmet",
+    "search_failed",
     "finish_requested",
     "cancelled",
     "declined",

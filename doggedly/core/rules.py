@@ -38,7 +38,7 @@ def plan_by_rules(memory: WorkingMemory) -> Decision:
 def choose_by_rules(memory: WorkingMemory) -> Decision:
     """Enough facts, stop; leads, follow; unread hits, fetch; otherwise search for what is unmet."""
     draft = compose(memory)
-    wanted = [c.text for c in draft.criteria if not (c.met or forbids(c.text))]
+    wanted = [c.text for c in draft.criteria if c.kind == "criterion" and not c.met]
     wanted += [] if draft.answer else [memory.spec.goal.question]
     plan = _marked(memory.brief.plan, wanted, memory)
     rounds = len({entry.iteration for entry in memory.actions})

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, delete, select, update
 
 from doggedly.core.evidence import Hit
 from doggedly.core.steps import SearchStep, Step
@@ -27,6 +27,12 @@ def open_entry(connection: Connection, step: Step) -> None:
 
 def close_entry(connection: Connection, step: Step, note: str, *, failed: bool = False) -> None:
     _set(connection, step, note=note, failed=failed)
+
+
+def drop_entry(connection: Connection, step: Step) -> None:
+    connection.execute(
+        delete(journal).where(journal.c.run_id == step.run_id, journal.c.key == _key(step))
+    )
 
 
 def save_hits(connection: Connection, step: Step, hits: Sequence[Hit]) -> None:

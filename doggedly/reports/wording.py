@@ -10,6 +10,8 @@ STOPPED_BECAUSE: dict[StopReason, str] = {
     "max_tokens": "it reached its limit of tokens",
     "max_time": "it reached its time limit",
     "budget": "it reached its budget",
+    "criteria_unmet": "the research looked done, though not every criterion is met",
+    "search_failed": "every search failed",
     "stalled": "it was finding nothing new",
     "finish_requested": "it was asked to finish",
     "cancelled": "it was cancelled",

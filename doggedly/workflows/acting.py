@@ -64,6 +64,7 @@ async def _search(run: Run, search: Search) -> None:
         run.notebook.pending += Batch(searches=(search,))
     elif errors and not any(answers):
         run.notebook.branch_lost = True
+    run.notebook.search_worked |= bool(answers)
     hits = iter(fuse_hits(answers))
     spare = iter(range(_SPARE_HITS))
 

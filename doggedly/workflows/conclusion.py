@@ -60,8 +60,7 @@ def _step(run: Run, stop_reason: StopReason) -> SynthesizeStep:
         version=notebook.version,
         stop_reason=stop_reason,
         gaps=tuple(notebook.gaps),
-        # A page that was down is only a gap, unless it may be why nothing was found.
-        branch_lost=notebook.branch_lost or (notebook.page_outage and not notebook.brief.fact_mark),
+        branch_lost=notebook.evidence_was_lost,
     )
 
 

@@ -63,6 +63,13 @@ def test_a_page_about_the_right_thing_that_is_silent_on_what_is_asked_is_no_answ
     assert compose(memory_of("What is the toll on Marl Bridge?", BRIDGE)).answer is None
 
 
+def test_another_kind_of_the_same_thing_is_no_answer():
+    policy = {"Leave": "Employees get 25 days of paid leave. Parental leave lasts 16 weeks."}
+    draft = compose(memory_of("How many days of sick leave do employees get?", policy))
+    assert draft.answer is None
+    assert "Nothing was found about sick leave." in draft.gaps
+
+
 def test_nothing_is_quoted_for_an_unrelated_question():
     draft = compose(memory_of("Which cup final had the most goals?", {"Kettles": MANUAL}))
     assert (draft.answer, draft.sections) == (None, ())

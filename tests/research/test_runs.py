@@ -123,7 +123,7 @@ async def test_criteria_and_constraints_are_reported_and_stay_in_their_run(lab):
         (constraint, "constraint", True),
     ]
     assert [f.quote for f in report.facts if f.id in report.criteria[0].fact_ids] == [COST]
-    assert (report.status, report.stop_reason) == ("partial", "stalled")
+    assert (report.status, report.stop_reason) == ("partial", "criteria_unmet")
     assert all(constraint in call.system + call.user for call in lab.model.calls)
 
     lab.model.calls.clear()

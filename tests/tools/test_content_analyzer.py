@@ -5,7 +5,7 @@ from doggedly.core.steps import AnalyzeStep, Brief
 from doggedly.tools.content_analyzer import Analysis, analyze
 from tests.core.pages import memory_of
 
-TEXT = "# Tides\n\nThe tide turns twice a day. It is strongest in spring.\n\n# Waves\n\nWind makes them."
+TEXT = "# Tides\n\nThe tide turns twice a day. It is strongest in spring.\n\n# Waves\n\nWind."
 
 
 async def quotes_for(*places):
