@@ -10,8 +10,8 @@ from doggedly.core.urls import in_domain
 from doggedly.core.working_memory import Fact, Finding, WorkingMemory
 from doggedly.memory.journal import load_actions
 from doggedly.memory.runs import load_spec, lock_run
-from doggedly.memory.snapshots import load_snapshot
-from doggedly.memory.tables import facts, sources
+from doggedly.memory.snapshots import load_snapshot, snapshot_from
+from doggedly.memory.tables import facts, snapshots, sources
 
 
 def add_source(connection: Connection, run_id: str, snapshot_id: str) -> int:
@@ -60,11 +60,12 @@ def load_working_memory(
 ) -> WorkingMemory:
     """Facts from banned sites are left out, but their sources stay listed as read."""
     listed = connection.execute(
-        select(sources.c.number, sources.c.snapshot_id)
+        select(sources.c.number, snapshots)
+        .join(snapshots)
         .where(sources.c.run_id == run_id, sources.c.number <= brief.source_mark)
         .order_by(sources.c.number)
     ).all()
-    read = {row.number: load_snapshot(connection, row.snapshot_id) for row in listed}
+    read = {row.number: snapshot_from(row) for row in listed}
     allowed = {
         number
         for number, snapshot in read.items()

@@ -1,8 +1,9 @@
 """Stored copies of documents, shared by all runs."""
 
 from collections.abc import Iterable
+from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Row, select
 
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.memory.database import insert_new
@@ -24,6 +25,10 @@ def save_snapshots(connection: Connection, new: Iterable[Snapshot]) -> None:
 
 
 def load_snapshot(connection: Connection, snapshot_id: str) -> Snapshot:
-    row = connection.execute(select(snapshots).where(snapshots.c.id == snapshot_id)).one()
+    query = select(snapshots).where(snapshots.c.id == snapshot_id)
+    return snapshot_from(connection.execute(query).one())
+
+
+def snapshot_from(row: Row[*tuple[Any, ...]]) -> Snapshot:
     document = Document.model_validate(row, from_attributes=True)
     return Snapshot(url=row.url, document=document, fetched_at=row.fetched_at)

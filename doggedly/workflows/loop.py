@@ -20,7 +20,7 @@ LONGEST_HISTORY_BYTES = 2_000_000
 async def research(run: Run) -> StopReason | None:
     """Returns why it stopped, or None when the history is long and should continue as new."""
     notebook = run.notebook
-    while not _history_is_long():
+    while True:
         while run.controls.redirects or not notebook.planned:
             await take_redirects(run)
             await _plan(run)
@@ -35,7 +35,8 @@ async def research(run: Run) -> StopReason | None:
         due = notebook.iteration % run.spec.reflection_interval == 0
         if due and not notebook.stop_reason(run.budget_usd):
             await _reflect(run, about_to_stop=False)
-    return None
+        if _history_is_long():
+            return None
 
 
 async def _plan(run: Run) -> None:
