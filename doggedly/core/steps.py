@@ -227,3 +227,7 @@ class Publish(Request):
     at: datetime
     standing: Standing
     notebook: str | None = None
+
+    @property
+    def target(self) -> str:
+        return self.standing.state

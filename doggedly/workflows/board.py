@@ -121,13 +121,16 @@ class Board:
 
 
 def _details(status: Status) -> str:
-    """Markdown. What users, models and pages wrote goes in a code block, where it stays text."""
+    """Markdown. What users, models and pages wrote goes in a code block, where it stays text.
+
+    The UI reads two dollar signs as a formula.
+    """
     usage = status.usage
-    lines = [*status.plan, *status.notices]
+    lines = [*(f"Plan {n}. {item}" for n, item in enumerate(status.plan, 1)), *status.notices]
     lines += [str(status.problem.as_error())] if status.problem else []
     quoted = "\n".join(f"    {' '.join(line.split())}" for line in lines)
     phase = "" if status.phase == status.state else f" ({status.phase})"
     return (
         f"**{status.state}**{phase} · iteration {usage.iterations} · {status.sources} sources · "
-        f"{status.facts} facts · ${usage.cost_usd:.4f} of ${status.budget_usd:.2f}\n\n{quoted}"
+        f"{status.facts} facts · {usage.cost_usd:.4f} of {status.budget_usd:.2f} USD\n\n{quoted}"
     )
