@@ -9,7 +9,10 @@ from doggedly.core.value import Value
 # The name under which the user's own files are searched.
 OWN_SOURCES = "sources"
 DEFAULT_MAX_TOKENS = 5_000_000
-HELD_BACK_SHARE = 0.15
+# The most of its cap that a run leaves unused, unless the smallest report needs more.
+SPARE_SHARE = 0.18
+# However little evidence a model is shown, it keeps this much of the room for its reply.
+SHORTEST_REPLY_SHARE = 0.4
 
 
 class Effort(NamedTuple):
@@ -20,6 +23,15 @@ class Effort(NamedTuple):
     searches_per_round: int
     hits_per_search: int
     report_words: int
+
+    @property
+    def report_characters(self) -> int:
+        """How much evidence the writer is shown."""
+        return 50 * self.report_words
+
+    @property
+    def report_tokens(self) -> int:
+        return 3000 + 5 * self.report_words
 
 
 EFFORT: dict[Depth, Effort] = {
@@ -70,9 +82,15 @@ def limits_for(goal: Goal, max_iterations: int, model_seconds: float) -> Limits:
     )
 
 
-def spendable(cap: int, *, for_report: bool) -> int:
-    """How much of a cap, in any unit, a call may reach. The rest is kept to write the report."""
-    return cap if for_report else int(cap * (1 - HELD_BACK_SHARE))
+def spendable(cap: int, *, least: int, most: int, step: int) -> int:
+    """How much of a cap, in any unit, research may reach. The rest is kept to write the report.
+
+    `least` and `most` are what the smallest and the best report reserve. Research can stop a
+    `step` short of its share, as a call is made whole or not at all.
+    """
+    if 2 * least > cap:
+        return cap  # too little would be found to be worth a writer
+    return cap - min(max(int(cap * SPARE_SHARE) - step, least), most)
 
 
 def backends_of(spec: RunSpec, corpus_ids: tuple[str, ...]) -> tuple[str, ...]:

@@ -9,16 +9,19 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, or_, select, update
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.spec import RunSpec, spendable
+from doggedly.core.spec import SHORTEST_REPLY_SHARE, RunSpec, spendable
 from doggedly.core.status import Spend
 from doggedly.core.steps import Standing
 from doggedly.llm.model import Charge
+from doggedly.llm.prices import Prices
 from doggedly.memory.runs import lock_run
 from doggedly.memory.tables import calls
 
 NANO = 10**9
 # A caller renews its lease while it waits. One that lapses belonged to a process that died.
 LEASE = timedelta(seconds=6)
+# What the writer reserves besides its evidence: instructions, schema, goal and sources' names.
+_WRITER_FRAME_TOKENS = 6000
 
 
 class Offer(NamedTuple):
@@ -29,13 +32,17 @@ class Offer(NamedTuple):
 
 
 class Order(NamedTuple):
-    """`key` identifies the request within the run. The offers are in order of preference."""
+    """`key` identifies the request within the run. The offers are in order of preference.
+
+    `prices` size what is held back for the report.
+    """
 
     run_id: str
     step: str
     key: str
     request: str
     offers: Sequence[Offer]
+    prices: Prices
     for_report: bool = False
 
 
@@ -50,6 +57,22 @@ class Reservation(NamedTuple):
     offer: int
 
 
+class _Amount(NamedTuple):
+    nanodollars: int
+    tokens: int
+
+    @classmethod
+    def of(cls, charge: Charge) -> "_Amount":
+        return cls(_nanodollars(charge), charge.input_tokens + charge.output_tokens)
+
+    def less(self, other: "_Amount") -> "_Amount":
+        """Never below nothing, so that what is free fits under any cap."""
+        return _Amount(*(max(mine - theirs, 0) for mine, theirs in zip(self, other, strict=True)))
+
+    def covers(self, other: "_Amount") -> bool:
+        return self.nanodollars >= other.nanodollars and self.tokens >= other.tokens
+
+
 def reserve(connection: Connection, order: Order) -> Receipt | Reservation | None:
     """The stored reply, or leave to call. None means: wait for calls in flight, then ask."""
     run = lock_run(connection, order.run_id)
@@ -61,25 +84,19 @@ def reserve(connection: Connection, order: Order) -> Receipt | Reservation | Non
     standing = Standing.model_validate(run.standing)
     if standing.state != "running":
         raise DoggedlyError(ErrorKind.PAUSED, f"The run is {standing.state}.")
-    in_flight = set(
-        connection.scalars(select(calls.c.key).where(in_run, calls.c.alive_until > now))
-    )
-    if order.key in in_flight:
+    alive = calls.c.alive_until > now
+    if connection.scalar(select(calls.c.id).where(in_run, calls.c.key == order.key, alive)):
         return None
-    totals = func.sum(calls.c.nanodollars), func.sum(calls.c.input_tokens + calls.c.output_tokens)
-    money, tokens = (int(n or 0) for n in connection.execute(select(*totals).where(in_run)).one())
-    max_tokens = RunSpec.model_validate(run.spec).limits.max_tokens
-    money_left = spendable(round(standing.budget_usd * NANO), for_report=order.for_report) - money
-    tokens_left = spendable(max_tokens, for_report=order.for_report) - tokens
-    for index, offer in enumerate(order.offers):
-        affordable = _nanodollars(offer.worst) <= max(money_left, 0)
-        if affordable and offer.worst.input_tokens + offer.worst.output_tokens <= max(
-            tokens_left, 0
-        ):
+    ceiling = _ceiling(RunSpec.model_validate(run.spec), standing.budget_usd, order)
+    left = ceiling.less(_total(connection, in_run))
+    left_at_best = ceiling.less(_total(connection, in_run, _ended(now)))
+    needs = [_Amount.of(offer.worst) for offer in order.offers]
+    for index, need in enumerate(needs):
+        if left.covers(need):
             return _record(connection, order, index, now)
-        if in_flight:
+        if left_at_best.covers(need):
             return None
-    if affordable:
+    if any(need.nanodollars <= left_at_best.nanodollars for need in needs):
         raise DoggedlyError(ErrorKind.TOKENS, "The limit on tokens is reached.")
     raise DoggedlyError(ErrorKind.BUDGET, "The budget is spent.")
 
@@ -105,11 +122,10 @@ def release(connection: Connection, reservation: Reservation) -> None:
 
 def load_spend(connection: Connection, run_id: str, *, in_flight: bool = False) -> list[Spend]:
     """By step and payee. Calls of unknown outcome count at their reservation."""
-    ended = or_(calls.c.alive_until.is_(None), calls.c.alive_until <= datetime.now(UTC))
     amounts = (calls.c.input_tokens, calls.c.output_tokens, calls.c.nanodollars)
     rows = connection.execute(
         select(calls.c.step, calls.c.payee, func.count(), *map(func.sum, amounts))
-        .where(calls.c.run_id == run_id, *([] if in_flight else [ended]))
+        .where(calls.c.run_id == run_id, *([] if in_flight else [_ended(datetime.now(UTC))]))
         .group_by(calls.c.step, calls.c.payee)
         .order_by(func.min(calls.c.started_at))
     )
@@ -124,6 +140,45 @@ def load_spend(connection: Connection, run_id: str, *, in_flight: bool = False) 
         )
         for step, payee, count, read, written, nanodollars in rows
     ]
+
+
+def _ceiling(spec: RunSpec, budget_usd: float, order: Order) -> _Amount:
+    """How far the run's total may go with this order."""
+    cap = _Amount(round(budget_usd * NANO), spec.limits.max_tokens)
+    reports = [] if order.for_report else _report_reservations(spec, order.prices)
+    if not reports:
+        return cap
+    searches = (Charge(cost_usd=order.prices.search(name)) for name in spec.backends)
+    steps = [_Amount.of(charge) for charge in (order.offers[-1].worst, *searches)]
+
+    def share(unit: int) -> int:
+        sizes, step = [each[unit] for each in reports], max(each[unit] for each in steps)
+        return spendable(cap[unit], least=min(sizes), most=max(sizes), step=step)
+
+    return _Amount(share(0), share(1))
+
+
+def _report_reservations(spec: RunSpec, prices: Prices) -> list[_Amount]:
+    """About what each of the run's models would reserve for a full report, and for a short one."""
+    amounts = []
+    for name in filter(None, (spec.strong_model, spec.fast_model)):
+        price = prices.model(name)
+        for evidence, reply in ((1, 1), (0.25, SHORTEST_REPLY_SHARE)):
+            read = int(spec.effort.report_characters * evidence) + _WRITER_FRAME_TOKENS
+            written = int(spec.effort.report_tokens * reply)
+            nanodollars = _nanodollars(price.charge(fresh=read, output=written)) if price else 0
+            amounts.append(_Amount(nanodollars, read + written))
+    return amounts
+
+
+def _total(connection: Connection, *conditions: ColumnElement[bool]) -> _Amount:
+    sums = func.sum(calls.c.nanodollars), func.sum(calls.c.input_tokens + calls.c.output_tokens)
+    money, tokens = connection.execute(select(*sums).where(*conditions)).one()
+    return _Amount(int(money or 0), int(tokens or 0))
+
+
+def _ended(now: datetime) -> ColumnElement[bool]:
+    return or_(calls.c.alive_until.is_(None), calls.c.alive_until <= now)
 
 
 def _record(connection: Connection, order: Order, index: int, now: datetime) -> Reservation:

@@ -4,16 +4,17 @@ import asyncio
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Generic, Literal, TypeVar
 
 import structlog
 from pydantic import BaseModel
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.spec import RunSpec
+from doggedly.core.spec import SHORTEST_REPLY_SHARE, RunSpec
 from doggedly.llm.catalog import open_model
 from doggedly.llm.model import Charge, Model, Prompt, Reply
+from doggedly.llm.prices import Prices, load_prices
 from doggedly.llm.prompting import render_prompt
 from doggedly.llm.replies import parse_reply
 from doggedly.memory.ledger import Offer, Order
@@ -51,6 +52,10 @@ class Models:
         self._cashier = cashier
         self._open: dict[str, Model] = {}
         self._opening = asyncio.Lock()
+
+    @cached_property
+    def _prices(self) -> Prices:
+        return load_prices(self._settings)
 
     async def named(self, name: str) -> Model:
         async with self._opening:
@@ -109,15 +114,18 @@ class Models:
         request = f"{prompt.system}\n\n{prompt.user}"
         offers = [Offer(model.name, model.worst_charge(prompt)) for model, prompt in ways]
         key = hashlib.sha256(request.encode()).hexdigest()
-        order = Order(spec.id, question.step, key, request, offers, question.for_report)
-        receipt = await self._cashier.pay(order, call, first.provider, first.concurrency)
+        order = Order(
+            spec.id, question.step, key, request, offers, self._prices, question.for_report
+        )
+        providers = [model.provider for model, _ in ways]
+        receipt = await self._cashier.pay(order, call, providers, first.concurrency)
         return Reply.model_validate_json(receipt.reply), receipt.payee
 
 
 def _ways_to_ask(
     question: Question[Any], models: list[Model], share: float, extra: str
 ) -> list[tuple[Model, Prompt]]:
-    """From the best to the cheapest: each model at full size and at half, the last at a quarter."""
+    """From the best to the cheapest: each model at full size and at half, the last smaller too."""
 
     schema = question.shape.model_json_schema()
 
@@ -129,16 +137,18 @@ def _ways_to_ask(
             system=system,
             user=user + extra,
             reply_schema=schema,
-            max_tokens=int(question.max_tokens * max(size, 0.4)),
+            max_tokens=int(question.max_tokens * max(size, SHORTEST_REPLY_SHARE)),
             effort=question.effort,
         )
 
+    # A short report is held back for by the character, and reserved by the byte.
+    last_resorts = (4, 8, 16) if question.for_report else (4,)
     ways = []
     for model in models:
         size = share
         while not model.fits(prompt(size)) and question.characters * size > _FEWEST_CHARACTERS:
             size *= 0.7
-        sizes = [size, size / 2, *([size / 4] if model is models[-1] else [])]
+        sizes = [size / part for part in (1, 2, *(last_resorts if model is models[-1] else ()))]
         ways += [(model, prompt(each)) for each in sizes if model.fits(prompt(each))]
     if not ways:
         raise DoggedlyError(

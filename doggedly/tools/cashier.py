@@ -1,7 +1,7 @@
 """Makes paid calls: reserve in the ledger, call, then store the reply with its true cost."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.llm.model import Charge
@@ -24,17 +24,22 @@ class Cashier:
         self._slots: dict[str, asyncio.Semaphore] = {}
         self._attempts: set[asyncio.Task[Receipt | None]] = set()
 
-    async def pay(self, order: Order, call: PaidCall, provider: str, concurrency: int) -> Receipt:
-        """Once begun, a call runs to its end even if the caller is cancelled: it is paid for."""
-        slots = self._slots.setdefault(provider, asyncio.Semaphore(concurrency))
+    async def pay(
+        self, order: Order, call: PaidCall, providers: Sequence[str], concurrency: int
+    ) -> Receipt:
+        """Once begun, a call runs to its end even if the caller is cancelled: it is paid for.
+
+        `providers` has the provider of each offer.
+        """
+        slots = self._slots.setdefault(providers[0], asyncio.Semaphore(concurrency))
         while True:
             await slots.acquire()
             try:
-                await self.wait_turn(provider)
+                await self.wait_turn(providers[0])
             except BaseException:
                 slots.release()
                 raise
-            attempt = asyncio.create_task(self._attempt(order, call, provider))
+            attempt = asyncio.create_task(self._attempt(order, call, providers))
             self._attempts.add(attempt)
             attempt.add_done_callback(lambda _: slots.release())
             attempt.add_done_callback(self._forget)
@@ -72,10 +77,20 @@ class Cashier:
         if not attempt.cancelled():
             attempt.exception()  # its caller may be gone
 
-    async def _attempt(self, order: Order, call: PaidCall, provider: str) -> Receipt | None:
+    async def _attempt(
+        self, order: Order, call: PaidCall, providers: Sequence[str]
+    ) -> Receipt | None:
         reservation = await self._database.change(ledger.reserve, order)
         if not isinstance(reservation, Reservation):
             return reservation
+        provider = providers[reservation.offer]
+        # A cheaper offer can be another provider's, whose turn was not waited for.
+        if provider != providers[0] and await self._database.insist(
+            throttles.seconds_to_wait, provider
+        ):
+            await self._database.insist(ledger.release, reservation)
+            await self.wait_turn(provider)
+            return None
         lease = asyncio.create_task(self._keep_alive(reservation))
         try:
             reply, charge = await call(reservation.offer)

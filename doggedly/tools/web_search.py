@@ -49,15 +49,18 @@ class WebSearch:
             except DoggedlyError as error:
                 await self._cashier.heed(backend.name, error)
                 raise
-        price = Charge(cost_usd=load_prices(self._settings).search(backend.name))
+        prices = load_prices(self._settings)
+        price = Charge(cost_usd=prices.search(backend.name))
 
         async def call(_offer: int) -> tuple[str, Charge]:
             return _HITS.dump_json(await backend.search(query, self._context)).decode(), price
 
         request = f"{backend.name}: {query}"
         key = hashlib.sha256(request.encode()).hexdigest()
-        order = Order(step.run_id, step.activity, key, request, [Offer(backend.name, price)])
-        receipt = await self._cashier.pay(order, call, backend.name, _SEARCHES_IN_FLIGHT)
+        order = Order(
+            step.run_id, step.activity, key, request, [Offer(backend.name, price)], prices
+        )
+        receipt = await self._cashier.pay(order, call, [backend.name], _SEARCHES_IN_FLIGHT)
         return _HITS.validate_json(receipt.reply)
 
     async def close(self) -> None:

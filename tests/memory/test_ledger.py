@@ -5,17 +5,28 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.spec import spendable
 from doggedly.core.steps import Publish, Standing
 from doggedly.llm.model import Charge
-from doggedly.memory import ledger, runs
+from doggedly.llm.prices import Prices
+from doggedly.memory import ledger, runs, throttles
 from doggedly.memory.database import Database
 from doggedly.memory.ledger import Offer, Order, Receipt, Reservation
 from doggedly.tools.cashier import Cashier
 
+# A full report reserves $0.162 from the dear model, and a short one $0.003 from the cheap one.
+PRICES = Prices(models={"dear": {"input": 2, "output": 10}, "cheap": {"input": 0.1, "output": 0.5}})
+
+
+def hire_writers(database):
+    with database.write() as connection:
+        models = {"strong_model": "dear", "fast_model": "cheap"}
+        runs.save_spec(connection, runs.load_spec(connection, "run").model_copy(update=models))
+
 
 def order(key, *prices, tokens=0, run_id="run", for_report=False):
     offers = [Offer(f"at {usd}", Charge(cost_usd=usd, input_tokens=tokens)) for usd in prices]
-    return Order(run_id, "plan", key, "request", offers, for_report)
+    return Order(run_id, "plan", key, "request", offers, PRICES, for_report)
 
 
 async def spent(database):
@@ -39,16 +50,51 @@ async def test_parallel_reservations_of_two_workers_stay_under_the_cap(
             *(each.change(ledger.reserve, order(str(n), 0.1)) for n, each in enumerate(workers))
         )
 
-    assert sum(isinstance(outcome, Reservation) for outcome in outcomes) == 8
-    assert outcomes.count(None) == 22
+    assert sum(isinstance(outcome, Reservation) for outcome in outcomes) == 10
+    assert outcomes.count(None) == 20
 
 
 async def test_only_the_report_may_use_what_is_held_back(database, open_run):
     open_run(budget=1)
+    hire_writers(database)
+    first = await database.change(ledger.reserve, order("a", 0.83))
+    await database.change(ledger.settle, first, "reply", None)
 
-    assert await refusal(database, order("a", 0.86)) is ErrorKind.BUDGET
-    assert await refusal(database, order("a", 1.01, for_report=True)) is ErrorKind.BUDGET
-    assert await database.change(ledger.reserve, order("a", 1, for_report=True))
+    assert await refusal(database, order("b", 0.01)) is ErrorKind.BUDGET
+    assert await refusal(database, order("b", 0.171, for_report=True)) is ErrorKind.BUDGET
+    assert await database.change(ledger.reserve, order("b", 0.17, for_report=True))
+
+
+@pytest.mark.parametrize(
+    ("cap", "held"), [(10_000, 160), (500, 82), (50, 3), (6, 3), (5, 0), (0, 0)]
+)
+def test_the_holdback_is_between_the_smallest_report_and_the_best(cap, held):
+    assert spendable(cap, least=3, most=160, step=8) == cap - held
+
+
+async def test_an_offer_that_can_never_fit_is_not_waited_for(database, open_run):
+    open_run(budget=1)
+    await database.change(ledger.reserve, order("a", 0.5))
+
+    assert (await database.change(ledger.reserve, order("b", 2, 0.1))).offer == 1
+    assert await refusal(database, order("c", 2)) is ErrorKind.BUDGET
+
+
+async def test_a_cheaper_offer_keeps_to_the_rate_limit_of_its_own_provider(database, open_run):
+    made = []
+
+    async def throttled(offer):
+        made.append(offer)
+        raise DoggedlyError(ErrorKind.THROTTLED, "Slow down.", retry_after=600)
+
+    open_run(budget=1)
+    for message in ("Slow down", "second asked for a pause"):
+        with pytest.raises(DoggedlyError, match=message):
+            await Cashier(database).pay(order("a", 2, 0.1), throttled, ["first", "second"], 1)
+
+    assert made == [1]
+    assert await database.ask(throttles.seconds_to_wait, "first") == 0
+    assert await database.ask(ledger.load_spend, "run") == []
 
 
 async def test_a_cheaper_offer_is_taken_only_when_waiting_cannot_help(database, open_run):
@@ -56,14 +102,14 @@ async def test_a_cheaper_offer_is_taken_only_when_waiting_cannot_help(database, 
     first = await database.change(ledger.reserve, order("a", 0.8))
     assert await database.change(ledger.reserve, order("b", 0.5, 0.01)) is None
 
-    await database.change(ledger.settle, first, "reply", Charge(cost_usd=0.4))
+    await database.change(ledger.settle, first, "reply", Charge(cost_usd=0.6))
     assert (await database.change(ledger.reserve, order("b", 0.5, 0.01))).offer == 1
 
 
 async def test_tokens_have_a_cap_of_their_own(database, open_run):
     open_run(max_tokens=1000)
 
-    assert await refusal(database, order("a", 0, tokens=900)) is ErrorKind.TOKENS
+    assert await refusal(database, order("a", 0, tokens=1001)) is ErrorKind.TOKENS
 
 
 async def test_a_stored_reply_is_free_even_when_paused_but_only_in_its_run(database, open_run):
@@ -102,7 +148,7 @@ async def test_a_failed_call_counts_if_it_may_have_been_billed(
 
     open_run()
     with pytest.raises(DoggedlyError, match="No reply"):
-        await Cashier(database).pay(order("a", 0.2), failing, "provider", 1)
+        await Cashier(database).pay(order("a", 0.2), failing, ["provider"], 1)
 
     assert await spent(database) == usd
 
@@ -118,10 +164,10 @@ async def test_a_call_outlives_its_caller_and_is_not_made_again(database, open_r
 
     open_run()
     cashier = Cashier(database)
-    caller = asyncio.create_task(cashier.pay(order("a", 0.2), call, "provider", 2))
+    caller = asyncio.create_task(cashier.pay(order("a", 0.2), call, ["provider"], 2))
     await begun.wait()
     caller.cancel()
     answer.set()
 
-    assert (await cashier.pay(order("a", 0.2), call, "provider", 2)).reply == "reply"
+    assert (await cashier.pay(order("a", 0.2), call, ["provider"], 2)).reply == "reply"
     assert (made, await spent(database)) == ([0], 0.2)
