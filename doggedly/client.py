@@ -149,9 +149,9 @@ class Client:
         wanted = parse_redirect({"text": text.strip() or None, "ban": ban, "sources": sources})
         _require_open(await self._stored(id))
         paths = intake.absolute_sources(wanted.sources)
-        corpus_id = await intake.index_files(self._database, paths, None)
-        wanted = wanted.model_copy(update={"sources": paths, "corpus_id": corpus_id})
-        argument = wanted.model_dump(exclude_defaults=True)
+        # A worker finds the index by these paths.
+        await intake.index_files(self._database, paths, None)
+        argument = wanted.model_copy(update={"sources": paths}).model_dump(exclude_defaults=True)
         return await self._steer(id, "redirect", argument, until=lambda run: False)
 
     async def set_budget(self, id: str, usd: float) -> Status:

@@ -76,6 +76,8 @@ class Link:
 
     async def signal(self, run_id: str, name: str, arguments: Sequence[object] = ()) -> bool:
         """Returns False if the workflow has ended. `cancel` stands for Temporal's own request."""
+        if name == "cancel" and await self.ending(run_id):
+            return False  # Temporal would accept the request all the same
         client = await self.reach(adopt_settings=name not in ("pause", "cancel"))
         handle = client.get_workflow_handle(run_id)
         with _explained():

@@ -15,14 +15,11 @@ MOST_WAITING_REDIRECTS = 20
 
 
 class Redirect(Value):
-    """`corpus_id` holds the files among `sources`, if a client has already indexed them."""
-
     model_config = ConfigDict(extra="forbid")
 
     text: Text | None = None
     ban: Annotated[Texts, AfterValidator(lambda bans: tuple(map(parse_domain, bans)))] = ()
     sources: Texts = ()
-    corpus_id: str | None = None
 
     def __str__(self) -> str:
         bans = (f"ban {domain}" for domain in self.ban)
@@ -68,6 +65,10 @@ class Controls(BaseModel):
     def waiting(self) -> bool:
         return self.paused or self.awaiting_approval
 
+    @property
+    def waiting_bans(self) -> list[str]:
+        return [domain for redirect in self.redirects for domain in redirect.ban]
+
     def pause(self, problem: Problem | None = None) -> None:
         if not self.cancelled:
             self.paused, self.problem = True, problem or self.problem
@@ -95,6 +96,13 @@ class Controls(BaseModel):
         self.redirects.append(redirect)
         self.awaiting_approval = False
         return self.notify(f"Redirected: {redirect}")
+
+    def drop_redirects(self) -> None:
+        """For a run that ends before it could replan. Its report does keep to the bans."""
+        for redirect in self.redirects:
+            if rest := str(redirect.model_copy(update={"ban": ()})):
+                self.notify(f"The run had to end, so this was not followed: {rest}")
+        self.redirects.clear()
 
     def set_budget(self, raw: object) -> None:
         try:

@@ -38,6 +38,7 @@ class Notebook(BaseModel):
     verdict: StopReason | None = None
     capped_at: float | None = None
     out_of_tokens: bool = False
+    round_unfinished: bool = False
     tried_urls: dict[str, int | None] = Field(default_factory=dict)
     unanalysed: list[int] = Field(default_factory=list)
     reading: int = Field(default=0, exclude=True)
@@ -66,13 +67,23 @@ class Notebook(BaseModel):
     def tool_calls_left(self) -> int:
         return max(self.limits.max_tool_calls - self.tool_calls, 0)
 
+    @property
+    def next_iteration(self) -> int:
+        """A round that the cap cut short is finished under its own number."""
+        return self.iteration + (not (self.round_unfinished and self.pending))
+
+    def defer(self, refused: Batch) -> None:
+        """Keep what the cap refused, for when it is raised."""
+        self.pending += refused
+        self.round_unfinished = True
+
     def stop_reason(self, budget_usd: float) -> StopReason | None:
         # Even with no money at all there is one round, of what is free.
         capped = self.iteration > 0 and self.capped_at is not None and budget_usd <= self.capped_at
         if capped or (self.iteration > 0 and self.out_of_tokens):
             return "budget" if capped else "max_tokens"
         reached: dict[StopReason, bool] = {
-            "max_iterations": self.iteration >= self.limits.max_iterations,
+            "max_iterations": self.next_iteration > self.limits.max_iterations,
             "max_sources": not (self.sources_left or self.pending.analyses),
             "max_tool_calls": not (self.tool_calls_left or self.pending.analyses),
             "stalled": self.dry_rounds >= DRY_ROUNDS_TO_STALL,
@@ -93,16 +104,21 @@ class Notebook(BaseModel):
         self.pending += Batch(analyses=tuple(self.unanalysed))
 
     def make_room(self, spec: RunSpec) -> None:
-        """A new direction gets a new allowance of pages, unless the user set the limit."""
+        """A new direction gets its depth's allowance anew, but no more of what the user limited."""
         fresh, goal = spec.limits, spec.goal
         room = {
             "max_sources": goal.max_sources or len(self.sources) + fresh.max_sources,
             "max_tool_calls": goal.max_tool_calls or self.tool_calls + fresh.max_tool_calls,
         }
+        if not goal.max_iterations and fresh.max_iterations == spec.effort.iterations:
+            room["max_iterations"] = self.iteration + fresh.max_iterations
         self.limits = self.limits.model_copy(update=room)
 
     def revise(self, **changes: object) -> None:
         self.brief = self.brief.model_copy(update=changes)
+
+    def ban(self, domains: Iterable[str]) -> None:
+        self.revise(banned=tuple(dict.fromkeys([*self.brief.banned, *domains])))
 
     def adopt(self, decision: Decision) -> None:
         self.pending += decision.batch

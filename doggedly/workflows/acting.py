@@ -61,7 +61,7 @@ async def _search(run: Run, search: Search) -> None:
     answers = [ranking for ranking in rankings if not isinstance(ranking, DoggedlyError)]
     errors = [ranking for ranking in rankings if isinstance(ranking, DoggedlyError)]
     if any(error.kind in CAPS for error in errors):
-        run.notebook.pending += Batch(searches=(search,))
+        run.notebook.defer(Batch(searches=(search,)))
     elif errors and not any(answers):
         run.notebook.branch_lost = True
     run.notebook.search_worked |= bool(answers)
@@ -93,7 +93,9 @@ async def _ask(run: Run, search: Search, backend: str) -> tuple[str, ...] | Dogg
     try:
         return (await run.do(step, Found)).urls
     except DoggedlyError as error:
-        if error.kind not in CAPS:
+        if error.kind in CAPS:
+            notebook.tool_calls -= 1
+        else:
             notebook.note_gap(f"The search for “{search.query[:100]}” failed: {error}")
         return error
 
@@ -112,6 +114,8 @@ async def _read(run: Run, read: Read) -> bool:
         if not await _still_wanted(run):
             del notebook.tried_urls[page]
             notebook.tool_calls -= 1
+            if not read.query:
+                notebook.pending += Batch(reads=(read,))  # the user named it
             return True
         step = FetchStep(
             run_id=run.spec.id,

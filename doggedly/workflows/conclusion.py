@@ -52,11 +52,11 @@ async def write_report(run: Run, stop_reason: StopReason) -> Written:
 def _step(run: Run, stop_reason: StopReason) -> SynthesizeStep:
     notebook = run.notebook
     # A ban holds even if the run ends before it could replan.
-    bans = [domain for redirect in run.controls.redirects for domain in redirect.ban]
+    notebook.ban(run.controls.waiting_bans)
     return SynthesizeStep(
         run_id=run.spec.id,
         iteration=notebook.iteration,
-        brief=notebook.brief.model_copy(update={"banned": (*notebook.brief.banned, *bans)}),
+        brief=notebook.brief,
         version=notebook.version,
         stop_reason=stop_reason,
         gaps=tuple(notebook.gaps),

@@ -21,12 +21,14 @@ async def research(run: Run) -> StopReason | None:
     """Returns why it stopped, or None when the history is long and should continue as new."""
     notebook = run.notebook
     while True:
+        if run.controls.waiting:
+            await run.gate()  # here, so that a redirect during the pause comes before the round
         while run.controls.redirects or not notebook.planned:
             await take_redirects(run)
             await _plan(run)
         if stop_reason := notebook.stop_reason(run.budget_usd):
             return stop_reason
-        notebook.iteration += 1
+        notebook.iteration, notebook.round_unfinished = notebook.next_iteration, False
         facts_before = notebook.brief.fact_mark
 
         batch = await _reason(run)

@@ -3,7 +3,8 @@
 from doggedly.core.controls import Redirect
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.goal import is_url
-from doggedly.core.plan import Batch, Read
+from doggedly.core.plan import Batch, Read, Search
+from doggedly.core.spec import OWN_SOURCES
 from doggedly.core.steps import AddSources, SourcesAdded
 from doggedly.workflows.calls import INDEXING_SECONDS, call
 from doggedly.workflows.run import Run
@@ -22,20 +23,23 @@ async def _take(run: Run, redirect: Redirect) -> None:
     notebook = run.notebook
     brief = notebook.brief
     directions = [*brief.directions, *([redirect.text] if redirect.text else [])]
-    notebook.revise(
-        directions=tuple(directions[-MOST_DIRECTIONS:]),
-        banned=tuple(dict.fromkeys([*brief.banned, *redirect.ban])),
-        advice="",
-    )
+    notebook.revise(directions=tuple(directions[-MOST_DIRECTIONS:]), advice="")
+    notebook.ban(redirect.ban)
     # Pages that the user named stay wanted. Rules can look at what was read again, for nothing.
     named = [read for read in notebook.pending.reads if not read.query]
     named += [Read(url=source) for source in redirect.sources if is_url(source)]
     again = notebook.sources if redirect.text and not run.spec.strong_model else []
-    notebook.pending = Batch(reads=tuple(named), analyses=(*notebook.pending.analyses, *again))
+    in_files = tuple(s for s in notebook.pending.searches if s.backends == (OWN_SOURCES,))
+    kept = Batch(searches=in_files, reads=tuple(named), analyses=notebook.pending.analyses)
+    notebook.pending = kept + Batch(analyses=tuple(again))
     notebook.start_afresh()
     notebook.make_room(run.spec)
-    if corpus_id := redirect.corpus_id or await _index(run, redirect):
+    if corpus_id := await _index(run, redirect):
         notebook.revise(corpus_ids=tuple(dict.fromkeys([corpus_id, *brief.corpus_ids])))
+        # The new plan will not ask what has been asked before, though these files never were.
+        take = run.spec.effort.hits_per_search
+        search = Search(query=run.spec.goal.question, take=take, backends=(OWN_SOURCES,))
+        notebook.pending += Batch(searches=(search,))
 
 
 async def _index(run: Run, redirect: Redirect) -> str | None:

@@ -101,6 +101,7 @@ class Research:
                 self._board.written = written
                 run.notebook.version += 1
                 if not self._steered_meanwhile(run, written):
+                    self._controls.drop_redirects()
                     cancelled = written.stop_reason == "cancelled"
                     await self._board.end("cancelled" if cancelled else "finished")
                 # A signal can also come while the end is being recorded.
@@ -150,6 +151,8 @@ class Research:
     def _steered_meanwhile(self, run: Run, written: Written) -> bool:
         """More money or a redirect that came while the report was written is not lost."""
         controls, capped_at = self._controls, run.notebook.capped_at
+        if not set(controls.waiting_bans) <= set(run.notebook.brief.banned):
+            return True
         if controls.cancelled or controls.finishing:
             return False
         if written.stop_reason == "budget":

@@ -7,9 +7,10 @@ from temporalio import workflow
 from doggedly.core.controls import Controls
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.notebook import Notebook
+from doggedly.core.plan import Batch
 from doggedly.core.spec import RunSpec, backends_of
 from doggedly.core.status import PHASES, Problem
-from doggedly.core.steps import Result, Step, SynthesizeStep, Thought
+from doggedly.core.steps import AnalyzeStep, Result, Step, SynthesizeStep, Thought
 from doggedly.workflows.board import Board
 from doggedly.workflows.calls import STEP_SECONDS, call
 
@@ -20,7 +21,7 @@ _NEEDS_THE_USER = (ErrorKind.CREDENTIALS, ErrorKind.UNKNOWN_MODEL, ErrorKind.USA
 
 
 class CannotStartError(Exception):
-    """A fault in the settings, met before anything was gathered that a pause would keep."""
+    """A fault in the settings, met before they have ever worked or anything was read."""
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem.cause)
@@ -57,7 +58,7 @@ class Run:
             try:
                 answer = await call(step, result, seconds)
             except DoggedlyError as error:
-                await self._recover(error, budget)
+                await self._recover(step, error, budget)
             else:
                 self.notebook.usage = answer.usage
                 return answer
@@ -78,12 +79,14 @@ class Run:
                 elif error.kind not in CAPS:
                     notebook.model_failures += error.kind is not ErrorKind.DECLINED
                     notebook.note_gap(gap)
+                elif isinstance(step, AnalyzeStep):
+                    notebook.defer(Batch(analyses=(step.source,)))
             else:
                 notebook.model_failures = 0
                 return answer
         return await self.do(step.model_copy(update={"use_model": False}), result)
 
-    async def _recover(self, error: DoggedlyError, budget: float) -> None:
+    async def _recover(self, step: Step, error: DoggedlyError, budget: float) -> None:
         """Returns if the step should be tried again."""
         notebook, controls = self.notebook, self.controls
         if error.kind is ErrorKind.PAUSED:
@@ -91,7 +94,8 @@ class Run:
         elif error.kind is ErrorKind.BUDGET and self.budget_usd > budget:
             pass
         elif error.kind in _NEEDS_THE_USER and not controls.finishing:
-            if not notebook.sources:
+            has_worked = notebook.planned if isinstance(step, Thought) else notebook.search_worked
+            if not (has_worked or notebook.sources):
                 raise CannotStartError(Problem.of(error))
             controls.pause(Problem.of(error))
         else:

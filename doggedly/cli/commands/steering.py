@@ -66,10 +66,12 @@ async def cancel(id: RunId, /, *, json: Json = False) -> None:
 
 def _confirm(run: "Status", *, json: bool) -> None:
     from doggedly.cli.views import next_step, state_of, tally
+    from doggedly.reports.printable import one_line
 
     lines = [f"{run.id}: {state_of(run)} · {tally(run)}"]
     if run.problem:
         lines.append(str(run.problem.as_error()))
+    lines += [f"Note: {one_line(notice)}" for notice in run.notices[-1:]]
     emit_result(run.model_dump(mode="json"), "\n".join(lines + next_step(run)), json=json)
 
 
