@@ -1,10 +1,15 @@
 """The one way to reach Temporal, for clients and workers alike."""
 
 import asyncio
+from collections.abc import Sequence
 from datetime import timedelta
+from itertools import zip_longest
+from typing import Any
 
+from temporalio.api.common.v1 import Payload
 from temporalio.client import Client
-from temporalio.contrib.pydantic import pydantic_data_converter
+from temporalio.contrib.pydantic import PydanticPayloadConverter
+from temporalio.converter import DataConverter
 from temporalio.envconfig import ClientConfig, ClientConnectConfig
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
@@ -16,12 +21,30 @@ CONNECT_SECONDS = 10
 WORKFLOW_TASK_TIMEOUT = timedelta(seconds=8)
 
 
+class _Payloads(PydanticPayloadConverter):
+    """Input or a signal that is not JSON reaches the workflow as bytes, which it can refuse with a
+    message. The SDK would wedge the run, or drop the signal in silence."""
+
+    def from_payloads(
+        self, payloads: Sequence[Payload], type_hints: list[type] | None = None
+    ) -> list[Any]:
+        values = []
+        for payload, hint in zip_longest(payloads, (type_hints or [])[: len(payloads)]):
+            try:
+                values += super().from_payloads([payload], hint and [hint])
+            except (KeyError, ValueError, RuntimeError):
+                if hint not in (None, Any):
+                    raise
+                values.append(payload.data)
+        return values
+
+
 async def connect(settings: Settings, address: str | None = None) -> Client:
     """Connect to the embedded server at `address`, or else to the cluster that settings name."""
     config = ClientConnectConfig(target_host=address) if address else _cluster_config(settings)
     try:
         async with asyncio.timeout(CONNECT_SECONDS):
-            return await Client.connect(**config, data_converter=pydantic_data_converter)
+            return await Client.connect(**config, data_converter=DataConverter(_Payloads))
     except (RuntimeError, ValueError, OSError) as error:
         raise DoggedlyError(
             ErrorKind.UNAVAILABLE,

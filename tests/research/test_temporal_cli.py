@@ -145,3 +145,10 @@ async def test_temporal_cancels_a_paused_run(lab, temporal):
     await temporal("cancel", run_id)
     assert (await lab.result(run_id)).answer == ANSWER
     assert "CANCELED" in await temporal("result", run_id, code=1)
+
+
+async def test_input_that_is_not_json_fails_the_run_with_a_message(lab, temporal):
+    await lab.start_worker()
+    where = ("--type", "Research", "--task-queue", "doggedly", "--input-meta=encoding=text/plain")
+    output = await temporal("execute", uuid.uuid4().hex, *where, inputs=["Why?"], code=1)
+    assert "A goal is a question, or an object" in output
