@@ -163,7 +163,7 @@ def _report_reservations(spec: RunSpec, prices: Prices) -> list[_Amount]:
     amounts = []
     for name in filter(None, (spec.strong_model, spec.fast_model)):
         price = prices.model(name)
-        for evidence, reply in ((1, 1), (0.25, SHORTEST_REPLY_SHARE)):
+        for evidence, reply in ((1, 1), (1 / 8, SHORTEST_REPLY_SHARE)):
             read = int(spec.effort.report_characters * evidence) + _WRITER_FRAME_TOKENS
             written = int(spec.effort.report_tokens * reply)
             nanodollars = _nanodollars(price.charge(fresh=read, output=written)) if price else 0

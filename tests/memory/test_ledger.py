@@ -14,7 +14,7 @@ from doggedly.memory.database import Database
 from doggedly.memory.ledger import Offer, Order, Receipt, Reservation
 from doggedly.tools.cashier import Cashier
 
-# A full report reserves $0.162 from the dear model, and a short one $0.003 from the cheap one.
+# A full report reserves $0.162 from the dear model, and a short one $0.0025 from the cheap one.
 PRICES = Prices(models={"dear": {"input": 2, "output": 10}, "cheap": {"input": 0.1, "output": 0.5}})
 
 
