@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from datetime import timedelta
 from itertools import zip_longest
 from typing import Any
 
@@ -17,8 +16,6 @@ from doggedly.settings import Settings
 
 TASK_QUEUE = "doggedly"
 CONNECT_SECONDS = 10
-# How long a run stands still when its worker dies between two steps.
-WORKFLOW_TASK_TIMEOUT = timedelta(seconds=8)
 
 
 class _Payloads(PydanticPayloadConverter):

@@ -13,6 +13,7 @@ from doggedly.core.terms import keywords
 from doggedly.core.urls import is_web_url
 from doggedly.llm.catalog import choose_models
 from doggedly.memory.database import Database
+from doggedly.personas import load_persona
 from doggedly.settings import Settings
 from doggedly.tools.search.registry import backend_named, default_backends
 
@@ -40,6 +41,12 @@ def checked_goal(settings: Settings, goal: Goal) -> Goal:
     A shared worker has its own keys and backends, which a client cannot check.
     """
     settled: dict[str, object] = {"sources": absolute_sources(goal.sources)}
+    if isinstance(goal.persona, str):
+        settled["persona"] = load_persona(goal.persona)
+    if isinstance(goal.prompts, str):
+        from doggedly.llm.prompting import load_prompts
+
+        settled["prompts"] = load_prompts(Path(goal.prompts).expanduser())
     if settings.embedded:
         models = choose_models(settings, goal.model)
         names = goal.search or (() if goal.sources else default_backends(settings))

@@ -13,10 +13,10 @@ from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
-from doggedly.connection import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, connect
+from doggedly.connection import TASK_QUEUE, connect
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
-from doggedly.core.steps import Opening
+from doggedly.core.steps import WORKFLOW_TASK_TIMEOUT, Opening
 from doggedly.local import stack
 from doggedly.settings import Settings
 

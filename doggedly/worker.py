@@ -33,8 +33,9 @@ from doggedly.tools.web_fetch import WebFetcher
 from doggedly.tools.web_search import WebSearch
 from doggedly.workflows.board import SEARCH_ATTRIBUTES
 from doggedly.workflows.research import Research
+from doggedly.workflows.researcher import Researcher
 
-WORKFLOWS = [Research]
+WORKFLOWS = [Research, Researcher]
 ACTIONS: list[Action] = [
     *(lifecycle.begin, lifecycle.add_sources, lifecycle.publish),
     *(think.plan, think.reason, think.reflect),

@@ -42,6 +42,9 @@ async def fetch(services: Services, step: FetchStep) -> Fetched:
         snapshot_id = await asyncio.to_thread(_indexed, services, step)
         number = await services.database.change(evidence.add_source, step.run_id, snapshot_id)
         return Fetched(source=number, note=f"S{number}")
+    # Another researcher of this run may have read it.
+    if known := await services.database.ask(evidence.source_at, step.run_id, step.url):
+        return Fetched(source=known, note=f"S{known}")
     snapshot = await services.fetcher.fetch(step.url, PAGE_SECONDS - setbacks().seconds)
     if any(in_domain(snapshot.url, domain) for domain in step.banned):
         raise DoggedlyError(ErrorKind.REJECTED, "It leads to a banned site.")

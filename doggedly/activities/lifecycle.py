@@ -14,6 +14,7 @@ from doggedly.llm.catalog import choose_models
 from doggedly.llm.endpoint import find_endpoint
 from doggedly.memory import runs
 from doggedly.memory.library import Corpus
+from doggedly.personas import shipped_persona
 from doggedly.settings import Settings
 from doggedly.tools.folders import index_sources
 from doggedly.tools.search.registry import backend_named, default_backends
@@ -53,6 +54,11 @@ async def publish(services: Services, request: Publish) -> Result:
 
 
 def _settle(settings: Settings, run_id: str, goal: Goal) -> RunSpec:
+    if isinstance(goal.prompts, str):
+        fix = 'Give their texts, as in {"plan.md": "…"}.'
+        raise DoggedlyError(ErrorKind.USAGE, "A worker reads no prompt files.", fix)
+    if isinstance(goal.persona, str):
+        goal = goal.model_copy(update={"persona": shipped_persona(goal.persona)})
     models = choose_models(settings, goal.model)
     seconds = find_endpoint(settings, models.strong).timeout_seconds if models else 0
     names = goal.search or (() if goal.sources else default_backends(settings))

@@ -24,7 +24,7 @@ async def reason(services: Services, step: ReasonStep) -> Decision:
     memory = await working_memory(services, step)
     if step.use_model:
         return await _strategist(services, memory).reason(step)
-    return await asyncio.to_thread(choose_by_rules, memory)
+    return await asyncio.to_thread(choose_by_rules, memory, may_stop=step.may_stop)
 
 
 async def reflect(services: Services, step: ReflectStep) -> Decision:
@@ -35,9 +35,9 @@ async def reflect(services: Services, step: ReflectStep) -> Decision:
 
 
 async def working_memory(services: Services, step: Thought) -> WorkingMemory:
-    memory = await services.database.ask(
-        load_working_memory, step.run_id, step.brief, step.iteration
-    )
+    memory = await services.database.ask(load_working_memory, step)
+    if step.brief.focus and not step.use_model:
+        memory = replace(memory, spec=memory.spec.focused_on(step.brief.focus))
     return replace(memory, rarity=await rarity(services, memory.spec, step.brief))
 
 

@@ -9,6 +9,7 @@ from doggedly.activities.services import Services
 from doggedly.activities.think import working_memory
 from doggedly.core.draft import Draft, finish_report
 from doggedly.core.extractive import compose
+from doggedly.core.layout import laid_out
 from doggedly.core.report import Usage
 from doggedly.core.steps import SynthesizeStep, Written
 from doggedly.memory.ledger import load_spend
@@ -28,6 +29,7 @@ async def synthesize(services: Services, step: SynthesizeStep) -> Written:
         draft = await synthesizer.synthesize(services.models, memory)
     else:
         draft = await asyncio.to_thread(compose, memory)
+    draft = laid_out(draft, memory, memory.spec.persona)
     usage = await services.database.ask(_usage, step.run_id)
     report = finish_report(draft, memory, step, usage, datetime.now(UTC))
     report = await services.database.change(save_report, report)

@@ -30,10 +30,14 @@ def build_goal(path: Path | None, flags: Mapping[str, object]) -> Goal:
     except DoggedlyError as error:
         raise DoggedlyError(error.kind, f"Goal file {path}: {error.cause}", error.fix) from None
     # A pipe has no folder of its own.
-    if "sources" in given or not path.is_file():
+    if not path.is_file():
         return goal
-    sources = tuple(_beside(path, source) for source in goal.sources)
-    return goal.model_copy(update={"sources": sources})
+    files: dict[str, object] = {"sources": tuple(_beside(path, each) for each in goal.sources)}
+    if isinstance(goal.prompts, str):
+        files["prompts"] = _beside(path, goal.prompts)
+    if isinstance(goal.persona, str) and goal.persona.lower().endswith(".toml"):
+        files["persona"] = _beside(path, goal.persona)
+    return goal.model_copy(update={name: files[name] for name in files.keys() - given.keys()})
 
 
 def _beside(path: Path, source: str) -> str:

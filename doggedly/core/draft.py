@@ -42,6 +42,7 @@ class Draft(Value):
     sections: tuple[Section, ...] = ()
     criteria: tuple[Criterion, ...] = ()
     gaps: tuple[str, ...] = ()
+    confidence: str | None = None
 
 
 def unmet_criteria(memory: WorkingMemory) -> list[Criterion]:
@@ -85,6 +86,7 @@ def finish_report(
         sources=_sources(memory, cited_sources),
         criteria=criteria,
         gaps=tuple(dict.fromkeys([*([limit] if limit else []), *draft.gaps, *step.gaps])),
+        confidence=draft.confidence,
         usage=usage,
     )
 

@@ -71,10 +71,11 @@ def compose(memory: WorkingMemory) -> Draft:
     extra = [one for one in ranking.facts if one.score >= floor] if answer or related else []
     # An example that only asks the same question does not answer it.
     extra = [one for one in extra if not (question.endswith("?") and question in one.fact.quote)]
+    words = (memory.spec.persona and memory.spec.persona.words) or REPORT_WORDS
     return Draft(
         answer=" ".join(one.fact.quote for one in answer) or None,
         answer_fact_ids=tuple(one.fact.id for one in answer),
-        sections=_sections(_within_length(wanted, extra, ranking.facts), memory),
+        sections=_sections(_within_length(wanted, extra, ranking.facts, words), memory),
         criteria=tuple(criterion for criterion, _ in judged),
         gaps=_gaps(memory, (criterion for criterion, _ in judged), answered=bool(answer)),
     )
@@ -111,13 +112,12 @@ def _gaps(
 
 
 def _within_length(
-    wanted: Sequence[Ranked], extra: Sequence[Ranked], every: Sequence[Ranked]
+    wanted: Sequence[Ranked], extra: Sequence[Ranked], every: Sequence[Ranked], words_left: int
 ) -> list[Ranked]:
     """Each of the first places gets its opening sentence, which says what the place is about."""
     openings = {_place(one): one for one in every if one.opens_section}
     chosen: list[Ranked] = []
     said: list[set[str]] = []
-    words_left = REPORT_WORDS
 
     def take(one: Ranked) -> None:
         nonlocal words_left

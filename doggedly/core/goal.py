@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.persona import Persona
 from doggedly.core.value import Value
 
 Depth = Literal["quick", "standard", "deep"]
@@ -64,6 +65,15 @@ class Goal(Value):
     max_tokens: Count | None = None
     max_time: Duration | None = None
     review_plan: bool = False
+    # A client reads the files that these name, and passes on what they hold.
+    persona: Text | Persona | None = None
+    prompts: Text | Mapping[str, Annotated[str, Field(max_length=50_000)]] | None = None
+
+    @property
+    def tool_call_limit(self) -> int | None:
+        """The one that the user chose, outright or through a persona."""
+        of_persona = self.persona.max_tool_calls if isinstance(self.persona, Persona) else None
+        return self.max_tool_calls or of_persona
 
 
 def parse_goal(raw: object) -> Goal:

@@ -12,6 +12,7 @@ from doggedly.core.steps import Brief, Decision
 from doggedly.core.urls import canonical_url, host_of, in_domain
 
 DRY_ROUNDS_TO_STALL = 3
+DRY_SEARCHES_TO_PRUNE = 3
 MODEL_FAILURES_TO_GIVE_UP = 3
 HITS_PER_HOST = 2
 MOST_GAPS = 40
@@ -28,7 +29,11 @@ class Notebook(BaseModel):
     iteration: int = 0
     tool_calls: int = 0
     seconds: float = 0
+    facts_found: int = 0
     dry_rounds: int = 0
+    dry_searches: dict[int, int] = Field(default_factory=dict)
+    researchers: int = 0
+    delegated: list[int] = Field(default_factory=list)
     model_failures: int = 0
     planned: bool = False
     second_guessed: bool = False
@@ -41,6 +46,7 @@ class Notebook(BaseModel):
     round_unfinished: bool = False
     tried_urls: dict[str, int | None] = Field(default_factory=dict)
     unanalysed: list[int] = Field(default_factory=list)
+    fruitful: set[int] = Field(default_factory=set, exclude=True)
     reading: int = Field(default=0, exclude=True)
     gaps: list[str] = Field(default_factory=list)
 
@@ -108,7 +114,7 @@ class Notebook(BaseModel):
         fresh, goal = spec.limits, spec.goal
         room = {
             "max_sources": goal.max_sources or len(self.sources) + fresh.max_sources,
-            "max_tool_calls": goal.max_tool_calls or self.tool_calls + fresh.max_tool_calls,
+            "max_tool_calls": goal.tool_call_limit or self.tool_calls + fresh.max_tool_calls,
         }
         if not goal.max_iterations and fresh.max_iterations == spec.effort.iterations:
             room["max_iterations"] = self.iteration + fresh.max_iterations
@@ -119,6 +125,18 @@ class Notebook(BaseModel):
 
     def ban(self, domains: Iterable[str]) -> None:
         self.revise(banned=tuple(dict.fromkeys([*self.brief.banned, *domains])))
+
+    def mark(self, number: int, **changes: str) -> None:
+        plan = (i.model_copy(update=changes) if i.number == number else i for i in self.brief.plan)
+        self.revise(plan=tuple(plan))
+
+    def note_yield(self, sub_question: int, facts: int) -> None:
+        """A branch whose searches keep bringing nothing is pruned."""
+        dry = 0 if facts else self.dry_searches.get(sub_question, 0) + 1
+        self.dry_searches[sub_question] = dry
+        is_open = any(i.number == sub_question and i.state == "open" for i in self.brief.plan)
+        if is_open and dry >= DRY_SEARCHES_TO_PRUNE:
+            self.mark(sub_question, state="pruned")
 
     def adopt(self, decision: Decision) -> None:
         self.pending += decision.batch
@@ -137,14 +155,18 @@ class Notebook(BaseModel):
         return not banned and canonical_url(url) not in self.tried_urls
 
 
-def fit_batch(batch: Batch, sources_left: int, tool_calls_left: int, backends: int) -> Batch:
+def fit_batch(
+    batch: Batch, sources_left: int, tool_calls_left: int, backends: Sequence[str]
+) -> Batch:
     """Cut a batch down to the room left, so that no search is made whose hits cannot be read."""
     reads = batch.reads[: min(sources_left, tool_calls_left)]
     sources_left, tool_calls_left = sources_left - len(reads), tool_calls_left - len(reads)
     # With few calls left, each search that is kept should still lead to a couple of pages.
     searches: list[Search] = []
     for search in batch.searches if backends else ():
-        calls = len(search.backends) or backends
+        if len(backends) > 1 and not search.backends and tool_calls_left < 4 * len(backends):
+            search = search.model_copy(update={"backends": tuple(backends[:1])})
+        calls = len(search.backends or backends)
         if len(searches) == sources_left or tool_calls_left < calls + 1 + 2 * len(searches):
             break
         tool_calls_left -= calls

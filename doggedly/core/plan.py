@@ -33,6 +33,7 @@ class Search(Value):
     take: int
     name: str = ""
     backends: tuple[str, ...] = ()
+    sub_question: int | None = None
 
 
 class Read(Value):

@@ -100,4 +100,5 @@ class Report(Value):
     sources: tuple[ReportSource, ...] = ()
     criteria: tuple[Criterion, ...] = ()
     gaps: tuple[str, ...] = ()
+    confidence: str | None = None
     usage: Usage = Usage()

@@ -35,7 +35,7 @@ def plan_by_rules(memory: WorkingMemory) -> Decision:
     return Decision(plan=plan, batch=new_searches(searches, memory), note="planned by rules")
 
 
-def choose_by_rules(memory: WorkingMemory) -> Decision:
+def choose_by_rules(memory: WorkingMemory, *, may_stop: bool = True) -> Decision:
     """Enough facts, stop; leads, follow; unread hits, fetch; otherwise search for what is unmet."""
     draft = compose(memory)
     wanted = [c.text for c in draft.criteria if c.kind == "criterion" and not c.met]
@@ -45,13 +45,14 @@ def choose_by_rules(memory: WorkingMemory) -> Decision:
     settled = is_settled(rank_facts(memory, memory.spec.goal.question))
     if rounds <= ROUNDS_OF_LEADS and not settled and (batch := _follow_leads(memory)):
         return Decision(plan=plan, batch=batch, note="following leads")
-    if not wanted:
+    if may_stop and not wanted:
         return Decision(plan=plan, done=True, note="enough facts")
     take = memory.spec.effort.hits_per_search
     reads = tuple(Read(url=hit.url, query=query) for hit, query in memory.unread_hits[:take])
     batch = Batch(reads=reads) if rounds <= ROUNDS_OF_LEADS + 1 else Batch()
     batch = batch or new_searches([Search(query=keywords(t), take=take) for t in wanted], memory)
-    return Decision(plan=plan, batch=batch, note=f"{len(wanted)} still unmet")
+    done = not (wanted or batch)
+    return Decision(plan=plan, batch=batch, done=done, note=f"{len(wanted)} still unmet")
 
 
 def reflect_by_rules(memory: WorkingMemory) -> Decision:

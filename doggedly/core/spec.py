@@ -1,9 +1,11 @@
 """A goal with every option settled: what one run will use, and how far it may go."""
 
+from collections.abc import Mapping
 from datetime import date
 from typing import NamedTuple
 
 from doggedly.core.goal import Depth, Goal
+from doggedly.core.persona import Persona
 from doggedly.core.value import Value
 
 # The name under which the user's own files are searched.
@@ -27,7 +29,7 @@ class Effort(NamedTuple):
     @property
     def report_characters(self) -> int:
         """How much evidence the writer is shown."""
-        return 50 * self.report_words
+        return 50 * max(self.report_words, 250)
 
     @property
     def report_tokens(self) -> int:
@@ -63,8 +65,21 @@ class RunSpec(Value):
     reflection_interval: int = 5
 
     @property
+    def persona(self) -> Persona | None:
+        return self.goal.persona if isinstance(self.goal.persona, Persona) else None
+
+    @property
+    def prompts(self) -> Mapping[str, str]:
+        return self.goal.prompts if isinstance(self.goal.prompts, Mapping) else {}
+
+    @property
     def effort(self) -> Effort:
-        return EFFORT[self.goal.depth]
+        effort, words = EFFORT[self.goal.depth], self.persona and self.persona.words
+        return effort._replace(report_words=words) if words else effort
+
+    def focused_on(self, sub_question: str) -> "RunSpec":
+        goal = self.goal.model_copy(update={"question": sub_question, "criteria": ()})
+        return self.model_copy(update={"goal": goal})
 
 
 def limits_for(goal: Goal, max_iterations: int, model_seconds: float) -> Limits:
@@ -74,7 +89,7 @@ def limits_for(goal: Goal, max_iterations: int, model_seconds: float) -> Limits:
     sources = goal.max_sources or effort.sources
     return Limits(
         max_tokens=goal.max_tokens or DEFAULT_MAX_TOKENS,
-        max_tool_calls=goal.max_tool_calls or 2 * sources + effort.searches_per_round * iterations,
+        max_tool_calls=goal.tool_call_limit or 2 * sources + effort.searches_per_round * iterations,
         max_iterations=iterations,
         max_sources=sources,
         # A local model takes minutes a call, and should still get through several.

@@ -1,7 +1,7 @@
 """What the workflow sends to each activity and gets back. All of it enters Temporal's history,
 so it holds ids and short summaries, never a page, a prompt or a key."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import ClassVar
 
 from doggedly.core.goal import Goal
@@ -12,15 +12,19 @@ from doggedly.core.status import Problem, RunState
 from doggedly.core.value import Value
 
 PAGE_SECONDS = 45
+# How long a run stands still when its worker dies between two steps.
+WORKFLOW_TASK_TIMEOUT = timedelta(seconds=8)
 
 
 class Brief(Value):
     """Pins working memory, so that a retried step builds the same prompt and is not paid again.
 
-    Only facts and sources numbered up to the marks are seen.
+    Only facts and sources numbered up to the marks are seen. `focus` is the one sub-question of a
+    researcher in a deep run.
     """
 
     plan: Plan = ()
+    focus: str = ""
     directions: tuple[str, ...] = ()
     banned: tuple[str, ...] = ()
     corpus_ids: tuple[str, ...] = ()
@@ -48,6 +52,7 @@ class Step(Request):
     """A request that is part of the research, and so is kept in the run's journal."""
 
     iteration: int = 0
+    researcher: str = ""
 
 
 class Result(Value):
@@ -67,6 +72,7 @@ class Thought(Step):
 class Choice(Thought):
     sources_left: int
     tool_calls_left: int
+    may_stop: bool = True
 
 
 class PlanStep(Choice):

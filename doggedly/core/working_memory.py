@@ -97,7 +97,7 @@ def aims_of(spec: RunSpec, brief: Brief) -> list[str]:
     """Each thing that the user wants passages about."""
     goal = spec.goal
     wishes = (text for text in (*goal.constraints, *brief.directions) if not forbids(text))
-    return [goal.question, *goal.criteria, *wishes]
+    return [*filter(None, [brief.focus]), goal.question, *goal.criteria, *wishes]
 
 
 def repeats(query: str, earlier: list[str]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, Table, func, insert, select
 
 from doggedly.core.evidence import Snapshot
-from doggedly.core.steps import Brief
+from doggedly.core.steps import Thought
 from doggedly.core.urls import in_domain
 from doggedly.core.working_memory import Fact, Finding, WorkingMemory
 from doggedly.memory.journal import load_actions
@@ -24,6 +24,12 @@ def add_source(connection: Connection, run_id: str, snapshot_id: str) -> int:
             insert(sources), {"run_id": run_id, "number": number, "snapshot_id": snapshot_id}
         )
     return int(number)
+
+
+def source_at(connection: Connection, run_id: str, url: str) -> int | None:
+    same = (sources.c.run_id == run_id, snapshots.c.url == url)
+    number: int | None = connection.scalar(select(sources.c.number).join(snapshots).where(*same))
+    return number
 
 
 def load_source(connection: Connection, run_id: str, number: int) -> Snapshot:
@@ -55,10 +61,9 @@ def add_facts(
     return sorted({numbers[finding.start, finding.end] for finding in findings})
 
 
-def load_working_memory(
-    connection: Connection, run_id: str, brief: Brief, up_to_iteration: int
-) -> WorkingMemory:
+def load_working_memory(connection: Connection, step: Thought) -> WorkingMemory:
     """Facts from banned sites are left out, but their sources stay listed as read."""
+    run_id, brief = step.run_id, step.brief
     listed = connection.execute(
         select(sources.c.number, snapshots)
         .join(snapshots)
@@ -79,7 +84,7 @@ def load_working_memory(
     found = tuple(
         Fact.model_validate(row, from_attributes=True) for row in rows if row.source in allowed
     )
-    actions = load_actions(connection, run_id, up_to_iteration)
+    actions = load_actions(connection, step)
     return WorkingMemory(load_spec(connection, run_id), brief, read, found, actions)
 
 

@@ -17,6 +17,7 @@ def open_entry(connection: Connection, step: Step) -> None:
     row = {
         "run_id": step.run_id,
         "key": _key(step),
+        "researcher": step.researcher,
         "iteration": step.iteration,
         "activity": step.activity,
         "target": step.target,
@@ -39,13 +40,17 @@ def save_hits(connection: Connection, step: Step, hits: Sequence[Hit]) -> None:
     _set(connection, step, hits=[hit.model_dump(mode="json") for hit in hits])
 
 
-def load_actions(connection: Connection, run_id: str, up_to_iteration: int) -> tuple[Entry, ...]:
-    """Searches and fetches, in an order that does not depend on which finished first."""
+def load_actions(connection: Connection, step: Step) -> tuple[Entry, ...]:
+    """Searches and fetches, in an order that does not depend on which finished first.
+
+    A researcher sees its own. The lead sees those of all its researchers, which have ended.
+    """
+    own = (journal.c.researcher == step.researcher) & (journal.c.iteration <= step.iteration)
     rows = connection.execute(
         select(journal)
         .where(
-            journal.c.run_id == run_id,
-            journal.c.iteration <= up_to_iteration,
+            journal.c.run_id == step.run_id,
+            own if step.researcher else own | (journal.c.researcher != ""),
             journal.c.activity.in_(["search", "fetch"]),
             journal.c.note.is_not(None),
         )
@@ -57,7 +62,7 @@ def load_actions(connection: Connection, run_id: str, up_to_iteration: int) -> t
 def _key(step: Step) -> str:
     """The same for every attempt at a step, with the model or with the rules."""
     backend = step.backend if isinstance(step, SearchStep) else ""
-    identity = f"{step.iteration}\n{step.activity}\n{backend}\n{step.target}"
+    identity = f"{step.researcher}\n{step.iteration}\n{step.activity}\n{backend}\n{step.target}"
     return hashlib.sha256(identity.encode()).hexdigest()[:32]
 
 

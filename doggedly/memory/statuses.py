@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, case, func, select
 
 from doggedly.core.report import Usage
 from doggedly.core.status import AWAITING_APPROVAL, PHASES, Spend, Status
@@ -54,8 +54,9 @@ def load_status(connection: Connection, run_id: str) -> Status:
 
 
 def load_usage(connection: Connection, run_id: str, spend: Sequence[Spend]) -> Usage:
+    lead_iteration = case((journal.c.researcher == "", journal.c.iteration), else_=0)
     rows = connection.execute(
-        select(journal.c.activity, func.count(), func.max(journal.c.iteration))
+        select(journal.c.activity, func.count(), func.max(lead_iteration))
         .where(journal.c.run_id == run_id)
         .group_by(journal.c.activity)
     ).all()

@@ -64,6 +64,7 @@ journal = Table(
     metadata,
     _run_key(),
     Column("key", String(32), primary_key=True),
+    Column("researcher", Text, nullable=False),
     Column("iteration", Integer, nullable=False),
     Column("activity", Text, nullable=False),
     Column("target", Text, nullable=False),

@@ -49,7 +49,10 @@ def outline(report: Report) -> list[Block]:
         items = [_criterion(item, citations) for item in report.criteria if item.kind == kind]
         blocks += _listed(heading, items)
     blocks += _listed("Gaps", [[Paragraph((one_line(gap),))] for gap in report.gaps])
-    return [*blocks, *_bibliography(report, citations), _last_line(report)]
+    blocks += _bibliography(report, citations)
+    if report.confidence:
+        blocks += [Heading(2, "Confidence"), Paragraph((report.confidence,))]
+    return [*blocks, _last_line(report)]
 
 
 def _caveats(report: Report) -> Iterator[Block]:

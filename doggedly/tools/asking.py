@@ -81,7 +81,7 @@ class Models:
         names = [spec.strong_model, spec.fast_model] if question.strong else [spec.fast_model]
         models = [await self.named(name) for name in dict.fromkeys(names) if name]
         share = 1.0
-        ways = await asyncio.to_thread(_ways_to_ask, question, models, share, extra)
+        ways = await asyncio.to_thread(_ways_to_ask, spec, question, models, share, extra)
         while True:
             try:
                 reply, model = await self._pay(spec, question, ways)
@@ -94,7 +94,9 @@ class Models:
                     share /= 2
                     if question.characters * share < _FEWEST_CHARACTERS:
                         raise
-                    ways = await asyncio.to_thread(_ways_to_ask, question, models, share, extra)
+                    ways = await asyncio.to_thread(
+                        _ways_to_ask, spec, question, models, share, extra
+                    )
             else:
                 if reply.stop == "refused":
                     raise DoggedlyError(ErrorKind.DECLINED, f"{model} refused.")
@@ -123,7 +125,7 @@ class Models:
 
 
 def _ways_to_ask(
-    question: Question[Any], models: list[Model], share: float, extra: str
+    spec: RunSpec, question: Question[Any], models: list[Model], share: float, extra: str
 ) -> list[tuple[Model, Prompt]]:
     """From the best to the cheapest: each model at full size and at half, the last smaller too."""
 
@@ -132,7 +134,7 @@ def _ways_to_ask(
     @cache
     def prompt(size: float) -> Prompt:
         variables = question.variables(int(question.characters * size))
-        system, user = render_prompt(question.step, variables)
+        system, user = render_prompt(question.step, variables, spec.prompts)
         return Prompt(
             system=system,
             user=user + extra,

@@ -9,6 +9,7 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.plan import Batch, Plan, Read, Search, SubQuestion
 from doggedly.core.rules import choose_by_rules, new_searches, plan_by_rules
 from doggedly.core.steps import Choice, Decision, PlanStep, ReasonStep, ReflectStep
+from doggedly.core.terms import terms
 from doggedly.core.working_memory import WorkingMemory, facts_within
 from doggedly.tools.asking import Models, Question, Shape
 
@@ -20,6 +21,7 @@ _LONGEST_TEXT = 400
 
 class Query(BaseModel):
     query: str
+    sub_question: int = 0
     backend: str = ""
 
 
@@ -78,7 +80,7 @@ class Strategist:
         by_rules = plan_by_rules(self._memory)
         plan = _grown((), reply.sub_questions[: self._memory.spec.effort.sub_questions])
         # A model that sees no need for research does not get its way.
-        batch = self._searches(reply.searches) or by_rules.batch
+        batch = self._searches(reply.searches, plan) or by_rules.batch
         return Decision(plan=plan or by_rules.plan, batch=batch, note=f"{len(plan)} sub-questions")
 
     async def reason(self, step: ReasonStep) -> Decision:
@@ -94,11 +96,13 @@ class Strategist:
         )
         hits = dict(enumerate(memory.unread_hits[:_HITS_SHOWN], 1))
         reads = (Read(url=hits[n][0].url, query=hits[n][1]) for n in reply.read if n in hits)
-        batch = self._searches(reply.searches) + Batch(reads=tuple(reads))
+        batch = self._searches(reply.searches, plan) + Batch(reads=tuple(reads))
         note = _clip("; ".join(f"{option.action} ({option.gain})" for option in reply.options))
-        if reply.done and memory.facts:
+        done = reply.done and bool(memory.facts)
+        if done and step.may_stop:
             return Decision(plan=plan, done=True, note=note)
-        return Decision(plan=plan, batch=batch or choose_by_rules(memory).batch, note=note)
+        batch = batch or choose_by_rules(memory, may_stop=step.may_stop).batch
+        return Decision(plan=plan, batch=batch, done=done and not batch, note=note)
 
     async def reflect(self, step: ReflectStep) -> Decision:
         memory = self._memory
@@ -107,10 +111,11 @@ class Strategist:
             item.model_copy(update={"state": "pruned"}) if item.number in reply.drop else item
             for item in memory.brief.plan
         )
-        done = reply.verdict == "stop" and bool(memory.facts)
+        done = reply.verdict == "stop" and bool(memory.facts) and step.may_stop
+        plan = _grown(plan, reply.add)
         return Decision(
-            plan=_grown(plan, reply.add),
-            batch=Batch() if done else self._searches(reply.searches),
+            plan=plan,
+            batch=Batch() if done else self._searches(reply.searches, plan),
             done=done,
             advice=_clip(reply.advice),
             doubted=tuple(number for number in reply.doubted_sources if number in memory.sources),
@@ -138,18 +143,28 @@ class Strategist:
         question = Question(step.activity, shape, variables, 16_000, 3000)
         return (await self._models.ask(memory.spec, question))[0]
 
-    def _searches(self, queries: Iterable[Query]) -> Batch:
+    def _searches(self, queries: Iterable[Query], plan: Plan) -> Batch:
         effort = self._memory.spec.effort
         searches = [
             Search(
                 query=_clip(query.query),
                 take=effort.hits_per_search,
                 backends=(query.backend,) if query.backend in self._backends else (),
+                sub_question=_served_by(query, plan),
             )
             for query in queries
         ]
         fresh = new_searches(searches, self._memory).searches
         return Batch(searches=fresh[: effort.searches_per_round])
+
+
+def _served_by(query: Query, plan: Plan) -> int | None:
+    """The sub-question that the model named, or else the one with most of the query's words."""
+    if 0 < query.sub_question <= len(plan):
+        return query.sub_question
+    words = set(terms(query.query))
+    closest = max(plan, key=lambda item: len(words.intersection(terms(item.text))), default=None)
+    return closest.number if closest else None
 
 
 def _grown(plan: Plan, branches: Sequence[Branch]) -> Plan:

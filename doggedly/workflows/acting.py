@@ -20,7 +20,7 @@ async def act(run: Run, batch: Batch) -> bool:
         batch.model_copy(update={"reads": new_reads}),
         notebook.sources_left,
         notebook.tool_calls_left,
-        len(run.backends),
+        run.backends,
     )
     await side_by_side(
         [
@@ -47,6 +47,8 @@ async def analyse(run: Run, source: int, query: str = "", *, use_model: bool = T
     except DoggedlyError as error:
         notebook.note_gap(f"S{source} could not be analysed: {error.cause}")
     else:
+        notebook.facts_found += len(analysed.facts)
+        notebook.fruitful.update([source] if analysed.facts else [])
         notebook.revise(fact_mark=max([notebook.brief.fact_mark, *analysed.facts]))
     if source in notebook.unanalysed:
         notebook.unanalysed.remove(source)
@@ -68,14 +70,20 @@ async def _search(run: Run, search: Search) -> None:
     hits = iter(fuse_hits(answers))
     spare = iter(range(_SPARE_HITS))
 
+    tried = []
+
     async def read_one() -> None:
         for url in hits:
             if not run.notebook.may_read(url):
                 continue
+            tried.append(canonical_url(url))
             if await _read(run, Read(url=url, query=search.query)) or next(spare, None) is None:
                 return
 
     await side_by_side(read_one() for _ in range(search.take))
+    if answers and search.sub_question:
+        fruitful = run.notebook.fruitful.intersection(map(run.notebook.tried_urls.get, tried))
+        run.notebook.note_yield(search.sub_question, len(fruitful))
 
 
 async def _ask(run: Run, search: Search, backend: str) -> tuple[str, ...] | DoggedlyError:

@@ -30,7 +30,6 @@ class Board:
 
     @property
     def in_force(self) -> bool:
-        """Whether the ledger has the run's current state and cap."""
         there = self._published
         here = (self._state, self._controls.budget_usd)
         return there is not None and (there.state, there.budget_usd) == here
@@ -38,7 +37,7 @@ class Board:
     def assume_published(self, standing: Standing) -> None:
         self._published = standing
 
-    def publish_again(self) -> None:
+    async def publish_again(self) -> None:
         self._published = None
 
     async def keep_published(self) -> None:

@@ -57,3 +57,8 @@ async def side_by_side(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     finally:
         for task in tasks:
             task.cancel()
+
+
+async def abandon(task: asyncio.Task[object]) -> None:
+    task.cancel()
+    await workflow.wait_condition(task.done)

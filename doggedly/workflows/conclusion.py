@@ -8,7 +8,7 @@ from temporalio import workflow
 from doggedly.core.report import StopReason
 from doggedly.core.steps import SynthesizeStep, Written
 from doggedly.workflows.acting import analyse
-from doggedly.workflows.calls import side_by_side
+from doggedly.workflows.calls import abandon, side_by_side
 from doggedly.workflows.loop import research
 from doggedly.workflows.run import Run
 
@@ -21,7 +21,7 @@ async def research_until_stopped(run: Run) -> StopReason | None:
     work = asyncio.create_task(research(run))
     while not work.done():
         if stop_reason := _interruption(run):
-            await _abandon(work)
+            await abandon(work)
             controls.awaiting_approval = False
             return stop_reason
         waiting, started = controls.waiting, workflow.time()
@@ -45,7 +45,7 @@ async def write_report(run: Run, stop_reason: StopReason) -> Written:
         await workflow.wait_condition(lambda: writing.done() or run.controls.cancelled)
         if writing.done():
             return writing.result()
-        await _abandon(writing)
+        await abandon(writing)
     return await run.do(_step(run, "cancelled").model_copy(update={"use_model": False}), Written)
 
 
@@ -70,8 +70,3 @@ def _interruption(run: Run) -> StopReason | None:
     if run.controls.finishing:
         return "finish_requested"
     return "max_time" if run.notebook.seconds >= run.notebook.limits.max_seconds else None
-
-
-async def _abandon(task: asyncio.Task[object]) -> None:
-    task.cancel()
-    await workflow.wait_condition(task.done)

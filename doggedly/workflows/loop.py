@@ -9,6 +9,7 @@ from doggedly.core.plan import Batch
 from doggedly.core.report import StopReason
 from doggedly.core.steps import Choice, Decision, PlanStep, ReasonStep, ReflectStep
 from doggedly.workflows.acting import act
+from doggedly.workflows.delegating import delegate, has_work_to_delegate
 from doggedly.workflows.redirects import take_redirects
 from doggedly.workflows.run import Run
 
@@ -31,8 +32,10 @@ async def research(run: Run) -> StopReason | None:
         notebook.iteration, notebook.round_unfinished = notebook.next_iteration, False
         facts_before = notebook.brief.fact_mark
 
-        batch = await _reason(run)
-        acted = await act(run, batch)
+        if has_work_to_delegate(run):
+            acted = await delegate(run)
+        else:
+            acted = await act(run, await _reason(run))
         notebook.observe(acted=acted, new_facts=notebook.brief.fact_mark - facts_before)
         due = notebook.iteration % run.spec.reflection_interval == 0
         if due and not notebook.stop_reason(run.budget_usd):
@@ -51,8 +54,8 @@ async def _plan(run: Run) -> None:
         notebook.note_gap(error.cause)
         # A refused redirect does not undo the research before it.
         notebook.verdict = None if notebook.planned else "declined"
-    notebook.planned = True
-    if run.spec.goal.review_plan and not (notebook.verdict or controls.redirects):
+    notebook.planned, notebook.delegated, notebook.dry_searches = True, [], {}
+    if run.spec.goal.review_plan and not (run.researcher or notebook.verdict or controls.redirects):
         controls.awaiting_approval = True
         await workflow.wait_condition(lambda: not controls.awaiting_approval)
 
@@ -86,13 +89,14 @@ def _deserves_second_look(run: Run) -> bool:
 
 
 def _choice(run: Run, kind: type[C]) -> C:
-    notebook = run.notebook
+    notebook, persona = run.notebook, run.spec.persona
     return kind(
         run_id=run.spec.id,
         iteration=notebook.iteration,
         brief=notebook.brief,
         sources_left=notebook.sources_left,
         tool_calls_left=notebook.tool_calls_left,
+        may_stop=not persona or notebook.tool_calls >= persona.min_tool_calls,
     )
 
 

@@ -1,6 +1,6 @@
 """One live run: its state, and the gate that every step passes through."""
 
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from temporalio import workflow
 
@@ -11,7 +11,6 @@ from doggedly.core.plan import Batch
 from doggedly.core.spec import RunSpec, backends_of
 from doggedly.core.status import PHASES, Problem
 from doggedly.core.steps import AnalyzeStep, Result, Step, SynthesizeStep, Thought
-from doggedly.workflows.board import Board
 from doggedly.workflows.calls import STEP_SECONDS, call
 
 R = TypeVar("R", bound=Result)
@@ -28,8 +27,28 @@ class CannotStartError(Exception):
         self.problem = problem
 
 
+class Board(Protocol):
+    @property
+    def in_force(self) -> bool:
+        """Whether the ledger has the run's current state and cap."""
+
+    def show(self, phase: str, step: str) -> None: ...
+
+    async def publish_again(self) -> None: ...
+
+
 class Run:
-    def __init__(self, spec: RunSpec, notebook: Notebook, controls: Controls, board: Board) -> None:
+    """`researcher` is empty for a run's own workflow, and names a child of a deep run."""
+
+    def __init__(
+        self,
+        spec: RunSpec,
+        notebook: Notebook,
+        controls: Controls,
+        board: Board,
+        researcher: str = "",
+    ) -> None:
+        self.researcher = researcher
         self.spec = spec
         self.notebook = notebook
         self.controls = controls
@@ -51,6 +70,7 @@ class Run:
         # A model step may wait its turn, call, and ask once more.
         slow = isinstance(step, Thought) and step.use_model
         seconds = STEP_SECONDS + (4 * self.spec.model_seconds if slow else 0)
+        step = step.model_copy(update={"researcher": self.researcher})
         while True:
             await self.gate()
             budget = self.budget_usd
@@ -90,7 +110,7 @@ class Run:
         """Returns if the step should be tried again."""
         notebook, controls = self.notebook, self.controls
         if error.kind is ErrorKind.PAUSED:
-            self.board.publish_again()
+            await self.board.publish_again()
         elif error.kind is ErrorKind.BUDGET and self.budget_usd > budget:
             pass
         elif error.kind in _NEEDS_THE_USER and not controls.finishing:

@@ -17,6 +17,8 @@ async def research(
     search: list[str] | None = None,
     goal: Path | None = None,
     model: str | None = None,
+    persona: str | None = None,
+    prompts: str | None = None,
     depth: str | None = None,
     budget: float | None = None,
     max_sources: int | None = None,
@@ -43,11 +45,13 @@ async def research(
         search: A search backend, such as tavily or duckduckgo. Repeatable.
         goal: A YAML or JSON file with the question and options. Flags override it.
         model: claude-…, openai:NAME, openrouter:NAME, or none for a report made of quotes.
+        persona: concise, thorough, structured, or a .toml file. It sets the most tool calls.
+        prompts: A prompt file, or a folder of them, to use in place of the shipped ones.
         depth: quick, standard (the default) or deep.
         budget: The most to spend, in US dollars. The default is 1.
         max_sources: The most documents to read.
         max_iterations: The most rounds of reasoning and acting.
-        max_tool_calls: The most searches, fetches and analyses.
+        max_tool_calls: The most searches and fetches.
         max_tokens: The most model tokens, in and out together.
         max_time: The longest working time, such as 90s, 20m or 2h.
         review_plan: Wait, free of charge, until the plan is approved.
@@ -66,6 +70,8 @@ async def research(
         "sources": source,
         "search": search,
         "model": model,
+        "persona": persona,
+        "prompts": prompts,
         "depth": depth,
         "budget": budget,
         "max_sources": max_sources,

@@ -1,0 +1,43 @@
+"""The personas that ship with Doggedly, and the reading of a user's own."""
+
+import tomllib
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.persona import Persona
+
+FOLDER = Path(__file__).parent
+
+
+def shipped_persona(name: str) -> Persona:
+    files = {file.stem: file for file in sorted(FOLDER.glob("*.toml"))}
+    if name not in files:
+        raise DoggedlyError(
+            ErrorKind.USAGE,
+            f"There is no persona {name!r:.60}.",
+            f"Choose {', '.join(files)}, or give the path of a .toml file like those in {FOLDER}.",
+        )
+    return _read(files[name])
+
+
+def load_persona(name_or_path: str) -> Persona:
+    is_path = name_or_path.lower().endswith(".toml")
+    return _read(Path(name_or_path).expanduser()) if is_path else shipped_persona(name_or_path)
+
+
+def _read(file: Path) -> Persona:
+    try:
+        fields = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        return Persona.model_validate({"name": file.stem, **fields})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        reason = ": ".join([*map(str, fault["loc"]), fault["msg"].removeprefix("Value error, ")])
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or str(error)
+    raise DoggedlyError(
+        ErrorKind.USAGE,
+        f"The persona {file} cannot be used: {reason}.",
+        f"It is a UTF-8 TOML file like those in {FOLDER}.",
+    )

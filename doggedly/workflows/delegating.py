@@ -1,0 +1,99 @@
+"""The lead of a deep run hands sub-questions to researchers, which work side by side."""
+
+import asyncio
+from contextlib import suppress
+
+from temporalio import workflow
+from temporalio.exceptions import ChildWorkflowError, FailureError
+
+from doggedly.core.delegation import (
+    Assignment,
+    Debrief,
+    Orders,
+    notebook_for,
+    ready_sub_questions,
+    take_in,
+)
+from doggedly.core.plan import Batch, SubQuestion
+from doggedly.core.steps import WORKFLOW_TASK_TIMEOUT
+from doggedly.workflows.acting import act
+from doggedly.workflows.run import CannotStartError, Run
+
+
+def has_work_to_delegate(run: Run) -> bool:
+    is_lead = run.spec.goal.depth == "deep" and not run.researcher
+    return is_lead and bool(run.backends and ready_sub_questions(run.notebook))
+
+
+async def delegate(run: Run) -> bool:
+    """One round of researchers. They share the run's ledger, sources and facts."""
+    lead = run.notebook
+    batch, lead.pending = lead.pending, Batch()
+    await act(run, Batch(reads=batch.reads, analyses=batch.analyses))
+    await run.gate()
+    run.board.show("researching", "waiting for researchers")
+    recalled = asyncio.Event()
+    branches = []
+    for item in ready_sub_questions(lead):
+        lead.researchers += 1
+        assignment = Assignment(
+            spec=run.spec,
+            researcher=f"researcher-{lead.researchers}",
+            notebook=notebook_for(lead, item, batch, has_model=bool(run.spec.strong_model)),
+            orders=_orders(run, recalled),
+        )
+        branches.append(asyncio.create_task(_branch(run, item, assignment, recalled)))
+    try:
+        await workflow.wait_condition(lambda: all(branch.done() for branch in branches))
+    finally:
+        # A run that is cut short keeps what its researchers had found.
+        recalled.set()
+        await workflow.wait_condition(lambda: all(branch.done() for branch in branches))
+    if problem := next(filter(None, (branch.result().problem for branch in branches)), None):
+        if not (lead.sources or lead.search_worked):
+            raise CannotStartError(problem)
+        run.controls.pause(problem)
+    return True
+
+
+async def _branch(
+    run: Run, item: SubQuestion, assignment: Assignment, recalled: asyncio.Event
+) -> Debrief:
+    child = await workflow.start_child_workflow(
+        "Researcher",
+        assignment,
+        id=f"{run.spec.id}/{assignment.researcher}",
+        result_type=Debrief,
+        task_timeout=WORKFLOW_TASK_TIMEOUT,
+        static_summary=item.text[:60],
+    )
+    sent = assignment.orders
+
+    def has_news() -> bool:
+        return child.done() or _orders(run, recalled) != sent
+
+    while not child.done():
+        await workflow.wait_condition(has_news)
+        if not child.done():
+            sent = _orders(run, recalled)
+            with suppress(FailureError):  # it may just have ended
+                await child.signal("orders", sent)
+    try:
+        debrief: Debrief = await child
+    except ChildWorkflowError as error:
+        run.notebook.note_gap(f"The research on “{item.text[:150]}” failed: {error.cause}")
+        # What it spent is unknown, so its whole share counts.
+        spent = {"tool_calls": assignment.notebook.limits.max_tool_calls, "branch_lost": True}
+        debrief = Debrief(
+            notebook=assignment.notebook.model_copy(update=spent), stop_reason="stalled"
+        )
+    take_in(run.notebook, item, debrief)
+    return debrief
+
+
+def _orders(run: Run, recalled: asyncio.Event) -> Orders:
+    return Orders(
+        paused=run.controls.waiting or not run.board.in_force,
+        budget_usd=run.budget_usd,
+        wrap_up=recalled.is_set() or bool(run.controls.redirects),
+    )

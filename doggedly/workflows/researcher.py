@@ -1,0 +1,64 @@
+"""A child workflow that runs the research loop on one sub-question of a deep run."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+
+from pydantic import ValidationError
+from temporalio import workflow
+from temporalio.exceptions import ApplicationError
+
+from doggedly.core.controls import Controls
+from doggedly.core.delegation import Assignment, Debrief, Orders
+from doggedly.core.errors import DoggedlyError
+from doggedly.workflows.calls import abandon
+from doggedly.workflows.loop import research
+from doggedly.workflows.run import CannotStartError, Run
+
+
+class _LeadsBoard:
+    """The lead publishes the run's standing, and its orders say when that is in force."""
+
+    in_force = True
+
+    def show(self, phase: str, step: str) -> None:
+        workflow.set_current_details(f"**{phase}**")
+
+    async def publish_again(self) -> None:
+        await workflow.sleep(1)
+
+
+@workflow.defn(name="Researcher")
+class Researcher:
+    @workflow.init
+    def __init__(self, assignment: Assignment) -> None:
+        self._controls = Controls()
+        self._wrap_up = False
+        self._obey(assignment.orders)
+
+    @workflow.run
+    async def run(self, assignment: Assignment) -> Debrief:
+        notebook, controls = assignment.notebook, self._controls
+        run = Run(assignment.spec, notebook, controls, _LeadsBoard(), assignment.researcher)
+        work = asyncio.create_task(research(run))
+        await workflow.wait_condition(
+            lambda: work.done() or self._wrap_up or bool(controls.problem)
+        )
+        if not work.done():
+            await abandon(work)
+            return Debrief(notebook=notebook, problem=controls.problem)
+        try:
+            return Debrief(notebook=notebook, stop_reason=work.result() or "stalled")
+        except CannotStartError as error:
+            return Debrief(notebook=notebook, problem=error.problem)
+        except DoggedlyError as error:
+            raise ApplicationError(str(error), non_retryable=True) from None
+
+    @workflow.signal
+    def orders(self, *arguments: Any) -> None:
+        with suppress(ValidationError, IndexError):
+            self._obey(Orders.model_validate(arguments[0]))
+
+    def _obey(self, orders: Orders) -> None:
+        self._controls.paused, self._controls.budget_usd = orders.paused, orders.budget_usd
+        self._wrap_up |= orders.wrap_up
