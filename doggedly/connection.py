@@ -28,7 +28,7 @@ class _Payloads(PydanticPayloadConverter):
         values = []
         for payload, hint in zip_longest(payloads, (type_hints or [])[: len(payloads)]):
             try:
-                values += super().from_payloads([payload], hint and [hint])
+                values += super().from_payloads([payload], [hint] if hint else None)
             except (KeyError, ValueError, RuntimeError):
                 if hint not in (None, Any):
                     raise

@@ -36,8 +36,6 @@ async def reflect(services: Services, step: ReflectStep) -> Decision:
 
 async def working_memory(services: Services, step: Thought) -> WorkingMemory:
     memory = await services.database.ask(load_working_memory, step)
-    if step.brief.focus and not step.use_model:
-        memory = replace(memory, spec=memory.spec.focused_on(step.brief.focus))
     return replace(memory, rarity=await rarity(services, memory.spec, step.brief))
 
 

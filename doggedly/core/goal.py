@@ -65,6 +65,7 @@ class Goal(Value):
     max_tokens: Count | None = None
     max_time: Duration | None = None
     review_plan: bool = False
+    no_memory: bool = False
     # A client reads the files that these name, and passes on what they hold.
     persona: Text | Persona | None = None
     prompts: Text | Mapping[str, Annotated[str, Field(max_length=50_000)]] | None = None

@@ -19,6 +19,7 @@ LEAST_PROMISE = 0.2
 
 def plan_by_rules(memory: WorkingMemory) -> Decision:
     """Search for the question, for what it names or lists, and for each criterion and direction."""
+    memory = memory.focused()
     goal, take = memory.spec.goal, memory.spec.effort.hits_per_search
     topic = keywords(goal.question)
     names = subjects_of(goal.question)[:MOST_SUBJECTS]
@@ -37,6 +38,7 @@ def plan_by_rules(memory: WorkingMemory) -> Decision:
 
 def choose_by_rules(memory: WorkingMemory, *, may_stop: bool = True) -> Decision:
     """Enough facts, stop; leads, follow; unread hits, fetch; otherwise search for what is unmet."""
+    memory = memory.focused()
     draft = compose(memory)
     wanted = [c.text for c in draft.criteria if c.kind == "criterion" and not c.met]
     wanted += [] if draft.answer else [memory.spec.goal.question]

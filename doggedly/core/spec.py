@@ -77,10 +77,6 @@ class RunSpec(Value):
         effort, words = EFFORT[self.goal.depth], self.persona and self.persona.words
         return effort._replace(report_words=words) if words else effort
 
-    def focused_on(self, sub_question: str) -> "RunSpec":
-        goal = self.goal.model_copy(update={"question": sub_question, "criteria": ()})
-        return self.model_copy(update={"goal": goal})
-
 
 def limits_for(goal: Goal, max_iterations: int, model_seconds: float) -> Limits:
     """The goal's own limits, or else those of its depth."""

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from doggedly.core.evidence import Hit, Snapshot
@@ -65,6 +65,13 @@ class WorkingMemory:
     def directions(self) -> list[str]:
         """The user's directions that ask for something, as far as rules can tell."""
         return [text for text in self.brief.directions if not forbids(text)]
+
+    def focused(self) -> "WorkingMemory":
+        """For the rules of a researcher, to which its sub-question is the question."""
+        if not self.brief.focus:
+            return self
+        goal = self.spec.goal.model_copy(update={"question": self.brief.focus, "criteria": ()})
+        return replace(self, spec=self.spec.model_copy(update={"goal": goal}))
 
     @cached_property
     def queries(self) -> list[str]:

@@ -85,9 +85,10 @@ class Cashier:
             return reservation
         provider = providers[reservation.offer]
         # A cheaper offer can be another provider's, whose turn was not waited for.
-        if provider != providers[0] and await self._database.insist(
-            throttles.seconds_to_wait, provider
-        ):
+        wait = 0.0
+        if provider != providers[0]:
+            wait = await self._database.insist(throttles.seconds_to_wait, provider)
+        if wait:
             await self._database.insist(ledger.release, reservation)
             await self.wait_turn(provider)
             return None

@@ -3,6 +3,7 @@ from itertools import product
 from doggedly.core.notebook import fit_batch, fuse_hits
 from doggedly.core.plan import Batch, Read, Search
 
+BACKENDS = ("first", "second", "third")
 BATCH = Batch(
     searches=tuple(Search(query=query, take=3) for query in "abc"),
     reads=(Read(url="https://a.example/"), Read(url="https://b.example/")),
@@ -15,24 +16,24 @@ def takes(batch):
 
 
 def test_a_batch_that_fits_is_unchanged():
-    assert fit_batch(BATCH, 11, 14, 1) == BATCH
+    assert fit_batch(BATCH, 11, 14, BACKENDS[:1]) == BATCH
 
 
 def test_reads_come_first_and_later_searches_give_up_hits_first():
-    assert takes(fit_batch(BATCH, 7, 100, 1)) == [2, 2, 1]
-    assert fit_batch(BATCH, 1, 100, 1) == Batch(reads=BATCH.reads[:1], analyses=(4,))
+    assert takes(fit_batch(BATCH, 7, 100, BACKENDS[:1])) == [2, 2, 1]
+    assert fit_batch(BATCH, 1, 100, BACKENDS[:1]) == Batch(reads=BATCH.reads[:1], analyses=(4,))
 
 
 def test_a_search_costs_a_call_for_each_backend_that_it_uses():
-    assert takes(fit_batch(BATCH, 100, 5, 2)) == [1]
-    assert takes(fit_batch(BATCH, 100, 100, 0)) == []
+    assert takes(fit_batch(BATCH, 100, 5, BACKENDS[:2])) == [1]
+    assert takes(fit_batch(BATCH, 100, 100, BACKENDS[:0])) == []
     narrow = Batch(searches=(Search(query="a", take=3, backends=("one",)),))
-    assert takes(fit_batch(narrow, 100, 3, 2)) == [2]
+    assert takes(fit_batch(narrow, 100, 3, BACKENDS[:2])) == [2]
 
 
 def test_no_batch_passes_a_limit_or_searches_without_reading():
     for sources, calls, backends in product(range(13), range(22), range(4)):
-        batch = fit_batch(BATCH, sources, calls, backends)
+        batch = fit_batch(BATCH, sources, calls, BACKENDS[:backends])
         pages = len(batch.reads) + sum(takes(batch))
         assert pages <= sources
         assert pages + backends * len(batch.searches) <= calls

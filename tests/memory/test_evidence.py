@@ -2,7 +2,7 @@ import asyncio
 from datetime import UTC, datetime
 
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.steps import Brief
+from doggedly.core.steps import Brief, Thought
 from doggedly.core.working_memory import Finding
 from doggedly.memory.evidence import add_facts, add_source, load_working_memory
 from doggedly.memory.snapshots import save_snapshots
@@ -48,7 +48,7 @@ def test_working_memory_stops_at_the_marks_and_leaves_out_banned_facts(database,
         read(connection, "a.example", SEALS, TIDES)
         read(connection, "late.example", TIDES)
         brief = Brief(source_mark=2, fact_mark=2, banned=("banned.example",))
-        memory = load_working_memory(connection, "run", brief, 1)
+        memory = load_working_memory(connection, Thought(run_id="run", brief=brief, iteration=1))
 
     assert list(memory.sources) == [1, 2]
     assert [(fact.id, fact.quote) for fact in memory.facts] == [("F2", "Seals swim.")]

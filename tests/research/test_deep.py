@@ -65,7 +65,9 @@ async def test_researchers_work_side_by_side_on_one_ledger(deep):
     assert gauges_in(report) == ["gauge0001", "gauge0002", "gauge0003", "gauge0004"]
     assert report.usage.cost_usd == pytest.approx(deep.billed_usd)
     history = await deep.history(run_id)
-    assert sum(e.HasField("child_workflow_execution_completed_event_attributes") for e in history) == 2
+    assert (
+        sum(e.HasField("child_workflow_execution_completed_event_attributes") for e in history) == 2
+    )
 
 
 async def test_a_later_branch_sees_the_answer_that_it_waited_for(deep):
@@ -75,7 +77,9 @@ async def test_a_later_branch_sees_the_answer_that_it_waited_for(deep):
 
     later = next(call for call in deep.calls("reason") if "alone: What does gauge0003" in call.user)
     assert "[answered] range of gauge0001" in later.user
-    states = [re.search(r"\[(\w+)\]", item)[1] for item in (await deep.client.status(report.id)).plan]
+    states = [
+        re.search(r"\[(\w+)\]", item)[1] for item in (await deep.client.status(report.id)).plan
+    ]
     assert states == ["answered", "answered", "pruned"]
 
 

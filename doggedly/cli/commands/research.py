@@ -27,6 +27,7 @@ async def research(
     max_tokens: int | None = None,
     max_time: str | None = None,
     review_plan: bool | None = None,
+    no_memory: bool | None = None,
     id: str | None = None,
     detach: bool | None = None,
     format: ReportFormat = None,
@@ -55,6 +56,7 @@ async def research(
         max_tokens: The most model tokens, in and out together.
         max_time: The longest working time, such as 90s, 20m or 2h.
         review_plan: Wait, free of charge, until the plan is approved.
+        no_memory: Draw on no earlier run.
         id: A name for the run. An id in use is refused.
         detach: Print the run's id and leave it running.
     """
@@ -80,6 +82,7 @@ async def research(
         "max_tokens": max_tokens,
         "max_time": max_time,
         "review_plan": review_plan,
+        "no_memory": no_memory,
     }
     wanted = build_goal(goal, flags)
     if detach and (output or format):

@@ -94,6 +94,7 @@ def upgrade() -> None:
         "journal",
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.Column("key", sa.String(length=32), nullable=False),
+        sa.Column("researcher", sa.Text(), nullable=False),
         sa.Column("iteration", sa.Integer(), nullable=False),
         sa.Column("activity", sa.Text(), nullable=False),
         sa.Column("target", sa.Text(), nullable=False),
