@@ -25,7 +25,8 @@ def test_reads_come_first_and_later_searches_give_up_hits_first():
 
 
 def test_a_search_costs_a_call_for_each_backend_that_it_uses():
-    assert takes(fit_batch(BATCH, 100, 5, BACKENDS[:2])) == [1]
+    assert takes(fit_batch(BATCH, 100, 10, BACKENDS[:2])) == [2, 2]
+    assert fit_batch(BATCH, 100, 5, BACKENDS[:2]).searches[0].backends == ("first",)
     assert takes(fit_batch(BATCH, 100, 100, BACKENDS[:0])) == []
     narrow = Batch(searches=(Search(query="a", take=3, backends=("one",)),))
     assert takes(fit_batch(narrow, 100, 3, BACKENDS[:2])) == [2]
@@ -36,7 +37,7 @@ def test_no_batch_passes_a_limit_or_searches_without_reading():
         batch = fit_batch(BATCH, sources, calls, BACKENDS[:backends])
         pages = len(batch.reads) + sum(takes(batch))
         assert pages <= sources
-        assert pages + backends * len(batch.searches) <= calls
+        assert pages + sum(len(s.backends) or backends for s in batch.searches) <= calls
         assert all(take >= 1 for take in takes(batch))
 
 
