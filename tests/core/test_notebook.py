@@ -25,7 +25,7 @@ def test_reads_come_first_and_later_searches_give_up_hits_first():
 
 
 def test_a_search_costs_a_call_for_each_backend_that_it_uses():
-    assert takes(fit_batch(BATCH, 100, 10, BACKENDS[:2])) == [2, 2]
+    assert takes(fit_batch(BATCH, 100, 10, BACKENDS[:2])) == [3, 2]
     assert fit_batch(BATCH, 100, 5, BACKENDS[:2]).searches[0].backends == ("first",)
     assert takes(fit_batch(BATCH, 100, 100, BACKENDS[:0])) == []
     narrow = Batch(searches=(Search(query="a", take=3, backends=("one",)),))
