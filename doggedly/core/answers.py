@@ -66,7 +66,10 @@ def answering_quotes(memory: WorkingMemory, ranking: Ranking) -> list[Ranked]:
         return []
     question = memory.spec.goal.question
     chain = [] if is_settled(ranking) else _chain(memory, ranking)
-    if len(chain) > 1 and covers(chain, question, ranking):
+    # No source words a comparison as the question does: its answer is a quote about each thing.
+    side_by_side = len({source_about(name, memory) for name in subjects_of(question)} - {None}) > 1
+    enough = ranking.relevance.coverage(t for one in chain for t in one.context) >= LEAST_COVERAGE
+    if len(chain) > 1 and (covers(chain, question, ranking) or (side_by_side and enough)):
         return chain
     best = [one for one in ranking.facts[:_CANDIDATES] if covers([one], question, ranking)]
     return sorted(best, key=lambda one: -one.score - _backing(one, ranking))[:1]

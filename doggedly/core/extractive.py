@@ -25,9 +25,9 @@ REPORT_WORDS = 400
 MOST_SECTIONS = 7
 INTRODUCED_SECTIONS = 2
 LEAST_SCORE = 0.12
-LEAST_SHARE_OF_BEST = 0.45
+LEAST_SHARE_OF_BEST = 0.35
 # With no answer, a passage is shown only if it has this much of the question.
-RELATED_COVERAGE = 0.4
+RELATED_COVERAGE = 0.3
 SAME_PASSAGE_OVERLAP = 0.8
 
 

@@ -50,9 +50,14 @@ async def synthesize(models: Models, memory: WorkingMemory) -> Draft:
             "facts": facts_within(memory.facts, characters, lambda fact: fact.claim + fact.quote),
         }
 
-    words = memory.spec.effort.report_words
+    effort = memory.spec.effort
     question = Question(
-        "synthesize", Writing, variables, 50 * words, 3000 + 5 * words, for_report=True
+        "synthesize",
+        Writing,
+        variables,
+        effort.report_characters,
+        effort.report_tokens,
+        for_report=True,
     )
     writing, model = await models.ask(memory.spec, question)
     return _Editor(memory).edit(writing, model)

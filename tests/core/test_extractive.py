@@ -70,6 +70,13 @@ def test_another_kind_of_the_same_thing_is_no_answer():
     assert "Nothing was found about sick leave." in draft.gaps
 
 
+def test_a_comparison_is_answered_with_a_quote_about_each_thing():
+    pages = BRIDGE | {"Holt Bridge": "Holt Bridge is a stone bridge of 1850."}
+    draft = compose(memory_of("Is Holt Bridge older than Marl Bridge?", pages))
+    assert "stone bridge" in draft.answer
+    assert "Marl Bridge" in draft.answer or "Ines Dorn" in draft.answer
+
+
 def test_nothing_is_quoted_for_an_unrelated_question():
     draft = compose(memory_of("Which cup final had the most goals?", {"Kettles": MANUAL}))
     assert (draft.answer, draft.sections) == (None, ())
