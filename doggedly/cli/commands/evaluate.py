@@ -1,0 +1,148 @@
+"""Measuring research quality over a suite of questions."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from doggedly.cli.commands.shared import Json
+from doggedly.cli.streams import Exit, emit_result, say
+
+Count = Annotated[int | None, Parameter(validator=validators.Number(gte=1))]
+
+
+async def evaluate(
+    suite: Path | None = None,
+    /,
+    *,
+    corpus: Path | None = None,
+    variant: list[str] | None = None,
+    limit: Count = None,
+    seed: int = 0,
+    parallel: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 4,
+    total_budget: float = 10,
+    judge: str | None = None,
+    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    search: list[str] | None = None,
+    model: str | None = None,
+    persona: str | None = None,
+    prompts: str | None = None,
+    depth: str | None = None,
+    budget: float | None = None,
+    max_sources: int | None = None,
+    max_iterations: int | None = None,
+    max_tool_calls: int | None = None,
+    max_tokens: int | None = None,
+    max_time: str | None = None,
+    no_memory: bool | None = None,
+    json: Json = False,
+) -> Exit:
+    """Research every question of a suite, score the runs and compare variants.
+
+    The same command with the same --output resumes an interrupted evaluation.
+
+    Args:
+        suite: A questions.jsonl or its folder, a SimpleQA CSV or a FRAMES TSV. By default, a
+            small suite that ships with Doggedly.
+        corpus: Documents to serve as an offline web. By default, corpus.jsonl.gz beside the suite.
+        variant: Options to compare, such as persona=concise or model=none,depth=quick, or
+            default. Repeatable. The first is the baseline.
+        limit: Run a random sample of this many questions.
+        seed: Fixes the sample and the confidence intervals.
+        parallel: How many runs go on at once.
+        total_budget: The most that all runs and verdicts spend together, in US dollars.
+        judge: A model that grades each answer.
+        output: The folder for results and progress. By default, a new one in DOGGEDLY_HOME.
+        search: A search backend, for a suite without a corpus. Repeatable.
+        model: claude-…, openai:NAME, openrouter:NAME, or none for reports made of quotes.
+        persona: concise, thorough, structured, or a .toml file.
+        prompts: A prompt file, or a folder of them, to use in place of the shipped ones.
+        depth: quick, standard (the default) or deep.
+        budget: The most that one run spends, in US dollars. The default is 1.
+        max_sources: The most documents that one run reads.
+        max_iterations: The most rounds in one run.
+        max_tool_calls: The most searches and fetches in one run.
+        max_tokens: The most model tokens in one run.
+        max_time: The longest working time of one run, such as 90s, 20m or 2h.
+        no_memory: Let no run draw on another.
+    """
+    import shlex
+    from datetime import datetime
+
+    from doggedly.core.controls import parse_budget
+    from doggedly.evals import evaluation
+    from doggedly.evals.folder import Folder
+    from doggedly.evals.suites import load_suite, sample
+    from doggedly.evals.table import render_table
+    from doggedly.evals.variants import parse_variants
+    from doggedly.settings import Settings
+
+    options = {
+        "search": search,
+        "model": model,
+        "persona": persona,
+        "prompts": prompts,
+        "depth": depth,
+        "budget": budget,
+        "max_sources": max_sources,
+        "max_iterations": max_iterations,
+        "max_tool_calls": max_tool_calls,
+        "max_tokens": max_tokens,
+        "max_time": max_time,
+        "no_memory": no_memory,
+    }
+    variants, settings = parse_variants(options, variant or ()), Settings.load()
+    loaded = load_suite(suite, corpus)
+    cases = sample(loaded.cases, limit, seed)
+    wanted = evaluation.Evaluation(
+        loaded, cases, variants, parse_budget(total_budget), parallel, judge, seed
+    )
+    folder = Folder(output or settings.doggedly_home / f"evals/{datetime.now():%Y%m%d-%H%M%S-%f}")
+    resume = f"To go on, repeat the command with: --output {shlex.quote(str(folder.path))}"
+    with _progress(len(cases) * len(variants), resume) as on_progress:
+        results = await evaluation.evaluate(wanted, settings, folder, on_progress)
+    emit_result(results.model_dump(mode="json"), render_table(results), json=json)
+    say(f"Plots and traces: {folder.path / 'results.html'}")
+    if results.not_run or results.failed or results.not_judged:
+        say(resume)
+        return Exit.INCOMPLETE
+    return Exit.DONE
+
+
+@contextmanager
+def _progress(total: int, resume: str) -> Iterator[Callable[[int, float], None]]:
+    """A bar on a terminal, and a line for each twentieth anywhere else."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    animated = sys.stderr.isatty() and console.is_interactive
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    bar = Progress(*columns, console=console, transient=True, refresh_per_second=2)
+    task, shown = bar.add_task("", total=total), -1
+
+    def on_progress(done: int, spent: float) -> None:
+        nonlocal shown
+        if animated:
+            bar.update(task, completed=done, description=f"${spent:.2f} spent")
+            bar.start()
+        elif 20 * done // total > shown:
+            say(f"{done:,} of {total:,} runs, ${spent:.2f} spent")
+        shown = 20 * done // total
+
+    try:
+        yield on_progress
+    except BaseException:
+        if shown >= 0:
+            say(resume)
+        raise
+    finally:
+        if animated:
+            bar.stop()
+
+
+TITLE = "Measure"
+COMMANDS = {"eval": evaluate}

@@ -1,0 +1,108 @@
+"""A model's verdict on an answer. Each goes through a ledger, so it is capped and paid once."""
+
+import asyncio
+from datetime import date
+from pathlib import Path
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, select
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.goal import Goal
+from doggedly.core.report import Report
+from doggedly.core.spec import RunSpec, limits_for
+from doggedly.evals.outcomes import Verdict
+from doggedly.evals.purse import Purse
+from doggedly.evals.scores import findings
+from doggedly.evals.suites import Case
+from doggedly.memory import ledger, runs, tables
+from doggedly.memory.database import Database
+from doggedly.settings import Settings
+from doggedly.tools.asking import Models, Question
+from doggedly.tools.cashier import Cashier
+
+VERDICT_CAP_USD = 0.15
+
+_ATTEMPTS = 3
+_DRAIN_SECONDS = 8
+_PASSING = (ErrorKind.THROTTLED, ErrorKind.UNAVAILABLE)
+_OF_ONE_CASE = (ErrorKind.UNREADABLE, ErrorKind.DECLINED, ErrorKind.TOO_LARGE, ErrorKind.BUDGET)
+
+
+class Grade(BaseModel):
+    reason: str = ""
+    verdict: Verdict
+
+
+class Judge:
+    """Each verdict has an account in a ledger of the judge's own, named after the run."""
+
+    def __init__(self, settings: Settings, model: str, purse: Purse) -> None:
+        self._model, self._purse = model, purse
+        self._prompts = {"judge.md": Path(__file__).with_suffix(".md").read_text(encoding="utf-8")}
+        self._database = Database(f"sqlite:///{ledger_file(settings)}")
+        self._cashier = Cashier(self._database)
+        self._models = Models(settings, self._cashier)
+
+    async def verdict(self, case: Case, report: Report) -> Verdict | None:
+        """None if the total budget has no room for it, or the model gave none."""
+        account = f"{report.id}-verdict"
+        if not await self._purse.hold(account, VERDICT_CAP_USD):
+            return None
+        goal = Goal(question=case.question, budget=VERDICT_CAP_USD, prompts=self._prompts)
+        limits = limits_for(goal, 1, 0)
+        spec = RunSpec(
+            id=account, goal=goal, today=date.today(), limits=limits, strong_model=self._model
+        )
+        await self._database.change(_open_account, spec)
+        reply = "\n\n".join(filter(None, (report.answer, findings(report)))) or "(no answer)"
+        variables = {"question": case.question, "accepted": case.accepted, "reply": reply}
+        question = Question("judge", Grade, lambda _: variables, 0, 1000, for_report=True)
+        verdict = await self._ask(spec, question)
+        self._purse.settle(account, await self._database.ask(_spent, account))
+        return verdict
+
+    async def close(self) -> None:
+        await self._cashier.drain(_DRAIN_SECONDS)
+        await self._models.close()
+        self._database.close()
+
+    async def _ask(self, spec: RunSpec, question: Question[Grade]) -> Verdict | None:
+        """No workflow stands behind a verdict, so it is retried here."""
+        for attempt in range(_ATTEMPTS):
+            await asyncio.sleep(attempt)
+            try:
+                return (await self._models.ask(spec, question))[0].verdict
+            except DoggedlyError as error:
+                if error.kind in _OF_ONE_CASE:
+                    break
+                if error.kind not in _PASSING:
+                    raise
+        return None
+
+
+def ledger_file(settings: Settings) -> Path:
+    return settings.doggedly_home / "judge.db"
+
+
+def earlier_spend(settings: Settings) -> dict[str, float]:
+    """What each verdict of earlier commands cost."""
+    if not ledger_file(settings).exists():
+        return {}
+    database = Database(f"sqlite:///{ledger_file(settings)}")
+    try:
+        with database.read() as connection:
+            accounts = connection.scalars(select(tables.runs.c.id)).all()
+            return {account: _spent(connection, account) for account in accounts}
+    finally:
+        database.close()
+
+
+def _open_account(connection: Connection, spec: RunSpec) -> None:
+    if not connection.scalar(select(tables.runs.c.id).where(tables.runs.c.id == spec.id)):
+        runs.announce_run(connection, spec.id, spec.goal)
+        runs.save_spec(connection, spec)
+
+
+def _spent(connection: Connection, account: str) -> float:
+    return sum(line.cost_usd for line in ledger.load_spend(connection, account, in_flight=True))

@@ -1,0 +1,80 @@
+"""Results in words and figures, for the terminal and the page."""
+
+from itertools import zip_longest
+
+from doggedly.evals.comparison import Estimate, Results, VariantResult
+from doggedly.evals.scores import MEASURES, Unit
+from doggedly.reports.wording import counted
+
+
+def render_table(results: Results) -> str:
+    """Each score has a line of means and, when variants are compared, a line of differences."""
+    rows = [["", "n", *(variant.name for variant in results.variants)]]
+    for measure in results.measures:
+        means = (mean_text(variant, measure) for variant in results.variants)
+        rows.append([MEASURES[measure].label, count_text(results, measure), *means])
+        differences = [difference_text(variant, measure) for variant in results.variants]
+        if any(differences):
+            rows.append(["", "", *differences])
+    widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join([headline(results), "", *lines, "", *notes(results)])
+
+
+def headline(results: Results) -> str:
+    counts = f"{counted(results.cases, 'case')}, {counted(len(results.runs), 'run')}"
+    return f"Evaluation of {results.suite}: {counts}, ${results.spent_usd:.4f} spent"
+
+
+def notes(results: Results) -> list[str]:
+    lines = ["Means, with 95% bootstrap intervals."]
+    if len(results.variants) > 1:
+        first = results.variants[0].name
+        lines.append(f"Signed figures are paired differences from {first}; * excludes zero.")
+    if results.judge:
+        lines.append(f"Verdicts are model-labelled, by {results.judge}.")
+    for number, what in (
+        (results.not_run, "did not fit under --total-budget. Raise it to go on"),
+        (results.failed, "failed. Resume to try again"),
+        (results.not_judged, "got no verdict, from the judge or for want of budget"),
+    ):
+        if number:
+            lines.append(f"{counted(number, 'run')} {what}.")
+    return lines
+
+
+def count_text(results: Results, measure: str) -> str:
+    counts = [each.scores[measure].n if measure in each.scores else 0 for each in results.variants]
+    return str(counts[0]) if len(set(counts)) == 1 else "/".join(map(str, counts))
+
+
+def mean_text(variant: VariantResult, measure: str) -> str:
+    found = variant.scores.get(measure)
+    return _with_interval(found, MEASURES[measure].unit, "") if found else "-"
+
+
+def difference_text(variant: VariantResult, measure: str) -> str:
+    """Empty where no case differs."""
+    found = variant.differences.get(measure)
+    if not found or not (found.mean or any(found.interval or ())):
+        return ""
+    return _with_interval(found, MEASURES[measure].unit, "+") + " *" * found.excludes_zero
+
+
+def figure(value: float, unit: Unit, sign: str = "") -> str:
+    number = _number(value, unit, sign)
+    if unit == "dollars":
+        return f"{number[: len(sign)]}${number[len(sign) :]}"
+    return number + {"share": "%", "seconds": " s", "count": ""}[unit]
+
+
+def _with_interval(found: Estimate, unit: Unit, sign: str) -> str:
+    text = figure(found.mean, unit, sign)
+    if not found.interval or found.interval[0] == found.interval[1]:
+        return text
+    return f"{text} [{', '.join(_number(end, unit, sign) for end in found.interval)}]"
+
+
+def _number(value: float, unit: Unit, sign: str) -> str:
+    digits = 4 if unit == "dollars" else 0 if abs(value) >= 1000 else 1
+    return f"{value * (100 if unit == 'share' else 1):{sign}.{digits}f}"
