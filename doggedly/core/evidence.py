@@ -1,6 +1,7 @@
 """From a search hit to a document, its stored snapshot, and the facts cut from it."""
 
 import hashlib
+from bisect import bisect_right
 from datetime import datetime
 
 from doggedly.core.value import Value
@@ -17,13 +18,19 @@ class Document(Value):
     """The readable content of a page or file.
 
     `text` is light Markdown: blocks apart by a blank line, `#` headings, `- ` list items, fenced
-    code and `|` table rows. A paragraph is one line.
+    code and `|` table rows. A paragraph is one line. `page_starts` has the offset in `text` of each
+    page, if the format has pages.
     """
 
     text: str
     title: str = ""
     authors: tuple[str, ...] = ()
     published: str | None = None
+    page_starts: tuple[int, ...] = ()
+
+    def page_at(self, offset: int) -> int | None:
+        """Counted from 1, as a PDF viewer does, whatever number is printed on the page."""
+        return bisect_right(self.page_starts, offset) or None
 
 
 class Snapshot(Value):

@@ -18,12 +18,16 @@ _FORBIDS = re.compile(r"(no|not|never|avoid|exclude|ignore|skip|do not|don['’]
 
 
 class Finding(Value):
-    """A claim and the place in a snapshot's text that supports it."""
+    """A claim and the place in a snapshot's text that supports it.
+
+    `header` is the header row of the table that the place is in, if it lies outside the place.
+    """
 
     start: int
     end: int
     claim: str
     confidence: float
+    header: str = ""
 
 
 class Fact(Finding):

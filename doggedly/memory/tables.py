@@ -38,6 +38,7 @@ snapshots = Table(
     Column("published", Text),
     Column("fetched_at", UtcDateTime, nullable=False),
     Column("text", Text, nullable=False),
+    Column("page_starts", JSON, nullable=False),
 )
 
 runs = Table(
@@ -93,6 +94,7 @@ facts = Table(
     Column("end", Integer, nullable=False),
     Column("claim", Text, nullable=False),
     Column("quote", Text, nullable=False),
+    Column("header", Text, nullable=False),
     Column("confidence", Float, nullable=False),
     UniqueConstraint("run_id", "source", "start", "end"),
 )
