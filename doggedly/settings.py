@@ -57,6 +57,13 @@ class Settings(Value):
     tavily_api_key: Secret = ""
     tavily_base_url: Address = "https://api.tavily.com"
     duckduckgo_base_url: Address = "https://html.duckduckgo.com"
+    searxng_url: Address | None = None
+    arxiv_base_url: Address = "https://export.arxiv.org"
+    pubmed_api_key: Secret = ""
+    pubmed_base_url: Address = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils"
+    openalex_api_key: Secret = ""
+    openalex_base_url: Address = "https://api.openalex.org"
+    doggedly_plugins: Folder | None = None
 
     agent_max_iterations: Positive = 50
     agent_reflection_interval: Positive = 5

@@ -110,6 +110,8 @@ def _facts(memory: WorkingMemory) -> tuple[ReportFact, ...]:
             quote=fact.quote,
             source_id=f"S{fact.source}",
             confidence=fact.confidence,
+            page=memory.sources[fact.source].document.page_at(fact.start),
+            header=fact.header or None,
         )
         for fact in memory.facts
     )
@@ -126,6 +128,9 @@ def _sources(memory: WorkingMemory, cited: set[int]) -> tuple[ReportSource, ...]
             cited=number in cited,
             authors=snapshot.document.authors,
             published=snapshot.document.published,
+            venue=snapshot.document.venue,
+            doi=snapshot.document.doi,
+            retracted=snapshot.document.retracted,
         )
         for number, snapshot in memory.sources.items()
     )

@@ -8,10 +8,20 @@ from doggedly.core.value import Value
 
 
 class Hit(Value):
+    """`text` is the whole document, so that nothing is fetched. `abstract` is read only when
+    there is no `full_text_url`, or that cannot be read."""
+
     url: str
     title: str = ""
     snippet: str = ""
     published: str | None = None
+    authors: tuple[str, ...] = ()
+    venue: str | None = None
+    doi: str | None = None
+    retracted: bool = False
+    full_text_url: str | None = None
+    abstract: str = ""
+    text: str = ""
 
 
 class Document(Value):
@@ -26,6 +36,9 @@ class Document(Value):
     title: str = ""
     authors: tuple[str, ...] = ()
     published: str | None = None
+    venue: str | None = None
+    doi: str | None = None
+    retracted: bool = False
     page_starts: tuple[int, ...] = ()
 
     def page_at(self, offset: int) -> int | None:
@@ -46,5 +59,7 @@ class Snapshot(Value):
 
     @property
     def id(self) -> str:
-        identity = f"{self.url}\n{self.document.title}\n{self.sha256}"
+        document = self.document
+        record = f"{document.published}\n{document.venue}\n{document.doi}\n{document.retracted}"
+        identity = f"{self.url}\n{document.title}\n{self.sha256}\n{record}"
         return hashlib.sha256(identity.encode()).hexdigest()[:32]

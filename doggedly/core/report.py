@@ -56,12 +56,16 @@ class Section(Value):
 
 
 class ReportFact(Value):
+    """`page` is where a quote from a PDF starts. `header` names the columns of a quoted row."""
+
     id: str
     claim: str
     quote: str
     source_id: str
     confidence: float
     status: Literal["single_source", "corroborated", "disputed"] = "single_source"
+    page: int | None = None
+    header: str | None = None
 
 
 class ReportSource(Value):
@@ -73,6 +77,9 @@ class ReportSource(Value):
     cited: bool
     authors: tuple[str, ...] = ()
     published: str | None = None
+    venue: str | None = None
+    doi: str | None = None
+    retracted: bool = False
 
 
 class Criterion(Value):

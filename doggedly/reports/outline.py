@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from doggedly.core.report import Criterion, Report, ReportFact, ReportSource, Section, Sentence
 from doggedly.reports.blocks import Address, Block, Heading, Inline, Listing, Mark, Paragraph, Quote
-from doggedly.reports.passages import read_passage
+from doggedly.reports.passages import read_passage, with_headers
 from doggedly.reports.printable import one_line
 from doggedly.reports.wording import STOPPED_BECAUSE, counted, describe_usage
 
@@ -22,17 +22,24 @@ class _Citations:
         return [self._facts[fact_id] for fact_id in fact_ids if fact_id in self._facts]
 
     def cite(self, fact_ids: Iterable[str]) -> list[Inline]:
-        numbers = set()
+        pages: dict[int, set[int | None]] = {}
         for fact in self.facts(fact_ids):
             self._cited[fact.id] = fact
-            numbers.add(self._numbers.setdefault(fact.source_id, len(self._numbers) + 1))
-        return [Mark("".join(f"[{number}]" for number in sorted(numbers)))] if numbers else []
+            number = self._numbers.setdefault(fact.source_id, len(self._numbers) + 1)
+            pages.setdefault(number, set()).add(fact.page)
+        marks = (f"[{number}]{_on_pages(pages[number])}" for number in sorted(pages))
+        return [Mark("".join(marks).rstrip())] if pages else []
 
-    def sources(self) -> Iterator[tuple[ReportSource, list[str]]]:
+    def sources(self) -> Iterator[tuple[ReportSource, list[ReportFact]]]:
         """Each cited source with the quotes cited from it."""
         for source_id in self._numbers:
-            quotes = (fact.quote for fact in self._cited.values() if fact.source_id == source_id)
-            yield self._sources[source_id], list(dict.fromkeys(quotes))
+            facts = {f.quote: f for f in self._cited.values() if f.source_id == source_id}
+            yield self._sources[source_id], list(facts.values())
+
+
+def _on_pages(pages: set[int | None]) -> str:
+    known = sorted(filter(None, pages))
+    return f" ({'pp' if len(known) > 1 else 'p'}. {', '.join(map(str, known))}) " if known else ""
 
 
 def outline(report: Report) -> list[Block]:
@@ -88,7 +95,8 @@ def _section(section: Section, citations: _Citations, *, mark_quotes: bool) -> l
 
 
 def _sentence(sentence: Sentence, citations: _Citations, *, mark_quotes: bool) -> list[Block]:
-    blocks: list[Block] = [*read_passage(sentence.text, quoted=mark_quotes and sentence.verbatim)]
+    text = with_headers(sentence.text, citations.facts(sentence.fact_ids))
+    blocks: list[Block] = [*read_passage(text, quoted=mark_quotes and sentence.verbatim)]
     if not blocks:
         return []
     notes = [*citations.cite(sentence.fact_ids), *_remarks(sentence, citations)]
@@ -124,7 +132,7 @@ def _bibliography(report: Report, citations: _Citations) -> list[Block]:
     entries: list[list[Block]] = []
     for source, quotes in citations.sources():
         shown = [] if report.model is None else quotes
-        entries.append([_reference(source), *(Quote([*read_passage(quote)]) for quote in shown)])
+        entries.append([_reference(source), *map(_quote, shown)])
     blocks = _listed("Sources", entries, numbered=True)
     if uncited := len(report.sources) - len(entries):
         sources = counted(uncited, "other source" if entries else "source")
@@ -132,12 +140,24 @@ def _bibliography(report: Report, citations: _Citations) -> list[Block]:
     return blocks
 
 
+def _quote(fact: ReportFact) -> Quote:
+    blocks: list[Block] = [*read_passage(with_headers(fact.quote, [fact]))]
+    if fact.page:
+        last = blocks.pop() if blocks and isinstance(blocks[-1], Paragraph) else None
+        words = last.parts if isinstance(last, Paragraph) else ()
+        blocks.append(Paragraph((*words, Mark(f"(p. {fact.page})"))))
+    return Quote(blocks)
+
+
 def _reference(source: ReportSource) -> Paragraph:
     authors = ", ".join(source.authors[:3]) + (" et al." if len(source.authors) > 3 else "")
-    details = filter(None, map(one_line, (source.title, authors, source.published or "")))
+    record = (source.title, authors, source.venue, source.published)
+    details = filter(None, (one_line(detail or "") for detail in record))
     stopped = (detail if detail[-1] in ".?!。？！" else f"{detail}." for detail in details)
     read = Mark(f"(read {source.fetched_at:%Y-%m-%d})")
-    return Paragraph((*stopped, Address(one_line(source.url)), read))
+    warning = [Mark("Retracted.", strong=True)] if source.retracted else []
+    doi = [one_line(f"doi:{source.doi}")] if source.doi else []
+    return Paragraph((*warning, *stopped, *doi, Address(one_line(source.url)), read))
 
 
 def _last_line(report: Report) -> Paragraph:
