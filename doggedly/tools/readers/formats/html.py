@@ -15,6 +15,11 @@ _PAGE = re.compile(rf"{_PROLOGUE}<(?:!doctype\s+html|html|head|body|meta|title)[
 _FRAGMENT = re.compile(r"</(?:html|p|div|h[1-6]|table|[uod]l|pre|article|script)>|<(?:p|br)>", re.I)
 _MOSTLY_LINKS = 0.8
 _SHORTEST_PROSE = 200
+_SHORT_TEXT = 300
+_OUTSIDE_FURNITURE = (
+    ".//text()[not(ancestor::head | ancestor::header | ancestor::nav | ancestor::footer"
+    " | ancestor::script | ancestor::style)]"
+)
 
 
 def _recognises(source: Source) -> bool:
@@ -38,6 +43,9 @@ def _read(source: Source) -> Document:
         return _read_manual(page, main)
     from doggedly.tools.readers.articles import read_article
 
+    if main is not None and _is_short_and_alone(page, main):
+        text = render(main)
+        return read_article(page, source.url).model_copy(update={"text": text})
     return read_article(page, source.url)
 
 
@@ -58,6 +66,17 @@ def _main_region(page: HtmlElement) -> HtmlElement | None:
 def _is_navigation(main: HtmlElement) -> bool:
     prose = sum(len(text.strip()) for text in main.xpath(".//p/text()"))
     return prose < _SHORTEST_PROSE and link_share(main) > _MOSTLY_LINKS
+
+
+def _is_short_and_alone(page: HtmlElement, main: HtmlElement) -> bool:
+    """trafilatura distrusts so little text, and takes the whole page with its menus instead."""
+    if len(text_of(main)) > _SHORT_TEXT:
+        return False
+    inside, anywhere = (
+        sum(len(text.strip()) for text in region.xpath(_OUTSIDE_FURNITURE))
+        for region in (main, page)
+    )
+    return inside > anywhere / 2
 
 
 def _has_permalinks(main: HtmlElement) -> bool:
