@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import count
 
 from doggedly.client import Client, DoggedlyError, ErrorKind, Goal, Settings, Status
@@ -19,6 +20,7 @@ from doggedly.memory.database import Database
 _POLL_SECONDS = 0.6
 # Every other run would meet these too.
 _FATAL = (ErrorKind.CREDENTIALS, ErrorKind.UNKNOWN_MODEL, ErrorKind.USAGE)
+_TOOLS = ("search", "fetch")
 
 
 class Runner:
@@ -38,6 +40,7 @@ class Runner:
         self._client, self._database, self._settings = client, database, settings
         self._folder, self._purse, self._judge, self._offline = folder, purse, judge, offline
         self._inherited: dict[str, Status] = {}
+        self._under_way: set[str] = set()
         self.outcomes = folder.outcomes()
 
     async def run(
@@ -50,7 +53,7 @@ class Runner:
         await self._inherit()
         # Case by case, so that an evaluation that is cut short still has pairs.
         jobs = [(name, case) for case in cases for name in variants]
-        # Open runs go on as soon as the stack starts, and hold their share of the budget.
+        # Open runs first: each holds its cap of the total budget until it ends.
         jobs.sort(key=lambda job: not self._is_open(*job))
 
         async def work(waiting: Iterable[tuple[str, Case]]) -> None:
@@ -65,6 +68,13 @@ class Runner:
                     group.create_task(work(waiting))
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
+        finally:
+            await asyncio.gather(*map(self._pause, self._under_way))
+
+    async def _pause(self, run_id: str) -> None:
+        """Or the wait for the next command would count as the run's working time."""
+        with suppress(DoggedlyError):
+            await self._client.pause(run_id)
 
     async def _inherit(self) -> None:
         for status in await self._client.runs(sys.maxsize):
@@ -99,10 +109,19 @@ class Runner:
                 return outcome
         if not await self._purse.hold(run_id, most_cost(goal, offline=self._offline)):
             return None
-        status = await self._ended(await self._client.start(goal, id=run_id))
+        status = await self._ended(await self._start(goal, run_id))
         if status.problem and status.problem.kind in _FATAL:
             raise status.problem.as_error()
         return await self._outcome(variant, case, status)
+
+    async def _start(self, goal: Goal, run_id: str) -> Status:
+        """Not to be cut short: Temporal could be left with a run that is listed nowhere."""
+        self._under_way.add(run_id)
+        starting = asyncio.create_task(self._client.start(goal, id=run_id))
+        try:
+            return await asyncio.shield(starting)
+        finally:
+            await asyncio.wait([starting])
 
     async def _take_over(
         self, variant: str, goal: Goal, case: Case, status: Status
@@ -111,6 +130,7 @@ class Runner:
         interrupted = status.is_open
         if interrupted:
             await self._purse.hold(status.id, goal.budget)
+            self._under_way.add(status.id)
             if status.state == "paused":
                 status = await self._client.resume(status.id)
             status = await self._ended(status)
@@ -118,7 +138,7 @@ class Runner:
             return None
         outcome = await self._outcome(variant, case, status)
         # The offline web dies with a command that is killed, while its runs go on.
-        if self._offline and any(step.failed for step in outcome.trace):
+        if self._offline and any(s.failed and s.activity in _TOOLS for s in outcome.trace):
             return None
         return outcome.model_copy(update={"seconds": None}) if interrupted else outcome
 
@@ -131,6 +151,7 @@ class Runner:
             if problem := worker_problem(self._settings):
                 cause = f"The worker keeps stopping: {problem}"
                 raise DoggedlyError(ErrorKind.INTERNAL, cause, f"See {self._settings.log_folder}.")
+        self._under_way.remove(status.id)
         self._purse.settle(status.id, status.usage.cost_usd)
         return status
 

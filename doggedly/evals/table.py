@@ -31,8 +31,8 @@ def notes(results: Results) -> list[str]:
     if len(results.variants) > 1:
         first = results.variants[0].name
         lines.append(f"Signed figures are paired differences from {first}; * excludes zero.")
-    if results.judge:
-        lines.append(f"Verdicts are model-labelled, by {results.judge}.")
+    if "judged_correct" in results.measures:
+        lines.append(f"Verdicts are model-labelled, by {results.judge or 'an earlier judge'}.")
     for number, what in (
         (results.not_run, "did not fit under --total-budget. Raise it to go on"),
         (results.failed, "failed. Resume to try again"),

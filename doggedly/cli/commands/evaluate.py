@@ -69,7 +69,9 @@ async def evaluate(
         max_time: The longest working time of one run, such as 90s, 20m or 2h.
         no_memory: Let no run draw on another.
     """
+    import asyncio
     import shlex
+    import signal
     from datetime import datetime
 
     from doggedly.core.controls import parse_budget
@@ -102,8 +104,13 @@ async def evaluate(
     )
     folder = Folder(output or settings.doggedly_home / f"evals/{datetime.now():%Y%m%d-%H%M%S-%f}")
     resume = f"To go on, repeat the command with: --output {shlex.quote(str(folder.path))}"
-    with _progress(len(cases) * len(variants), resume) as on_progress:
-        results = await evaluation.evaluate(wanted, settings, folder, on_progress)
+    try:
+        with _progress(len(cases) * len(variants), resume) as on_progress:
+            work = asyncio.create_task(evaluation.evaluate(wanted, settings, folder, on_progress))
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, work.cancel)
+            results = await work
+    except asyncio.CancelledError:
+        return Exit.INTERRUPTED
     emit_result(results.model_dump(mode="json"), render_table(results), json=json)
     say(f"Plots and traces: {folder.path / 'results.html'}")
     if results.not_run or results.failed or results.not_judged:
