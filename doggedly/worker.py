@@ -68,7 +68,7 @@ async def running_worker(
         cashier, library = Cashier(database), Library(database)
         readers = ReaderPool(min(os.cpu_count() or 1, _MOST_READERS))
         models, search = Models(settings, cashier), WebSearch(settings, cashier, library)
-        fetcher = WebFetcher(settings, readers)
+        fetcher = WebFetcher(settings, readers, database)
         for resource in (readers, models, search, fetcher):
             resources.push_async_callback(resource.close)
         resources.push_async_callback(cashier.drain, 1)

@@ -1,48 +1,177 @@
 """The web_fetch tool: from a URL to a snapshot of what the page says."""
 
 import asyncio
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from enum import StrEnum
 from typing import Protocol
+
+import httpx
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document, Snapshot
+from doggedly.core.steps import PAGE_SECONDS
+from doggedly.memory.database import Database
+from doggedly.memory.snapshots import load_snapshot
+from doggedly.memory.validators import Latest, load_latest, save_latest
 from doggedly.settings import Settings
+from doggedly.tools.readers import readers_version
+from doggedly.tools.readers.parsers import ParserLostError
+from doggedly.tools.readers.source import ONLY_LINKS
 from doggedly.tools.web.addresses import AddressPolicy
-from doggedly.tools.web.download import Downloader
+from doggedly.tools.web.browser import Renderer
+from doggedly.tools.web.download import Download, Downloader, PageGoneError
 from doggedly.tools.web.robots import Robots
+from doggedly.tools.web.shells import is_notice, is_shell
 from doggedly.tools.web.walls import wall_cause
+
+_MAX_SCRIPT_REDIRECTS = 2
 
 
 class Readers(Protocol):
     async def read(self, data: bytes, *, url: str, content_type: str = "") -> Document: ...
 
 
-class WebFetcher:
-    """Share one per process: it holds the connections, robots.txt rules and limits per host."""
+class PageState(StrEnum):
+    UNCHANGED = "unchanged"
+    CHANGED = "changed"
+    GONE = "gone"  # HTTP 404 or 410
+    DOWN = "down"  # an outage or throttling, which says nothing about the page
+    BLOCKED = "blocked"  # refused, walled off or no longer readable
 
-    def __init__(self, settings: Settings, readers: Readers) -> None:
+
+@dataclass(frozen=True)
+class Recheck:
+    """Has the page's present `snapshot` if it could be read, and otherwise the `error`."""
+
+    state: PageState
+    snapshot: Snapshot | None = None
+    error: DoggedlyError | None = None
+
+
+class WebFetcher:
+    """Share one per process: it holds the connections, robots.txt rules and limits per host.
+
+    With a database it stores each snapshot, and asks for a page again only if it has changed.
+    """
+
+    def __init__(
+        self, settings: Settings, readers: Readers, database: Database | None = None
+    ) -> None:
         self._readers = readers
+        self._readers_version = readers_version()
+        self._database = database
         self._downloader = Downloader(AddressPolicy(settings.doggedly_allow_hosts))
         self._robots = Robots(self._downloader)
+        self._renderer = Renderer(self._downloader, self._robots)
 
-    async def fetch(self, url: str, seconds: float = 45) -> Snapshot:
+    async def fetch(self, url: str, seconds: float = PAGE_SECONDS) -> Snapshot:
         """`seconds` covers everything: waiting for a turn, robots.txt, redirects and reading.
 
         The cause of a failure does not repeat the URL.
         """
         try:
             async with asyncio.timeout(seconds):
-                page = await self._downloader.get(url, self._robots.require_permission)
-                document = await self._readers.read(
-                    page.data, url=page.url, content_type=page.content_type
-                )
+                for _ in range(_MAX_SCRIPT_REDIRECTS + 1):
+                    outcome = await self._visit(url)
+                    if isinstance(outcome, Snapshot):
+                        return outcome
+                    url = outcome
         except TimeoutError:
             raise DoggedlyError(
                 ErrorKind.UNAVAILABLE, f"The page took longer than {seconds:.3g} s."
             ) from None
-        if cause := wall_cause(document):
-            raise DoggedlyError(ErrorKind.UNREADABLE, cause)
-        return Snapshot(url=page.url, document=document, fetched_at=datetime.now(UTC))
+        raise DoggedlyError(ErrorKind.REJECTED, "The page redirects without end.")
+
+    async def recheck(self, earlier: Snapshot, seconds: float = PAGE_SECONDS) -> Recheck:
+        """Whether the page still has that text. New markup or adverts around it are no change."""
+        try:
+            now = await self.fetch(earlier.url, seconds)
+        except PageGoneError as error:
+            return Recheck(PageState.GONE, error=error)
+        except DoggedlyError as error:
+            is_down = error.kind in (ErrorKind.THROTTLED, ErrorKind.UNAVAILABLE)
+            return Recheck(PageState.DOWN if is_down else PageState.BLOCKED, error=error)
+        same = now.sha256 == earlier.sha256
+        return Recheck(PageState.UNCHANGED if same else PageState.CHANGED, now)
 
     async def close(self) -> None:
         await self._downloader.close()
+
+    async def _visit(self, url: str) -> Snapshot | str:
+        """A string is where the page's scripts lead."""
+        page = await self._download(url)
+        if isinstance(page, Snapshot):
+            return page
+        if document := await self._read_as_sent(page):
+            return await self._keep(page.url, document, page.headers)
+        rendered = await self._renderer.render(page)
+        if not isinstance(rendered, bytes):
+            return rendered.url
+        document = await self._read(rendered, page.url, "text/html; charset=utf-8")
+        if is_notice(document.text):
+            raise DoggedlyError(ErrorKind.UNREADABLE, "The page's scripts did not load its text.")
+        # The validators are the empty page's, which stays the same when the text changes.
+        return await self._keep(page.url, document, httpx.Headers())
+
+    async def _download(self, url: str) -> Download | Snapshot:
+        """The stored snapshot, if the server says that it still holds."""
+        latest: Latest | None = None
+        hosts: set[bytes] = set()
+
+        async def prepare(target: httpx.URL) -> dict[str, str]:
+            nonlocal latest
+            await self._robots.require_permission(target)
+            if target.netloc not in hosts:
+                hosts.add(target.netloc)
+                await self._robots.wait_for_turn(target)
+            if self._database:
+                latest = await self._database.ask(load_latest, str(target), self._readers_version)
+            return _conditions(latest) if latest else {}
+
+        page = await self._downloader.get(url, prepare)
+        if page.not_modified:
+            assert self._database and latest
+            return await self._database.ask(load_snapshot, latest.snapshot_id)
+        return page
+
+    async def _read_as_sent(self, page: Download) -> Document | None:
+        """None if it takes a browser. A wall is never given one."""
+        try:
+            document = await self._read(page.data, page.url, page.content_type)
+        except (ParserLostError, _WallError):
+            raise
+        except DoggedlyError as error:
+            is_blank = error.kind is ErrorKind.UNREADABLE and error.cause != ONLY_LINKS
+            if is_blank and is_shell(page, ""):
+                return None
+            raise
+        return None if is_shell(page, document.text) else document
+
+    async def _read(self, data: bytes, url: str, content_type: str) -> Document:
+        document = await self._readers.read(data, url=url, content_type=content_type)
+        if cause := wall_cause(document):
+            raise _WallError(ErrorKind.UNREADABLE, cause)
+        return document
+
+    async def _keep(self, url: str, document: Document, headers: httpx.Headers) -> Snapshot:
+        snapshot = Snapshot(url=url, document=document, fetched_at=datetime.now(UTC))
+        if self._database:
+            etag, modified = (_sendable(headers.get(name)) for name in ("ETag", "Last-Modified"))
+            await self._database.change(
+                save_latest, snapshot, self._readers_version, etag, modified
+            )
+        return snapshot
+
+
+class _WallError(DoggedlyError):
+    pass
+
+
+def _conditions(latest: Latest) -> dict[str, str]:
+    headers = {"If-None-Match": latest.etag, "If-Modified-Since": latest.last_modified}
+    return {name: value for name, value in headers.items() if value}
+
+
+def _sendable(value: str | None) -> str | None:
+    return value if value and value.isascii() and value.isprintable() else None

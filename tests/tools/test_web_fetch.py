@@ -5,6 +5,7 @@ import gzip
 import itertools
 import socket
 import threading
+import time
 import tracemalloc
 import zlib
 from datetime import UTC, datetime, timedelta
@@ -19,7 +20,7 @@ from doggedly.tools.web import body, robots
 from doggedly.tools.web.download import REQUESTS_PER_HOST
 from doggedly.tools.web_fetch import WebFetcher
 from tests.standins.server import Response
-from tests.standins.web import WebServer
+from tests.standins.web import WebServer, html_response
 
 TEXT = b"Sea otters eat urchins."
 
@@ -103,6 +104,45 @@ async def test_a_cookie_that_cannot_be_sent_is_left_out(fetcher, web):
     assert (await fetcher.fetch(f"{web.url}/gate")).url == f"{web.url}/a"
 
 
+def refresh(content, around="{}"):
+    return html_response(around.format(f'<META content="{content}" HTTP-EQUIV=Refresh>'))
+
+
+@pytest.mark.parametrize(
+    ("page", "final"),
+    [
+        (refresh("0; url=/a"), "/a"),
+        (refresh("3.5,URL = 'a#top'"), "/a"),
+        (refresh("0;a"), "/a"),
+        (refresh("600; url=/a"), "/old"),
+        (refresh("5"), "/old"),
+        (refresh("0; url=/old"), "/old"),
+        (refresh("0; url=/a", "<noscript>{}</noscript>"), "/old"),
+        (refresh("0; url=/a", "<!-- {} -->"), "/old"),
+        (Response(200, refresh("0; url=/a").body, {"Content-Type": "text/plain"}), "/old"),
+    ],
+)
+async def test_a_prompt_meta_refresh_is_a_redirect(fetcher, web, page, final):
+    web.pages["/old"] = page
+    assert (await fetcher.fetch(f"{web.url}/old")).url == web.url + final
+
+
+async def test_a_meta_refresh_obeys_the_rules_of_redirects(
+    fetcher_allowing, web, lookups, tmp_path
+):
+    fetcher = fetcher_allowing("wiki.test")
+    web.pages |= {"/robots.txt": b"User-agent: *\nDisallow: /a", "/back": refresh("0; url=/old")}
+    for target, cause in [
+        (f"{web.url}/b", "private"),
+        (tmp_path.as_uri(), "web address"),
+        ("/a", "robots.txt"),
+        ("/back", "without end"),
+    ]:
+        web.pages["/old"] = refresh(f"0; url={target}")
+        assert cause in (await failure(fetcher.fetch(f"{named(web, 'wiki.test')}/old"))).cause
+    assert set(web.fetches) == {"/old", "/back"}
+
+
 async def test_a_redirect_loop_ends(fetcher, web):
     web.pages["/loop"] = redirect("/loop")
     assert (await failure(fetcher.fetch(f"{web.url}/loop"))).kind is ErrorKind.REJECTED
@@ -171,6 +211,27 @@ async def test_robots_rules_are_read_once_and_hold_after_a_redirect(fetcher, web
         assert error.kind is ErrorKind.REJECTED and "robots.txt" in error.cause
     paths = [request.path for request in web.requests]
     assert paths.count("/robots.txt") == 1 and "/private" not in paths
+
+
+@pytest.mark.parametrize("asked", ["0.2", "86400"])
+async def test_a_crawl_delay_is_kept_up_to_a_limit(fetcher, web, monkeypatch, asked):
+    if asked == "86400":
+        monkeypatch.setattr(robots, "LONGEST_CRAWL_DELAY", 0.2)
+    web.pages["/robots.txt"] = f"User-agent: *\nCrawl-delay: {asked}".encode()
+    started = time.monotonic()
+    await asyncio.gather(*(fetcher.fetch(f"{web.url}/a") for _ in range(3)))
+    assert time.monotonic() - started >= 0.4
+
+
+async def test_a_crawl_delay_holds_up_neither_a_redirect_nor_another_site(
+    fetcher, web, lookups, monkeypatch
+):
+    monkeypatch.setattr(robots, "LONGEST_CRAWL_DELAY", 3600)
+    web.pages |= {"/robots.txt": b"User-agent: *\nCrawl-delay: 3600", "/old": redirect("/a")}
+    await fetcher.fetch(f"{web.url}/old")
+    assert (await failure(fetcher.fetch(f"{web.url}/a", 0.1))).kind is ErrorKind.UNAVAILABLE
+    await fetcher.fetch(f"{named(web, 'other.test')}/a")
+    assert web.fetches == ["/old", "/a", "/a"]
 
 
 async def test_robots_rules_expire(fetcher, web, monkeypatch):

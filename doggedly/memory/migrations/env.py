@@ -4,10 +4,11 @@ from typing import Any, Literal
 
 from alembic import context
 
-from doggedly.memory import library_tables, tables
+from doggedly.memory import library_tables, tables, validators
 from doggedly.memory.columns import UtcDateTime
 
 assert library_tables.corpora.metadata is tables.metadata
+assert validators.validators.metadata is tables.metadata
 
 
 def _render(kind: str, item: Any, _context: object) -> str | Literal[False]:

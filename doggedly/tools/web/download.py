@@ -2,7 +2,7 @@
 
 import asyncio
 import ssl
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
@@ -14,11 +14,14 @@ from doggedly.core.urls import is_web_url
 from doggedly.tools.web.addresses import AddressPolicy, GuardedTransport
 from doggedly.tools.web.body import ACCEPT_ENCODING, read_body
 from doggedly.tools.web.protocol import failure_kind, retry_after, user_agent
+from doggedly.tools.web.refresh import refresh_target
 
 MAX_REDIRECTS = 10
 REQUESTS_PER_HOST = 6
 
 _ACCEPT = "text/html,application/xhtml+xml,application/pdf;q=0.9,*/*;q=0.8"
+_BAD_REDIRECT = "The page redirects to something that is not a web address."
+_CONDITIONS = {"If-None-Match", "If-Modified-Since"}
 _STATUS_CAUSES = {
     401: "The page needs a login",
     402: "The page is behind a paywall",
@@ -34,11 +37,32 @@ _KIND_CAUSES = {
 }
 
 
+# Sees each address before it is requested. Raises to prevent that, or gives headers to send there.
+Prepare = Callable[[httpx.URL], Awaitable[Mapping[str, str]]]
+
+
+class PageGoneError(DoggedlyError):
+    """The site works, and says that the page does not exist."""
+
+
 @dataclass(frozen=True)
 class Download:
+    """`not_modified` answers a conditional request, and comes without data."""
+
     url: str
-    content_type: str
+    headers: httpx.Headers
     data: bytes
+    not_modified: bool = False
+
+    @property
+    def content_type(self) -> str:
+        return str(self.headers.get("Content-Type", ""))
+
+    @property
+    def is_html(self) -> bool:
+        if self.content_type:
+            return "html" in self.content_type.lower()
+        return self.data[:1000].lstrip().startswith(b"<")
 
 
 class Downloader:
@@ -49,17 +73,13 @@ class Downloader:
         self._transport = GuardedTransport(policy)
         self._slots: WeakValueDictionary[bytes, asyncio.Semaphore] = WeakValueDictionary()
 
-    async def get(
-        self, url: str, check: Callable[[httpx.URL], Awaitable[None]] | None = None
-    ) -> Download:
-        """`check` sees each address before it is requested, and raises to prevent that."""
+    async def get(self, url: str, prepare: Prepare | None = None) -> Download:
         target = _web_address(httpx.URL(), url.strip(), "This is not a valid web address.")
         cookies = httpx.Cookies()  # publishers set one and redirect to see whether it comes back
         for _ in range(MAX_REDIRECTS + 1):
-            if check:
-                await check(target)
+            headers = await prepare(target) if prepare else {}
             try:
-                outcome = await self._request(target, cookies)
+                outcome = await self._request(target, headers, cookies)
             except (httpx.TransportError, ssl.SSLError) as error:
                 raise _connection_failure(error) from error
             if isinstance(outcome, Download):
@@ -70,11 +90,14 @@ class Downloader:
     async def close(self) -> None:
         await self._transport.aclose()
 
-    async def _request(self, url: httpx.URL, cookies: httpx.Cookies) -> Download | httpx.URL:
+    async def _request(
+        self, url: httpx.URL, extra: Mapping[str, str], cookies: httpx.Cookies
+    ) -> Download | httpx.URL:
         headers = {
             "User-Agent": user_agent(),
             "Accept": _ACCEPT,
             "Accept-Encoding": ACCEPT_ENCODING,
+            **extra,
         }
         request = httpx.Request("GET", url, headers=headers, cookies=cookies)
         async with (
@@ -82,14 +105,19 @@ class Downloader:
             aclosing(await self._transport.handle_async_request(request)) as response,
         ):
             response.request = request
+            _keep_cookies(response, cookies)
             if response.has_redirect_location:
-                _keep_cookies(response, cookies)
-                cause = "The page redirects to something that is not a web address."
-                return _web_address(url, response.headers["Location"], cause)
+                return _web_address(url, response.headers["Location"], _BAD_REDIRECT)
+            if response.status_code == 304 and _CONDITIONS & extra.keys():
+                return Download(str(url), response.headers, b"", not_modified=True)
             if not response.is_success:
                 raise _refusal(response)
-            content_type = response.headers.get("Content-Type", "")
-            return Download(str(url), content_type, await read_body(response))
+            page = Download(str(url), response.headers, await read_body(response))
+        if page.is_html and (reference := await asyncio.to_thread(refresh_target, page.data)):
+            target = _web_address(url, reference, _BAD_REDIRECT)
+            if target != url:
+                return target
+        return page
 
 
 def _web_address(base: httpx.URL, reference: str, cause: str) -> httpx.URL:
@@ -113,7 +141,8 @@ def _refusal(response: httpx.Response) -> DoggedlyError:
     status, kind = response.status_code, failure_kind(response)
     cause = _STATUS_CAUSES.get(status, _KIND_CAUSES[kind])
     wait = retry_after(response) if kind is ErrorKind.THROTTLED else None
-    return DoggedlyError(kind, f"{cause} (HTTP {status}).", retry_after=wait)
+    failure = PageGoneError if status in (404, 410) else DoggedlyError
+    return failure(kind, f"{cause} (HTTP {status}).", retry_after=wait)
 
 
 def _connection_failure(error: BaseException) -> DoggedlyError:

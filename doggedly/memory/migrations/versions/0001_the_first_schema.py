@@ -176,6 +176,26 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_sources_snapshot_id"), ["snapshot_id"], unique=False)
 
     op.create_table(
+        "validators",
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("snapshot_id", sa.String(length=32), nullable=False),
+        sa.Column("etag", sa.Text(), nullable=True),
+        sa.Column("last_modified", sa.Text(), nullable=True),
+        sa.Column("readers", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["snapshot_id"],
+            ["snapshots.id"],
+            name=op.f("fk_validators_snapshot_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("url", name=op.f("pk_validators")),
+    )
+    with op.batch_alter_table("validators", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_validators_snapshot_id"), ["snapshot_id"], unique=False
+        )
+
+    op.create_table(
         "library_members",
         sa.Column("corpus_id", sa.String(length=32), nullable=False),
         sa.Column("document", sa.Integer(), nullable=False),

@@ -1,0 +1,106 @@
+"""Conditional requests, and asking whether a page has changed."""
+
+from contextlib import aclosing, closing
+
+import pytest
+
+from doggedly.core.evidence import Document
+from doggedly.memory.database import Database
+from doggedly.settings import Settings
+from doggedly.tools import web_fetch
+from doggedly.tools.web_fetch import PageState, WebFetcher
+from tests.standins.server import Response
+from tests.standins.web import WebServer
+
+DATE = "Mon, 04 Mar 2024 10:00:00 GMT"
+OLD, NEW = b"The toll is 4 euros.", b"The toll is 5 euros."
+
+
+class PlainReaders:
+    async def read(self, data, **source):
+        return Document(text=data.decode())
+
+
+def unless_known(request, page):
+    pairs = [("If-None-Match", "ETag"), ("If-Modified-Since", "Last-Modified")]
+    known = any(request.headers[ask] == page.headers.get(name, "") for ask, name in pairs)
+    return Response(304) if known else None
+
+
+@pytest.fixture
+def web():
+    with WebServer({"/a": Response(200, OLD, {"ETag": '"1"'})}) as server:
+        server.intercept = lambda request: unless_known(request, server.pages["/a"])
+        yield server
+
+
+@pytest.fixture
+def new_fetcher(tmp_path):
+    settings = Settings(doggedly_allow_hosts="127.0.0.1")
+    with closing(Database(f"sqlite:///{tmp_path}/db")) as database:
+        yield lambda: aclosing(WebFetcher(settings, PlainReaders(), database))
+
+
+@pytest.fixture
+async def fetcher(new_fetcher):
+    async with new_fetcher() as fetcher:
+        yield fetcher
+
+
+@pytest.mark.parametrize("validator", [{"ETag": 'W/"1"'}, {"Last-Modified": DATE}])
+async def test_another_worker_reuses_the_snapshot_on_304(fetcher, new_fetcher, web, validator):
+    web.pages["/a"] = Response(200, OLD, validator)
+    first = await fetcher.fetch(f"{web.url}/a")
+    web.pages["/a"] = Response(200, b"This is never sent.", validator)
+    async with new_fetcher() as other:
+        assert await other.fetch(f"{web.url}/a") == first
+    assert web.fetches == ["/a", "/a"]
+
+
+async def test_validators_go_only_to_the_address_that_gave_them(fetcher, web):
+    web.pages["/old"] = Response(302, headers={"Location": "/a"})
+    assert await fetcher.fetch(f"{web.url}/old") == await fetcher.fetch(f"{web.url}/old")
+    assert [request.headers["If-None-Match"] for request in web.requests[-2:]] == [None, '"1"']
+
+
+async def test_304_for_the_latest_snapshot_is_still_a_change_from_an_older_one(fetcher, web):
+    first = await fetcher.fetch(f"{web.url}/a")
+    assert (await fetcher.recheck(first)).state is PageState.UNCHANGED
+    web.pages["/a"] = Response(200, NEW, {"ETag": '"2"'})
+    for sent in ['"1"', '"2"']:
+        check = await fetcher.recheck(first)
+        assert (check.state, check.snapshot.document.text) == (PageState.CHANGED, NEW.decode())
+        assert web.requests[-1].headers["If-None-Match"] == sent
+
+
+@pytest.mark.parametrize(
+    ("reply", "state"),
+    [
+        (Response(200, OLD), "unchanged"),
+        (Response(404), "gone"),
+        (Response(410), "gone"),
+        (Response(500), "down"),
+        (Response(429), "down"),
+        (Response(403), "blocked"),
+        (Response(200, b"Please verify you are human."), "blocked"),
+    ],
+)
+async def test_gone_is_told_from_down(fetcher, web, reply, state):
+    first = await fetcher.fetch(f"{web.url}/a")
+    web.pages["/a"] = reply
+    check = await fetcher.recheck(first)
+    assert (check.state, check.error is None) == (state, state == "unchanged")
+
+
+async def test_new_readers_read_the_page_anew(fetcher, new_fetcher, web, monkeypatch):
+    await fetcher.fetch(f"{web.url}/a")
+    monkeypatch.setattr(web_fetch, "readers_version", lambda: "next")
+    async with new_fetcher() as upgraded:
+        await upgraded.fetch(f"{web.url}/a")
+    assert web.requests[-1].headers["If-None-Match"] is None
+
+
+async def test_a_validator_that_cannot_be_sent_is_left_out(fetcher, web):
+    web.pages["/a"] = Response(200, OLD, {"ETag": '"Köln"'})
+    assert (await fetcher.recheck(await fetcher.fetch(f"{web.url}/a"))).state == "unchanged"
+    assert web.requests[-1].headers["If-None-Match"] is None
