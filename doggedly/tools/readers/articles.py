@@ -10,6 +10,7 @@ from lxml.html import HtmlElement
 
 from doggedly.core.evidence import Document
 from doggedly.tools.readers.blocks import first_heading, paragraph
+from doggedly.tools.readers.clutter import remove_clutter
 from doggedly.tools.readers.markup import parse
 from doggedly.tools.readers.rendering import render
 
@@ -48,6 +49,7 @@ def read_article(page: HtmlElement, url: str) -> Document:
 
 
 def _main_text(page: HtmlElement) -> str:
+    remove_clutter(page)
     # trafilatura reflows code inside lists, so it sees a placeholder of the same length.
     code_blocks: list[str] = []
     for block in list(page.iter("pre")):
