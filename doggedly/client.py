@@ -10,6 +10,7 @@ from typing import Self
 from doggedly import intake
 from doggedly.core.controls import parse_budget, parse_redirect
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.evidence import Snapshot
 from doggedly.core.goal import Goal, parse_goal
 from doggedly.core.report import Report
 from doggedly.core.status import Problem, Status
@@ -19,8 +20,18 @@ from doggedly.memory import runs, statuses
 from doggedly.memory.database import Database
 from doggedly.memory.reports import load_report
 from doggedly.settings import Settings
+from doggedly.tools.reading import read_source
 
-__all__ = ["Client", "DoggedlyError", "ErrorKind", "Goal", "Report", "Settings", "Status"]
+__all__ = [
+    "Client",
+    "DoggedlyError",
+    "ErrorKind",
+    "Goal",
+    "Report",
+    "Settings",
+    "Snapshot",
+    "Status",
+]
 
 _POLL_SECONDS = 0.08
 _CHECK_SECONDS = 3
@@ -125,6 +136,10 @@ class Client:
         else:
             cause, fix = "has no report yet", f"Wait for it with `doggedly watch {id}`."
         raise DoggedlyError(ErrorKind.NOT_FOUND, f"The run {id} {cause}.", fix)
+
+    async def read(self, source: str) -> Snapshot:
+        """A file or page as a run would see it. Needs no stack, no database and no `async with`."""
+        return await read_source(self._settings, *intake.absolute_sources([source]))
 
     async def pause(self, id: str) -> Status:
         """Once the status says paused, no new paid call starts."""

@@ -37,7 +37,7 @@ def covers(quotes: Sequence[Ranked], aim: str, ranking: Ranking) -> bool:
 
 def unfound_subjects(memory: WorkingMemory) -> list[str]:
     """What the question names, and no page that was read is about or mentions."""
-    said = [f" {' '.join(terms(fact.quote))} " for fact in memory.facts]
+    said = [f" {' '.join(terms(fact.header + fact.quote))} " for fact in memory.facts]
     said += [f" {' '.join(terms(s.document.title))} " for s in memory.sources.values()]
     names = [
         name

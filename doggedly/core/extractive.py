@@ -17,6 +17,7 @@ from doggedly.core.passages import (
 from doggedly.core.ranking import Ranked, rank_facts
 from doggedly.core.report import Criterion, Section, Sentence
 from doggedly.core.terms import listed_things, terms
+from doggedly.core.unspaced import count_words
 from doggedly.core.working_memory import Fact, Finding, WorkingMemory, forbids
 
 PASSAGES_PER_AIM = 10
@@ -88,7 +89,8 @@ def quoted(fact: Fact) -> Sentence:
 def _finding(page: Page, passage: range, score: float) -> Finding:
     start, end = page.spans[passage[0]].start, page.spans[passage[-1]].end
     confidence = round(0.3 + 0.5 * min(score, 1), 2)
-    return Finding(start=start, end=end, claim=page.text[start:end], confidence=confidence)
+    claim, header = page.text[start:end], page.header(passage[0])
+    return Finding(start=start, end=end, claim=claim, confidence=confidence, header=header)
 
 
 def _judge(criterion: Criterion, memory: WorkingMemory) -> tuple[Criterion, list[Ranked]]:
@@ -121,7 +123,7 @@ def _within_length(
 
     def take(one: Ranked) -> None:
         nonlocal words_left
-        words, content = len(one.fact.quote.split()), set(terms(one.fact.quote))
+        words, content = count_words(one.fact.quote), set(terms(one.fact.quote))
         repeated = any(len(content & s) >= SAME_PASSAGE_OVERLAP * len(content | s) for s in said)
         if not repeated and (words <= words_left or not chosen):
             chosen.append(one)

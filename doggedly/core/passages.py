@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Mapping, Set
 from functools import lru_cache
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from doggedly.core.evidence import Document
 from doggedly.core.sentences import Span, split_sentences
 from doggedly.core.terms import terms
+from doggedly.core.unspaced import wanted_terms
 
 # How much a wanted word counts when it is not in the sentence itself but around it.
 IN_HEADING, NEXT_DOOR, IN_TITLE = 0.6, 0.35, 0.35
@@ -22,12 +24,15 @@ TYPICAL_SECTION_TERMS = 120
 TYPICAL_TERMS = 14
 WEAK_MATCH = 0.3
 LONGEST_CODE = 900
-_WHOLE_SENTENCE = re.compile(r"[^:]{20}.*[.:!?。][\"”’)]?", re.DOTALL)
+_WHOLE_SENTENCE = re.compile(r"[^:]{20}.*[.:!?][\"”’)]?|.{8,}[。！？][」』”）]?", re.DOTALL)
 _LEANS_BACK = re.compile(r"(This|That|These|Those|It|Its|They|Their|Such|Otherwise|Instead)\b")
 
 
 class Page(NamedTuple):
-    """A document taken apart. `terms` has one entry for each span."""
+    """A document taken apart. `terms` has one entry for each span.
+
+    `headers` leads from each row of a table's body to its header row.
+    """
 
     text: str
     title_terms: frozenset[str]
@@ -35,9 +40,16 @@ class Page(NamedTuple):
     terms: list[tuple[str, ...]]
     heading_terms: dict[str, frozenset[str]]
     spread: Counter[str]
+    headers: dict[int, int]
 
     def sentence(self, index: int) -> str:
         return self.text[self.spans[index].start : self.spans[index].end]
+
+    def header(self, index: int) -> str:
+        return self.sentence(self.headers[index]) if index in self.headers else ""
+
+    def header_terms(self, index: int) -> tuple[str, ...]:
+        return self.terms[self.headers[index]] if index in self.headers else ()
 
 
 @lru_cache(maxsize=48)
@@ -47,7 +59,20 @@ def page_of(document: Document) -> Page:
     headings = {heading: frozenset(terms(heading)) for heading in {span.heading for span in spans}}
     spread = Counter(term for found in span_terms for term in set(found))
     title = frozenset(terms(document.title))
-    return Page(document.text, title, spans, span_terms, headings, spread)
+    headers = _headers(document.text, spans)
+    return Page(document.text, title, spans, span_terms, headings, spread, headers)
+
+
+def _headers(text: str, spans: list[Span]) -> dict[int, int]:
+    """A header row is one that a rule parts from the rows below."""
+    headers: dict[int, int] = {}
+    for index, (above, row) in enumerate(pairwise(spans), 1):
+        if row.kind == "row" and row.block == above.block:
+            if index - 1 in headers:
+                headers[index] = headers[index - 1]
+            elif "-" in text[above.end : row.start]:
+                headers[index] = index - 1
+    return headers
 
 
 class Relevance:
@@ -61,7 +86,7 @@ class Relevance:
         self, wanted: str, pages: Iterable[Page], rarity: Mapping[str, float] | None = None
     ) -> None:
         pages = list(pages)
-        words = terms(wanted)
+        words = wanted_terms(wanted, lambda word: any(word in page.spread for page in pages))
         sentences = sum(len(page.spans) for page in pages)
         self.weights: Mapping[str, float] = {
             word: math.log(1 + (sentences + 10) / (1 + sum(page.spread[word] for page in pages)))
@@ -112,6 +137,8 @@ class Relevance:
         )
         if span.kind == "heading" or not (own or introduces):
             return 0
+        # A column's name is to its cells what a heading is to its sentences.
+        heading = heading.union(page.header_terms(index))
         nearby = set().union(*present[max(index - 1, 0) : index + 2])
         length = len(page.terms[index])
         dilution = 0.85 + 0.15 * max(length / TYPICAL_TERMS, 1)
@@ -181,9 +208,12 @@ def best_passages(
         if len(passages) == limit or scores[index] <= 0:
             break
         span = page.spans[index]
+        # A header is quoted with its rows. Alone it tells nothing, unless it holds a figure itself.
+        if page.headers.get(index + 1) == index and not re.search(r"\d", page.sentence(index)):
+            continue
         if span.end - span.start <= LONGEST_CODE and index not in taken:
             passage = passage_around(page, index, taken)
-            taken.update(passage)
+            taken.update(passage, (page.headers[at] for at in passage if at in page.headers))
             passages.append((passage, scores[index]))
     return passages
 
@@ -196,14 +226,16 @@ def excerpt(page: Page, scores: list[float], characters: int) -> list[int]:
     shown: set[int] = set()
     # Weak matches get only half the room: they seldom pay, but some are answers in other words.
     weak, spare = WEAK_MATCH * max(scores), characters // 2
+    headings = [at for at, span in enumerate(page.spans) if span.kind == "heading"]
     for index in sorted(range(len(scores)), key=lambda index: -scores[index]):
         if scores[index] < weak and characters < spare:
             break
-        above = (at for at in range(index, -1, -1) if page.spans[at].kind == "heading")
-        for at in (index, next(above, index), index + 1, index - 1, index + 2):
-            if 0 <= at < len(sizes) and at not in shown and sizes[at] <= characters:
-                characters -= sizes[at]
-                shown.add(at)
+        above = bisect_right(headings, index)
+        for at in (index, headings[above - 1] if above else index, index + 1, index - 1, index + 2):
+            new = {at, page.headers.get(at, at)} - shown
+            if 0 <= at < len(sizes) and (size := sum(sizes[each] for each in new)) <= characters:
+                characters -= size
+                shown |= new
         if characters < 100:
             break
     return sorted(shown)

@@ -43,7 +43,8 @@ def _rank(fact: Fact, page: Page, scores: list[float]) -> Ranked:
     first, last = _span_at(page, fact.start), _span_at(page, fact.end)
     heading = page.spans[first].heading
     opens = bool(heading) and opening_of(page, first) == first
-    context = page.title_terms.union(page.heading_terms[heading], *page.terms[first:last])
+    above = page.heading_terms[heading].union(page.header_terms(first))
+    context = page.title_terms.union(above, *page.terms[first:last])
     return Ranked(fact, max(scores[first:last]), heading, opens, context)
 
 

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 Kind = Literal["prose", "heading", "code", "row"]
 
 LONGEST_SENTENCE = 800
+# Thai ends a sentence with a space, but also puts one around names and between listed things.
+_SHORTEST_THAI = 40
 
 
 class Span(NamedTuple):
@@ -31,8 +33,9 @@ _RULE = re.compile(r"[-|:=*_\s]+")
 # Inline code is matched only so that the stops inside it are passed over.
 _STOP = re.compile(
     r"""``.{1,300}?``|`[^`]{1,300}`
-    | (?P<latin>[.!?…؟।]{1,4}["'”’»)\]]{0,3}(?:\[\d[\d,–-]{0,12}\]){0,9})(?=\s)
-    | (?P<unspaced>[。！？｡]{1,4}[」』”’）】]{0,3})""",
+    | (?P<latin>[.!?…؟।۔։።]{1,4}["'”’»)\]]{0,3}(?:\[\d[\d,–-]{0,12}\]|\^\d[\d,–-]{0,12}){0,9})(?=\s)
+    | (?P<unspaced>[。！？｡។။]{1,4}[」』”’）】]{0,3})
+    | (?P<thai>[\u0e01-\u0e45\u0e47-\u0e4e])(?=[ ][\u0e01-\u0e44])""",
     re.VERBOSE,
 )
 _LAST_WORD = re.compile(r"(?<![\w.])[\w.]+$")
@@ -111,7 +114,11 @@ def _lines(text: str) -> Iterator[tuple[int, int, Kind, bool]]:
 
 def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     for stop in _STOP.finditer(text, start, end):
-        if stop.lastgroup == "unspaced" or (stop.lastgroup and _ends_sentence(text, stop, end)):
+        if (
+            stop.lastgroup == "unspaced"
+            or (stop.lastgroup == "thai" and stop.end() - start >= _SHORTEST_THAI)
+            or (stop.lastgroup == "latin" and _ends_sentence(text, stop, end))
+        ):
             yield start, stop.end()
             start = _skip_space(text, stop.end(), end)
     if start < end:

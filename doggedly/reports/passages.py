@@ -2,8 +2,10 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 
+from doggedly.core.report import ReportFact
 from doggedly.reports.blocks import Code, Paragraph
 from doggedly.reports.printable import one_line, printable
 
@@ -16,6 +18,13 @@ _PIECE = re.compile(
 )
 
 
+def with_headers(text: str, facts: Iterable[ReportFact]) -> str:
+    """Puts each row that the text quotes under the header of its table."""
+    for quote, header in {fact.quote: fact.header for fact in facts if fact.header}.items():
+        text = text.replace(quote, f"\n\n{header}\n{quote}\n\n", 1)
+    return text
+
+
 def read_passage(text: str, *, quoted: bool = False) -> Iterator[Paragraph | Code]:
     """Several table rows become code, which keeps their columns; one row is a line of text."""
     for piece in _PIECE.finditer(printable(text)):
@@ -25,8 +34,14 @@ def read_passage(text: str, *, quoted: bool = False) -> Iterator[Paragraph | Cod
             if code := textwrap.dedent(piece["code"]).strip("\n").rstrip():
                 yield Code(code, language if known else "")
         elif piece["table"]:
-            yield Code(textwrap.dedent(piece["table"]))
+            yield Code(_aligned(textwrap.dedent(piece["table"])))
         elif line := one_line(piece[0]):
             if line.startswith("|"):
                 line = line.strip("| ") or line
             yield Paragraph((f"“{line}”" if quoted else line,))
+
+
+def _aligned(table: str) -> str:
+    rows = [re.split(r"(?<!\\)\|", row) for row in table.split("\n")]
+    widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
+    return "\n".join("|".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -99,9 +99,12 @@ def _checked(claim: Claim, page: Page, document: Document) -> Finding | None:
         return None
     start, end = spans[0].start, spans[-1].end
     quote, text = page.text[start:end], " ".join(claim.claim.split())
-    evidence = [quote, spans[0].heading, document.title]
+    header = page.header(page.spans.index(spans[0]))
+    evidence = [quote, header, spans[0].heading, document.title]
     own, known = set(terms(text)), set(terms(" ".join(evidence)))
     related = bool(own) and len(own & known) >= _LEAST_SHARED_TERMS * len(own)
     if not related or unsupported(text, evidence):
-        return Finding(start=start, end=end, claim=quote, confidence=_CONFIDENCE["low"])
-    return Finding(start=start, end=end, claim=text, confidence=_CONFIDENCE[claim.confidence])
+        text, confidence = quote, _CONFIDENCE["low"]
+    else:
+        confidence = _CONFIDENCE[claim.confidence]
+    return Finding(start=start, end=end, claim=text, confidence=confidence, header=header)

@@ -18,9 +18,9 @@ from doggedly.tools.readers import readers_version
 from doggedly.tools.readers.copies import page_sources, sketch
 from doggedly.tools.readers.decoding import clean
 from doggedly.tools.readers.parsers import ParserLostError, Parsers
-from doggedly.tools.readers.source import ONLY_LINKS
+from doggedly.tools.readers.source import ONLY_LINKS, READABLE
 
-__all__ = ["Corpus", "index_sources"]
+__all__ = ["Corpus", "index_sources", "read_file"]
 
 _NOT_DOCUMENTS = frozenset(
     """
@@ -65,18 +65,32 @@ def index_sources(
         raise DoggedlyError(
             ErrorKind.USAGE,
             " ".join([f"Nothing can be read in {', '.join(map(_shown, paths))}.", *skipped[:3]]),
-            "Give --source an HTML, Markdown or text file, or a folder that holds some.",
+            f"Give --source a file of {READABLE}, or a folder that holds some.",
         )
     copies = page_sources({url: records[url].sketch for url in sorted(readable)})
     ids = (snapshot_id for url, snapshot_id in readable.items() if url not in copies)
     return Library(database).corpus(save_corpus(database, paths, ids, skipped))
 
 
+def read_file(path: Path) -> Snapshot:
+    """Blocks. The snapshot that indexing would store."""
+    fix = "Give a file, or a URL that starts with https://."
+    found = _existing(path, fix)
+    if found.is_dir():
+        raise DoggedlyError(ErrorKind.USAGE, f"{_shown(path)} is a folder.", fix)
+    with closing(Parsers(1)) as parsers:
+        record, snapshot = _read_file(parsers, found.as_uri(), _File(found, found.name, ""))
+    if snapshot is None:
+        raise DoggedlyError(ErrorKind.UNREADABLE, f"{_shown(path)}: {record.problem}")
+    return snapshot
+
+
 def _find_files(paths: Sequence[Path]) -> tuple[dict[str, _File], list[str]]:
     files: dict[str, _File] = {}
     skipped: list[str] = []
     version = readers_version()
-    for root in sorted(set(map(_existing, paths))):
+    fix = "Give --source a file, a folder or a URL that starts with https://."
+    for root in sorted({_existing(path, fix) for path in paths}):
 
         def skip(error: OSError, base: Path = root.parent) -> None:
             skipped.append(f"{_shown(Path(error.filename).relative_to(base))}: {error.strerror}.")
@@ -94,7 +108,7 @@ def _find_files(paths: Sequence[Path]) -> tuple[dict[str, _File], list[str]]:
     return files, skipped
 
 
-def _existing(path: Path) -> Path:
+def _existing(path: Path, fix: str) -> Path:
     try:
         found = path.expanduser().resolve(strict=True)
     except FileNotFoundError:
@@ -105,11 +119,7 @@ def _existing(path: Path) -> Path:
         if found.is_dir() or found.is_file():
             return found
         problem = "is not a file or a folder"
-    raise DoggedlyError(
-        ErrorKind.USAGE,
-        f"The source {_shown(path)} {problem}.",
-        "Give --source a file, a folder or a URL that starts with https://.",
-    )
+    raise DoggedlyError(ErrorKind.USAGE, f"The source {_shown(path)} {problem}.", fix)
 
 
 def _walk(root: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:

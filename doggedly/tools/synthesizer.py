@@ -47,7 +47,9 @@ async def synthesize(models: Models, memory: WorkingMemory) -> Draft:
             "spec": memory.spec,
             "brief": memory.brief,
             "sources": memory.sources,
-            "facts": facts_within(memory.facts, characters, lambda fact: fact.claim + fact.quote),
+            "facts": facts_within(
+                memory.facts, characters, lambda fact: fact.claim + fact.quote + fact.header
+            ),
         }
 
     effort = memory.spec.effort
@@ -132,7 +134,7 @@ class _Editor:
     def _evidence(self, facts: Iterable[Fact]) -> Iterable[str]:
         for fact in facts:
             document = self._memory.sources[fact.source].document
-            yield from (fact.quote, heading_of(fact, document), document.title)
+            yield from (fact.quote, fact.header, heading_of(fact, document), document.title)
             yield document.published or ""
 
     def _invents_nothing(self, text: str) -> bool:

@@ -64,3 +64,12 @@ def test_spans_are_ordered_trimmed_and_never_empty(text):
         assert position <= span.start < span.end
         assert text[span.start : span.end] == text[span.start : span.end].strip()
         position = span.end
+
+
+WHOLE = ["See Fig. 3 for 3.5 m.", "It held.^2", "Did Dr. Lee go?", "大坝高181.5米。", "行こう！"]
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from(WHOLE)), st.sampled_from([" ", "  ", "\n\n"]))
+def test_whole_sentences_come_apart_as_they_were_joined(sentences, space):
+    assert pieces(space.join(sentences)) == sentences

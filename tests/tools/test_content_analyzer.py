@@ -27,5 +27,19 @@ async def test_a_quote_stays_within_one_section():
     ]
 
 
+async def test_a_claim_about_a_row_may_draw_on_the_header():
+    claim = "The 2023 population of Tessin is 4100."
+
+    class Claiming:
+        async def ask(self, spec, question):
+            return Analysis(facts=[{"first": 2, "last": 2, "claim": claim}]), "model"
+
+    table = Document(text="| Town | Population 2023 |\n| --- | --- |\n| Tessin | 4100 |")
+    source = Snapshot(url="u", document=table, fetched_at=datetime.now(UTC))
+    step = AnalyzeStep(run_id="run", brief=Brief(), source=1)
+    (found,) = await analyze(Claiming(), memory_of("Tessin", {}).spec, step, source, {})
+    assert (found.claim, found.header) == (claim, "| Town | Population 2023 |")
+
+
 async def test_the_same_words_are_not_quoted_twice_for_nothing():
     assert len(await quotes_for((2, 3), (3, 3), (4, 4))) == 1

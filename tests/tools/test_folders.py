@@ -11,6 +11,8 @@ from doggedly.memory.library import Library
 from doggedly.memory.snapshots import load_snapshot
 from doggedly.tools.folders import index_sources
 from doggedly.tools.readers.parsers import ParserLostError, Parsers
+from doggedly.tools.readers.source import READABLE
+from tests.tools.documents import drawn, pdf
 
 GATES = "The tidal barrier has nine steel gates, which close whenever a storm surge is forecast."
 
@@ -54,6 +56,14 @@ def test_files_become_snapshots(database, folder):
     assert library.latest_corpus([folder / "gates.md", folder]) == corpus
 
 
+def test_a_snapshot_keeps_its_pages(database, tmp_path):
+    pages = pdf([drawn(50, 100, "Gates close.")], [drawn(50, 100, "Pumps hum.")])
+    corpus, _ = index(database, write(tmp_path / "papers", {"a.pdf": pages}))
+    snapshot_id = Library(database).snapshot_id(corpus.id, (tmp_path / "papers/a.pdf").as_uri())
+    with database.read() as connection:
+        assert load_snapshot(connection, snapshot_id).document.page_starts == (0, 14)
+
+
 def test_only_changes_are_read_and_an_earlier_corpus_stays_as_it_was(database, folder):
     library = Library(database)
     before, _ = index(database, folder)
@@ -84,7 +94,7 @@ def test_a_bad_file_is_named_and_what_is_no_document_is_left_alone(database, fol
     os.mkfifo(folder / "pipe.txt")
     corpus, _ = index(database, folder)
     assert corpus.documents == 2
-    assert corpus.skipped == ("notes/bad.bin: It is not HTML, Markdown or plain text.",)
+    assert corpus.skipped == (f"notes/bad.bin: It is not {READABLE}.",)
     assert index(database, folder) == (corpus, 0)
 
 

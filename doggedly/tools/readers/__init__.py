@@ -7,12 +7,13 @@ from functools import cache
 from doggedly.core.evidence import Document
 from doggedly.tools.readers import formats
 from doggedly.tools.readers.decoding import clean
-from doggedly.tools.readers.source import Format, Source, unreadable
+from doggedly.tools.readers.source import READABLE, Format, Source, unreadable
 
 __all__ = ["read_document", "readers_version"]
 
 # Raise this when the same bytes come to give another text, so that folders are read again.
 _REVISION = 1
+LONGEST_TEXT = 20_000_000
 
 
 def read_document(data: bytes, *, url: str, content_type: str = "") -> Document:
@@ -22,9 +23,11 @@ def read_document(data: bytes, *, url: str, content_type: str = "") -> Document:
     source = Source(data, url, content_type)
     found = next((each for each in _formats() if each.recognises(source)), None)
     if found is None:
-        raise unreadable("It is not HTML, Markdown or plain text.")
+        raise unreadable(f"It is not {READABLE}.")
     document = found.read(source)
     text = clean(document.text).strip()
+    if len(text) > LONGEST_TEXT:
+        raise unreadable(f"It holds more than {LONGEST_TEXT:,} characters of text.")
     if not any(map(str.isalnum, text)):
         raise unreadable("It holds no text.")
     return Document(
@@ -32,6 +35,7 @@ def read_document(data: bytes, *, url: str, content_type: str = "") -> Document:
         title=_one_line(document.title),
         authors=tuple(filter(None, map(_one_line, document.authors))),
         published=_one_line(document.published or "") or None,
+        page_starts=document.page_starts,
     )
 
 
