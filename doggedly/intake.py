@@ -15,7 +15,7 @@ from doggedly.llm.catalog import choose_models
 from doggedly.memory.database import Database
 from doggedly.personas import load_persona
 from doggedly.settings import Settings
-from doggedly.tools.search.registry import backend_named, default_backends
+from doggedly.tools.search.registry import search_names
 
 OnIndexing = Callable[[int, int], None]
 
@@ -49,9 +49,8 @@ def checked_goal(settings: Settings, goal: Goal) -> Goal:
         settled["prompts"] = load_prompts(Path(goal.prompts).expanduser())
     if settings.embedded:
         models = choose_models(settings, goal.model)
-        names = goal.search or (() if goal.sources else default_backends(settings))
         settled["model"] = models.strong if models else "none"
-        settled["search"] = tuple(backend_named(settings, name).name for name in names)
+        settled["search"] = search_names(settings, goal, has_model=bool(models))
     return goal.model_copy(update=settled)
 
 
@@ -72,7 +71,7 @@ async def index_files(
     paths = [Path(source) for source in sources if not is_url(source)]
     if not paths:
         return None
-    from doggedly.tools.folders import index_sources
+    from doggedly.tools.search.feed_sources import index_paths
 
     abandoned = threading.Event()
 
@@ -83,6 +82,6 @@ async def index_files(
             on_indexing(done, total)
 
     try:
-        return (await asyncio.to_thread(index_sources, database, paths, on_progress)).id
+        return (await asyncio.to_thread(index_paths, database, paths, on_progress)).id
     finally:
         abandoned.set()

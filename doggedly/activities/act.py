@@ -4,52 +4,58 @@ import asyncio
 
 from sqlalchemy import Connection
 
-from doggedly.activities.running import setbacks
+from doggedly.activities.reading import read, require_in_scope
 from doggedly.activities.services import Services
 from doggedly.activities.think import rarity
-from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Snapshot
-from doggedly.core.goal import is_url
 from doggedly.core.leads import worth_reading
-from doggedly.core.steps import (
-    PAGE_SECONDS,
-    Analysed,
-    AnalyzeStep,
-    Fetched,
-    FetchStep,
-    Found,
-    SearchStep,
-)
-from doggedly.core.urls import in_domain
-from doggedly.memory import evidence, journal
-from doggedly.memory.runs import load_spec
+from doggedly.core.scope import UNDATED, days_of
+from doggedly.core.steps import Analysed, AnalyzeStep, Fetched, FetchStep, Found, SearchStep
+from doggedly.core.works import identities
+from doggedly.memory import evidence
+from doggedly.memory.hits import hits_for, save_hits, source_with_doi
+from doggedly.memory.runs import load_spec, lock_run
 from doggedly.memory.snapshots import save_snapshots
 from doggedly.tools import content_analyzer
-
-_LONGEST_URL = 2000
+from doggedly.tools.search.feed_sources import FeedFoundError, index_feed
 
 
 async def search(services: Services, step: SearchStep) -> Found:
-    hits = [hit for hit in await services.search.search(step) if len(hit.url) <= _LONGEST_URL]
-    await services.database.change(journal.save_hits, step, hits)
+    spec = await services.database.ask(load_spec, step.run_id)
+    hits = await services.search.search(step, spec.goal.scope(step.banned))
+    await services.database.change(save_hits, step, hits)
+    worthy = worth_reading(hits, step.name)
     return Found(
-        urls=tuple(hit.url for hit in worth_reading(hits, step.name)), note=f"{len(hits)} hits"
+        urls=tuple(hit.url for hit in worthy),
+        aliases={hit.url: others for hit in worthy if (others := identities(hit)[1:])},
+        note=f"{len(hits)} hits",
     )
 
 
 async def fetch(services: Services, step: FetchStep) -> Fetched:
-    if not is_url(step.url):
-        snapshot_id = await asyncio.to_thread(_indexed, services, step)
-        number = await services.database.change(evidence.add_source, step.run_id, snapshot_id)
-        return Fetched(source=number, note=f"S{number}")
-    # Another researcher of this run may have read it.
-    if known := await services.database.ask(evidence.source_at, step.run_id, step.url):
+    database = services.database
+    spec = await database.ask(load_spec, step.run_id)
+    scope = spec.goal.scope(step.banned)
+    if step.named:
+        scope = scope.model_copy(update={"include_domains": ()})
+    hits = await database.ask(hits_for, step.run_id, step.url)
+    doi = next((hit.doi for hit in hits if hit.doi), None)
+    # Another researcher may have read it, or another search found it at another address.
+    if known := await database.ask(_known, step.run_id, step.url, doi):
         return Fetched(source=known, note=f"S{known}")
-    snapshot = await services.fetcher.fetch(step.url, PAGE_SECONDS - setbacks().seconds)
-    if any(in_domain(snapshot.url, domain) for domain in step.banned):
-        raise DoggedlyError(ErrorKind.REJECTED, "It leads to a banned site.")
-    number = await services.database.change(_store, step.run_id, snapshot)
-    return Fetched(source=number, note=f"S{number} {snapshot.document.title[:120]}")
+    try:
+        snapshot, gaps = await read(services, spec, step, scope, hits)
+    except FeedFoundError as feed:
+        if not step.named:
+            raise
+        require_in_scope(scope, feed.url)
+        corpus = await asyncio.to_thread(index_feed, database, feed.data, feed.url)
+        return Fetched(corpus_id=corpus.id, note=f"a feed of {corpus.documents} entries")
+    require_in_scope(scope, snapshot.url, snapshot.document.published)
+    if scope.has_dates and not days_of(snapshot.document.published):
+        gaps += (UNDATED,)
+    number = await database.change(_store, step.run_id, snapshot)
+    return Fetched(source=number, gaps=gaps, note=f"S{number} {snapshot.document.title[:120]}")
 
 
 async def analyze(services: Services, step: AnalyzeStep) -> Analysed:
@@ -64,14 +70,13 @@ async def analyze(services: Services, step: AnalyzeStep) -> Analysed:
     return Analysed(facts=tuple(numbers), note=f"{len(numbers)} facts")
 
 
-def _indexed(services: Services, step: FetchStep) -> str:
-    """A file is only ever read from the index of what the user named, never from the disk."""
-    for corpus_id in step.corpus_ids:
-        if snapshot_id := services.library.snapshot_id(corpus_id, step.url):
-            return snapshot_id
-    raise DoggedlyError(ErrorKind.REJECTED, "It is not among this run's sources.")
+def _known(connection: Connection, run_id: str, url: str, doi: str | None) -> int | None:
+    return evidence.source_at(connection, run_id, url) or source_with_doi(connection, run_id, doi)
 
 
 def _store(connection: Connection, run_id: str, snapshot: Snapshot) -> int:
+    lock_run(connection, run_id)
+    if known := source_with_doi(connection, run_id, snapshot.document.doi):
+        return known
     save_snapshots(connection, [snapshot])
     return evidence.add_source(connection, run_id, snapshot.id)

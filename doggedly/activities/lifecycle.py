@@ -16,8 +16,8 @@ from doggedly.memory import runs
 from doggedly.memory.library import Corpus
 from doggedly.personas import shipped_persona
 from doggedly.settings import Settings
-from doggedly.tools.folders import index_sources
-from doggedly.tools.search.registry import backend_named, default_backends
+from doggedly.tools.search.feed_sources import index_paths
+from doggedly.tools.search.registry import search_names, split_backends
 
 _NAMES_SHOWN = 8
 
@@ -61,7 +61,8 @@ def _settle(settings: Settings, run_id: str, goal: Goal) -> RunSpec:
         goal = goal.model_copy(update={"persona": shipped_persona(goal.persona)})
     models = choose_models(settings, goal.model)
     seconds = find_endpoint(settings, models.strong).timeout_seconds if models else 0
-    names = goal.search or (() if goal.sources else default_backends(settings))
+    names = search_names(settings, goal, has_model=bool(models))
+    backends, optional = split_backends(names, has_model=bool(models))
     return RunSpec(
         id=run_id,
         goal=goal,
@@ -70,7 +71,8 @@ def _settle(settings: Settings, run_id: str, goal: Goal) -> RunSpec:
         strong_model=models.strong if models else None,
         fast_model=models.fast if models else None,
         model_seconds=seconds,
-        backends=tuple(backend_named(settings, name).name for name in dict.fromkeys(names)),
+        backends=backends,
+        optional_backends=optional,
         reflection_interval=settings.agent_reflection_interval,
     )
 
@@ -85,7 +87,7 @@ def _corpus_of(services: Services, sources: Sequence[str]) -> Corpus:
             "Give the whole path.",
         )
     if services.reads_local_files:
-        return index_sources(services.database, paths)
+        return index_paths(services.database, paths)
     if corpus := services.library.latest_corpus(paths):
         return corpus
     raise DoggedlyError(

@@ -48,5 +48,5 @@ async def rarity(services: Services, spec: RunSpec, brief: Brief) -> dict[str, f
 
 
 def _strategist(services: Services, memory: WorkingMemory) -> Strategist:
-    names = backends_of(memory.spec, memory.brief.corpus_ids)
+    names = (*backends_of(memory.spec, memory.brief.corpus_ids), *memory.spec.optional_backends)
     return Strategist(services.models, memory, {n: services.search.describe(n) for n in names})

@@ -3,18 +3,37 @@
 import difflib
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.persona import Persona
+from doggedly.core.scope import Scope, period
+from doggedly.core.urls import parse_domain
 from doggedly.core.value import Value
 
 Depth = Literal["quick", "standard", "deep"]
 
 # The flags are singular because they repeat; a file or an object may use either spelling.
-_FLAG_SPELLINGS = {"criterion": "criteria", "constraint": "constraints", "source": "sources"}
+_FLAG_SPELLINGS = {
+    "criterion": "criteria",
+    "constraint": "constraints",
+    "source": "sources",
+    "include_domain": "include_domains",
+    "exclude_domain": "exclude_domains",
+}
 _SECONDS_PER_UNIT = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
@@ -35,12 +54,29 @@ def _seconds(value: Any) -> Any:
     raise ValueError("write it like 90s, 20m or 2h")
 
 
+def _days(value: Any) -> tuple[date, date]:
+    if re.fullmatch(r"\d{4}(-\d\d?){0,2}", text := str(value).strip()):
+        with suppress(ValueError):
+            return period(*map(int, text.split("-")))
+    raise ValueError("write it like 2024, 2024-03 or 2024-03-15")
+
+
+def _domains(texts: tuple[str, ...]) -> tuple[str, ...]:
+    try:
+        return tuple(dict.fromkeys(map(parse_domain, texts)))
+    except DoggedlyError:
+        raise ValueError("give one domain at a time, such as example.com") from None
+
+
 Text = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=8000),
     BeforeValidator(_storable),
 ]
 Texts = Annotated[tuple[Text, ...], Field(max_length=100), BeforeValidator(_listed)]
+Domains = Annotated[Texts, AfterValidator(_domains)]
+FirstDay = Annotated[date, BeforeValidator(lambda value: _days(value)[0])]
+LastDay = Annotated[date, BeforeValidator(lambda value: _days(value)[1])]
 Count = Annotated[int, Field(ge=1, le=10**12)]
 Dollars = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False)]
 Duration = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_seconds)]
@@ -57,6 +93,10 @@ class Goal(Value):
     depth: Depth = "standard"
     sources: Texts = ()
     search: Texts = ()
+    since: FirstDay | None = None
+    until: LastDay | None = None
+    include_domains: Domains = ()
+    exclude_domains: Domains = ()
     model: Text | None = None
     budget: Dollars = 1.0
     max_sources: Count | None = None
@@ -69,6 +109,22 @@ class Goal(Value):
     # A client reads the files that these name, and passes on what they hold.
     persona: Text | Persona | None = None
     prompts: Text | Mapping[str, Annotated[str, Field(max_length=50_000)]] | None = None
+
+    @field_validator("until")
+    @classmethod
+    def _not_before_since(cls, until: date | None, info: ValidationInfo) -> date | None:
+        if until and (since := info.data.get("since")) and until < since:
+            raise ValueError(f"it must not come before since, which is {since}")
+        return until
+
+    def scope(self, banned: tuple[str, ...] = ()) -> Scope:
+        """`banned` are the domains that redirects have ruled out since the start."""
+        return Scope(
+            since=self.since,
+            until=self.until,
+            include_domains=self.include_domains,
+            exclude_domains=(*self.exclude_domains, *banned),
+        )
 
     @property
     def tool_call_limit(self) -> int | None:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from doggedly.core.plan import Batch, Search
 from doggedly.core.report import StopReason, Usage
 from doggedly.core.spec import Limits, RunSpec
-from doggedly.core.steps import Brief, Decision
+from doggedly.core.steps import Brief, Decision, Found
 from doggedly.core.urls import canonical_url, host_of, in_domain
 
 DRY_ROUNDS_TO_STALL = 3
@@ -19,7 +19,10 @@ MOST_GAPS = 40
 
 
 class Notebook(BaseModel):
-    """It is carried across continue-as-new, and stored when the run ends."""
+    """It is carried across continue-as-new, and stored when the run ends.
+
+    `tried_urls` has each address's source: None if it could not be read, and 0 for a feed.
+    """
 
     limits: Limits
     brief: Brief = Brief()
@@ -47,6 +50,7 @@ class Notebook(BaseModel):
     tried_urls: dict[str, int | None] = Field(default_factory=dict)
     unanalysed: list[int] = Field(default_factory=list)
     fruitful: set[int] = Field(default_factory=set, exclude=True)
+    lagging: list[str] = Field(default_factory=list)
     reading: int = Field(default=0, exclude=True)
     gaps: list[str] = Field(default_factory=list)
 
@@ -57,7 +61,7 @@ class Notebook(BaseModel):
     @property
     def evidence_was_lost(self) -> bool:
         """A page that failed is only a gap, unless it may be why nothing was found."""
-        nothing_readable = bool(self.tried_urls) and not self.sources
+        nothing_readable = None in self.tried_urls.values() and not self.sources
         outage = self.page_outage and not self.brief.fact_mark
         return self.branch_lost or nothing_readable or outage
 
@@ -178,13 +182,18 @@ def fit_batch(
     return Batch(searches=tuple(fitted), reads=reads, analyses=batch.analyses)
 
 
-def fuse_hits(rankings: Iterable[Sequence[str]]) -> list[str]:
-    """One ranking from several backends', with no site taking more than its share of the top."""
+def fuse_hits(answers: Iterable[Found]) -> list[str]:
+    """One ranking from several backends', with no site taking more than its share of the top.
+
+    Hits that share a canonical URL or an alias count as one, under the address seen first.
+    """
     scores: dict[str, float] = {}
     spellings: dict[str, str] = {}
-    for ranking in rankings:
-        for rank, url in enumerate(ranking):
-            page = spellings.setdefault(canonical_url(url), url)
+    for found in answers:
+        for rank, url in enumerate(found.urls):
+            names = (canonical_url(url), *found.aliases.get(url, ()))
+            page = next((spellings[name] for name in names if name in spellings), url)
+            spellings = dict.fromkeys(names, page) | spellings
             scores[page] = scores.get(page, 0) + 1 / (10 + rank)
     per_host: Counter[str] = Counter()
     crowded = {}

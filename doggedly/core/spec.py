@@ -52,7 +52,10 @@ class Limits(Value):
 
 
 class RunSpec(Value):
-    """The models are None in extractive mode. `model_seconds` is the longest one call may take."""
+    """The models are None in extractive mode. `model_seconds` is the longest one call may take.
+
+    `backends` get every search; `optional_backends` only those that the model sends them.
+    """
 
     id: str
     goal: Goal
@@ -62,6 +65,7 @@ class RunSpec(Value):
     fast_model: str | None = None
     model_seconds: float = 0
     backends: tuple[str, ...] = ()
+    optional_backends: tuple[str, ...] = ()
     reflection_interval: int = 5
 
     @property

@@ -1,6 +1,7 @@
 """What the workflow sends to each activity and gets back. All of it enters Temporal's history,
 so it holds ids and short summaries, never a page, a prompt or a key."""
 
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import ClassVar
 
@@ -118,13 +119,19 @@ class SearchStep(Step):
 
 
 class Found(Result):
+    """`aliases` has the DOIs and other addresses of those hits that have any."""
+
     urls: tuple[str, ...]
+    aliases: Mapping[str, tuple[str, ...]] = {}
 
 
 class FetchStep(Step):
+    """`named` means that the user gave this address."""
+
     activity = "fetch"
 
     url: str
+    named: bool = False
     corpus_ids: tuple[str, ...] = ()
     banned: tuple[str, ...] = ()
 
@@ -134,7 +141,11 @@ class FetchStep(Step):
 
 
 class Fetched(Result):
-    source: int
+    """A feed gives no source, but the corpus of its entries."""
+
+    source: int | None = None
+    corpus_id: str | None = None
+    gaps: tuple[str, ...] = ()
 
 
 class AnalyzeStep(Thought):

@@ -111,6 +111,8 @@ def _search(settings: Settings) -> str:
     backends = " and ".join(default_backends(settings))
     if settings.tavily_api_key:
         return f"{backends}; TAVILY_API_KEY is set but was not tried"
+    if settings.searxng_url:
+        return f"{backends}; SEARXNG_URL is set but was not tried"
     return f"{backends} without a key, which throttle early; TAVILY_API_KEY lifts that"
 
 

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.evidence import Hit
+from doggedly.core.scope import Scope
 from doggedly.core.spec import OWN_SOURCES
 from doggedly.core.steps import SearchStep
 from doggedly.llm.model import Charge
@@ -21,6 +22,8 @@ from doggedly.tools.search.backend import SearchContext, SearchQuery
 from doggedly.tools.search.registry import backend_named
 
 HITS_PER_QUERY = 10
+# The index knows no dates or domains, so a scope is applied to a longer list.
+_HITS_TO_SIFT = 500
 _SEARCHES_IN_FLIGHT = 16
 _HITS = TypeAdapter(list[Hit])
 
@@ -34,15 +37,15 @@ class WebSearch:
 
     def describe(self, name: str) -> str:
         if name == OWN_SOURCES:
-            return "the user's own files, matched by keywords"
+            return "the user's own files and feeds, matched by keywords"
         return backend_named(self._settings, name).description
 
-    async def search(self, step: SearchStep) -> list[Hit]:
+    async def search(self, step: SearchStep, scope: Scope) -> list[Hit]:
         if step.backend == OWN_SOURCES:
-            return await asyncio.to_thread(self._search_files, step)
+            return await asyncio.to_thread(self._search_files, step, scope)
         backend = await asyncio.to_thread(backend_named, self._settings, step.backend)
-        query = SearchQuery(step.query, HITS_PER_QUERY, step.banned)
-        await self._cashier.wait_turn(backend.name, backend.min_interval_seconds)
+        query = SearchQuery(step.query, HITS_PER_QUERY, scope)
+        await self._cashier.wait_turn(backend.name, backend.interval(self._settings))
         if not backend.is_paid(self._settings):
             try:
                 return await backend.search(query, self._context)
@@ -66,6 +69,11 @@ class WebSearch:
     async def close(self) -> None:
         await self._context.http.aclose()
 
-    def _search_files(self, step: SearchStep) -> list[Hit]:
-        rankings = (self._library.search(id, step.query, HITS_PER_QUERY) for id in step.corpus_ids)
+    def _search_files(self, step: SearchStep, scope: Scope) -> list[Hit]:
+        limit = HITS_PER_QUERY if scope == Scope() else _HITS_TO_SIFT
+        rankings = []
+        for id in step.corpus_ids:
+            found = self._library.search(id, step.query, limit)
+            kept = [hit for hit in found if not scope.objection(hit.url, hit.published)]
+            rankings.append(kept[:HITS_PER_QUERY])
         return [hit for hit in chain.from_iterable(zip_longest(*rankings)) if hit]

@@ -3,9 +3,11 @@
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.notebook import fit_batch, fuse_hits
 from doggedly.core.plan import Batch, Read, Search
-from doggedly.core.steps import Analysed, AnalyzeStep, Fetched, FetchStep, Found, SearchStep
+from doggedly.core.spec import OWN_SOURCES
+from doggedly.core.steps import Analysed, AnalyzeStep, Fetched, FetchStep, Found
 from doggedly.core.urls import canonical_url
 from doggedly.workflows.calls import side_by_side
+from doggedly.workflows.polling import poll
 from doggedly.workflows.run import CAPS, Run
 
 # A page that cannot be read gives its place to the next hit, but only so often.
@@ -57,14 +59,12 @@ async def analyse(run: Run, source: int, query: str = "", *, use_model: bool = T
 async def _search(run: Run, search: Search) -> None:
     if not await _still_wanted(run):
         return
-    rankings = await side_by_side(
-        _ask(run, search, name) for name in search.backends or run.backends
-    )
-    answers = [ranking for ranking in rankings if not isinstance(ranking, DoggedlyError)]
-    errors = [ranking for ranking in rankings if isinstance(ranking, DoggedlyError)]
+    outcomes = await poll(run, search)
+    answers = [outcome for outcome in outcomes if isinstance(outcome, Found)]
+    errors = [outcome for outcome in outcomes if isinstance(outcome, DoggedlyError)]
     if any(error.kind in CAPS for error in errors):
         run.notebook.defer(Batch(searches=(search,)))
-    elif errors and not any(answers):
+    elif errors and not any(found.urls for found in answers):
         run.notebook.branch_lost = True
     run.notebook.search_worked |= bool(answers)
     hits = iter(fuse_hits(answers))
@@ -84,28 +84,6 @@ async def _search(run: Run, search: Search) -> None:
     if answers and search.sub_question:
         fruitful = run.notebook.fruitful.intersection(map(run.notebook.tried_urls.get, tried))
         run.notebook.note_yield(search.sub_question, len(fruitful))
-
-
-async def _ask(run: Run, search: Search, backend: str) -> tuple[str, ...] | DoggedlyError:
-    notebook = run.notebook
-    notebook.tool_calls += 1
-    step = SearchStep(
-        run_id=run.spec.id,
-        iteration=notebook.iteration,
-        query=search.query,
-        backend=backend,
-        name=search.name,
-        corpus_ids=notebook.brief.corpus_ids,
-        banned=notebook.brief.banned,
-    )
-    try:
-        return (await run.do(step, Found)).urls
-    except DoggedlyError as error:
-        if error.kind in CAPS:
-            notebook.tool_calls -= 1
-        else:
-            notebook.note_gap(f"The search for “{search.query[:100]}” failed: {error}")
-        return error
 
 
 async def _read(run: Run, read: Read) -> bool:
@@ -129,16 +107,23 @@ async def _read(run: Run, read: Read) -> bool:
             run_id=run.spec.id,
             iteration=notebook.iteration,
             url=read.url,
+            named=not read.query,
             corpus_ids=notebook.brief.corpus_ids,
             banned=notebook.brief.banned,
         )
-        source = (await run.do(step, Fetched)).source
+        fetched = await run.do(step, Fetched)
     except DoggedlyError as error:
         notebook.note_gap(f"Could not read {read.url[:200]}: {error.cause}")
         notebook.page_outage |= error.kind in (ErrorKind.THROTTLED, ErrorKind.UNAVAILABLE)
         return False
     finally:
         notebook.reading -= 1
+    for gap in fetched.gaps:
+        notebook.note_gap(gap)
+    if (source := fetched.source) is None:
+        notebook.tried_urls[page] = 0
+        await _take_feed(run, fetched)
+        return True
     is_new = source not in notebook.sources
     notebook.tried_urls[page] = source
     if is_new:
@@ -146,6 +131,15 @@ async def _read(run: Run, read: Read) -> bool:
         notebook.revise(source_mark=max(notebook.brief.source_mark, source))
         await analyse(run, source, read.query)
     return is_new
+
+
+async def _take_feed(run: Run, feed: Fetched) -> None:
+    """The plan was made before anyone knew that there would be entries to search."""
+    notebook = run.notebook
+    notebook.revise(corpus_ids=tuple(dict.fromkeys([feed.corpus_id, *notebook.brief.corpus_ids])))
+    take = run.spec.effort.hits_per_search
+    search = Search(query=run.spec.goal.question, take=take, backends=(OWN_SOURCES,))
+    await act(run, Batch(searches=(search,)))
 
 
 async def _still_wanted(run: Run) -> bool:

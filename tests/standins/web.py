@@ -1,15 +1,17 @@
-"""A small web: pages, and Tavily's and DuckDuckGo's searches over them."""
+"""A small web: pages with general searches over them, and papers with scholarly ones."""
 
 import re
 from dataclasses import dataclass
 from html import escape
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
+from tests.standins import catalogues
 from tests.standins.server import LoopbackServer, Response, json_response
 
 TAVILY_KEY = "tvly-standin"
 TAVILY_PATH = "/tavily/search"
 DUCKDUCKGO_PATH = "/duckduckgo/html/"
+SEARXNG_PATH = "/searxng/search"
 USD_PER_SEARCH = 0.008
 
 
@@ -19,13 +21,16 @@ class Page:
 
     title: str
     text: str
+    published: str = ""
 
     @property
     def html(self):
         title = escape(self.title)
         paragraphs = "".join(f"<p>{escape(line)}</p>" for line in self.text.splitlines() if line)
+        date = f'<meta property="article:published_time" content="{self.published}">'
         return (
-            f'<!doctype html><html><head><meta charset="utf-8"><title>{title}</title></head><body>'
+            f'<!doctype html><html><head><meta charset="utf-8"><title>{title}</title>'
+            f"{date if self.published else ''}</head><body>"
             '<nav><a href="/">Home</a></nav>'
             f"<main><article><h1>{title}</h1>{paragraphs}</article></main></body></html>"
         )
@@ -44,12 +49,14 @@ class WebServer(LoopbackServer):
 
     Searches rank by shared words: those of a `Page`, or those in the path of anything else.
     `intercept(request)` may return a `Response` to send in place of the usual one. `searches` and
-    `fetches` list intercepted requests too, but these are never billed.
+    `fetches` list intercepted requests too, but these are never billed. Every scholarly search
+    finds all of `papers`. SearXNG would change the default backends, so `variables` leaves it out.
     """
 
     def __init__(self, pages):
         super().__init__()
         self.pages = dict(pages)
+        self.papers = []
         self.intercept = None
         self.searches = []
         self.fetches = []
@@ -61,6 +68,9 @@ class WebServer(LoopbackServer):
             "TAVILY_API_KEY": TAVILY_KEY,
             "TAVILY_BASE_URL": f"{self.url}/tavily",
             "DUCKDUCKGO_BASE_URL": f"{self.url}/duckduckgo",
+            "ARXIV_BASE_URL": f"{self.url}/arxiv",
+            "PUBMED_BASE_URL": f"{self.url}/pubmed",
+            "OPENALEX_BASE_URL": f"{self.url}/openalex",
             "DOGGEDLY_ALLOW_HOSTS": "127.0.0.1",
         }
 
@@ -72,9 +82,9 @@ class WebServer(LoopbackServer):
         path = unquote(urlsplit(request.path).path)
         if path == TAVILY_PATH:
             self.searches.append(request.json()["query"])
-        elif path == DUCKDUCKGO_PATH:
+        elif path in (DUCKDUCKGO_PATH, SEARXNG_PATH):
             self.searches.append(_form_query(request))
-        elif path != "/robots.txt":
+        elif path != "/robots.txt" and path not in catalogues.REPLIES:
             self.fetches.append(path)
         if self.intercept and (response := self.intercept(request)):
             return response
@@ -82,6 +92,12 @@ class WebServer(LoopbackServer):
             return self._tavily(request)
         if path == DUCKDUCKGO_PATH:
             return self._duckduckgo(request)
+        if path == SEARXNG_PATH:
+            ranked = self._ranked(_form_query(request))
+            results = [{"url": url, "title": p.title, "content": p.text} for url, p in ranked]
+            return json_response({"results": results, "unresponsive_engines": []})
+        if path in catalogues.REPLIES:
+            return catalogues.REPLIES[path](self.papers)
         return self._page(path)
 
     def _page(self, path):

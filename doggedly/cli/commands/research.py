@@ -15,6 +15,10 @@ async def research(
     constraint: list[str] | None = None,
     source: list[str] | None = None,
     search: list[str] | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    include_domain: list[str] | None = None,
+    exclude_domain: list[str] | None = None,
     goal: Path | None = None,
     model: str | None = None,
     persona: str | None = None,
@@ -42,8 +46,12 @@ async def research(
         question: What to research, in quotes. Optional with --goal.
         criterion: Something that the report must establish. Repeatable.
         constraint: A limit on the research, such as "2023 or later". Repeatable.
-        source: A file, folder or URL to read. Repeatable. Without --search, nothing else is read.
-        search: A search backend, such as tavily or duckduckgo. Repeatable.
+        source: A file, folder, URL or feed. Repeatable. Without --search, nothing else is read.
+        search: tavily, duckduckgo, searxng, arxiv, pubmed, openalex, or your own. Repeatable.
+        since: Use nothing dated before this: 2024, 2024-03 or 2024-03-15.
+        until: Use nothing dated after this.
+        include_domain: Use only pages in this domain. Repeatable.
+        exclude_domain: Use no page in this domain. Repeatable.
         goal: A YAML or JSON file with the question and options. Flags override it.
         model: claude-…, openai:NAME, openrouter:NAME, or none for a report made of quotes.
         persona: concise, thorough, structured, or a .toml file. It sets the most tool calls.
@@ -71,6 +79,10 @@ async def research(
         "constraints": constraint,
         "sources": source,
         "search": search,
+        "since": since,
+        "until": until,
+        "include_domains": include_domain,
+        "exclude_domains": exclude_domain,
         "model": model,
         "persona": persona,
         "prompts": prompts,

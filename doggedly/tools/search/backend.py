@@ -1,19 +1,25 @@
-"""A search backend is one decorated async function. The decorator adds what all of them owe."""
+"""A search backend is one decorated function. The decorator adds what all of them owe."""
 
 import asyncio
+import inspect
 import re
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import httpx
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
-from doggedly.core.urls import canonical_url, in_domain, is_web_url
+from doggedly.core.scope import Scope
+from doggedly.core.urls import canonical_url, is_web_url
+from doggedly.core.works import merge_hits, plain_doi
 from doggedly.settings import Settings
 from doggedly.tools.web.protocol import failure_kind, retry_after
 
 SEARCH_SECONDS = 30
+
+_LONGEST_URL = 2000
+_SNIPPET_CHARACTERS = 500
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
@@ -23,9 +29,11 @@ _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, SyntaxError)
 
 @dataclass(frozen=True)
 class SearchQuery:
+    """A backend may pass `scope` on to its service. Its hits are held to it either way."""
+
     text: str
     limit: int
-    exclude_domains: tuple[str, ...] = ()
+    scope: Scope = field(default_factory=Scope)
 
 
 @dataclass(frozen=True)
@@ -36,18 +44,22 @@ class SearchContext:
     http: httpx.AsyncClient
 
 
-SearchFunction = Callable[[SearchQuery, SearchContext], Awaitable[list[Hit]]]
+SearchFunction = Callable[[SearchQuery, SearchContext], Awaitable[list[Hit]] | list[Hit]]
 
 
 @dataclass(frozen=True)
 class Backend:
     name: str
     description: str
-    min_interval_seconds: float
+    min_interval_seconds: float | Callable[[Settings], float]
     max_query_length: int
     key_variable: str | None
     is_paid: Callable[[Settings], bool]
     _function: SearchFunction
+
+    def interval(self, settings: Settings) -> float:
+        seconds = self.min_interval_seconds
+        return seconds(settings) if callable(seconds) else seconds
 
     async def search(self, query: SearchQuery, context: SearchContext) -> list[Hit]:
         """An empty list means that the service answered and had nothing. Failures raise."""
@@ -56,7 +68,9 @@ class Backend:
             raise DoggedlyError(ErrorKind.REJECTED, "The search query is empty.")
         try:
             async with asyncio.timeout(SEARCH_SECONDS):
-                return _usable(await self._function(replace(query, text=text), context), query)
+                # In a thread, in case it is a plain function that blocks.
+                hits = await asyncio.to_thread(self._function, replace(query, text=text), context)
+                return _usable(await hits if inspect.isawaitable(hits) else hits, query)
         except DoggedlyError:
             raise
         except httpx.HTTPStatusError as error:
@@ -117,7 +131,7 @@ def search_backend(
     *,
     description: str,
     max_query_length: int = 400,
-    min_interval_seconds: float = 0,
+    min_interval_seconds: float | Callable[[Settings], float] = 0,
     key_variable: str | None = None,
     is_paid: Callable[[Settings], bool] = lambda _: False,
 ) -> Callable[[SearchFunction], Backend]:
@@ -154,12 +168,27 @@ def _clip(text: str, length: int) -> str:
 
 
 def _usable(hits: Iterable[Hit], query: SearchQuery) -> list[Hit]:
-    by_page: dict[str, Hit] = {}
-    for found in hits:
-        hit = found.model_copy(
-            update={name: _one_line(value) for name, value in found if isinstance(value, str)}
-        )
-        excluded = any(in_domain(hit.url, domain) for domain in query.exclude_domains)
-        if is_web_url(hit.url) and not excluded:
-            by_page.setdefault(canonical_url(hit.url), hit)
-    return list(by_page.values())[: query.limit]
+    by_work: dict[str, list[Hit]] = {}
+    pages: dict[str, str] = {}
+    for hit in map(_tidy, hits):
+        # One that brings its text is never fetched, so any address will do to cite it by.
+        readable = is_web_url(hit.url) or bool(hit.url and hit.text)
+        in_scope = not query.scope.objection(hit.url, hit.published)
+        if readable and in_scope and len(hit.url) <= _LONGEST_URL:
+            page = canonical_url(hit.url)
+            by_work.setdefault(pages.setdefault(page, hit.doi or page), []).append(hit)
+    return [merge_hits(same) for same in by_work.values()][: query.limit]
+
+
+def _tidy(hit: Hit) -> Hit:
+    lines = {name: _one_line(value) for name, value in hit if isinstance(value, str)}
+    full_text = lines.get("full_text_url", "")
+    tidied = {
+        "snippet": lines["snippet"] or (lines["abstract"] or lines["text"])[:_SNIPPET_CHARACTERS],
+        "authors": tuple(filter(None, map(_one_line, hit.authors))),
+        "doi": plain_doi(lines.get("doi")),
+        "full_text_url": full_text if is_web_url(full_text) else None,
+        "abstract": _UNSTORABLE.sub("", hit.abstract).strip(),
+        "text": _UNSTORABLE.sub("", hit.text).strip(),
+    }
+    return hit.model_copy(update=lines | tidied)

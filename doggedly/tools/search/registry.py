@@ -1,29 +1,64 @@
-"""Backends by name. Each is imported only when asked for."""
+"""Backends by name, and which of them a run gets. Each is imported only when asked for."""
 
 import importlib
 import pkgutil
+from importlib.metadata import EntryPoint
 from typing import TYPE_CHECKING
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.goal import Goal
+from doggedly.core.spec import OWN_SOURCES
 from doggedly.settings import Settings
 from doggedly.tools.search import backends
 
 if TYPE_CHECKING:
     from doggedly.tools.search.backend import Backend
 
+# Stands for all of the scholarly backends, which a model may then use where they suit.
+SCHOLARLY = "scholarly"
+_SCHOLARLY_BACKENDS = ("arxiv", "pubmed", "openalex")
+
 
 def backend_named(settings: Settings, name: str) -> "Backend":
-    names = sorted(module.name for module in pkgutil.iter_modules(backends.__path__))
-    if name not in names:
+    built_in = sorted(module.name for module in pkgutil.iter_modules(backends.__path__))
+    if name == "searxng" and not settings.searxng_url:
+        fix = "Set SEARXNG_URL to the address of an instance."
+        raise DoggedlyError(ErrorKind.USAGE, "searxng has no address.", fix)
+    if name in built_in:
+        backend: Backend = getattr(importlib.import_module(f"{backends.__name__}.{name}"), name)
+        return backend
+    from doggedly.tools.search.loading import installed_backend, own_backends
+
+    own = own_backends(settings, taken=(*built_in, SCHOLARLY, OWN_SOURCES))
+    if name not in own:
         raise DoggedlyError(
             ErrorKind.USAGE,
             f"There is no search backend named {name!r}.",
-            f"Choose from: {', '.join(names)}.",
+            f"Choose from: {', '.join([*built_in, *own])}.",
         )
-    backend: Backend = getattr(importlib.import_module(f"{backends.__name__}.{name}"), name)
-    return backend
+    found = own[name]
+    return installed_backend(found) if isinstance(found, EntryPoint) else found
 
 
 def default_backends(settings: Settings) -> tuple[str, ...]:
-    """Without a key both services throttle early, so each covers for the other."""
-    return ("tavily",) if settings.tavily_api_key else ("tavily", "duckduckgo")
+    """Those that the user set up. Without a key both others throttle early, so each covers for
+    the other."""
+    set_up = {"tavily": settings.tavily_api_key, "searxng": settings.searxng_url}
+    return tuple(name for name in set_up if set_up[name]) or ("tavily", "duckduckgo")
+
+
+def search_names(settings: Settings, goal: Goal, *, has_model: bool) -> tuple[str, ...]:
+    """The goal's `search`, checked, or else the default."""
+    if goal.search or goal.sources:
+        names = dict.fromkeys(goal.search)
+        return tuple(n if n == SCHOLARLY else backend_named(settings, n).name for n in names)
+    return (*default_backends(settings), *([SCHOLARLY] if has_model else []))
+
+
+def split_backends(
+    names: tuple[str, ...], *, has_model: bool
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Those that get every search, and those that get only the searches a model sends them."""
+    named = tuple(name for name in names if name != SCHOLARLY)
+    rest = tuple(name for name in _SCHOLARLY_BACKENDS if SCHOLARLY in names and name not in named)
+    return (named, rest) if has_model and named else (named + rest, ())

@@ -2,6 +2,7 @@ import httpx
 import pytest
 
 from doggedly.core.errors import DoggedlyError
+from doggedly.core.scope import Scope
 from doggedly.settings import Settings
 from doggedly.tools.search.backend import SearchContext, SearchQuery
 from doggedly.tools.search.registry import backend_named
@@ -28,11 +29,11 @@ async def http():
 def search(web, http):
     """Takes a backend or its name; keyword arguments in capitals override settings."""
 
-    async def run(backend, text="otters urchins", limit=5, exclude=(), **variables):
+    async def run(backend, text="otters urchins", limit=5, exclude=(), scope=None, **variables):
         settings = Settings.from_variables(web.variables | variables)
         if isinstance(backend, str):
             backend = backend_named(settings, backend)
-        query = SearchQuery(text, limit, exclude)
+        query = SearchQuery(text, limit, Scope(exclude_domains=exclude, **(scope or {})))
         return await backend.search(query, SearchContext(settings, http))
 
     return run

@@ -1,6 +1,7 @@
 """DuckDuckGo's HTML endpoint, which needs no key."""
 
 import re
+from datetime import UTC, datetime
 from urllib.parse import parse_qs, urljoin, urlsplit
 
 import httpx
@@ -16,23 +17,28 @@ from doggedly.tools.search.backend import (
     SearchQuery,
     search_backend,
 )
+from doggedly.tools.search.operators import with_sites
 from doggedly.tools.web.protocol import retry_after, user_agent
 
 # DuckDuckGo turns away a client that searches too often with any of these, and names no wait.
 _TURNED_AWAY = (202, 403, 418, 429)
 _COOL_OFF_SECONDS = 30.0
+_LONGEST_QUERY = 499
 _SITE = "duckduckgo.com"
 
 
 @search_backend(
     description="General web search; takes a few keywords, and site: or quoted phrases.",
-    max_query_length=499,
+    max_query_length=_LONGEST_QUERY,
     min_interval_seconds=2,
 )
 async def duckduckgo(query: SearchQuery, context: SearchContext) -> list[Hit]:
+    form, scope = {"q": with_sites(query, _LONGEST_QUERY)}, query.scope
+    if scope.has_dates:
+        form["df"] = f"{scope.since or '1970-01-01'}..{scope.until or datetime.now(UTC).date()}"
     response = await context.http.post(
         f"{context.settings.duckduckgo_base_url.rstrip('/')}/html/",
-        data={"q": query.text},
+        data=form,
         headers={"User-Agent": user_agent()},
         timeout=SEARCH_SECONDS,
     )

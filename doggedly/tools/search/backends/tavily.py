@@ -15,6 +15,7 @@ from doggedly.tools.search.backend import (
 from doggedly.tools.web.protocol import retry_after, user_agent
 
 _MAX_RESULTS = 20
+_MAX_INCLUDED_DOMAINS = 300
 _MAX_EXCLUDED_DOMAINS = 150
 _SPENT_LIMITS = {432: "plan", 433: "pay-as-you-go"}
 
@@ -27,7 +28,7 @@ _SPENT_LIMITS = {432: "plan", 433: "pay-as-you-go"}
 async def tavily(query: SearchQuery, context: SearchContext) -> list[Hit]:
     from tavily import AsyncTavilyClient  # slow to import, and the CLI only checks the name
 
-    key = context.settings.tavily_api_key
+    key, scope = context.settings.tavily_api_key, query.scope
     headers = {"User-Agent": user_agent()}
     if not key:
         # The SDK leaves this out when it is handed a client.
@@ -39,7 +40,10 @@ async def tavily(query: SearchQuery, context: SearchContext) -> list[Hit]:
             query.text,
             search_depth="basic",
             max_results=min(query.limit, _MAX_RESULTS),
-            exclude_domains=list(query.exclude_domains[:_MAX_EXCLUDED_DOMAINS]) or None,
+            include_domains=list(scope.include_domains[:_MAX_INCLUDED_DOMAINS]) or None,
+            exclude_domains=list(scope.exclude_domains[:_MAX_EXCLUDED_DOMAINS]) or None,
+            start_date=scope.since and scope.since.isoformat(),
+            end_date=scope.until and scope.until.isoformat(),
             timeout=SEARCH_SECONDS,
         )
     return [

@@ -1,0 +1,53 @@
+"""When hits at different addresses are one work, and what is then known of it."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import unquote
+
+from doggedly.core.evidence import Document, Hit
+from doggedly.core.urls import canonical_url
+
+_DOI = re.compile(r"10\.\d{4,9}/\S+")
+_DOI_PAGE = re.compile(r"https?://(?:(?:dx\.)?doi\.org|[^/]+/doi(?:/[a-z]+)?)/(10\.[^?#]+)", re.I)
+_ARXIV_PAGE = re.compile(
+    r"https?://(?:\w+\.)?arxiv\.org/(?:abs|pdf|html)/([^?#]+?)(?:v\d+)?(?:\.pdf)?/?(?:[?#]|$)", re.I
+)
+
+
+def plain_doi(text: str | None) -> str | None:
+    """Without a prefix or address, and in lower case, as DOIs ignore case."""
+    found = _DOI.search(unquote(text or ""))
+    return found[0].lower() if found else None
+
+
+def doi_in(url: str) -> str | None:
+    if found := _ARXIV_PAGE.match(url):
+        return f"10.48550/arxiv.{found[1].lower()}"
+    return plain_doi(found[1]) if (found := _DOI_PAGE.match(url)) else None
+
+
+def identities(hit: Hit) -> tuple[str, ...]:
+    """Two hits that share one of these are the same work."""
+    full_text = hit.full_text_url and canonical_url(hit.full_text_url)
+    known = (canonical_url(hit.url), full_text, hit.doi, doi_in(hit.url))
+    return tuple(dict.fromkeys(filter(None, known)))
+
+
+def merge_hits(hits: Sequence[Hit]) -> Hit:
+    """At the first one's address. A catalogue's record is trusted over a web search's."""
+    ranked = sorted(hits, key=lambda hit: not is_catalogued(hit))
+    fields = {name: value for hit in reversed(ranked) for name, value in hit if value}
+    return Hit.model_validate(fields | {"url": hits[0].url})
+
+
+def is_catalogued(hit: Hit) -> bool:
+    return bool(hit.doi or hit.venue or hit.abstract or hit.retracted)
+
+
+def described(document: Document, hit: Hit) -> Document:
+    """A paper's own title and date are often its file's, so a catalogue's replace them."""
+    record = {name: value for name, value in hit if name in Document.model_fields and value}
+    record.pop("text", None)
+    if not is_catalogued(hit):
+        record = {name: value for name, value in record.items() if not getattr(document, name)}
+    return document.model_copy(update=record)

@@ -1,0 +1,7 @@
+"""All that a search backend or tool of your own needs. See docs/search.md."""
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.evidence import Hit
+from doggedly.tools.search.backend import SearchContext, SearchQuery, search_backend
+
+__all__ = ["DoggedlyError", "ErrorKind", "Hit", "SearchContext", "SearchQuery", "search_backend"]
