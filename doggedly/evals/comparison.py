@@ -36,7 +36,7 @@ class VariantResult(Value):
 
 
 class RunResult(Value):
-    """`status` is the report's, or `failed`."""
+    """`status` is the report's, or `failed` with an `error`."""
 
     case_id: str
     type: str
@@ -44,6 +44,7 @@ class RunResult(Value):
     run_id: str
     status: str
     answer: str | None
+    error: str | None
     scores: Scores
 
 
@@ -116,6 +117,7 @@ def _run_result(case: Case, outcome: Outcome) -> RunResult:
         run_id=outcome.run_id,
         status=report.status if report else "failed",
         answer=report.answer if report else None,
+        error=outcome.error,
         scores=score(case, outcome),
     )
 

@@ -53,7 +53,7 @@ class Folder:
 
     def settings(self, base: Settings) -> Settings:
         """The user's keys and models, but none of their data and no cluster of theirs."""
-        own = {"doggedly_database_url": "", "log_dir": None, "temporal": {}}
+        own: dict[str, object] = {"doggedly_database_url": "", "log_dir": None, "temporal": {}}
         return base.model_copy(update={"doggedly_home": self.path / "home", **own})
 
     def commit_to(self, suite: Suite, variants: Mapping[str, Goal], judge: str | None) -> None:
@@ -63,7 +63,9 @@ class Folder:
             **({"judge": judge} if judge else {}),
         }
         for name, goal in variants.items():
-            digests[f"set of options for {name}"] = _digest(goal.model_dump(exclude_defaults=True))
+            digests[f"set of options for {name}"] = _digest(
+                goal.model_dump(mode="json", exclude_defaults=True)
+            )
         manifest = self._read()
         for part, digest in digests.items():
             if manifest.digests.get(part, digest) != digest:

@@ -40,6 +40,8 @@ def notes(results: Results) -> list[str]:
     ):
         if number:
             lines.append(f"{counted(number, 'run')} {what}.")
+    if error := next((run.error for run in results.runs if run.error), None):
+        lines.append(f"The first failure: {error}")
     return lines
 
 

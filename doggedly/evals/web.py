@@ -64,8 +64,10 @@ class OfflineWeb:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for closable in (*self._servers, *self._visitors):
-            closable.close()
+        for server in self._servers:
+            server.close()
+        for visitor in self._visitors:
+            visitor.close()
         for server in self._servers:
             await server.wait_closed()
 
