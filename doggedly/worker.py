@@ -29,6 +29,7 @@ from doggedly.settings import Settings
 from doggedly.tools.asking import Models
 from doggedly.tools.cashier import Cashier
 from doggedly.tools.readers.pool import ReaderPool
+from doggedly.tools.search.feed_sources import FeedSpotter
 from doggedly.tools.web_fetch import WebFetcher
 from doggedly.tools.web_search import WebSearch
 from doggedly.workflows.board import SEARCH_ATTRIBUTES
@@ -68,7 +69,7 @@ async def running_worker(
         cashier, library = Cashier(database), Library(database)
         readers = ReaderPool(min(os.cpu_count() or 1, _MOST_READERS))
         models, search = Models(settings, cashier), WebSearch(settings, cashier, library)
-        fetcher = WebFetcher(settings, readers, database)
+        fetcher = WebFetcher(settings, FeedSpotter(readers), database)
         for resource in (readers, models, search, fetcher):
             resources.push_async_callback(resource.close)
         resources.push_async_callback(cashier.drain, 1)
