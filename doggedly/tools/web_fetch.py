@@ -106,8 +106,8 @@ class WebFetcher:
         if document := await self._read_as_sent(page):
             return await self._keep(page.url, document, page.headers)
         rendered = await self._renderer.render(page)
-        if not isinstance(rendered, bytes):
-            return rendered.url
+        if isinstance(rendered, str):
+            return rendered
         document = await self._read(rendered, page.url, "text/html; charset=utf-8")
         if is_notice(document.text):
             raise DoggedlyError(ErrorKind.UNREADABLE, "The page's scripts did not load its text.")

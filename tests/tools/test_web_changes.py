@@ -1,6 +1,6 @@
 """Conditional requests, and asking whether a page has changed."""
 
-from contextlib import aclosing, closing
+from contextlib import asynccontextmanager, closing
 
 import pytest
 
@@ -37,8 +37,15 @@ def web():
 @pytest.fixture
 def new_fetcher(tmp_path):
     settings = Settings(doggedly_allow_hosts="127.0.0.1")
-    with closing(Database(f"sqlite:///{tmp_path}/db")) as database:
-        yield lambda: aclosing(WebFetcher(settings, PlainReaders(), database))
+
+    @asynccontextmanager
+    async def make():
+        with closing(Database(f"sqlite:///{tmp_path}/db")) as database:
+            fetcher = WebFetcher(settings, PlainReaders(), database)
+            yield fetcher
+            await fetcher.close()
+
+    return make
 
 
 @pytest.fixture

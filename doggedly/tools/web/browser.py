@@ -13,14 +13,12 @@ from doggedly.tools.web.robots import Robots
 if TYPE_CHECKING:
     from playwright.async_api import Browser, Playwright
 
-    from doggedly.tools.web.tab import Moved
-
 BROWSERS_AT_ONCE = 2
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 _FLAGS = (
     # Every name and every number fails to resolve, without a DNS query.
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP * ^NOTFOUND",
     # All traffic, also to loopback, is bound to a proxy, which therefore cannot be found.
     "--proxy-server=http://nowhere.invalid",
     "--proxy-bypass-list=<-loopback>",
@@ -42,8 +40,11 @@ class Renderer:
         self._robots = robots
         self._turns = asyncio.Semaphore(BROWSERS_AT_ONCE)
 
-    async def render(self, page: Download) -> "bytes | Moved":
-        """The HTML that the scripts leave, in UTF-8. The caller sets the deadline."""
+    async def render(self, page: Download) -> bytes | str:
+        """The HTML that the scripts leave, in UTF-8, or the URL that they lead to.
+
+        The caller sets the deadline.
+        """
         if find_spec("playwright") is None:
             raise _missing("Install doggedly[browser] to read it.")
         from playwright.async_api import Error, async_playwright

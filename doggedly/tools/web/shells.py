@@ -11,8 +11,8 @@ _LONGEST_FRAME = 200
 _SCRIPT = re.compile(rb"<script\b", re.I)
 _NOTICE = re.compile(
     r"(enable|turn on|requires?|needs?|without|aktivieren sie|activez|activa) javascript"
-    r"|javascript (is |must be |to be )?(required|disabled|enabled|aktivier|を有効)|启用 ?javascript"
-    r"|^\W*(loading|please wait)\b.{0,20}$",
+    r"|javascript (is |must be |to be )?(required|disabled|enabled|aktivier|を有効)"
+    r"|启用 ?javascript|^\W*(loading|please wait)\b.{0,20}$",
     re.I | re.M,
 )
 _EMPTY_MOUNT = re.compile(

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from contextlib import suppress
-from typing import NamedTuple
 
 import httpx
 from playwright.async_api import Browser, Error, Page, Request, Route
@@ -24,14 +23,10 @@ _QUIET_POLLS = 3
 _QUIET_POLLS_WHEN_EMPTY = 12
 _LITTLE_TEXT = 100
 _PARTS_AT_ONCE = 6
+# Even with UDP forbidden, WebRTC looks up the route to a public address.
+_WITHOUT_WEBRTC = "delete window.RTCPeerConnection; delete window.webkitRTCPeerConnection"
 _FORWARDED = ("Accept", "Origin", "Referer")
 _ALLOW_ORIGIN = "Access-Control-Allow-Origin"
-
-
-class Moved(NamedTuple):
-    """A script sent the browser to another page."""
-
-    url: str
 
 
 class Tab:
@@ -40,16 +35,17 @@ class Tab:
         self._downloader = downloader
         self._robots = robots
         self._opened = False
-        self._moved: Moved | None = None
+        self._moved: str | None = None
         self._requests = self._bytes = 0
         self._turns = asyncio.Semaphore(_PARTS_AT_ONCE)
         self._pending: set[asyncio.Task[None]] = set()
         self._outage: DoggedlyError | None = None
 
-    async def load(self, browser: Browser) -> bytes | Moved:
+    async def load(self, browser: Browser) -> bytes | str:
         context = await browser.new_context(
             user_agent=user_agent(), service_workers="block", accept_downloads=False
         )
+        await context.add_init_script(_WITHOUT_WEBRTC)
         tab = await context.new_page()
         await context.route("**/*", lambda route: self._answer(route, tab))
         try:
@@ -107,7 +103,7 @@ class Tab:
             return
         await route.abort("aborted")  # this reason leaves the page in place
         if route.request.method == "GET" and route.request.frame == tab.main_frame:
-            self._moved = Moved(route.request.url)
+            self._moved = route.request.url
 
     def _is_wanted(self, request: Request) -> bool:
         """Only GET, so that a page cannot make the agent submit anything."""
