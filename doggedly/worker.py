@@ -41,7 +41,7 @@ ACTIONS: list[Action] = [
     *(lifecycle.begin, lifecycle.add_sources, lifecycle.publish),
     *(think.plan, think.reason, think.reflect),
     *(act.search, act.fetch, act.analyze),
-    write.synthesize,
+    *(write.draft, write.verify, write.check, write.synthesize),
 ]
 # Importing these anew for every run would cost more than the run's own logic.
 RUNNER = SandboxedWorkflowRunner(

@@ -1,38 +1,83 @@
-"""Synthesize: write the report and store it."""
+"""From facts to the stored report: draft its parts, verify and check them, and assemble it."""
 
 import asyncio
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
 from doggedly.activities.services import Services
 from doggedly.activities.think import working_memory
+from doggedly.core.comparison import empty_cells, table_of
 from doggedly.core.draft import Draft, finish_report
+from doggedly.core.editing import Editor, Line, Part
 from doggedly.core.extractive import compose
 from doggedly.core.layout import laid_out
 from doggedly.core.report import Usage
-from doggedly.core.steps import SynthesizeStep, Written
+from doggedly.core.steps import (
+    CHECK_BATCH,
+    CheckStep,
+    DraftStep,
+    Result,
+    SynthesizeStep,
+    VerifyStep,
+    Written,
+)
+from doggedly.core.working_memory import WorkingMemory
+from doggedly.memory import drafts, evidence
 from doggedly.memory.ledger import load_spend
 from doggedly.memory.reports import save_report
 from doggedly.memory.statuses import load_usage
 from doggedly.reports import render
-from doggedly.tools import synthesizer
+from doggedly.tools import checker, synthesizer
 
 _LONGEST_RESULT = 60_000
+_QUOTES_FOR_A_LOST_SECTION = 4
+
+
+async def draft(services: Services, step: DraftStep) -> Result:
+    memory = await working_memory(services, step)
+    write = synthesizer.draft_topic if step.part else synthesizer.draft_head
+    part = await write(services.models, memory, step) if memory.facts else None
+    if part:
+        await services.database.change(drafts.save_part, step.run_id, step.version, step.part, part)
+    return Result(note=f"{len(part.lines) if part else 0} sentences")
+
+
+async def check(services: Services, step: CheckStep) -> Result:
+    database, place = services.database, (step.run_id, step.version)
+    part = (await database.ask(drafts.load_parts, *place)).get(step.part)
+    if part and not part.checked:
+        part = await checker.checked_part(
+            services.models, await working_memory(services, step), part
+        )
+        await database.change(drafts.save_part, *place, step.part, part)
+    failed = sum(line.verdict == "failed" for line in part.lines) if part else 0
+    return Result(note=f"{failed} failed")
+
+
+async def verify(services: Services, step: VerifyStep) -> Result:
+    memory = await working_memory(services, step)
+    batch = [fact for fact in memory.facts if 0 <= fact.number - step.first < CHECK_BATCH]
+    refuted = await checker.refuted_facts(services.models, memory, batch)
+    await services.database.change(evidence.refute_facts, step.run_id, refuted)
+    return Result(note=f"{len(refuted)} of {len(batch)} claims replaced by their quotes")
 
 
 async def synthesize(services: Services, step: SynthesizeStep) -> Written:
+    """It pays for nothing. Whatever a model did not draft is made of quotes."""
+    database = services.database
     memory = await working_memory(services, step)
-    if not memory.facts or step.stop_reason == "declined":
-        draft = Draft()
-    elif step.use_model:
-        draft = await synthesizer.synthesize(services.models, memory)
-    else:
-        draft = await asyncio.to_thread(compose, memory)
-    draft = laid_out(draft, memory, memory.spec.persona)
-    usage = await services.database.ask(_usage, step.run_id)
-    report = finish_report(draft, memory, step, usage, datetime.now(UTC))
-    report = await services.database.change(save_report, report)
+    refuted = await database.ask(evidence.refuted_numbers, step.run_id)
+    facts = (fact.as_quoted() if fact.number in refuted else fact for fact in memory.facts)
+    memory = replace(memory, facts=tuple(facts))
+    parts = (
+        await database.ask(drafts.load_parts, step.run_id, step.version) if step.use_model else {}
+    )
+    written = await asyncio.to_thread(_assemble, memory, step, parts, len(refuted))
+    usage = await database.ask(_usage, step.run_id)
+    report = finish_report(written, memory, step, usage, datetime.now(UTC))
+    report = await database.change(save_report, report)
     return Written(
         status=report.status,
         stop_reason=report.stop_reason,
@@ -40,6 +85,40 @@ async def synthesize(services: Services, step: SynthesizeStep) -> Written:
         markdown=render(report, "markdown")[:_LONGEST_RESULT],
         note=report.status,
     )
+
+
+def _assemble(
+    memory: WorkingMemory, step: SynthesizeStep, parts: dict[int, Part], refuted: int
+) -> Draft:
+    if not memory.facts or step.stop_reason == "declined":
+        return Draft()
+    written = _edited(memory, step, parts) if 0 in parts else compose(memory)
+    written = laid_out(written, memory, memory.spec.persona)
+    changes: dict[str, object] = {"checks": written.checks.model_copy(update={"claims": refuted})}
+    if table := table_of(memory):
+        unknown = (f"No source gave the {what} of {thing}." for thing, what in empty_cells(memory))
+        changes |= {"sections": (table, *written.sections), "gaps": (*written.gaps, *unknown)}
+    return written.model_copy(update=changes)
+
+
+def _edited(memory: WorkingMemory, step: SynthesizeStep, parts: dict[int, Part]) -> Draft:
+    ordered = [parts[0]]
+    for number, topic in enumerate(step.topics, 1):
+        ordered.append(parts.get(number) or _of_quotes(memory, step, topic))
+    edited = Editor(memory).edit(ordered)
+    if edited.checks.dropped and not (edited.answer or edited.sections):
+        gap = "No sentence of the model's draft had support, so the report is made of quotes."
+        plain = compose(memory)
+        return plain.model_copy(update={"gaps": (*plain.gaps, gap), "checks": edited.checks})
+    return edited
+
+
+def _of_quotes(memory: WorkingMemory, step: SynthesizeStep, topic: int) -> Part:
+    """For a section whose writer failed."""
+    heading = next(item.text for item in memory.brief.plan if item.number == topic)
+    facts = synthesizer.facts_on(topic, step.topics, memory)[:_QUOTES_FOR_A_LOST_SECTION]
+    lines = (Line(text=fact.quote, fact_ids=(fact.id,), heading=heading) for fact in facts)
+    return Part(model="", lines=tuple(lines))
 
 
 def _usage(connection: Connection, run_id: str) -> Usage:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from doggedly.core.report import (
+    Checks,
     Criterion,
     Report,
     ReportFact,
@@ -43,6 +44,7 @@ class Draft(Value):
     criteria: tuple[Criterion, ...] = ()
     gaps: tuple[str, ...] = ()
     confidence: str | None = None
+    checks: Checks = Checks()
 
 
 def unmet_criteria(memory: WorkingMemory) -> list[Criterion]:
@@ -57,7 +59,7 @@ def finish_report(
     draft: Draft, memory: WorkingMemory, step: SynthesizeStep, usage: Usage, now: datetime
 ) -> Report:
     criteria = draft.criteria or tuple(unmet_criteria(memory))
-    if not memory.spec.goal.criteria:
+    if all(criterion.kind == "constraint" for criterion in criteria):
         answered = Criterion(text=ANSWERED, met=bool(draft.answer), fact_ids=draft.answer_fact_ids)
         criteria = (answered, *criteria)
     status = _status(draft, criteria, step)
@@ -67,7 +69,7 @@ def finish_report(
     limit = _CUT_SHORT.get(stop_reason) or (status != "complete" and _LIMITED.get(stop_reason))
     cited = {
         *draft.answer_fact_ids,
-        *(id for section in draft.sections for line in section.sentences for id in line.fact_ids),
+        *(id for section in draft.sections for line in section.statements for id in line.fact_ids),
         *(id for criterion in criteria for id in criterion.fact_ids),
     }
     cited_sources = {fact.source for fact in memory.facts if fact.id in cited}
@@ -87,6 +89,7 @@ def finish_report(
         criteria=criteria,
         gaps=tuple(dict.fromkeys([*([limit] if limit else []), *draft.gaps, *step.gaps])),
         confidence=draft.confidence,
+        checks=draft.checks,
         usage=usage,
     )
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from doggedly.core.answers import answering_quotes, covers, unfound_subjects
-from doggedly.core.draft import Draft, unmet_criteria
+from doggedly.core.comparison import empty_cells, filled_cells
+from doggedly.core.draft import ANSWERED, Draft, unmet_criteria
 from doggedly.core.evidence import Document
 from doggedly.core.leads import source_about
 from doggedly.core.passages import (
@@ -56,6 +57,8 @@ def pick_findings(
 
 def compose(memory: WorkingMemory) -> Draft:
     """A report made of quotes, grouped by the place they come from."""
+    if filled_cells(memory):
+        return _beside_a_table(memory)
     question = memory.spec.goal.question
     ranking = rank_facts(memory, question)
     answer = answering_quotes(memory, ranking)
@@ -84,6 +87,23 @@ def compose(memory: WorkingMemory) -> Draft:
 
 def quoted(fact: Fact) -> Sentence:
     return Sentence(text=fact.quote, fact_ids=(fact.id,), verbatim=True, confidence=fact.confidence)
+
+
+def _beside_a_table(memory: WorkingMemory) -> Draft:
+    """The table is the report. A criterion that is one of its columns is met when that is full."""
+    comparison, filled, empty = memory.brief.comparison, filled_cells(memory), empty_cells(memory)
+    criteria = []
+    for criterion in unmet_criteria(memory):
+        if comparison and criterion.text in comparison.attributes:
+            ids = (fact.id for (_, what), (fact, _) in filled.items() if what == criterion.text)
+            met = all(what != criterion.text for _, what in empty)
+            criteria.append(criterion.model_copy(update={"met": met, "fact_ids": tuple(ids)}))
+        else:
+            criteria.append(_judge(criterion, memory)[0])
+    if not memory.spec.goal.criteria:
+        every = tuple(dict.fromkeys(fact.id for fact, _ in filled.values()))
+        criteria.insert(0, Criterion(text=ANSWERED, met=not empty, fact_ids=every))
+    return Draft(criteria=tuple(criteria))
 
 
 def _finding(page: Page, passage: range, score: float) -> Finding:

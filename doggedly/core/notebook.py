@@ -146,6 +146,7 @@ class Notebook(BaseModel):
         self.pending += decision.batch
         self.revise(
             plan=decision.plan,
+            comparison=decision.comparison or self.brief.comparison,
             advice=decision.advice or self.brief.advice,
             doubted=tuple(sorted({*self.brief.doubted, *decision.doubted})),
         )

@@ -23,6 +23,18 @@ class SubQuestion(Value):
 Plan = tuple[SubQuestion, ...]
 
 
+class Comparison(Value):
+    """The rows and columns of a table to fill."""
+
+    things: tuple[str, ...]
+    attributes: tuple[str, ...]
+    title: str = "Comparison"
+
+    @property
+    def size(self) -> int:
+        return len(self.things) * len(self.attributes)
+
+
 class Search(Value):
     """Search, then read the first `take` new hits: if a `name` is given, only those about it.
 

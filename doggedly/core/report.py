@@ -46,13 +46,45 @@ class Sentence(Value):
     confidence: float | None = None
 
 
+class Row(Value):
+    """A cell with no `fact_ids` is unknown."""
+
+    label: str
+    cells: tuple[Sentence, ...]
+
+
+class Table(Value):
+    columns: tuple[str, ...]
+    rows: tuple[Row, ...]
+
+
+class Checks(Value):
+    """What became of a model's `sentences`. The rules saw them all, and a model `by_model` of them.
+
+    `claims` counts the facts whose claim a model's check replaced by the quote.
+    """
+
+    sentences: int = 0
+    by_model: int = 0
+    repaired: int = 0
+    replaced: int = 0
+    dropped: int = 0
+    claims: int = 0
+
+
 class Section(Value):
     """`style` says whether the sentences run on as a paragraph or stand one to a bullet."""
 
     heading: str
     sentences: tuple[Sentence, ...]
     style: Literal["prose", "bullets"] = "prose"
-    table: None = None
+    table: Table | None = None
+
+    @property
+    def statements(self) -> tuple[Sentence, ...]:
+        """The sentences, and the cells that are known."""
+        cells = (cell for row in self.table.rows for cell in row.cells) if self.table else ()
+        return (*self.sentences, *(cell for cell in cells if cell.fact_ids))
 
 
 class ReportFact(Value):
@@ -108,4 +140,5 @@ class Report(Value):
     criteria: tuple[Criterion, ...] = ()
     gaps: tuple[str, ...] = ()
     confidence: str | None = None
+    checks: Checks = Checks()
     usage: Usage = Usage()

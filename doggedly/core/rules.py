@@ -1,6 +1,7 @@
 """What to do next when there is no model, or it has failed."""
 
 from doggedly.core.answers import is_settled
+from doggedly.core.comparison import comparison_in, filled_cells, searches_for_cells
 from doggedly.core.extractive import compose
 from doggedly.core.leads import SAME_THING, find_leads, subject_sources, worth_reading
 from doggedly.core.names import subjects_of, title_match, without_tail
@@ -24,6 +25,11 @@ def plan_by_rules(memory: WorkingMemory) -> Decision:
     topic = keywords(goal.question)
     names = subjects_of(goal.question)[:MOST_SUBJECTS]
     things = listed_things(goal.question)[:MOST_SUBJECTS]
+    if comparison := None if memory.brief.focus else comparison_in(goal):
+        plan = tuple(SubQuestion(number=n, text=t) for n, t in enumerate(comparison.things, 1))
+        queries = [*reversed(memory.directions), *comparison.things]
+        batch = Batch(searches=tuple(Search(query=query, take=2) for query in queries))
+        return Decision(plan=plan, comparison=comparison, batch=batch, note="a comparison")
     aims = [*goal.criteria, *(text for text in goal.constraints if not forbids(text))]
     searches = [
         *(Search(query=text, take=take) for text in reversed(memory.directions)),
@@ -39,6 +45,12 @@ def plan_by_rules(memory: WorkingMemory) -> Decision:
 def choose_by_rules(memory: WorkingMemory, *, may_stop: bool = True) -> Decision:
     """Enough facts, stop; leads, follow; unread hits, fetch; otherwise search for what is unmet."""
     memory = memory.focused()
+    if cells := searches_for_cells(memory):
+        return Decision(
+            plan=memory.brief.plan, batch=Batch(searches=tuple(cells)), note="empty cells"
+        )
+    if memory.brief.comparison and filled_cells(memory):
+        return Decision(plan=memory.brief.plan, done=True, note="every cell was looked for")
     draft = compose(memory)
     wanted = [c.text for c in draft.criteria if c.kind == "criterion" and not c.met]
     wanted += [] if draft.answer else [memory.spec.goal.question]

@@ -17,6 +17,9 @@ PHASES = {
     "fetch": "researching",
     "analyze": "researching",
     "reflect": "reflecting",
+    "draft": "writing",
+    "verify": "checking",
+    "check": "checking",
     "synthesize": "writing",
 }
 

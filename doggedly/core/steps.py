@@ -6,13 +6,14 @@ from datetime import datetime, timedelta
 from typing import ClassVar
 
 from doggedly.core.goal import Goal
-from doggedly.core.plan import Batch, Plan
+from doggedly.core.plan import Batch, Comparison, Plan
 from doggedly.core.report import ReportStatus, StopReason, Usage
 from doggedly.core.spec import RunSpec
 from doggedly.core.status import Problem, RunState
 from doggedly.core.value import Value
 
 PAGE_SECONDS = 45
+CHECK_BATCH = 20
 # How long a run stands still when its worker dies between two steps.
 WORKFLOW_TASK_TIMEOUT = timedelta(seconds=8)
 
@@ -25,6 +26,7 @@ class Brief(Value):
     """
 
     plan: Plan = ()
+    comparison: Comparison | None = None
     focus: str = ""
     directions: tuple[str, ...] = ()
     banned: tuple[str, ...] = ()
@@ -95,9 +97,10 @@ class ReflectStep(Choice):
 
 
 class Decision(Result):
-    """`done` means that the criteria look met."""
+    """`done` means that the criteria look met. A batch that comes with it is the last one."""
 
     plan: Plan
+    comparison: Comparison | None = None
     batch: Batch = Batch()
     done: bool = False
     advice: str = ""
@@ -163,12 +166,44 @@ class Analysed(Result):
     facts: tuple[int, ...]
 
 
+class PartStep(Thought):
+    """Part 0 is the report's head. Each later one is the section on one of the topics."""
+
+    version: int
+    part: int
+
+    @property
+    def target(self) -> str:
+        return f"section {self.part}" if self.part else "answer"
+
+
+class DraftStep(PartStep):
+    activity = "draft"
+
+    topics: tuple[int, ...]
+
+
+class CheckStep(PartStep):
+    activity = "check"
+
+
+class VerifyStep(Thought):
+    activity = "verify"
+
+    first: int
+
+    @property
+    def target(self) -> str:
+        return f"F{self.first} to F{min(self.first + CHECK_BATCH - 1, self.brief.fact_mark)}"
+
+
 class SynthesizeStep(Thought):
     """`branch_lost` means that some line of research failed altogether."""
 
     activity = "synthesize"
 
     version: int
+    topics: tuple[int, ...] = ()
     stop_reason: StopReason
     gaps: tuple[str, ...] = ()
     branch_lost: bool = False

@@ -17,6 +17,12 @@ SAME_QUERY_OVERLAP = 0.8
 _FORBIDS = re.compile(r"(no|not|never|avoid|exclude|ignore|skip|do not|don['’]t)\b", re.IGNORECASE)
 
 
+class Cell(Value):
+    thing: str
+    attribute: str
+    value: str
+
+
 class Finding(Value):
     """A claim and the place in a snapshot's text that supports it.
 
@@ -28,6 +34,8 @@ class Finding(Value):
     claim: str
     confidence: float
     header: str = ""
+    sub_question: int = 0
+    cells: tuple[Cell, ...] = ()
 
 
 class Fact(Finding):
@@ -38,6 +46,10 @@ class Fact(Finding):
     @property
     def id(self) -> str:
         return f"F{self.number}"
+
+    def as_quoted(self) -> "Fact":
+        """Without what a model made of the quote."""
+        return self.model_copy(update={"claim": self.quote, "cells": ()})
 
 
 class Entry(Value):
@@ -75,7 +87,8 @@ class WorkingMemory:
         if not self.brief.focus:
             return self
         goal = self.spec.goal.model_copy(update={"question": self.brief.focus, "criteria": ()})
-        return replace(self, spec=self.spec.model_copy(update={"goal": goal}))
+        brief = self.brief.model_copy(update={"comparison": None})
+        return replace(self, spec=self.spec.model_copy(update={"goal": goal}), brief=brief)
 
     @cached_property
     def queries(self) -> list[str]:

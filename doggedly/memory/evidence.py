@@ -1,8 +1,8 @@
 """A run's sources and facts. Storing one again changes nothing and gives the same number."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from sqlalchemy import Connection, Table, func, insert, select
+from sqlalchemy import Connection, Table, func, insert, select, update
 
 from doggedly.core.evidence import Snapshot
 from doggedly.core.steps import Thought
@@ -51,7 +51,7 @@ def add_facts(
     numbers = {(row.start, row.end): row.number for row in stored}
     last = last_number(connection, facts, run_id)
     rows = []
-    for finding in findings:
+    for finding in _merged(findings):
         if (finding.start, finding.end) not in numbers:
             last = numbers[finding.start, finding.end] = last + 1
             place = {"run_id": run_id, "number": last, "source": source}
@@ -59,6 +59,27 @@ def add_facts(
     if rows:
         connection.execute(insert(facts), rows)
     return sorted({numbers[finding.start, finding.end] for finding in findings})
+
+
+def _merged(findings: Sequence[Finding]) -> Iterable[Finding]:
+    """One quote is one fact, with the table cells of every finding in it."""
+    by_place: dict[tuple[int, int], Finding] = {}
+    for finding in findings:
+        first = by_place.setdefault((finding.start, finding.end), finding)
+        cells = tuple(dict.fromkeys(first.cells + finding.cells))
+        by_place[finding.start, finding.end] = first.model_copy(update={"cells": cells})
+    return by_place.values()
+
+
+def refute_facts(connection: Connection, run_id: str, numbers: Sequence[int]) -> None:
+    """Their claims stay as they were, because prompts that are under way hold them."""
+    these = (facts.c.run_id == run_id, facts.c.number.in_(numbers))
+    connection.execute(update(facts).where(*these).values(refuted=True))
+
+
+def refuted_numbers(connection: Connection, run_id: str) -> set[int]:
+    query = select(facts.c.number).where(facts.c.run_id == run_id, facts.c.refuted)
+    return set(connection.scalars(query))
 
 
 def load_working_memory(connection: Connection, step: Thought) -> WorkingMemory:

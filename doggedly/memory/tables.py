@@ -99,7 +99,20 @@ facts = Table(
     Column("quote", Text, nullable=False),
     Column("header", Text, nullable=False),
     Column("confidence", Float, nullable=False),
+    Column("sub_question", Integer, nullable=False),
+    Column("cells", JSON, nullable=False),
+    # A model found that the quote does not entail the claim.
+    Column("refuted", Boolean, nullable=False, default=False),
     UniqueConstraint("run_id", "source", "start", "end"),
+)
+
+drafts = Table(
+    "drafts",
+    metadata,
+    _run_key(),
+    Column("version", Integer, primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("body", Text, nullable=False),
 )
 
 reports = Table(

@@ -34,7 +34,10 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True)
 class Question(Generic[Shape]):
-    """`variables(characters)` fills the step's prompt file with about that much evidence."""
+    """`variables(characters)` fills the step's prompt file with about that much evidence.
+
+    `prompt` names that file, where it is not named after the step.
+    """
 
     step: str
     shape: type[Shape]
@@ -44,6 +47,7 @@ class Question(Generic[Shape]):
     strong: bool = True
     effort: Literal["low", "medium"] = "low"
     for_report: bool = False
+    prompt: str = ""
 
 
 class Models:
@@ -134,7 +138,7 @@ def _ways_to_ask(
     @cache
     def prompt(size: float) -> Prompt:
         variables = question.variables(int(question.characters * size))
-        system, user = render_prompt(question.step, variables, spec.prompts)
+        system, user = render_prompt(question.prompt or question.step, variables, spec.prompts)
         return Prompt(
             system=system,
             user=user + extra,

@@ -1,20 +1,22 @@
 """The content_analyzer tool: a model points at numbered sentences, and code cuts the quotes."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import dropwhile, takewhile
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from doggedly.core.claims import unsupported
+from doggedly.core.comparison import cell_findings
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.extractive import pick_findings
 from doggedly.core.passages import Page, Relevance, excerpt, page_of
+from doggedly.core.plan import Comparison
 from doggedly.core.spec import RunSpec
 from doggedly.core.steps import AnalyzeStep
 from doggedly.core.terms import terms
-from doggedly.core.working_memory import Finding, aims_of
+from doggedly.core.working_memory import Cell, Finding, aims_of
 from doggedly.tools.asking import Models, Question
 
 MOST_FACTS = 8
@@ -27,6 +29,7 @@ class Claim(BaseModel):
     first: int
     last: int
     claim: str
+    sub_question: int = 0
     confidence: Literal["high", "medium", "low"] = "medium"
 
 
@@ -34,14 +37,30 @@ class Analysis(BaseModel):
     facts: list[Claim] = Field(max_length=MOST_FACTS)
 
 
+class TableEntry(BaseModel):
+    thing: int
+    attribute: int
+    value: str
+
+
+class TableClaim(Claim):
+    cells: list[TableEntry] = Field(default=[], max_length=8)
+
+
+class TableAnalysis(BaseModel):
+    facts: list[TableClaim] = Field(max_length=2 * MOST_FACTS)
+
+
 async def analyze(
     models: Models, spec: RunSpec, step: AnalyzeStep, source: Snapshot, rarity: Mapping[str, float]
 ) -> list[Finding]:
-    aims = aims_of(spec, step.brief)
+    aims, table = aims_of(spec, step.brief), step.brief.comparison
     if not step.use_model:
-        return await asyncio.to_thread(pick_findings, source.document, aims, rarity)
+        found = await asyncio.to_thread(pick_findings, source.document, aims, rarity)
+        return [*(cell_findings(source.document, table) if table else ()), *found]
     aims = [aim for aim in aims if aim not in spec.goal.constraints]
     aims += [step.query, *(item.text for item in step.brief.plan if item.state == "open")]
+    aims += table.attributes if table else ()
     page, scores = await asyncio.to_thread(_scored, source.document, aims)
 
     def variables(characters: int) -> dict[str, object]:
@@ -51,15 +70,16 @@ async def analyze(
             "query": step.query,
             "source": source,
             "lines": _numbered(page, excerpt(page, scores, characters)),
-            "most_facts": MOST_FACTS,
+            "most_facts": 2 * MOST_FACTS if table else MOST_FACTS,
             "longest_quote": LONGEST_QUOTE,
         }
 
-    question = Question(step.activity, Analysis, variables, 9000, 2000, strong=False)
+    shape: type[Analysis | TableAnalysis] = TableAnalysis if table else Analysis
+    question = Question(step.activity, shape, variables, 9000, 2000, strong=False)
     analysis, _ = await models.ask(spec, question)
     findings: list[Finding] = []
     for claim in analysis.facts:
-        finding = _checked(claim, page, source.document)
+        finding = _checked(claim, page, source.document, table)
         if finding and not _adds_nothing(finding, findings, page):
             findings.append(finding)
     return findings
@@ -87,7 +107,9 @@ def _adds_nothing(finding: Finding, earlier: list[Finding], page: Page) -> bool:
     return overlaps and finding.claim == page.text[finding.start : finding.end]
 
 
-def _checked(claim: Claim, page: Page, document: Document) -> Finding | None:
+def _checked(
+    claim: Claim, page: Page, document: Document, table: Comparison | None
+) -> Finding | None:
     """A claim that its quote does not support is replaced by the quote."""
     if not 1 <= claim.first <= len(page.spans):
         return None
@@ -104,7 +126,25 @@ def _checked(claim: Claim, page: Page, document: Document) -> Finding | None:
     own, known = set(terms(text)), set(terms(" ".join(evidence)))
     related = bool(own) and len(own & known) >= _LEAST_SHARED_TERMS * len(own)
     if not related or unsupported(text, evidence):
-        text, confidence = quote, _CONFIDENCE["low"]
-    else:
-        confidence = _CONFIDENCE[claim.confidence]
-    return Finding(start=start, end=end, claim=text, confidence=confidence, header=header)
+        return Finding(start=start, end=end, claim=quote, confidence=_CONFIDENCE["low"], header=header)
+    entries = claim.cells if isinstance(claim, TableClaim) else []
+    return Finding(
+        start=start,
+        end=end,
+        claim=text,
+        header=header,
+        confidence=_CONFIDENCE[claim.confidence],
+        sub_question=min(max(claim.sub_question, 0), 1000),
+        cells=tuple(_cells(entries, table, evidence)) if table else (),
+    )
+
+
+def _cells(entries: list[TableEntry], table: Comparison, evidence: list[str]) -> Iterator[Cell]:
+    things, attributes = dict(enumerate(table.things, 1)), dict(enumerate(table.attributes, 1))
+    for entry in entries:
+        value = " ".join(entry.value.split())
+        in_table = entry.thing in things and entry.attribute in attributes
+        if in_table and value and not unsupported(value, evidence):
+            yield Cell(
+                thing=things[entry.thing], attribute=attributes[entry.attribute], value=value
+            )

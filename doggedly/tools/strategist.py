@@ -5,8 +5,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from doggedly.core.claims import unsupported
+from doggedly.core.comparison import MOST_ATTRIBUTES, MOST_THINGS, searches_for_cells
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.plan import Batch, Plan, Read, Search, SubQuestion
+from doggedly.core.plan import Batch, Comparison, Plan, Read, Search, SubQuestion
 from doggedly.core.rules import choose_by_rules, new_searches, plan_by_rules
 from doggedly.core.steps import Choice, Decision, PlanStep, ReasonStep, ReflectStep
 from doggedly.core.terms import terms
@@ -34,6 +36,9 @@ class ResearchPlan(BaseModel):
     verdict: Literal["research", "refuse"] = "research"
     sub_questions: list[Branch] = Field(default=[], max_length=8)
     searches: list[Query] = Field(default=[], max_length=8)
+    things: list[str] = Field(default=[], max_length=MOST_THINGS)
+    attributes: list[str] = Field(default=[], max_length=MOST_ATTRIBUTES)
+    table_title: str = ""
 
 
 class Answered(BaseModel):
@@ -81,7 +86,12 @@ class Strategist:
         plan = _grown((), reply.sub_questions[: self._memory.spec.effort.sub_questions])
         # A model that sees no need for research does not get its way.
         batch = self._searches(reply.searches, plan) or by_rules.batch
-        return Decision(plan=plan or by_rules.plan, batch=batch, note=f"{len(plan)} sub-questions")
+        return Decision(
+            plan=plan or by_rules.plan,
+            comparison=self._comparison(reply) or by_rules.comparison,
+            batch=batch,
+            note=f"{len(plan)} sub-questions",
+        )
 
     async def reason(self, step: ReasonStep) -> Decision:
         memory = self._memory
@@ -99,6 +109,8 @@ class Strategist:
         batch = self._searches(reply.searches, plan) + Batch(reads=tuple(reads))
         note = _clip("; ".join(f"{option.action} ({option.gain})" for option in reply.options))
         done = reply.done and bool(memory.facts)
+        if done and (cells := searches_for_cells(memory.focused())):
+            return Decision(plan=plan, batch=Batch(searches=tuple(cells)), note="empty cells")
         if done and step.may_stop:
             return Decision(plan=plan, done=True, note=note)
         batch = batch or choose_by_rules(memory, may_stop=step.may_stop).batch
@@ -142,6 +154,22 @@ class Strategist:
 
         question = Question(step.activity, shape, variables, 16_000, 3000)
         return (await self._models.ask(memory.spec, question))[0]
+
+    def _comparison(self, reply: ResearchPlan) -> Comparison | None:
+        """Its labels reach the report uncited, so they may not bring in a figure or an address."""
+        goal = self._memory.spec.goal
+        asked = [goal.question, *goal.criteria, *self._memory.brief.directions]
+        things, attributes, title = (
+            tuple(
+                dict.fromkeys(
+                    _clip(t)[:80] for t in texts if t.strip() and not unsupported(t, asked)
+                )
+            )
+            for texts in (reply.things, reply.attributes, [reply.table_title])
+        )
+        if len(things) < 2 or not attributes:
+            return None
+        return Comparison(things=things, attributes=attributes, title=(*title, "Comparison")[0])
 
     def _searches(self, queries: Iterable[Query], plan: Plan) -> Batch:
         effort = self._memory.spec.effort

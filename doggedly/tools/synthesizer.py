@@ -1,31 +1,28 @@
-"""The synthesizer tool: a model drafts the report by citing fact ids, and code checks each line."""
+"""The synthesizer tool: a model drafts one part of the report, citing facts by id."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from pydantic import BaseModel, Field
 
-from doggedly.core.claims import unsupported
-from doggedly.core.draft import Draft, unmet_criteria
-from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.extractive import quoted
-from doggedly.core.ranking import heading_of
-from doggedly.core.report import Criterion, Section, Sentence
+from doggedly.core.comparison import filled_cells
+from doggedly.core.editing import Line, Part, without_citations
+from doggedly.core.steps import DraftStep
+from doggedly.core.terms import terms
 from doggedly.core.working_memory import Fact, WorkingMemory, facts_within
 from doggedly.tools.asking import Models, Question
 
-_INLINE_CITATION = re.compile(r"\s*[\[(]F\d+(?:[,;]\s*F\d+)*[\])]")
+SUMMARY_WORDS = 80
 
 
-class Line(BaseModel):
+class Said(BaseModel):
     text: str
     fact_ids: list[str] = Field(default=[], max_length=8)
     inference: bool = False
 
 
-class Part(BaseModel):
+class Passage(BaseModel):
     heading: str
-    sentences: list[Line] = Field(max_length=30)
+    sentences: list[Said] = Field(max_length=30)
 
 
 class Verdict(BaseModel):
@@ -35,111 +32,77 @@ class Verdict(BaseModel):
 
 
 class Writing(BaseModel):
-    answer: Line
-    sections: list[Part] = Field(default=[], max_length=12)
+    answer: Said
+    sections: list[Passage] = Field(default=[], max_length=12)
     criteria: list[Verdict] = Field(default=[], max_length=100)
     gaps: list[str] = Field(default=[], max_length=10)
 
 
-async def synthesize(models: Models, memory: WorkingMemory) -> Draft:
+async def draft_head(models: Models, memory: WorkingMemory, step: DraftStep) -> Part:
+    """The answer, criteria and gaps; with them the findings, unless topics have writers."""
+    effort, in_parts = memory.spec.effort, bool(step.topics)
+
     def variables(characters: int) -> dict[str, object]:
-        return {
-            "spec": memory.spec,
-            "brief": memory.brief,
-            "sources": memory.sources,
-            "facts": facts_within(
-                memory.facts, characters, lambda fact: fact.claim + fact.quote + fact.header
-            ),
+        shown = facts_within(memory.facts, characters, lambda f: f.claim + f.quote * (not in_parts))
+        return _variables(memory, shown) | {
+            "in_parts": in_parts,
+            "words": SUMMARY_WORDS if in_parts else effort.report_words,
+            "has_table": bool(filled_cells(memory)),
         }
 
-    effort = memory.spec.effort
+    tokens = 3500 if in_parts else effort.report_tokens
     question = Question(
-        "synthesize",
-        Writing,
-        variables,
-        effort.report_characters,
-        effort.report_tokens,
-        for_report=True,
+        "synthesize", Writing, variables, effort.report_characters, tokens, for_report=True
     )
     writing, model = await models.ask(memory.spec, question)
-    return _Editor(memory).edit(writing, model)
+    return Part(
+        model=model,
+        answer=next(_lines([Passage(heading="", sentences=[writing.answer])]), None),
+        lines=tuple(_lines(writing.sections)),
+        met={each.number: tuple(each.fact_ids) for each in writing.criteria if each.met},
+        gaps=tuple(writing.gaps),
+    )
 
 
-class _Editor:
-    """Lets through only what the cited quotes support."""
+async def draft_topic(models: Models, memory: WorkingMemory, step: DraftStep) -> Part | None:
+    """One section, from the facts of its sub-question alone, so that no two repeat each other."""
+    topic = step.topics[step.part - 1]
+    facts = facts_on(topic, step.topics, memory)
+    if not facts:
+        return None
+    words = max(memory.spec.effort.report_words - SUMMARY_WORDS, 200) * len(facts)
+    words = max(words // len(memory.facts), 40)
 
-    def __init__(self, memory: WorkingMemory) -> None:
-        self._memory = memory
-        self._facts = {fact.id: fact for fact in memory.facts}
-        self._said: set[str] = set()
-        self._failed = 0
+    def variables(characters: int) -> dict[str, object]:
+        shown = facts_within(facts, characters, lambda fact: fact.claim + fact.quote)
+        text = next(item.text for item in memory.brief.plan if item.number == topic)
+        return _variables(memory, shown) | {"topic": text, "words": words}
 
-    def edit(self, writing: Writing, model: str) -> Draft:
-        answer = self._supported(writing.answer)
-        sections = [section for part in writing.sections if (section := self._section(part))]
-        if self._failed and not (answer or sections):
-            raise DoggedlyError(ErrorKind.UNREADABLE, "No sentence of the draft had support.")
-        gaps = [gap for gap in writing.gaps if self._invents_nothing(gap)]
-        if self._failed:
-            gaps.append(
-                f"Sentences of the draft that their quotes did not support: {self._failed}. "
-                "They were replaced by the quote, or dropped."
-            )
-        return Draft(
-            model=model,
-            answer=answer.text if answer else None,
-            answer_fact_ids=answer.fact_ids if answer else (),
-            sections=tuple(sections),
-            criteria=tuple(self._criteria(writing.criteria)),
-            gaps=tuple(gaps),
-        )
+    question = Question(
+        "section", Passage, variables, 60 * words, 1500 + 5 * words, for_report=True
+    )
+    passage, model = await models.ask(memory.spec, question)
+    return Part(model=model, lines=tuple(_lines([passage])))
 
-    def _section(self, part: Part) -> Section | None:
-        sentences = []
-        for line in part.sentences:
-            cited = self._cited(line.fact_ids)
-            sentence = self._supported(line) or (quoted(cited[0]) if cited else None)
-            if sentence and sentence.text not in self._said:
-                self._said.add(sentence.text)
-                sentences.append(sentence)
-        heading = part.heading.strip() if self._invents_nothing(part.heading) else "Findings"
-        return Section(heading=heading, sentences=tuple(sentences)) if sentences else None
 
-    def _supported(self, line: Line) -> Sentence | None:
-        text, cited = _INLINE_CITATION.sub("", line.text).strip(), self._cited(line.fact_ids)
-        if not text:
-            return None
-        if not cited or unsupported(text, self._evidence(cited)):
-            self._failed += 1
-            return None
-        return Sentence(
-            text=text,
-            fact_ids=tuple(fact.id for fact in cited),
-            inference=line.inference,
-            confidence=(min if line.inference else max)(fact.confidence for fact in cited),
-        )
+def facts_on(topic: int, topics: tuple[int, ...], memory: WorkingMemory) -> list[Fact]:
+    words = {item.number: set(terms(item.text)) for item in memory.brief.plan}
 
-    def _criteria(self, verdicts: Iterable[Verdict]) -> Iterable[Criterion]:
-        support = {v.number: self._cited(v.fact_ids) for v in verdicts if v.met}
-        for number, criterion in enumerate(unmet_criteria(self._memory), 1):
-            ids = tuple(fact.id for fact in support.get(number, ()))
-            # A constraint such as "be brief" can be kept without any fact to show for it.
-            met = bool(ids) or (criterion.kind == "constraint" and number in support)
-            yield criterion.model_copy(update={"met": met, "fact_ids": ids})
+    def topic_of(fact: Fact) -> int:
+        if fact.sub_question in topics:
+            return fact.sub_question
+        return max(topics, key=lambda number: len(words[number].intersection(terms(fact.claim))))
 
-    def _cited(self, ids: Iterable[str]) -> list[Fact]:
-        named = dict.fromkeys(id.strip(" []").upper() for id in ids)
-        return [self._facts[id] for id in named if id in self._facts]
+    return [fact for fact in memory.facts if topic_of(fact) == topic]
 
-    def _evidence(self, facts: Iterable[Fact]) -> Iterable[str]:
-        for fact in facts:
-            document = self._memory.sources[fact.source].document
-            yield from (fact.quote, fact.header, heading_of(fact, document), document.title)
-            yield document.published or ""
 
-    def _invents_nothing(self, text: str) -> bool:
-        """Headings and gaps cite nothing, but may not bring in a number or address either."""
-        goal = self._memory.spec.goal
-        asked = [goal.question, *goal.criteria, *goal.constraints, *self._memory.brief.directions]
-        evidence = [*asked, *self._evidence(self._memory.facts)]
-        return bool(text.strip()) and not unsupported(text, evidence)
+def _variables(memory: WorkingMemory, facts: list[Fact]) -> dict[str, object]:
+    return {"spec": memory.spec, "brief": memory.brief, "sources": memory.sources, "facts": facts}
+
+
+def _lines(passages: Iterable[Passage]) -> Iterator[Line]:
+    for passage in passages:
+        for said in passage.sentences:
+            if text := without_citations(said.text):
+                ids, heading = tuple(said.fact_ids), passage.heading.strip()
+                yield Line(text=text, fact_ids=ids, inference=said.inference, heading=heading)

@@ -66,21 +66,23 @@ async def _reason(run: Run) -> Batch:
     if not notebook.pending:
         decision = await run.think(_choice(run, ReasonStep), Decision)
         notebook.adopt(decision)
+        overruled = False
         if decision.done and _deserves_second_look(run):
             notebook.second_guessed = True
-            await _reflect(run, about_to_stop=True)
-        if decision.done and not notebook.pending:
+            overruled = bool((await _reflect(run, about_to_stop=True)).batch)
+        if decision.done and not overruled:
             notebook.verdict = "criteria_met"
     batch, notebook.pending = notebook.pending, Batch()
     return batch
 
 
-async def _reflect(run: Run, *, about_to_stop: bool) -> None:
+async def _reflect(run: Run, *, about_to_stop: bool) -> Decision:
     step = _choice(run, ReflectStep).model_copy(update={"about_to_stop": about_to_stop})
     decision = await run.think(step, Decision, insist=True)
     run.notebook.adopt(decision)
     if decision.done:
         run.notebook.verdict = "criteria_met"
+    return decision
 
 
 def _deserves_second_look(run: Run) -> bool:

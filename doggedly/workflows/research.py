@@ -20,8 +20,9 @@ from doggedly.core.status import Problem, Status
 from doggedly.core.steps import Begin, Begun, Brief, Opening, Standing, Written
 from doggedly.workflows.board import Board
 from doggedly.workflows.calls import INDEXING_SECONDS, call
-from doggedly.workflows.conclusion import research_until_stopped, write_report
 from doggedly.workflows.run import CannotStartError, Run
+from doggedly.workflows.timekeeping import research_until_stopped
+from doggedly.workflows.writing import write_report
 
 
 class Handover(Opening):

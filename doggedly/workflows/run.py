@@ -10,7 +10,7 @@ from doggedly.core.notebook import Notebook
 from doggedly.core.plan import Batch
 from doggedly.core.spec import RunSpec, backends_of
 from doggedly.core.status import PHASES, Problem
-from doggedly.core.steps import AnalyzeStep, Result, Step, SynthesizeStep, Thought
+from doggedly.core.steps import AnalyzeStep, Result, Step, Thought
 from doggedly.workflows.calls import STEP_SECONDS, call
 
 R = TypeVar("R", bound=Result)
@@ -93,10 +93,7 @@ class Run:
                 if error.kind is ErrorKind.DECLINED and step.activity == "plan":
                     raise
                 gap = f"Rules stood in for the model to {step.activity}: {error}"
-                if isinstance(step, SynthesizeStep):
-                    # It has already taken its copy of the notebook's gaps.
-                    step = step.model_copy(update={"gaps": (*step.gaps, gap)})
-                elif error.kind not in CAPS:
+                if error.kind not in CAPS:
                     notebook.model_failures += error.kind is not ErrorKind.DECLINED
                     notebook.note_gap(gap)
                 elif isinstance(step, AnalyzeStep):

@@ -13,7 +13,10 @@ _STEPS = {
     "NextStep": "reason",
     "Review": "reflect",
     "Analysis": "analyze",
+    "TableAnalysis": "analyze",
     "Writing": "synthesize",
+    "Passage": "section",
+    "Rulings": "check",
 }
 
 
@@ -114,6 +117,20 @@ def _synthesize(call):
     }
 
 
+def _section(call):
+    lines = [{"text": text, "fact_ids": [id]} for id, text in facts_in(call).items()]
+    return {"heading": re.search(r"section is on: (.+)", call.user)[1], "sentences": lines}
+
+
+def statements_in(call):
+    found = re.findall(r"^Statement (\d+).*?: (.+)", call.user, re.MULTILINE)
+    return {int(number): text for number, text in found}
+
+
+def _check(call):
+    return {"rulings": [{"number": n, "verdict": "supported"} for n in statements_in(call)]}
+
+
 def _question(call):
     return re.search(r"question: (.+)", f"{call.system}\n{call.user}")[1]
 
@@ -138,4 +155,6 @@ _SENSIBLE = {
     "reflect": _reflect,
     "analyze": _analyze,
     "synthesize": _synthesize,
+    "section": _section,
+    "check": _check,
 }

@@ -1,0 +1,121 @@
+"""What a model drafted, and the editor that lets through only what its quotes support."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from doggedly.core.claims import unsupported
+from doggedly.core.draft import Draft, unmet_criteria
+from doggedly.core.extractive import quoted
+from doggedly.core.ranking import heading_of
+from doggedly.core.report import Checks, Criterion, Section, Sentence
+from doggedly.core.value import Value
+from doggedly.core.working_memory import Fact, WorkingMemory
+
+_INLINE_CITATION = re.compile(r"\s*[\[(]F\d+(?:[,;]\s*F\d+)*[\])]")
+
+
+class Line(Value):
+    """`verdict` is a model's, on whether the quotes entail the text."""
+
+    text: str
+    fact_ids: tuple[str, ...] = ()
+    inference: bool = False
+    heading: str = ""
+    verdict: Literal["unchecked", "entailed", "repaired", "failed"] = "unchecked"
+
+
+class Part(Value):
+    """What one call wrote. `met` has the facts for each criterion that it found met, by number."""
+
+    model: str
+    answer: Line | None = None
+    lines: tuple[Line, ...] = ()
+    met: dict[int, tuple[str, ...]] = {}  # noqa: RUF012
+    gaps: tuple[str, ...] = ()
+    checked: bool = False
+
+
+def without_citations(text: str) -> str:
+    return " ".join(_INLINE_CITATION.sub("", text).split())
+
+
+class Editor:
+    def __init__(self, memory: WorkingMemory) -> None:
+        self._memory = memory
+        self._facts = {fact.id: fact for fact in memory.facts}
+        self._counts: Counter[str] = Counter()
+
+    def cited(self, ids: Iterable[str]) -> list[Fact]:
+        named = dict.fromkeys(id.strip(" []").upper() for id in ids)
+        return [self._facts[id] for id in named if id in self._facts]
+
+    def evidence(self, facts: Iterable[Fact]) -> Iterable[str]:
+        for fact in facts:
+            document = self._memory.sources[fact.source].document
+            yield from (fact.quote, fact.header, heading_of(fact, document), document.title)
+            yield document.published or ""
+
+    def faults(self, line: Line) -> list[str]:
+        """What the rules hold against a line."""
+        return unsupported(line.text, self.evidence(self.cited(line.fact_ids)))
+
+    def edit(self, parts: Sequence[Part]) -> Draft:
+        """The first part has the answer, the criteria and the gaps."""
+        head = parts[0]
+        answer = self._passed(head.answer) if head.answer else None
+        if head.answer and not answer:
+            self._counts["dropped"] += 1
+        sections: dict[str, list[Sentence]] = {}
+        said = {answer.text} if answer else set()
+        for line in (line for part in parts for line in part.lines):
+            sentence = self._passed(line) or self._stand_in(line)
+            if sentence and sentence.text not in said:
+                said.add(sentence.text)
+                heading = line.heading if self._invents_nothing(line.heading) else "Findings"
+                sections.setdefault(heading, []).append(sentence)
+        if answer and not sections:
+            sections["Findings"] = [answer]
+        return Draft(
+            model=head.model,
+            answer=answer.text if answer else None,
+            answer_fact_ids=answer.fact_ids if answer else (),
+            sections=tuple(Section(heading=h, sentences=tuple(s)) for h, s in sections.items()),
+            criteria=tuple(self._criteria(head)),
+            gaps=tuple(gap for gap in head.gaps if self._invents_nothing(gap)),
+            checks=Checks(**self._counts),
+        )
+
+    def _passed(self, line: Line) -> Sentence | None:
+        cited = self.cited(line.fact_ids)
+        self._counts["sentences"] += 1
+        self._counts["by_model"] += line.verdict != "unchecked"
+        if not cited or line.verdict == "failed" or self.faults(line):
+            return None
+        self._counts["repaired"] += line.verdict == "repaired"
+        return Sentence(
+            text=line.text,
+            fact_ids=tuple(fact.id for fact in cited),
+            inference=line.inference,
+            confidence=(min if line.inference else max)(fact.confidence for fact in cited),
+        )
+
+    def _stand_in(self, line: Line) -> Sentence | None:
+        cited = self.cited(line.fact_ids)
+        self._counts["replaced" if cited else "dropped"] += 1
+        return quoted(cited[0]) if cited else None
+
+    def _criteria(self, head: Part) -> Iterable[Criterion]:
+        for number, criterion in enumerate(unmet_criteria(self._memory), 1):
+            ids = tuple(fact.id for fact in self.cited(head.met.get(number, ())))
+            # A constraint such as "be brief" can be kept without any fact to show for it.
+            met = bool(ids) or (criterion.kind == "constraint" and number in head.met)
+            yield criterion.model_copy(update={"met": met, "fact_ids": ids})
+
+    def _invents_nothing(self, text: str) -> bool:
+        """Headings and gaps cite nothing, but may not bring in a number or address either."""
+        goal = self._memory.spec.goal
+        asked = [goal.question, *goal.criteria, *goal.constraints, *self._memory.brief.directions]
+        evidence = [*asked, *self.evidence(self._memory.facts)]
+        return bool(text.strip()) and not unsupported(text, evidence)

@@ -1,0 +1,131 @@
+"""Asks the fast model whether quotes entail the claims and sentences that cite them."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from doggedly.core.editing import Editor, Line, Part, without_citations
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.spec import RunSpec
+from doggedly.core.steps import CHECK_BATCH
+from doggedly.core.working_memory import Fact, WorkingMemory
+from doggedly.tools.asking import Models, Question
+
+
+class Statement(NamedTuple):
+    """`faults` are what the rules already hold against it."""
+
+    text: str
+    evidence: Sequence[str]
+    inference: bool = False
+    faults: Sequence[str] = ()
+
+
+class Ruling(BaseModel):
+    number: int
+    verdict: Literal["supported", "unsupported"]
+    repair: str = ""
+
+
+class Rulings(BaseModel):
+    rulings: list[Ruling] = Field(max_length=CHECK_BATCH)
+
+
+async def rule_on(
+    models: Models, spec: RunSpec, step: str, statements: Sequence[Statement], *, repair: bool
+) -> list[Ruling | None]:
+    """One for each statement; None where the model passed it over."""
+    if not statements:
+        return []
+    if len(statements) <= CHECK_BATCH:
+        try:
+            return await _one_batch(models, spec, step, statements, repair)
+        except DoggedlyError as error:
+            # Evidence cannot be trimmed to fit, so the batch is split instead.
+            if error.kind is not ErrorKind.TOO_LARGE or len(statements) == 1:
+                raise
+    half = len(statements) // 2
+    return [
+        *await rule_on(models, spec, step, statements[:half], repair=repair),
+        *await rule_on(models, spec, step, statements[half:], repair=repair),
+    ]
+
+
+async def refuted_facts(models: Models, memory: WorkingMemory, facts: Sequence[Fact]) -> list[int]:
+    editor = Editor(memory)
+    facts = [fact for fact in facts if fact.claim != fact.quote or _model_cells(fact)]
+    statements = [
+        Statement(" ".join([fact.claim, *_model_cells(fact)]), _evidence(editor, [fact]))
+        for fact in facts
+    ]
+    rulings = await rule_on(models, memory.spec, "verify", statements, repair=False)
+    pairs = zip(facts, rulings, strict=True)
+    return [fact.number for fact, ruling in pairs if ruling and ruling.verdict == "unsupported"]
+
+
+async def checked_part(models: Models, memory: WorkingMemory, part: Part) -> Part:
+    """A line that fails is repaired once, and the repair is checked like any other line."""
+    editor = Editor(memory)
+    lines = [*([part.answer] if part.answer else []), *part.lines]
+
+    async def rule(places: list[int], *, repair: bool) -> dict[int, Ruling | None]:
+        statements = [_statement(editor, lines[at]) for at in places]
+        rulings = await rule_on(models, memory.spec, "check", statements, repair=repair)
+        return dict(zip(places, rulings, strict=True))
+
+    repaired = []
+    cited = [at for at, line in enumerate(lines) if editor.cited(line.fact_ids)]
+    for at, ruling in (await rule(cited, repair=True)).items():
+        if ruling and ruling.verdict == "supported" and not editor.faults(lines[at]):
+            lines[at] = lines[at].model_copy(update={"verdict": "entailed"})
+        elif ruling:
+            text = without_citations(ruling.repair)
+            lines[at] = lines[at].model_copy(update={"text": text, "verdict": "failed"})
+            repaired += [at] if text and not editor.faults(lines[at]) else []
+    try:
+        second = await rule(repaired, repair=False)
+    except DoggedlyError as error:
+        if error.kind not in (ErrorKind.BUDGET, ErrorKind.TOKENS, ErrorKind.UNREADABLE):
+            raise
+        second = {}
+    for at, ruling in second.items():
+        if ruling and ruling.verdict == "supported":
+            lines[at] = lines[at].model_copy(update={"verdict": "repaired"})
+    answer = lines.pop(0) if part.answer else None
+    return part.model_copy(update={"answer": answer, "lines": tuple(lines), "checked": True})
+
+
+async def _one_batch(
+    models: Models, spec: RunSpec, step: str, statements: Sequence[Statement], repair: bool
+) -> list[Ruling | None]:
+    question = Question(
+        step,
+        Rulings,
+        lambda _: {"statements": statements, "repair": repair},
+        characters=0,
+        max_tokens=600 + (120 if repair else 30) * len(statements),
+        strong=False,
+        for_report=True,
+        prompt="check",
+    )
+    by_number = {ruling.number: ruling for ruling in (await models.ask(spec, question))[0].rulings}
+    return [by_number.get(number) for number in range(1, len(statements) + 1)]
+
+
+def _statement(editor: Editor, line: Line) -> Statement:
+    evidence = _evidence(editor, editor.cited(line.fact_ids))
+    return Statement(line.text, evidence, line.inference, editor.faults(line))
+
+
+def _evidence(editor: Editor, facts: Sequence[Fact]) -> list[str]:
+    quotes = []
+    for fact in facts:
+        quote, *context = editor.evidence([fact])
+        quotes.append(f"({'; '.join(dict.fromkeys(filter(None, context)))[:200]}) {quote}")
+    return quotes
+
+
+def _model_cells(fact: Fact) -> list[str]:
+    written = (cell for cell in fact.cells if cell.value != fact.quote)
+    return [f"[{cell.thing}, {cell.attribute}: {cell.value}]" for cell in written]
