@@ -28,7 +28,7 @@ _ARTICLE = re.compile(r"^(?:the|their|its)\s+|\s+(?:compare|differ)$", re.IGNORE
 
 def comparison_in(goal: Goal) -> Comparison | None:
     """Two lists in an English question, or one there and the criteria."""
-    question = re.split(r"[?]|\.\s+(?=[A-Z])|\.$", goal.question)[0].strip()
+    question = re.split(r"[?]|(?<!\bvs)\.\s+(?=[A-Z])|\.$", goal.question)[0].strip()
     readings = []
     if asked := _THINGS_FIRST.fullmatch(question):
         readings += _splits(asked[1], _ON)
