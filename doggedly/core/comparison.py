@@ -64,7 +64,12 @@ def cell_findings(document: Document, comparison: Comparison) -> list[Finding]:
         confidence = round(0.3 + 0.35 * score, 2)
         findings.append(
             Finding(
-                start=span.start, end=span.end, claim=quote, confidence=confidence, cells=(cell,)
+                start=span.start,
+                end=span.end,
+                claim=quote,
+                confidence=confidence,
+                header=page.header(index),
+                cells=(cell,),
             )
         )
     return findings
@@ -131,7 +136,10 @@ def _attributes_in(
     """Each attribute that the span names, with the share of its words that is there."""
     heading = page.heading_terms[page.spans[index].heading]
     opens = index > 0 and page.spans[index - 1].kind == "heading" and heading != page.title_terms
-    words = {root(term) for term in (*page.terms[index], *(heading if opens else ()))}
+    words = {
+        root(term)
+        for term in (*page.terms[index], *page.header_terms(index), *(heading if opens else ()))
+    }
     words -= {root(term) for term in terms(thing)}
     wanted = {each: {root(term) for term in terms(each)} for each in comparison.attributes}
     for attribute, roots in wanted.items():

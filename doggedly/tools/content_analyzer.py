@@ -126,7 +126,9 @@ def _checked(
     own, known = set(terms(text)), set(terms(" ".join(evidence)))
     related = bool(own) and len(own & known) >= _LEAST_SHARED_TERMS * len(own)
     if not related or unsupported(text, evidence):
-        return Finding(start=start, end=end, claim=quote, confidence=_CONFIDENCE["low"], header=header)
+        return Finding(
+            start=start, end=end, claim=quote, confidence=_CONFIDENCE["low"], header=header
+        )
     entries = claim.cells if isinstance(claim, TableClaim) else []
     return Finding(
         start=start,
