@@ -6,6 +6,10 @@ from doggedly.tools.readers.decoding import clean, decode
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 
 
+def test_terminal_colours_leave_no_trace():
+    assert decode(b"\x1b[1;32mok\x1b[0m " * 9) == "ok " * 9
+
+
 @seeded
 @given(st.binary(), st.sampled_from([None, "utf-8", "utf-16", "latin1", "gbk", "hex", "junk"]))
 def test_any_bytes_give_text_that_can_be_stored(data, charset):

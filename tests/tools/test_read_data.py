@@ -67,9 +67,10 @@ def test_a_record_too_long_to_quote_becomes_a_section():
     [
         ('Gate,Width\nNorth,"61\nSouth,31', "a.csv", "row 2 never closes"),
         ('{"a": 1}\n{"a": }', "a", "not valid JSON at line 2"),
+        ('// note\n{"a": 1}', "a.json", "not valid JSON at line 1"),
         ("[" * 100_000, "a.json", "nested too deeply"),
     ],
-    ids=["quote", "syntax", "depth"],
+    ids=["quote", "syntax", "comment", "depth"],
 )
 def test_refusals_name_their_cause(text, name, cause):
     with pytest.raises(DoggedlyError, match=cause):

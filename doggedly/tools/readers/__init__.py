@@ -12,7 +12,7 @@ from doggedly.tools.readers.source import READABLE, Format, Source, unreadable
 __all__ = ["read_document", "readers_version"]
 
 # Raise this when the same bytes come to give another text, so that folders are read again.
-_REVISION = 1
+_REVISION = 2
 LONGEST_TEXT = 20_000_000
 
 

@@ -27,6 +27,7 @@ _DECLARATION = re.compile(
 )
 _LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
@@ -34,12 +35,13 @@ def decode(data: bytes, charset: str | None = None) -> str:
     """Empty for binary data. `charset` is what the server declared."""
     readings = (_read_as(data, encoding) for encoding in _claimed_encodings(data, charset))
     text = next(filter(None, readings), None) or _detected(data)
-    start = text[:4000]
+    start = _COLOUR.sub("", text[:4000])
     return "" if len(_CONTROL.findall(start)) > 3 + len(start) / 20 else clean(text)
 
 
 def clean(text: str) -> str:
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", _LINE_END.sub("\n", text)))
+    plain = _INVISIBLE.sub("", _COLOUR.sub("", _LINE_END.sub("\n", text)))
+    return unicodedata.normalize("NFC", plain)
 
 
 def _claimed_encodings(data: bytes, charset: str | None) -> list[str]:

@@ -70,11 +70,10 @@ def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
     return widths.most_common(1)[0] if widths else (1, 0)
 
 
-def _rows(text: str, delimiter: str, quoting: bool = True) -> Iterator[list[str]]:
+def _rows(text: str, delimiter: str, quote: str | None = '"') -> Iterator[list[str]]:
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    style = csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
     for row in csv.reader(
-        io.StringIO(text), delimiter=delimiter, skipinitialspace=True, quoting=style
+        io.StringIO(text), delimiter=delimiter, skipinitialspace=True, quotechar=quote
     ):
         if any(cells := [cell.strip() for cell in row]):
             yield cells
@@ -86,7 +85,7 @@ def _all_rows(text: str, delimiter: str) -> list[list[str]]:
     if last == ["end"]:
         return rows
     if delimiter == "\t":  # which is often written without any quoting
-        return list(_rows(text, delimiter, quoting=False))
+        return list(_rows(text, delimiter, quote=None))
     raise unreadable(f"It is CSV in which row {len(rows) + 1} never closes a quotation mark.")
 
 

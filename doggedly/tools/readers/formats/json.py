@@ -17,10 +17,8 @@ _MOST_COLUMNS = 40
 def _recognises(source: Source) -> bool:
     if _OPENING.match(source.text):
         return True
-    if not source.text.lstrip().startswith(("[", "{")):
-        return False
     if source.suffix in (".json", ".jsonl", ".ndjson") or "json" in source.media_type:
-        return True
+        return bool(source.text) and not source.text.lstrip().startswith("<")
     try:
         return isinstance(json.loads(source.text), list)
     except (ValueError, RecursionError):

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
     from doggedly.tools.readers.printed.paragraphs import Block
 
-MOST_PAGES = 1000
+# Dense pages take about 30 ms each, and this many fit well within the time for one document.
+MOST_PAGES = 500
 # A scan may still carry a stamp or a page number as text.
 _LEAST_CHARACTERS_A_PAGE = 100
 _SIGNATURE = re.compile(rb"(?:\A\W*|[\r\n])%PDF-\d")

@@ -151,10 +151,11 @@ def _start_of(block: Block, done: list[Block]) -> int | None:
 
 def _runs_on(before: list[Line], after: list[Line]) -> bool:
     last, first = before[-1], after[0]
-    if _FINISHED.search(last.text) or first.cells:
+    is_finished = _FINISHED.search(last.text)
+    if first.text[0].islower() and not first.cells:
+        return not is_finished or last.text.endswith(":")
+    if is_finished or first.cells:
         return False
-    if first.text[0].islower():
-        return True
     is_full = len(before) > 1 and last.right > before[-2].right - 3 * last.size
     has_turned = first.page > last.page or (first.y < last.y and first.left > last.right)
     return is_full and has_turned and (len(after) > 1 or bool(_FINISHED.search(first.text)))
