@@ -37,13 +37,17 @@ class Usage(Value):
 
 
 class Sentence(Value):
-    """`verbatim` text is a quote, and may be a fenced code block or several lines long."""
+    """`verbatim` text is a quote, and may be a fenced code block or several lines long.
+
+    It is `disputed` if a fact that it cites is.
+    """
 
     text: str
     fact_ids: tuple[str, ...]
     inference: bool = False
     verbatim: bool = False
     confidence: float | None = None
+    disputed: bool = False
 
 
 class Row(Value):
@@ -100,7 +104,15 @@ class ReportFact(Value):
     header: str | None = None
 
 
+class Dispute(Value):
+    """Sources that cannot all be right. Each of the `sides` is the ids of facts that agree."""
+
+    sides: tuple[tuple[str, ...], ...]
+
+
 class ReportSource(Value):
+    """`copy_of` is the id of an earlier source with the same work or nearly the same text."""
+
     id: str
     url: str
     title: str
@@ -112,6 +124,7 @@ class ReportSource(Value):
     venue: str | None = None
     doi: str | None = None
     retracted: bool = False
+    copy_of: str | None = None
 
 
 class Criterion(Value):
@@ -134,7 +147,9 @@ class Report(Value):
     model: str | None = None
     answer: str | None = None
     answer_fact_ids: tuple[str, ...] = ()
+    answer_disputed: bool = False
     sections: tuple[Section, ...] = ()
+    disputes: tuple[Dispute, ...] = ()
     facts: tuple[ReportFact, ...] = ()
     sources: tuple[ReportSource, ...] = ()
     criteria: tuple[Criterion, ...] = ()
