@@ -31,7 +31,9 @@ def test_the_report_goes_to_stdout_and_progress_to_stderr(cli, client):
 def test_every_option_of_a_goal_has_a_flag(cli, client):
     flags = """--criterion 'a, b' --criterion '["c"]' --constraint none --source docs
         --search tavily --model none --depth deep --budget 0 --max-sources 1 --max-iterations 2
-        --max-tool-calls 3 --max-tokens 4 --max-time 2m --review-plan --id mine"""
+        --max-tool-calls 3 --max-tokens 4 --max-time 2m --review-plan --id mine
+        --since 2020 --until 2024-02 --include-domain a.example --exclude-domain b.example
+        --persona concise --prompts mine --no-memory"""
     assert cli("research", "How?", *shlex.split(flags)).code == 0
     [(_, goal, id)] = client.calls
     assert id == "mine"
@@ -42,6 +44,13 @@ def test_every_option_of_a_goal_has_a_flag(cli, client):
         constraints="none",
         sources="docs",
         search="tavily",
+        since="2020-01-01",
+        until="2024-02-29",
+        include_domains="a.example",
+        exclude_domains="b.example",
+        persona="concise",
+        prompts="mine",
+        no_memory=True,
         model="none",
         depth="deep",
         budget=0,
