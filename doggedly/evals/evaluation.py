@@ -17,6 +17,7 @@ from doggedly.evals.web import OfflineWeb
 from doggedly.intake import checked_goal
 from doggedly.llm.catalog import check_model
 from doggedly.local.stack import ensure_stack, stop_stack
+from doggedly.logs import configure_logs
 from doggedly.memory.database import Database
 
 # Takes how many runs have been dealt with, and the dollars spent.
@@ -69,6 +70,7 @@ async def evaluate(
             purse.inherit(account, spent)
         judge = Judge(settings, evaluation.judge, purse) if evaluation.judge else None
         if judge:
+            configure_logs(settings, to_stderr=False)  # or its calls would be logged to stdout
             resources.push_async_callback(judge.close)
         # A stack that outlived a killed command may have other keys.
         await asyncio.to_thread(ensure_stack, settings, adopt_settings=True)

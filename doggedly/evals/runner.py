@@ -16,8 +16,8 @@ from doggedly.evals.suites import Case
 from doggedly.local.stack import worker_problem
 from doggedly.memory.database import Database
 
-# `Client.watch` looks many times a second, which would take the processor from the runs.
-_POLL_SECONDS = 0.6
+# Over all runs together. `Client.watch` looks so often that it would take the processor from them.
+_POLLS_A_SECOND = 4
 # Every other run would meet these too.
 _FATAL = (ErrorKind.CREDENTIALS, ErrorKind.UNKNOWN_MODEL, ErrorKind.USAGE)
 _TOOLS = ("search", "fetch")
@@ -144,7 +144,7 @@ class Runner:
 
     async def _ended(self, status: Status) -> Status:
         while status.is_open:
-            await asyncio.sleep(_POLL_SECONDS)
+            await asyncio.sleep(len(self._under_way) / _POLLS_A_SECOND)
             status = await self._client.status(status.id)
             if status.is_open and status.problem:
                 raise status.problem.as_error()

@@ -13,7 +13,7 @@ from itertools import islice
 from typing import Any, Self
 from urllib.parse import quote, unquote, urlsplit
 
-from doggedly.core.urls import in_domain
+from doggedly.core.scope import Scope
 from doggedly.evals.index import Index
 from doggedly.evals.suites import Page
 from doggedly.settings import Settings
@@ -118,11 +118,17 @@ class OfflineWeb:
         return _response(HTTPStatus.NOT_FOUND, "text/plain", "Not found.")
 
     def _search(self, request: dict[str, Any]) -> dict[str, object]:
-        query, excluded = request["query"], request.get("exclude_domains") or ()
+        query, pages = request["query"], self._index.pages
+        scope = Scope(
+            since=request.get("start_date"),
+            until=request.get("end_date"),
+            include_domains=request.get("include_domains") or (),
+            exclude_domains=request.get("exclude_domains") or (),
+        )
         allowed = (
-            (self._index.pages[page_id], score)
+            (pages[page_id], score)
             for page_id, score in self._index.rank(query)
-            if not any(in_domain(self.url_of(page_id), domain) for domain in excluded)
+            if not scope.objection(self.url_of(page_id), pages[page_id].published)
         )
         results = [
             {

@@ -6,6 +6,7 @@ import httpx
 import pytest
 
 from doggedly.core.errors import DoggedlyError
+from doggedly.core.scope import Scope
 from doggedly.core.urls import host_of
 from doggedly.evals import web as web_module
 from doggedly.evals.index import Index
@@ -29,13 +30,15 @@ class Readers:
 async def visiting(web):
     """The product's own search backend and fetcher."""
     async with web, httpx.AsyncClient() as http:
-        settings = web.settings(Settings(tavily_api_key="the-users-key"))
+        settings = web.settings(
+            Settings.load().model_copy(update={"tavily_api_key": "the-users-key"})
+        )
         assert not tavily.is_paid(settings)
         fetcher = WebFetcher(settings, Readers())
 
         async def search(text, *excluded):
             return await tavily.search(
-                SearchQuery(text, 5, excluded), SearchContext(settings, http)
+                SearchQuery(text, 5, Scope(exclude_domains=excluded)), SearchContext(settings, http)
             )
 
         async def read(url):
