@@ -1,0 +1,71 @@
+"""Which rules apply to a text, given its language and that of its evidence."""
+
+from collections.abc import Iterable
+
+from doggedly.core.claims.figures import unknown_figures
+from doggedly.core.claims.languages import language_of
+from doggedly.core.claims.naming import altered_codes, unknown_names
+from doggedly.core.claims.polarity import opposed
+from doggedly.core.claims.verbatim import unknown_addresses, unknown_quotations
+from doggedly.core.terms import root, terms
+
+_LEAST_SHARED = 0.26
+_FEWEST_TERMS = 3
+
+
+def unsupported(text: str, evidence: Iterable[str], *, inference: bool = False) -> list[str]:
+    """What is wrong with `text`, in words that a model can repair from. Empty means accepted.
+
+    An inference may also calculate with the evidence's numbers, and draw a conclusion in words
+    of its own.
+    """
+    pieces = _distinct(evidence)
+    known = "\n".join(pieces)
+    complaints = [
+        *unknown_addresses(text, known),
+        *unknown_quotations(text, known),
+        *unknown_figures(text, pieces, inference=inference),
+        *altered_codes(text, known),
+    ]
+    if language := _shared_language(text, pieces):
+        # German gives every noun a capital.
+        if language != "de":
+            complaints += unknown_names(text, known)
+        complaints += _unrelated(text, known, 0 if inference else _LEAST_SHARED)
+    if not inference:
+        complaints += opposed(text, known)
+    return list(dict.fromkeys(complaints))
+
+
+def invented(text: str, evidence: Iterable[str]) -> list[str]:
+    """Only the numbers, addresses and quotations that the evidence lacks."""
+    pieces = _distinct(evidence)
+    known = "\n".join(pieces)
+    complaints = [
+        *unknown_addresses(text, known),
+        *unknown_quotations(text, known),
+        *unknown_figures(text, pieces, inference=False),
+    ]
+    return list(dict.fromkeys(complaints))
+
+
+def _distinct(evidence: Iterable[str]) -> list[str]:
+    return [piece for piece in dict.fromkeys(evidence) if piece.strip()]
+
+
+def _shared_language(text: str, pieces: list[str]) -> str:
+    """Empty unless the words of the text can be expected in the evidence."""
+    own, theirs = language_of(text), {language_of(piece) for piece in pieces} - {""}
+    if own:
+        return own if own != "other" and (theirs or {"en"}) == {own} else ""
+    words = set(terms(" ".join(word for word in text.split() if word.islower())))
+    shared = words.intersection(terms(" ".join(pieces)))
+    return "en" if theirs <= {"en"} and 2 * len(shared) > len(words) else ""
+
+
+def _unrelated(text: str, known: str, least: float) -> list[str]:
+    own = {root(term) for term in terms(text)}
+    shared = own.intersection(map(root, terms(known)))
+    if len(own) >= _FEWEST_TERMS and len(shared) <= least * len(own):
+        return ["the sentence has next to nothing in common with its quotes"]
+    return []
