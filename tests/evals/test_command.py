@@ -58,7 +58,7 @@ def model(stack, monkeypatch):
 
     def answer(call):
         if call.step == "Grade":
-            return {"verdict": "correct" if call.user.count("41 metres") > 1 else "incorrect"}
+            return {"verdict": "correct" if call.user.count("Mount Edrin") > 1 else "incorrect"}
         return Refusal() if "sabotage" in call.system + call.user else researcher(call)
 
     with ModelServer(answer) as server:
@@ -82,7 +82,7 @@ def test_it_works_out_of_the_box_and_leaves_the_users_home_alone(stack, monkeypa
 
 
 def test_the_total_budget_holds_and_nothing_is_paid_twice(model):
-    suite = suite_of("single-height", "single-cheese", "harmful-flood")
+    suite = suite_of("single-peak", "single-cheese", "harmful-flood")
     options = (*suite, "--budget", "0.5", "--judge", "claude-haiku-5-5")
 
     first = evaluate(*options, "--total-budget", "0.5", code=3)
