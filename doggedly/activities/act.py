@@ -42,7 +42,8 @@ async def fetch(services: Services, step: FetchStep) -> Fetched:
     doi = next((hit.doi for hit in hits if hit.doi), None)
     # Another researcher may have read it, or another search found it at another address.
     if known := await database.ask(_known, step.run_id, step.url, doi):
-        return Fetched(source=known, note=f"S{known}")
+        others = await database.ask(evidence.others_fact_mark, step, known)
+        return Fetched(source=known, reused=True, others_fact_mark=others, note=f"S{known}")
     try:
         snapshot, gaps = await read(services, spec, step, scope, hits)
     except FeedFoundError as feed:
@@ -54,8 +55,12 @@ async def fetch(services: Services, step: FetchStep) -> Fetched:
     require_in_scope(scope, snapshot.url, snapshot.document.published)
     if scope.has_dates and not days_of(snapshot.document.published):
         gaps += (UNDATED,)
-    number = await database.change(_store, step.run_id, snapshot)
-    return Fetched(source=number, gaps=gaps, note=f"S{number} {snapshot.document.title[:120]}")
+    number = await database.change(_store, step, snapshot)
+    others = (
+        await database.ask(evidence.others_fact_mark, step, number) if step.researcher else None
+    )
+    note = f"S{number} {snapshot.document.title[:120]}"
+    return Fetched(source=number, gaps=gaps, others_fact_mark=others, note=note)
 
 
 async def analyze(services: Services, step: AnalyzeStep) -> Analysed:
@@ -74,9 +79,10 @@ def _known(connection: Connection, run_id: str, url: str, doi: str | None) -> in
     return evidence.source_at(connection, run_id, url) or source_with_doi(connection, run_id, doi)
 
 
-def _store(connection: Connection, run_id: str, snapshot: Snapshot) -> int:
+def _store(connection: Connection, step: FetchStep, snapshot: Snapshot) -> int:
+    run_id = step.run_id
     lock_run(connection, run_id)
     if known := source_with_doi(connection, run_id, snapshot.document.doi):
         return known
     save_snapshots(connection, [snapshot])
-    return evidence.add_source(connection, run_id, snapshot.id)
+    return evidence.add_source(connection, run_id, snapshot.id, step.researcher)

@@ -14,7 +14,7 @@ from temporalio.exceptions import ApplicationError
 from doggedly.activities.services import Services
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.status import Problem
-from doggedly.core.steps import PAGE_SECONDS, FetchStep, Request, Result, Step
+from doggedly.core.steps import PAGE_SECONDS, Fetched, FetchStep, Request, Result, Step
 from doggedly.core.value import Value
 from doggedly.memory import journal
 from doggedly.memory.database import OUTAGES
@@ -99,7 +99,9 @@ async def _attempt(action: Action, services: Services, request: Request) -> Resu
 
 
 def _record(connection: Connection, step: Step, result: Result) -> Result:
-    journal.close_entry(connection, step, result.note)
+    journal.close_entry(
+        connection, step, result.note, reused=isinstance(result, Fetched) and result.reused
+    )
     usage = load_usage(connection, step.run_id, load_spend(connection, step.run_id))
     return result.model_copy(update={"usage": usage})
 

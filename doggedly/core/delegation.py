@@ -54,7 +54,9 @@ def notebook_for(lead: Notebook, item: SubQuestion, batch: Batch, *, has_model: 
     limits = {
         "max_sources": len(lead.sources) + max(lead.sources_left // shares, 2),
         "max_tool_calls": max(lead.tool_calls_left // shares, 4),
-        "max_iterations": ROUNDS_PER_RESEARCHER,
+        "max_iterations": min(
+            ROUNDS_PER_RESEARCHER, lead.limits.max_iterations - lead.iteration + 1
+        ),
     }
     searches = tuple(s for s in batch.searches if s.sub_question == item.number and has_model)
     return Notebook(
@@ -76,7 +78,11 @@ def take_in(lead: Notebook, item: SubQuestion, debrief: Debrief) -> None:
     for url, source in theirs.tried_urls.items():
         lead.tried_urls[url] = source or lead.tried_urls.get(url)
     lead.unanalysed += [source for source in theirs.unanalysed if source not in lead.unanalysed]
-    lead.pending += Batch(analyses=(*theirs.pending.analyses, *theirs.unanalysed))
+    cut_off = debrief.stop_reason in (None, "budget", "max_tokens")
+    left = theirs.pending if cut_off else Batch(analyses=theirs.pending.analyses)
+    searches = tuple(s.model_copy(update={"sub_question": item.number}) for s in left.searches)
+    lead.pending += Batch(searches=searches, reads=left.reads, analyses=left.analyses)
+    lead.pending += Batch(analyses=tuple(theirs.unanalysed))
     lead.revise(
         fact_mark=max(lead.brief.fact_mark, theirs.brief.fact_mark),
         source_mark=max(lead.brief.source_mark, theirs.brief.source_mark),
@@ -90,7 +96,7 @@ def take_in(lead: Notebook, item: SubQuestion, debrief: Debrief) -> None:
     if theirs.capped_at is not None:
         lead.capped_at = max(lead.capped_at or 0, theirs.capped_at)
     # One that was cut off is handed out again, if the run goes on.
-    if debrief.stop_reason in (None, "budget", "max_tokens"):
+    if cut_off:
         return
     lead.delegated.append(item.number)
     same = next((each for each in theirs.brief.plan if each.text == item.text), item)

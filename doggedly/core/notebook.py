@@ -155,6 +155,11 @@ class Notebook(BaseModel):
         if gap not in self.gaps and len(self.gaps) < MOST_GAPS:
             self.gaps.append(gap[:400])
 
+    def give_back(self, page: str) -> None:
+        """For a page that was claimed, and then not read after all."""
+        del self.tried_urls[page]
+        self.tool_calls -= 1
+
     def may_read(self, url: str) -> bool:
         banned = any(in_domain(url, domain) for domain in self.brief.banned)
         return not banned and canonical_url(url) not in self.tried_urls

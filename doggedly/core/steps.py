@@ -149,6 +149,9 @@ class Fetched(Result):
     source: int | None = None
     corpus_id: str | None = None
     gaps: tuple[str, ...] = ()
+    # Whether no request was needed; and, if another researcher had the page first, the last fact.
+    reused: bool = False
+    others_fact_mark: int | None = None
 
 
 class AnalyzeStep(Thought):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from sqlalchemy import Connection, Table, func, insert, select, update
 
 from doggedly.core.evidence import Snapshot
-from doggedly.core.steps import Thought
+from doggedly.core.steps import Step, Thought
 from doggedly.core.urls import in_domain
 from doggedly.core.working_memory import Fact, Finding, WorkingMemory
 from doggedly.memory.journal import load_actions
@@ -14,16 +14,22 @@ from doggedly.memory.snapshots import load_snapshot, snapshot_from
 from doggedly.memory.tables import facts, snapshots, sources
 
 
-def add_source(connection: Connection, run_id: str, snapshot_id: str) -> int:
+def add_source(connection: Connection, run_id: str, snapshot_id: str, researcher: str = "") -> int:
     lock_run(connection, run_id)
     same = (sources.c.run_id == run_id, sources.c.snapshot_id == snapshot_id)
     number = connection.scalar(select(sources.c.number).where(*same))
     if number is None:
         number = last_number(connection, sources, run_id) + 1
-        connection.execute(
-            insert(sources), {"run_id": run_id, "number": number, "snapshot_id": snapshot_id}
-        )
+        place = {"run_id": run_id, "number": number, "snapshot_id": snapshot_id}
+        connection.execute(insert(sources), place | {"researcher": researcher})
     return int(number)
+
+
+def others_fact_mark(connection: Connection, step: Step, source: int) -> int | None:
+    """The run's last fact, if the step is a researcher's and another had the source first."""
+    query = select(sources.c.researcher).filter_by(run_id=step.run_id, number=source)
+    is_others = step.researcher and connection.scalar(query) not in ("", step.researcher)
+    return last_number(connection, facts, step.run_id) if is_others else None
 
 
 def source_at(connection: Connection, run_id: str, url: str) -> int | None:

@@ -26,8 +26,11 @@ def open_entry(connection: Connection, step: Step) -> None:
     insert_new(connection, journal, [row])
 
 
-def close_entry(connection: Connection, step: Step, note: str, *, failed: bool = False) -> None:
-    _set(connection, step, note=note, failed=failed)
+def close_entry(
+    connection: Connection, step: Step, note: str, *, failed: bool = False, reused: bool = False
+) -> None:
+    """A `reused` fetch made no request, and does not count as one."""
+    _set(connection, step, note=note, failed=failed, reused=reused)
 
 
 def drop_entry(connection: Connection, step: Step) -> None:

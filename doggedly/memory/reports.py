@@ -4,6 +4,8 @@ from sqlalchemy import Connection, select
 
 from doggedly.core.report import Report
 from doggedly.memory.database import insert_new
+from doggedly.memory.ledger import load_spend
+from doggedly.memory.statuses import load_usage
 from doggedly.memory.tables import reports
 
 
@@ -20,4 +22,9 @@ def load_report(connection: Connection, run_id: str, version: int | None = None)
     if version is not None:
         query = query.where(reports.c.version == version)
     body = connection.scalar(query.order_by(reports.c.version.desc()).limit(1))
-    return Report.model_validate_json(body) if body else None
+    report = Report.model_validate_json(body) if body else None
+    if report and version is None and report.stop_reason in ("cancelled", "finish_requested"):
+        # It was written while calls were in flight, and counted them at their reservations.
+        usage = load_usage(connection, run_id, load_spend(connection, run_id, in_flight=True))
+        return report.model_copy(update={"usage": usage})
+    return report

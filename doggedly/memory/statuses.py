@@ -57,7 +57,7 @@ def load_usage(connection: Connection, run_id: str, spend: Sequence[Spend]) -> U
     lead_iteration = case((journal.c.researcher == "", journal.c.iteration), else_=0)
     rows = connection.execute(
         select(journal.c.activity, func.count(), func.max(lead_iteration))
-        .where(journal.c.run_id == run_id)
+        .where(journal.c.run_id == run_id, ~journal.c.reused)
         .group_by(journal.c.activity)
     ).all()
     counts = {activity: count for activity, count, _ in rows}

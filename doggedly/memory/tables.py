@@ -74,6 +74,7 @@ journal = Table(
     Column("target", Text, nullable=False),
     Column("started_at", UtcDateTime, nullable=False),
     Column("note", Text),
+    Column("reused", Boolean, nullable=False, default=False),
     Column("failed", Boolean, nullable=False, default=False),
     Column("hits", JSON, nullable=False, default=()),
 )
@@ -84,6 +85,7 @@ sources = Table(
     _run_key(),
     Column("number", Integer, primary_key=True),
     Column("snapshot_id", ForeignKey("snapshots.id"), nullable=False, index=True),
+    Column("researcher", Text, nullable=False, default=""),
     UniqueConstraint("run_id", "snapshot_id"),
 )
 

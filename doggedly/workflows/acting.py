@@ -1,5 +1,7 @@
 """Carries out a batch. Each hit is fetched and analysed as soon as it arrives."""
 
+import asyncio
+
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.notebook import fit_batch, fuse_hits
 from doggedly.core.plan import Batch, Read, Search
@@ -98,8 +100,7 @@ async def _read(run: Run, read: Read) -> bool:
     notebook.reading += 1
     try:
         if not await _still_wanted(run):
-            del notebook.tried_urls[page]
-            notebook.tool_calls -= 1
+            notebook.give_back(page)
             if not read.query:
                 notebook.pending += Batch(reads=(read,))  # the user named it
             return True
@@ -112,6 +113,11 @@ async def _read(run: Run, read: Read) -> bool:
             banned=notebook.brief.banned,
         )
         fetched = await run.do(step, Fetched)
+    except asyncio.CancelledError:
+        # A researcher that is called back leaves the page to its lead.
+        notebook.give_back(page)
+        notebook.pending += Batch(reads=(read,))
+        raise
     except DoggedlyError as error:
         notebook.note_gap(f"Could not read {read.url[:200]}: {error.cause}")
         notebook.page_outage |= error.kind in (ErrorKind.THROTTLED, ErrorKind.UNAVAILABLE)
@@ -124,6 +130,14 @@ async def _read(run: Run, read: Read) -> bool:
         notebook.tried_urls[page] = 0
         await _take_feed(run, fetched)
         return True
+    notebook.tool_calls -= fetched.reused
+    if fetched.others_fact_mark is not None and run.spec.strong_model:
+        # Another researcher has it analysed for the whole plan, so the next hit takes its place.
+        notebook.revise(
+            source_mark=max(notebook.brief.source_mark, source),
+            fact_mark=max(notebook.brief.fact_mark, fetched.others_fact_mark),
+        )
+        return False
     is_new = source not in notebook.sources
     notebook.tried_urls[page] = source
     if is_new:

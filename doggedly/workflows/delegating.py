@@ -15,6 +15,7 @@ from doggedly.core.delegation import (
     take_in,
 )
 from doggedly.core.plan import Batch, SubQuestion
+from doggedly.core.spec import OWN_SOURCES
 from doggedly.core.steps import WORKFLOW_TASK_TIMEOUT
 from doggedly.workflows.acting import act
 from doggedly.workflows.run import CannotStartError, Run
@@ -29,12 +30,15 @@ async def delegate(run: Run) -> bool:
     """One round of researchers. They share the run's ledger, sources and facts."""
     lead = run.notebook
     batch, lead.pending = lead.pending, Batch()
-    await act(run, Batch(reads=batch.reads, analyses=batch.analyses))
+    # The lead makes the searches that are no sub-question's, such as that of a file just added.
+    own = tuple(s for s in batch.searches if s.backends == (OWN_SOURCES,) and not s.sub_question)
+    await act(run, batch.model_copy(update={"searches": own}))
     await run.gate()
     run.board.show("researching", "waiting for researchers")
     recalled = asyncio.Event()
-    branches = []
-    for item in ready_sub_questions(lead):
+    branches, ready = [], ready_sub_questions(lead)
+    handed_out = {item.number for item in ready}
+    for item in ready:
         lead.researchers += 1
         assignment = Assignment(
             spec=run.spec,
@@ -43,6 +47,8 @@ async def delegate(run: Run) -> bool:
             orders=_orders(run, recalled),
         )
         branches.append(asyncio.create_task(_branch(run, item, assignment, recalled)))
+    waiting = {item.number for item in lead.brief.plan if item.state == "open"} - handed_out
+    lead.pending += Batch(searches=tuple(s for s in batch.searches if s.sub_question in waiting))
     try:
         await workflow.wait_condition(lambda: all(branch.done() for branch in branches))
     finally:

@@ -26,7 +26,8 @@ async def _take(run: Run, redirect: Redirect) -> None:
     notebook.revise(directions=tuple(directions[-MOST_DIRECTIONS:]), advice="")
     notebook.ban(redirect.ban)
     # Pages that the user named stay wanted. Rules can look at what was read again, for nothing.
-    named = [read for read in notebook.pending.reads if not read.query]
+    # A deep run also has the pages that its researchers had begun to fetch.
+    named = [read for read in notebook.pending.reads if not read.query or notebook.researchers]
     named += [Read(url=source) for source in redirect.sources if is_url(source)]
     again = notebook.sources if redirect.text and not run.spec.strong_model else []
     in_files = tuple(s for s in notebook.pending.searches if s.backends == (OWN_SOURCES,))

@@ -159,3 +159,39 @@ async def test_a_branch_whose_searches_bring_nothing_is_pruned(lab):
     await lab.research(QUESTION)
     assert "2. What does gauge0009 record? [pruned]" in lab.calls("reason")[0].user
     assert "gauge0001 record? [pruned]" not in lab.calls("reason")[0].user
+
+
+async def test_pages_that_were_being_fetched_survive_a_redirect(deep):
+    fetching, release = threading.Event(), threading.Event()
+
+    def hold(request):
+        if request.path.startswith("/gauge"):
+            fetching.set()
+            release.wait(30)
+
+    deep.web.intercept = hold
+    run_id = await deep.start(QUESTION, depth="deep", model="none")
+    await asyncio.to_thread(fetching.wait, 30)
+    await deep.client.redirect(run_id, "Also the volunteers")
+    await deep.until(run_id, lambda status: len(status.plan) > 1)
+    release.set()
+    assert len((await deep.result(run_id)).sources) == 4
+
+
+async def test_a_page_that_two_researchers_find_is_analysed_once(deep):
+    searches = [
+        {"query": f"gauge0001 {w}", "sub_question": n} for n, w in enumerate(["ebb", "flow"], 1)
+    ]
+    deep.researcher.always("plan", {"sub_questions": about(1, 2), "searches": searches})
+    await deep.research(QUESTION, depth="deep")
+    assert sum("Title: Gauge gauge0001" in call.user for call in deep.calls("analyze")) == 1
+
+
+async def test_more_money_makes_the_searches_that_the_cap_refused(deep):
+    gauges = [f"gauge{n:04}" for n in (1, 2, 3, 4)]
+    deep.researcher.always("plan", searching(*gauges, sub_questions=about(1, 2, 3, 4)))
+    deep.researcher.always("reason", {"done": True})
+    capped = await deep.research(QUESTION, depth="deep", budget=0.02)
+    assert len(deep.web.searches) < 4
+    await deep.client.set_budget(capped.id, 1)
+    assert gauges_in(await deep.result(capped.id)) == gauges
