@@ -76,7 +76,7 @@ async def synthesize(services: Services, step: SynthesizeStep) -> Written:
     )
     written = await asyncio.to_thread(_assemble, memory, step, parts, len(refuted))
     usage = await database.ask(_usage, step.run_id)
-    report = finish_report(written, memory, step, usage, datetime.now(UTC))
+    report = await asyncio.to_thread(finish_report, written, memory, step, usage, datetime.now(UTC))
     report = await database.change(save_report, report)
     return Written(
         status=report.status,
@@ -93,7 +93,7 @@ def _assemble(
     if not memory.facts or step.stop_reason == "declined":
         return Draft()
     written = _edited(memory, step, parts) if 0 in parts else compose(memory)
-    written = laid_out(written, memory, memory.spec.persona)
+    written = laid_out(written, memory.spec.persona)
     changes: dict[str, object] = {"checks": written.checks.model_copy(update={"claims": refuted})}
     if table := table_of(memory):
         unknown = (f"No source gave the {what} of {thing}." for thing, what in empty_cells(memory))

@@ -1,8 +1,10 @@
 """From a draft, by a model or by the rules, to the report with its sources and status."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
+from doggedly.core.agreement import Agreement
+from doggedly.core.confidence import confidence_of, weighed
 from doggedly.core.report import (
     Checks,
     Criterion,
@@ -43,7 +45,6 @@ class Draft(Value):
     sections: tuple[Section, ...] = ()
     criteria: tuple[Criterion, ...] = ()
     gaps: tuple[str, ...] = ()
-    confidence: str | None = None
     checks: Checks = Checks()
 
 
@@ -72,7 +73,14 @@ def finish_report(
         *(id for section in draft.sections for line in section.statements for id in line.fact_ids),
         *(id for criterion in criteria for id in criterion.fact_ids),
     }
-    cited_sources = {fact.source for fact in memory.facts if fact.id in cited}
+    agreement = Agreement(memory)
+    levels = {fact.id: confidence_of(fact, memory, agreement) for fact in memory.facts}
+    # A run that found no evidence has nothing to dispute.
+    disputes = agreement.disputes if cited else ()
+    disputes = tuple(sorted(disputes, key=lambda each: all(map(cited.isdisjoint, each.sides))))
+    shown = cited.union(*(side for each in disputes for side in each.sides))
+    sections = tuple(weighed(section, levels, agreement.disputed) for section in draft.sections)
+    gaps = [*([limit] if limit else []), *draft.gaps, *_retractions(memory, cited), *step.gaps]
     return Report(
         id=step.run_id,
         version=step.version,
@@ -83,12 +91,14 @@ def finish_report(
         model=draft.model,
         answer=draft.answer,
         answer_fact_ids=draft.answer_fact_ids,
-        sections=draft.sections,
-        facts=_facts(memory),
-        sources=_sources(memory, cited_sources),
+        answer_disputed=not agreement.disputed.isdisjoint(draft.answer_fact_ids),
+        sections=sections,
+        disputes=disputes,
+        facts=_facts(memory, levels, agreement),
+        sources=_sources(memory, shown, agreement.kinship.original),
         criteria=criteria,
-        gaps=tuple(dict.fromkeys([*([limit] if limit else []), *draft.gaps, *step.gaps])),
-        confidence=draft.confidence,
+        gaps=tuple(dict.fromkeys(gaps)),
+        confidence=_summary(sections, memory),
         checks=draft.checks,
         usage=usage,
     )
@@ -105,14 +115,36 @@ def _status(draft: Draft, criteria: Sequence[Criterion], step: SynthesizeStep) -
     return "complete" if all(criterion.met for criterion in criteria) else "partial"
 
 
-def _facts(memory: WorkingMemory) -> tuple[ReportFact, ...]:
+def _retractions(memory: WorkingMemory, cited: set[str]) -> list[str]:
+    sources = (memory.sources[fact.source] for fact in memory.facts if fact.id in cited)
+    names = (each.document.title or each.url for each in sources if each.document.retracted)
+    return [f"A cited paper has been retracted: {name}" for name in names]
+
+
+def _summary(sections: Sequence[Section], memory: WorkingMemory) -> str | None:
+    statements = [each for section in sections for each in section.statements]
+    levels = [each.confidence for each in statements if each.confidence is not None]
+    if not (levels and memory.spec.persona and memory.spec.persona.layout == "structured"):
+        return None
+    cited = {id for each in statements for id in each.fact_ids}
+    sources = {fact.source for fact in memory.facts if fact.id in cited}
+    return (
+        f"Quotes cited: {len(cited)}. Sources cited: {len(sources)}. "
+        f"Confidence in a finding is at least {min(levels):.0%} and at most {max(levels):.0%}."
+    )
+
+
+def _facts(
+    memory: WorkingMemory, levels: Mapping[str, float], agreement: Agreement
+) -> tuple[ReportFact, ...]:
     return tuple(
         ReportFact(
             id=fact.id,
             claim=fact.claim,
             quote=fact.quote,
             source_id=f"S{fact.source}",
-            confidence=fact.confidence,
+            confidence=levels[fact.id],
+            status=agreement.status(fact.id),
             page=memory.sources[fact.source].document.page_at(fact.start),
             header=fact.header or None,
         )
@@ -120,7 +152,10 @@ def _facts(memory: WorkingMemory) -> tuple[ReportFact, ...]:
     )
 
 
-def _sources(memory: WorkingMemory, cited: set[int]) -> tuple[ReportSource, ...]:
+def _sources(
+    memory: WorkingMemory, shown: set[str], original: Mapping[int, int]
+) -> tuple[ReportSource, ...]:
+    cited = {fact.source for fact in memory.facts if fact.id in shown}
     return tuple(
         ReportSource(
             id=f"S{number}",
@@ -134,6 +169,7 @@ def _sources(memory: WorkingMemory, cited: set[int]) -> tuple[ReportSource, ...]
             venue=snapshot.document.venue,
             doi=snapshot.document.doi,
             retracted=snapshot.document.retracted,
+            copy_of=None if original[number] == number else f"S{original[number]}",
         )
         for number, snapshot in memory.sources.items()
     )

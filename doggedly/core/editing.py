@@ -98,7 +98,6 @@ class Editor:
             text=line.text,
             fact_ids=tuple(fact.id for fact in cited),
             inference=line.inference,
-            confidence=(min if line.inference else max)(fact.confidence for fact in cited),
         )
 
     def _stand_in(self, line: Line) -> Sentence | None:

@@ -86,7 +86,7 @@ def compose(memory: WorkingMemory) -> Draft:
 
 
 def quoted(fact: Fact) -> Sentence:
-    return Sentence(text=fact.quote, fact_ids=(fact.id,), verbatim=True, confidence=fact.confidence)
+    return Sentence(text=fact.quote, fact_ids=(fact.id,), verbatim=True)
 
 
 def _beside_a_table(memory: WorkingMemory) -> Draft:

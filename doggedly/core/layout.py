@@ -3,10 +3,9 @@
 from doggedly.core.draft import Draft
 from doggedly.core.persona import Persona
 from doggedly.core.report import Section
-from doggedly.core.working_memory import WorkingMemory
 
 
-def laid_out(draft: Draft, memory: WorkingMemory, persona: Persona | None) -> Draft:
+def laid_out(draft: Draft, persona: Persona | None) -> Draft:
     if persona is None or persona.layout == "sections" or not draft.sections:
         return draft
     sentences = [sentence for section in draft.sections for sentence in section.sentences]
@@ -21,14 +20,4 @@ def laid_out(draft: Draft, memory: WorkingMemory, persona: Persona | None) -> Dr
         Section(heading="Summary", sentences=summary),
         Section(heading="Findings", sentences=findings, style="bullets"),
     )
-    return draft.model_copy(update={"sections": sections, "confidence": _confidence(draft, memory)})
-
-
-def _confidence(draft: Draft, memory: WorkingMemory) -> str:
-    cited = {id for part in draft.sections for line in part.sentences for id in line.fact_ids}
-    facts = [fact for fact in memory.facts if fact.id in cited]
-    levels = sorted(fact.confidence for fact in facts)
-    return (
-        f"Quotes cited: {len(facts)}. Sources cited: {len({fact.source for fact in facts})}. "
-        f"Confidence in a finding is at least {levels[0]:.0%} and at most {levels[-1]:.0%}."
-    )
+    return draft.model_copy(update={"sections": sections})

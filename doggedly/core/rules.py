@@ -7,6 +7,7 @@ from doggedly.core.leads import SAME_THING, find_leads, subject_sources, worth_r
 from doggedly.core.names import subjects_of, title_match, without_tail
 from doggedly.core.plan import Batch, Plan, Read, Search, SubQuestion
 from doggedly.core.ranking import rank_facts
+from doggedly.core.second_source import search_for_second
 from doggedly.core.steps import Decision
 from doggedly.core.terms import keywords, listed_things, terms
 from doggedly.core.working_memory import WorkingMemory, forbids, repeats
@@ -60,7 +61,9 @@ def choose_by_rules(memory: WorkingMemory, *, may_stop: bool = True) -> Decision
     if rounds <= ROUNDS_OF_LEADS and not settled and (batch := _follow_leads(memory)):
         return Decision(plan=plan, batch=batch, note="following leads")
     if may_stop and not wanted:
-        return Decision(plan=plan, done=True, note="enough facts")
+        second = search_for_second(memory, draft.answer_fact_ids)
+        note = "looking for a second source" if second else "enough facts"
+        return Decision(plan=plan, batch=second, done=True, note=note)
     take = memory.spec.effort.hits_per_search
     reads = tuple(Read(url=hit.url, query=query) for hit, query in memory.unread_hits[:take])
     batch = Batch(reads=reads) if rounds <= ROUNDS_OF_LEADS + 1 else Batch()
@@ -72,6 +75,9 @@ def choose_by_rules(memory: WorkingMemory, *, may_stop: bool = True) -> Decision
 def reflect_by_rules(memory: WorkingMemory) -> Decision:
     """Judges progress by the criteria met, and doubts the sources that gave no fact."""
     decision = choose_by_rules(memory)
+    if decision.done and decision.batch:
+        # A reflection's verdict ends the run at once, so the last search is left to reasoning.
+        decision = Decision(plan=decision.plan)
     barren = memory.sources.keys() - {fact.source for fact in memory.facts}
     note = f"{len(memory.facts)} facts; {len(barren)} of {len(memory.sources)} sources gave none"
     return decision.model_copy(update={"note": note, "doubted": tuple(sorted(barren))})

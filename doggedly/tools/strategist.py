@@ -1,5 +1,6 @@
 """Plans, reasons and reflects with a model, and holds its choices to the rules."""
 
+import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
@@ -9,7 +10,9 @@ from doggedly.core.claims import unsupported
 from doggedly.core.comparison import MOST_ATTRIBUTES, MOST_THINGS, searches_for_cells
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.plan import Batch, Comparison, Plan, Read, Search, SubQuestion
+from doggedly.core.ranking import rank_facts
 from doggedly.core.rules import choose_by_rules, new_searches, plan_by_rules
+from doggedly.core.second_source import search_for_second
 from doggedly.core.steps import Choice, Decision, PlanStep, ReasonStep, ReflectStep
 from doggedly.core.terms import terms
 from doggedly.core.working_memory import WorkingMemory, facts_within
@@ -112,7 +115,9 @@ class Strategist:
         if done and (cells := searches_for_cells(memory.focused())):
             return Decision(plan=plan, batch=Batch(searches=tuple(cells)), note="empty cells")
         if done and step.may_stop:
-            return Decision(plan=plan, done=True, note=note)
+            key_ids = known.intersection(id for each in reply.answered for id in each.fact_ids)
+            second = await asyncio.to_thread(self._second_source, key_ids)
+            return Decision(plan=plan, batch=second, done=True, note=note)
         batch = batch or choose_by_rules(memory, may_stop=step.may_stop).batch
         return Decision(plan=plan, batch=batch, done=done and not batch, note=note)
 
@@ -125,14 +130,26 @@ class Strategist:
         )
         done = reply.verdict == "stop" and bool(memory.facts) and step.may_stop
         plan = _grown(plan, reply.add)
+        batch = Batch() if done else self._searches(reply.searches, plan)
+        if done and not step.about_to_stop:
+            # Its verdict would end the run at once, with no round for the search.
+            batch = await asyncio.to_thread(self._second_source, set())
         return Decision(
             plan=plan,
-            batch=Batch() if done else self._searches(reply.searches, plan),
-            done=done,
+            batch=batch,
+            done=done and not batch,
             advice=_clip(reply.advice),
             doubted=tuple(number for number in reply.doubted_sources if number in memory.sources),
             note=_clip(reply.progress),
         )
+
+    def _second_source(self, key_ids: set[str]) -> Batch:
+        """If the model named no fact, the key claim is the one nearest to the question."""
+        memory = self._memory
+        if memory.brief.comparison:
+            return Batch()
+        nearest = rank_facts(memory, memory.spec.goal.question).facts[:1]
+        return search_for_second(memory, key_ids or {one.fact.id for one in nearest})
 
     async def _ask(self, step: Choice, shape: type[Shape]) -> Shape:
         memory = self._memory

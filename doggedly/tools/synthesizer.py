@@ -1,9 +1,11 @@
 """The synthesizer tool: a model drafts one part of the report, citing facts by id."""
 
+import asyncio
 from collections.abc import Iterable, Iterator
 
 from pydantic import BaseModel, Field
 
+from doggedly.core.agreement import Agreement
 from doggedly.core.comparison import filled_cells
 from doggedly.core.editing import Line, Part, without_citations
 from doggedly.core.steps import DraftStep
@@ -41,10 +43,11 @@ class Writing(BaseModel):
 async def draft_head(models: Models, memory: WorkingMemory, step: DraftStep) -> Part:
     """The answer, criteria and gaps; with them the findings, unless topics have writers."""
     effort, in_parts = memory.spec.effort, bool(step.topics)
+    agreement = await asyncio.to_thread(Agreement, memory)
 
     def variables(characters: int) -> dict[str, object]:
         shown = facts_within(memory.facts, characters, lambda f: f.claim + f.quote * (not in_parts))
-        return _variables(memory, shown) | {
+        return _variables(memory, shown, agreement) | {
             "in_parts": in_parts,
             "words": SUMMARY_WORDS if in_parts else effort.report_words,
             "has_table": bool(filled_cells(memory)),
@@ -72,11 +75,12 @@ async def draft_topic(models: Models, memory: WorkingMemory, step: DraftStep) ->
         return None
     words = max(memory.spec.effort.report_words - SUMMARY_WORDS, 200) * len(facts)
     words = max(words // len(memory.facts), 40)
+    agreement = await asyncio.to_thread(Agreement, memory)
 
     def variables(characters: int) -> dict[str, object]:
         shown = facts_within(facts, characters, lambda fact: fact.claim + fact.quote)
         text = next(item.text for item in memory.brief.plan if item.number == topic)
-        return _variables(memory, shown) | {"topic": text, "words": words}
+        return _variables(memory, shown, agreement) | {"topic": text, "words": words}
 
     question = Question(
         "section", Passage, variables, 60 * words, 1500 + 5 * words, for_report=True
@@ -96,8 +100,15 @@ def facts_on(topic: int, topics: tuple[int, ...], memory: WorkingMemory) -> list
     return [fact for fact in memory.facts if topic_of(fact) == topic]
 
 
-def _variables(memory: WorkingMemory, facts: list[Fact]) -> dict[str, object]:
-    return {"spec": memory.spec, "brief": memory.brief, "sources": memory.sources, "facts": facts}
+def _variables(memory: WorkingMemory, facts: list[Fact], agreement: Agreement) -> dict[str, object]:
+    disputes = agreement.disputes_among({fact.id for fact in facts})
+    return {
+        "spec": memory.spec,
+        "brief": memory.brief,
+        "sources": memory.sources,
+        "facts": facts,
+        "disputes": disputes,
+    }
 
 
 def _lines(passages: Iterable[Passage]) -> Iterator[Line]:
