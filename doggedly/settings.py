@@ -65,6 +65,14 @@ class Settings(Value):
     openalex_base_url: Address = "https://api.openalex.org"
     doggedly_plugins: Folder | None = None
 
+    doggedly_embeddings: Literal["auto", "local", "voyage", "off"] = "auto"
+    voyage_api_key: Secret = ""
+    voyage_base_url: Address = "https://api.voyageai.com/v1"
+    hf_endpoint: Address = "https://huggingface.co"
+    weaviate_url: Address | None = None
+    weaviate_grpc_port: Annotated[int, Field(ge=1, le=65535)] = 50051
+    weaviate_api_key: Secret = ""
+
     agent_max_iterations: Positive = 50
     agent_reflection_interval: Positive = 5
     log_level: LogLevel = "INFO"

@@ -24,6 +24,7 @@ from doggedly.connection import TASK_QUEUE, connect
 from doggedly.core.errors import DoggedlyError
 from doggedly.logs import configure_logs
 from doggedly.memory.database import Database
+from doggedly.memory.knowledge import Knowledge
 from doggedly.memory.library import Library
 from doggedly.settings import Settings
 from doggedly.tools.asking import Models
@@ -70,12 +71,21 @@ async def running_worker(
         readers = ReaderPool(min(os.cpu_count() or 1, _MOST_READERS))
         models, search = Models(settings, cashier), WebSearch(settings, cashier, library)
         fetcher = WebFetcher(settings, FeedSpotter(readers), database)
-        for resource in (readers, models, search, fetcher):
+        knowledge = Knowledge(settings, database)
+        for resource in (readers, models, search, fetcher, knowledge):
             resources.push_async_callback(resource.close)
         resources.push_async_callback(cashier.drain, 1)
         indexed = await _has_search_attributes(client)
         services = Services(
-            settings, database, library, models, search, fetcher, reads_local_files, indexed
+            settings,
+            database,
+            library,
+            models,
+            search,
+            fetcher,
+            knowledge,
+            reads_local_files,
+            indexed,
         )
         worker = Worker(
             client,

@@ -29,6 +29,8 @@ def pytest_configure():
     for name, field in Settings.model_fields.items():
         if name.endswith("_url") and str(field.default).startswith("http"):
             os.environ[name.upper()] = DEAD_URL
+    os.environ["DOGGEDLY_EMBEDDINGS"] = "off"
+    os.environ["HF_ENDPOINT"] = DEAD_URL
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     tests = Path(__file__).parent
     os.environ["PYTHONPATH"] = os.pathsep.join([str(tests / "offline"), str(tests.parent)])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from doggedly.memory.database import Database
+from doggedly.memory.knowledge import Knowledge
 from doggedly.memory.library import Library
 from doggedly.settings import Settings
 from doggedly.tools.asking import Models
@@ -20,5 +21,6 @@ class Services:
     models: Models
     search: WebSearch
     fetcher: WebFetcher
+    knowledge: Knowledge
     reads_local_files: bool = False
     search_attributes: bool = False

@@ -4,9 +4,10 @@ from typing import Any, Literal
 
 from alembic import context
 
-from doggedly.memory import library_tables, tables, validators
+from doggedly.memory import knowledge_tables, library_tables, tables, validators
 from doggedly.memory.columns import UtcDateTime
 
+assert knowledge_tables.memories.metadata is tables.metadata
 assert library_tables.corpora.metadata is tables.metadata
 assert validators.validators.metadata is tables.metadata
 

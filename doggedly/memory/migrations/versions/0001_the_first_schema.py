@@ -18,6 +18,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_library_corpora")),
     )
     op.create_table(
+        "memory_vector_log",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("home", sa.String(length=32), nullable=False),
+        sa.Column("generation", sa.Integer(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("position", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_memory_vector_log")),
+    )
+    op.create_table(
+        "memory_vectors",
+        sa.Column("position", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("memory", sa.Integer(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=True),
+        sa.PrimaryKeyConstraint("position", name=op.f("pk_memory_vectors")),
+        sa.UniqueConstraint("memory", name=op.f("uq_memory_vectors_memory")),
+    )
+    op.create_table(
         "runs",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("goal", sa.JSON(), nullable=False),
@@ -162,6 +179,56 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("paths_digest", name=op.f("pk_library_sources")),
     )
     op.create_table(
+        "memories",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("collection", sa.Text(), nullable=False),
+        sa.Column("snapshot_id", sa.String(length=32), nullable=False),
+        sa.Column("start", sa.Integer(), nullable=False),
+        sa.Column("end", sa.Integer(), nullable=False),
+        sa.Column("claim", sa.Text(), nullable=False),
+        sa.Column("quote", sa.Text(), nullable=False),
+        sa.Column("header", sa.Text(), nullable=False),
+        sa.Column("confidence", sa.Float(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("private", sa.Boolean(), nullable=False),
+        sa.Column("checked_at", sa.DateTime(), nullable=False),
+        sa.Column("duplicate_of", sa.Integer(), nullable=True),
+        sa.Column("superseded_by", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["duplicate_of"],
+            ["memories.id"],
+            name=op.f("fk_memories_duplicate_of"),
+            ondelete="SET NULL",
+        ),
+        sa.ForeignKeyConstraint(
+            ["snapshot_id"], ["snapshots.id"], name=op.f("fk_memories_snapshot_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["superseded_by"],
+            ["memories.id"],
+            name=op.f("fk_memories_superseded_by"),
+            ondelete="SET NULL",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_memories")),
+        sa.UniqueConstraint(
+            "collection",
+            "snapshot_id",
+            "start",
+            "end",
+            name=op.f("uq_memories_collection_snapshot_id_start_end"),
+        ),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("memories", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_memories_duplicate_of"), ["duplicate_of"], unique=False
+        )
+        batch_op.create_index(batch_op.f("ix_memories_snapshot_id"), ["snapshot_id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_memories_superseded_by"), ["superseded_by"], unique=False
+        )
+
+    op.create_table(
         "reports",
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.Column("version", sa.Integer(), nullable=False),
@@ -244,3 +311,50 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("term", "document", name=op.f("pk_library_postings")),
         sqlite_with_rowid=False,
     )
+    op.create_table(
+        "memory_runs",
+        sa.Column("memory", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["memory"], ["memories.id"], name=op.f("fk_memory_runs_memory"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_memory_runs_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("memory", "run_id", name=op.f("pk_memory_runs")),
+    )
+    with op.batch_alter_table("memory_runs", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_memory_runs_run_id"), ["run_id"], unique=False)
+
+    op.create_table(
+        "memory_terms",
+        sa.Column("collection", sa.Text(), nullable=False),
+        sa.Column("term", sa.Text(), nullable=False),
+        sa.Column("memory", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["memory"], ["memories.id"], name=op.f("fk_memory_terms_memory"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("collection", "term", "memory", name=op.f("pk_memory_terms")),
+        sqlite_with_rowid=False,
+    )
+    with op.batch_alter_table("memory_terms", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_memory_terms_memory"), ["memory"], unique=False)
+
+    op.create_table(
+        "memory_unembedded",
+        sa.Column("memory", sa.Integer(), nullable=False),
+        sa.Column("not_before", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["memory"],
+            ["memories.id"],
+            name=op.f("fk_memory_unembedded_memory"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("memory", name=op.f("pk_memory_unembedded")),
+    )
+    with op.batch_alter_table("memory_unembedded", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_memory_unembedded_not_before_memory"),
+            ["not_before", "memory"],
+            unique=False,
+        )
