@@ -5,9 +5,10 @@ import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Self
 
-from doggedly import intake
+from doggedly import archive, intake
 from doggedly.core.controls import parse_budget, parse_redirect
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Snapshot
@@ -19,10 +20,15 @@ from doggedly.link import Link
 from doggedly.memory import runs, statuses
 from doggedly.memory.database import Database
 from doggedly.memory.reports import load_report
+from doggedly.reports import Format
+from doggedly.reports.audit import Audit
+from doggedly.reports.bundle import is_bundle
+from doggedly.reports.stored import load_text
 from doggedly.settings import Settings
 from doggedly.tools.reading import read_source
 
 __all__ = [
+    "Audit",
     "Client",
     "DoggedlyError",
     "ErrorKind",
@@ -136,6 +142,25 @@ class Client:
         else:
             cause, fix = "has no report yet", f"Wait for it with `doggedly watch {id}`."
         raise DoggedlyError(ErrorKind.NOT_FOUND, f"The run {id} {cause}.", fix)
+
+    async def export(self, id: str, format: Format, version: int | None = None) -> bytes:
+        """A stored report as a file's content. Text is UTF-8."""
+        return await archive.export(self._database, await self.report(id, version), format)
+
+    async def source(self, id: str, source_id: str) -> str:
+        """The stored text that the run's quotes from this source were cut from."""
+        return await self._database.ask(load_text, id, source_id)
+
+    async def audit(
+        self, target: str | Path, *, version: int | None = None, live: bool = False
+    ) -> Audit:
+        """Checks a run, or a bundle, which needs no `async with`. Only `live` uses the network."""
+        if not is_bundle(target):
+            report = await self.report(str(target), version)
+            return await archive.audit_run(self._settings, self._database, report, live)
+        if version is not None:
+            raise DoggedlyError(ErrorKind.USAGE, "A bundle has one version.", "Leave it out.")
+        return await archive.audit_file(self._settings, Path(target), live)
 
     async def read(self, source: str) -> Snapshot:
         """A file or page as a run would see it. Needs no stack, no database and no `async with`."""

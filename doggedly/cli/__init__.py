@@ -13,7 +13,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
 
-from doggedly.cli.commands import evaluate, read, research, runs, stack, steering
+from doggedly.cli.commands import audit, evaluate, read, research, runs, stack, steering
 from doggedly.cli.streams import Exit, emit_json, say
 from doggedly.core.errors import DoggedlyError, ErrorKind
 
@@ -41,7 +41,7 @@ def build_app() -> App:
         version=_version,
         default_parameter=Parameter(negative=(), json_list=False),
     )
-    for position, module in enumerate((research, runs, steering, read, evaluate, stack)):
+    for position, module in enumerate((research, runs, steering, audit, read, evaluate, stack)):
         group = Group(module.TITLE, sort_key=position)
         for order, (name, command) in enumerate(module.COMMANDS.items()):
             app.command(command, name=name, group=group, sort_key=order, version_flags=())

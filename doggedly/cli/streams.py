@@ -19,9 +19,13 @@ class Exit(IntEnum):
     CLOSED_PIPE = 141
 
 
-def emit(text: str) -> None:
+def emit(output: str | bytes) -> None:
     try:
-        print(printable(text).removesuffix("\n"), flush=True)
+        if isinstance(output, bytes):
+            sys.stdout.buffer.write(output)
+        else:
+            print(printable(output).removesuffix("\n"))
+        sys.stdout.flush()
     except OSError as error:
         _discard(sys.stdout)
         if isinstance(error, BrokenPipeError):

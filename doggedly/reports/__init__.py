@@ -1,20 +1,50 @@
-"""A report as Markdown, text or JSON."""
+"""A report in each of its formats, and the audit that checks one."""
 
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Literal, get_args
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.reports.printable import printable_json
 
 if TYPE_CHECKING:
+    from doggedly.core.evidence import Document
     from doggedly.core.report import Report
 
-Format = Literal["markdown", "text", "json"]
+Format = Literal[
+    "markdown", "text", "json", "html", "pdf", "docx", "bibtex", "ris", "csl-json", "bundle"
+]
+BINARY: tuple[Format, ...] = ("pdf", "docx", "bundle")
+WITH_SNAPSHOTS: tuple[Format, ...] = ("html", "bundle")
+
+
+def export(report: "Report", format: Format, documents: Mapping[str, "Document"]) -> bytes:
+    """`documents` are the snapshots by source id. Only `WITH_SNAPSHOTS` formats read them."""
+    # The CLI imports this package for `Format`, and its --help must not wait for these.
+    match format:
+        case "pdf":
+            from doggedly.reports import pdf
+
+            return pdf.write(report)
+        case "docx":
+            from doggedly.reports import docx
+
+            return docx.write(report)
+        case "html":
+            from doggedly.reports import html
+
+            return html.write(report, documents).encode()
+        case "bundle":
+            from doggedly.reports.bundle import write_bundle
+
+            views = {"report.md": export(report, "markdown", documents)}
+            views["report.html"] = export(report, "html", documents)
+            return write_bundle(report, documents, views)
+    return render(report, format).encode()
 
 
 def render(report: "Report", format: Format) -> str:
-    """The whole document, ending in a newline."""
-    # The CLI imports this package for `Format`, and its --help must not wait for pydantic.
-    from doggedly.reports import markdown, outline, text
+    """A format that is text and needs no snapshot. It ends in a newline."""
+    from doggedly.reports import bibliography, markdown, outline, text
 
     match format:
         case "json":
@@ -23,6 +53,11 @@ def render(report: "Report", format: Format) -> str:
             return markdown.write(outline.outline(report)) + "\n"
         case "text":
             return text.write(outline.outline(report)) + "\n"
-    raise DoggedlyError(
-        ErrorKind.USAGE, f"There is no format {format!r}.", "Use markdown, text or json."
-    )
+        case "bibtex":
+            return bibliography.bibtex(outline.cited_sources(report))
+        case "ris":
+            return bibliography.ris(outline.cited_sources(report))
+        case "csl-json":
+            return bibliography.csl_json(outline.cited_sources(report))
+    fix = f"Use one of: {', '.join(get_args(Format))}."
+    raise DoggedlyError(ErrorKind.USAGE, f"There is no format {format!r}.", fix)

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from doggedly.core.report import ReportFact
+
 
 @dataclass(frozen=True)
 class Mark:
-    """Doggedly's own words, such as a citation. A plain `str` is someone else's, and is escaped."""
+    """Doggedly's own words, such as a warning. A plain `str` is someone else's, and is escaped."""
 
     text: str
     strong: bool = False
@@ -16,7 +18,32 @@ class Address:
     url: str
 
 
-Inline = str | Mark | Address
+@dataclass(frozen=True)
+class Remark:
+    """Doggedly's own aside, which is set more quietly than the text."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Cited:
+    """One source, by its number in the list of sources, and what is quoted from it."""
+
+    number: int
+    label: str
+    facts: tuple[ReportFact, ...]
+
+
+@dataclass(frozen=True)
+class Citation:
+    sources: tuple[Cited, ...]
+
+    @property
+    def text(self) -> str:
+        return "".join(source.label for source in self.sources).rstrip()
+
+
+Inline = str | Mark | Remark | Address | Citation
 
 
 @dataclass(frozen=True)
@@ -30,16 +57,35 @@ class Paragraph:
     """Its parts stand one space apart."""
 
     parts: tuple[Inline, ...]
+    small: bool = False
 
 
 @dataclass(frozen=True)
 class Code:
+    """A quoted table has its `rows` too, for the formats that draw tables."""
+
     text: str
     language: str = ""
+    rows: tuple[tuple[str, ...], ...] = ()
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The first row is the header."""
+
+    rows: list[list[Paragraph]]
 
 
 @dataclass(frozen=True)
 class Quote:
+    """`link` leads to the quoted words on their page."""
+
+    blocks: "list[Block]"
+    link: str | None = None
+
+
+@dataclass(frozen=True)
+class Notice:
     blocks: "list[Block]"
 
 
@@ -49,7 +95,7 @@ class Listing:
     numbered: bool = False
 
 
-Block = Heading | Paragraph | Code | Quote | Listing
+Block = Heading | Paragraph | Code | Grid | Quote | Notice | Listing
 
 
 def write_list(items: list[str], *, numbered: bool) -> str:

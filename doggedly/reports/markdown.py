@@ -1,22 +1,25 @@
 """Writes blocks as CommonMark."""
 
 import re
-from urllib.parse import quote
 
-from doggedly.core.urls import is_web_url
 from doggedly.reports.blocks import (
     Address,
     Block,
+    Citation,
     Code,
+    Grid,
     Heading,
     Inline,
     Listing,
     Mark,
+    Notice,
     Paragraph,
     Quote,
+    Remark,
     write_list,
 )
 from doggedly.reports.escaping import escape, escape_start
+from doggedly.reports.links import link_to
 
 
 def write(blocks: list[Block]) -> str:
@@ -30,14 +33,22 @@ def _block(block: Block) -> str:
             return re.sub(r" (#+)$", r" \\\1", f"{'#' * level} {escape(text)}")
         case Paragraph(parts):
             line = " ".join(map(_inline, parts))
-            return line if isinstance(parts[0], Mark) else escape_start(line)
+            return line if not isinstance(parts[0], str) else escape_start(line)
         case Code(text, language):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
             return f"{fence}{language}\n{text}\n{fence}"
-        case Quote(blocks):
+        case Grid(rows):
+            header, *body = ([_cell(cell) for cell in row] for row in rows)
+            lines = (header, ["---"] * len(header), *body)
+            return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+        case Quote(blocks) | Notice(blocks):
             return "\n".join(f"> {line}" if line else ">" for line in write(blocks).split("\n"))
         case Listing(items, numbered):
             return write_list([write(item) for item in items], numbered=numbered)
+
+
+def _cell(cell: Paragraph) -> str:
+    return " ".join(map(_inline, cell.parts)).replace("|", "\\|")
 
 
 def _inline(part: Inline) -> str:
@@ -46,7 +57,9 @@ def _inline(part: Inline) -> str:
             return escape(part)
         case Mark(text, strong):
             return f"**{text}**" if strong else text
-        case Address(url) if is_web_url(url):
-            return "<" + quote(url, safe="%/:?#@!$&'()*+,;=[]") + ">"
+        case Remark() | Citation():
+            return part.text
+        case Address(url) if link := link_to(url):
+            return f"<{link}>"
         case Address(url):
             return f"`{url.replace('`', '%60')}`"

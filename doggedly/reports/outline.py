@@ -1,92 +1,238 @@
 """What a report says and in which order, whatever the format."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
-from doggedly.core.report import Criterion, Report, ReportFact, ReportSource, Section, Sentence
-from doggedly.reports.blocks import Address, Block, Heading, Inline, Listing, Mark, Paragraph, Quote
-from doggedly.reports.passages import read_passage, with_headers
+from doggedly.core.draft import ANSWERED
+from doggedly.core.report import (
+    Criterion,
+    Dispute,
+    Report,
+    ReportFact,
+    ReportSource,
+    Section,
+    Sentence,
+    Table,
+)
+from doggedly.reports.blocks import (
+    Address,
+    Block,
+    Grid,
+    Heading,
+    Inline,
+    Listing,
+    Mark,
+    Notice,
+    Paragraph,
+    Quote,
+    Remark,
+)
+from doggedly.reports.citations import Citations
+from doggedly.reports.languages import language_of, translated
+from doggedly.reports.links import link_to_quote
+from doggedly.reports.passages import in_one_cell, read_passage, with_headers
 from doggedly.reports.printable import one_line
-from doggedly.reports.wording import STOPPED_BECAUSE, counted, describe_usage
+from doggedly.reports.wording import STOPPED_BECAUSE, describe_usage
 
-
-class _Citations:
-    """Numbers the sources in the order in which they are first cited."""
-
-    def __init__(self, report: Report) -> None:
-        self._sources = {source.id: source for source in report.sources}
-        self._facts = {fact.id: fact for fact in report.facts if fact.source_id in self._sources}
-        self._numbers: dict[str, int] = {}
-        self._cited: dict[str, ReportFact] = {}
-
-    def facts(self, fact_ids: Iterable[str]) -> list[ReportFact]:
-        return [self._facts[fact_id] for fact_id in fact_ids if fact_id in self._facts]
-
-    def cite(self, fact_ids: Iterable[str]) -> list[Inline]:
-        pages: dict[int, set[int | None]] = {}
-        for fact in self.facts(fact_ids):
-            self._cited[fact.id] = fact
-            number = self._numbers.setdefault(fact.source_id, len(self._numbers) + 1)
-            pages.setdefault(number, set()).add(fact.page)
-        marks = (f"[{number}]{_on_pages(pages[number])}" for number in sorted(pages))
-        return [Mark("".join(marks).rstrip())] if pages else []
-
-    def sources(self) -> Iterator[tuple[ReportSource, list[ReportFact]]]:
-        """Each cited source with the quotes cited from it."""
-        for source_id in self._numbers:
-            facts = {f.quote: f for f in self._cited.values() if f.source_id == source_id}
-            yield self._sources[source_id], list(facts.values())
-
-
-def _on_pages(pages: set[int | None]) -> str:
-    known = sorted(filter(None, pages))
-    return f" ({'pp' if len(known) > 1 else 'p'}. {', '.join(map(str, known))}) " if known else ""
+LOW_CONFIDENCE = 0.4
+_CHECKS = "Sentences checked: {} ({} also by a model); repaired: {}; replaced by a quote: {}; dropped: {}."  # noqa: E501
 
 
 def outline(report: Report) -> list[Block]:
-    citations = _Citations(report)
-    blocks: list[Block] = [Heading(1, one_line(report.question))]
-    if report.answer:
-        answer = Sentence(text=report.answer, fact_ids=report.answer_fact_ids)
-        blocks += _sentence(answer, citations, mark_quotes=False)
-    if caveats := list(_caveats(report)):
-        blocks.append(Quote(caveats))
-    for section in report.sections:
-        blocks += _section(section, citations, mark_quotes=report.model is not None)
-    for kind, heading in (("criterion", "Criteria"), ("constraint", "Constraints")):
-        items = [_criterion(item, citations) for item in report.criteria if item.kind == kind]
-        blocks += _listed(heading, items)
-    blocks += _listed("Gaps", [[Paragraph((one_line(gap),))] for gap in report.gaps])
-    blocks += _bibliography(report, citations)
-    if report.confidence:
-        blocks += [Heading(2, "Confidence"), Paragraph((report.confidence,))]
-    return [*blocks, _last_line(report)]
+    return list(_Outline(report).blocks())
 
 
-def _caveats(report: Report) -> Iterator[Block]:
-    def caveat(name: str, meaning: str) -> Paragraph:
-        return Paragraph((Mark(name, strong=True), Mark(meaning)))
-
-    if report.status == "declined":
-        yield caveat("Declined.", "The model refused to research this question.")
-    elif report.status == "no_evidence":
-        yield caveat("No evidence.", "The run found nothing that answers this question.")
-    elif report.status == "partial":
-        cut_short = f"The run stopped because {STOPPED_BECAUSE[report.stop_reason]}."
-        lost = "Some of the research could not be completed."
-        yield caveat("Partial report.", lost if report.stop_reason == "criteria_met" else cut_short)
-    if report.model is None and (report.answer or report.sections):
-        yield caveat("Extractive report.", "It is made of quotes; no model wrote it.")
+def cited_sources(report: Report) -> list[ReportSource]:
+    """In the order of their numbers."""
+    written = _Outline(report)
+    list(written.blocks())
+    return [source for source, _ in written.citations.sources()]
 
 
-def _section(section: Section, citations: _Citations, *, mark_quotes: bool) -> list[Block]:
-    written = (_sentence(each, citations, mark_quotes=mark_quotes) for each in section.sentences)
-    sentences = [blocks for blocks in written if blocks]
-    heading = one_line(section.heading)
-    if section.style == "bullets" or not sentences:
-        return _listed(heading, sentences)
-    body: list[Block] = [Heading(2, heading)]
+class _Outline:
+    def __init__(self, report: Report) -> None:
+        self.citations = Citations(report)
+        self._report = report
+        self._language = language_of(report.question)
+        self._printed: set[str] = set()
+
+    def blocks(self) -> Iterator[Block]:
+        report = self._report
+        yield Heading(1, one_line(report.question))
+        yield from self._answer()
+        if caveats := list(self._caveats()):
+            yield Notice(caveats)
+        for section in report.sections:
+            yield from self._section(section)
+        if report.disputes:
+            yield Heading(2, self._say("Disagreements"))
+            yield from map(self._dispute, report.disputes)
+        for kind, heading in (("criterion", "Criteria"), ("constraint", "Constraints")):
+            given = [each for each in report.criteria if each.kind == kind]
+            if [each.text for each in given] != [ANSWERED]:
+                yield from self._listed(heading, list(map(self._criterion, given)))
+        yield from self._listed("Gaps", [[Paragraph((one_line(gap),))] for gap in report.gaps])
+        yield from self._sources()
+        if report.confidence:
+            yield from (Heading(2, self._say("Confidence")), Paragraph((report.confidence,)))
+        yield from self._last_lines()
+
+    def _say(self, english: str) -> str:
+        return translated(english, self._language)
+
+    def _answer(self) -> Iterator[Block]:
+        report = self._report
+        if not report.answer:
+            return
+        first = report.sections[0] if report.sections else None
+        if first and first.heading == "Summary" and all(map(self._repeats, first.sentences)):
+            yield Heading(2, self._say("Summary"))
+        yield from self._sentence(Sentence(text=report.answer, fact_ids=report.answer_fact_ids))
+
+    def _repeats(self, sentence: Sentence) -> bool:
+        """Whether the answer has already said it, with the same citations."""
+        answer = self._report.answer or ""
+        said = sentence.text in answer if sentence.verbatim else sentence.text == answer
+        return said and set(sentence.fact_ids) <= set(self._report.answer_fact_ids)
+
+    def _caveats(self) -> Iterator[Block]:
+        def caveat(name: str, meaning: str) -> Paragraph:
+            return Paragraph((Mark(self._say(name), strong=True), Mark(self._say(meaning))))
+
+        report = self._report
+        if report.status == "declined":
+            yield caveat("Declined.", "The model refused to research this question.")
+        elif report.status == "no_evidence":
+            yield caveat("No evidence.", "The run found nothing that answers this question.")
+        elif report.status == "partial" and report.stop_reason == "criteria_met":
+            yield caveat("Partial report.", "Some of the research could not be completed.")
+        elif report.status == "partial":
+            reason = STOPPED_BECAUSE[report.stop_reason]
+            yield caveat("Partial report.", f"The run stopped because {reason}.")
+        if report.model is None and (report.answer or report.sections):
+            yield caveat("Extractive report.", "It is made of quotes; no model wrote it.")
+
+    def _section(self, section: Section) -> list[Block]:
+        kept = [each for each in section.sentences if not self._repeats(each)]
+        levels = sorted(each.confidence for each in kept if each.confidence is not None)
+        # Where every sentence is weak, the section's own line says so.
+        mixed = bool(levels) and levels[-1] >= LOW_CONFIDENCE
+        body: list[Block] = [self._table(section.table)] if section.table else []
+        written = [blocks for each in kept if (blocks := self._sentence(each, mark_low=mixed))]
+        if written:
+            body += [Listing(written)] if section.style == "bullets" else _run_on(written)
+        if written and levels:
+            span = "–".join(dict.fromkeys(f"{100 * levels[end]:.0f}" for end in (0, -1)))
+            body.append(Paragraph((Remark(f"{self._say('Confidence')}: {span}%"),)))
+        return [Heading(2, self._say(one_line(section.heading))), *body] if body else []
+
+    def _sentence(self, sentence: Sentence, *, mark_low: bool = False) -> list[Block]:
+        facts = self.citations.facts(sentence.fact_ids)
+        self._printed.update(fact.id for fact in facts if fact.quote in sentence.text)
+        quoted = sentence.verbatim and self._report.model is not None
+        blocks: list[Block] = [*read_passage(with_headers(sentence.text, facts), quoted=quoted)]
+        if not blocks:
+            return []
+        notes = self._notes(sentence, mark_low=mark_low)
+        # Code cannot carry a citation: it goes on the last line of prose, or on a line of its own.
+        for index, block in reversed(list(enumerate(blocks))):
+            if isinstance(block, Paragraph):
+                blocks[index] = Paragraph((*block.parts, *notes))
+                return blocks
+        return [Paragraph((Mark(self._say("From")), *notes)), *blocks] if notes else blocks
+
+    def _notes(self, sentence: Sentence, *, mark_low: bool) -> list[Inline]:
+        facts = self.citations.facts(sentence.fact_ids)
+        weak = sentence.confidence is not None and sentence.confidence < LOW_CONFIDENCE
+        holds = {
+            "inference": sentence.inference,
+            "disputed": any(fact.status == "disputed" for fact in facts),
+            "retracted source": any(self.citations.source_of(fact).retracted for fact in facts),
+            "low confidence": mark_low and weak,
+        }
+        remarks = ", ".join(self._say(remark) for remark in holds if holds[remark])
+        cited = self.citations.cite(sentence.fact_ids)
+        return [*cited, Remark(f"({remarks})")] if remarks else cited
+
+    def _table(self, table: Table) -> Grid:
+        def cell(column: str, value: Sentence) -> Paragraph:
+            if not value.fact_ids:
+                return Paragraph((Remark(self._say("unknown")),))
+            facts = self.citations.facts(value.fact_ids)
+            text = in_one_cell(value.text, column, facts)
+            self._printed.update(fact.id for fact in facts if fact.quote in text)
+            return Paragraph((text, *self._notes(value, mark_low=True)))
+
+        rows = [[Paragraph((one_line(name),)) for name in ("", *table.columns)]]
+        for row in table.rows:
+            rows.append([Paragraph((one_line(row.label),)), *map(cell, table.columns, row.cells)])
+        return Grid(rows)
+
+    def _dispute(self, dispute: Dispute) -> Listing:
+        sides: list[list[Block]] = []
+        for side in dispute.sides:
+            name = Mark(self._say("Against it:" if sides else "One side:"), strong=True)
+            sides.append([Paragraph((name,)), *map(self._testimony, self.citations.facts(side))])
+        return Listing(sides)
+
+    def _testimony(self, fact: ReportFact) -> Quote:
+        source = self.citations.source_of(fact)
+        self._printed.add(fact.id)
+        date = one_line(source.published or "") or self._say("undated")
+        who = ", ".join(filter(None, (one_line(source.title), date)))
+        warning = [Mark(self._say("Retracted."), strong=True)] if source.retracted else []
+        signed = Paragraph((f"— {who}", *self.citations.cite([fact.id]), *warning))
+        return Quote([*read_passage(with_headers(fact.quote, [fact])), signed])
+
+    def _criterion(self, criterion: Criterion) -> list[Block]:
+        verdict = Mark(self._say("Met:" if criterion.met else "Not met:"), strong=True)
+        cited = self.citations.cite(criterion.fact_ids)
+        return [Paragraph((verdict, one_line(criterion.text), *cited))]
+
+    def _listed(
+        self, heading: str, items: list[list[Block]], *, numbered: bool = False
+    ) -> list[Block]:
+        return [Heading(2, self._say(heading)), Listing(items, numbered)] if items else []
+
+    def _sources(self) -> Iterator[Block]:
+        entries: list[list[Block]] = []
+        for source, facts in self.citations.sources():
+            new = [f for f in facts if self._report.model and f.id not in self._printed]
+            entries.append([self._reference(source), *(_quote(fact, source) for fact in new)])
+        yield from self._listed("Sources", entries, numbered=True)
+        if uncited := len(self._report.sources) - len(entries):
+            yield Paragraph((Remark(self._say("Read but not cited: {}.").format(uncited)),))
+
+    def _reference(self, source: ReportSource) -> Paragraph:
+        authors = ", ".join(source.authors[:3]) + (" et al." if len(source.authors) > 3 else "")
+        record = (source.title, authors, source.venue, source.published)
+        details = filter(None, (one_line(detail or "") for detail in record))
+        stopped = (detail if detail[-1] in ".?!。？！" else f"{detail}." for detail in details)
+        asides = [self._say("read {}").format(f"{source.fetched_at:%Y-%m-%d}")]
+        if original := self.citations.numbers.get(source.copy_of or ""):
+            asides.append(self._say("copy of {}").format(f"[{original}]"))
+        warning = [Mark(self._say("Retracted."), strong=True)] if source.retracted else []
+        doi = [one_line(f"doi:{source.doi}")] if source.doi else []
+        address = Address(one_line(source.url))
+        return Paragraph((*warning, *stopped, *doi, address, Remark(f"({', '.join(asides)})")))
+
+    def _last_lines(self) -> Iterator[Block]:
+        report, checks = self._report, self._report.checks
+        if checks.sentences:
+            counts = (checks.by_model, checks.repaired, checks.replaced, checks.dropped)
+            yield Paragraph((self._say(_CHECKS).format(checks.sentences, *counts),), small=True)
+        version = f", version {report.version}" if report.version > 1 else ""
+        writer = f" Written by {report.model}." if report.model else ""
+        line = (
+            f"Run {report.id}{version}: {describe_usage(report.usage)}."
+            f" Stopped because {STOPPED_BECAUSE[report.stop_reason]}.{writer}"
+        )
+        yield Paragraph((one_line(line),), small=True)
+
+
+def _run_on(sentences: Sequence[list[Block]]) -> list[Block]:
+    body: list[Block] = []
     for first, *rest in sentences:
-        if isinstance(first, Paragraph) and isinstance(last := body[-1], Paragraph):
+        if body and isinstance(first, Paragraph) and isinstance(last := body[-1], Paragraph):
             body[-1] = Paragraph(last.parts + first.parts)
         else:
             body.append(first)
@@ -94,77 +240,10 @@ def _section(section: Section, citations: _Citations, *, mark_quotes: bool) -> l
     return body
 
 
-def _sentence(sentence: Sentence, citations: _Citations, *, mark_quotes: bool) -> list[Block]:
-    text = with_headers(sentence.text, citations.facts(sentence.fact_ids))
-    blocks: list[Block] = [*read_passage(text, quoted=mark_quotes and sentence.verbatim)]
-    if not blocks:
-        return []
-    notes = [*citations.cite(sentence.fact_ids), *_remarks(sentence, citations)]
-    # Code cannot carry a citation: it goes on the last line of prose, or on a line of its own.
-    for index, block in reversed(list(enumerate(blocks))):
-        if isinstance(block, Paragraph):
-            blocks[index] = Paragraph((*block.parts, *notes))
-            return blocks
-    return [Paragraph((Mark("From"), *notes)), *blocks] if notes else blocks
-
-
-def _remarks(sentence: Sentence, citations: _Citations) -> list[Inline]:
-    remarks = []
-    if sentence.inference:
-        remarks.append("inference")
-    if any(fact.status == "disputed" for fact in citations.facts(sentence.fact_ids)):
-        remarks.append("disputed")
-    if sentence.confidence is not None:
-        remarks.append(f"confidence {sentence.confidence:.0%}")
-    return [Mark(f"({', '.join(remarks)})")] if remarks else []
-
-
-def _criterion(criterion: Criterion, citations: _Citations) -> list[Block]:
-    verdict = Mark("Met:" if criterion.met else "Not met:", strong=True)
-    return [Paragraph((verdict, one_line(criterion.text), *citations.cite(criterion.fact_ids)))]
-
-
-def _listed(heading: str, items: list[list[Block]], *, numbered: bool = False) -> list[Block]:
-    return [Heading(2, heading), Listing(items, numbered)] if items else []
-
-
-def _bibliography(report: Report, citations: _Citations) -> list[Block]:
-    entries: list[list[Block]] = []
-    for source, quotes in citations.sources():
-        shown = [] if report.model is None else quotes
-        entries.append([_reference(source), *map(_quote, shown)])
-    blocks = _listed("Sources", entries, numbered=True)
-    if uncited := len(report.sources) - len(entries):
-        sources = counted(uncited, "other source" if entries else "source")
-        blocks.append(Paragraph((Mark(f"Read but not cited: {sources}."),)))
-    return blocks
-
-
-def _quote(fact: ReportFact) -> Quote:
+def _quote(fact: ReportFact, source: ReportSource) -> Quote:
     blocks: list[Block] = [*read_passage(with_headers(fact.quote, [fact]))]
     if fact.page:
         last = blocks.pop() if blocks and isinstance(blocks[-1], Paragraph) else None
         words = last.parts if isinstance(last, Paragraph) else ()
-        blocks.append(Paragraph((*words, Mark(f"(p. {fact.page})"))))
-    return Quote(blocks)
-
-
-def _reference(source: ReportSource) -> Paragraph:
-    authors = ", ".join(source.authors[:3]) + (" et al." if len(source.authors) > 3 else "")
-    record = (source.title, authors, source.venue, source.published)
-    details = filter(None, (one_line(detail or "") for detail in record))
-    stopped = (detail if detail[-1] in ".?!。？！" else f"{detail}." for detail in details)
-    read = Mark(f"(read {source.fetched_at:%Y-%m-%d})")
-    warning = [Mark("Retracted.", strong=True)] if source.retracted else []
-    doi = [one_line(f"doi:{source.doi}")] if source.doi else []
-    return Paragraph((*warning, *stopped, *doi, Address(one_line(source.url)), read))
-
-
-def _last_line(report: Report) -> Paragraph:
-    version = f", version {report.version}" if report.version > 1 else ""
-    writer = f" Written by {report.model}." if report.model else ""
-    line = (
-        f"Run {report.id}{version}: {describe_usage(report.usage)}."
-        f" Stopped because {STOPPED_BECAUSE[report.stop_reason]}.{writer}"
-    )
-    return Paragraph((one_line(line),))
+        blocks.append(Paragraph((*words, Remark(f"(p. {fact.page})"))))
+    return Quote(blocks, link_to_quote(source.url, fact))

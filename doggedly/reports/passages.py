@@ -5,6 +5,8 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
+from rich.cells import cell_len, set_cell_size
+
 from doggedly.core.report import ReportFact
 from doggedly.reports.blocks import Code, Paragraph
 from doggedly.reports.printable import one_line, printable
@@ -16,6 +18,8 @@ _PIECE = re.compile(
       | ^[^\n]+""",
     re.VERBOSE | re.MULTILINE | re.DOTALL,
 )
+_RULE = re.compile(r"[|: ]*-[-|: ]*")
+_BAR = re.compile(r"(?<!\\)\|")
 
 
 def with_headers(text: str, facts: Iterable[ReportFact]) -> str:
@@ -34,14 +38,33 @@ def read_passage(text: str, *, quoted: bool = False) -> Iterator[Paragraph | Cod
             if code := textwrap.dedent(piece["code"]).strip("\n").rstrip():
                 yield Code(code, language if known else "")
         elif piece["table"]:
-            yield Code(_aligned(textwrap.dedent(piece["table"])))
+            table = textwrap.dedent(piece["table"])
+            rows = (cells_of(row) for row in table.split("\n") if not _RULE.fullmatch(row))
+            yield Code(_aligned(table), rows=tuple(rows))
         elif line := one_line(piece[0]):
             if line.startswith("|"):
                 line = line.strip("| ") or line
             yield Paragraph((f"“{line}”" if quoted else line,))
 
 
+def cells_of(row: str) -> tuple[str, ...]:
+    cells = _BAR.split(row.strip().removeprefix("|").removesuffix("|"))
+    return tuple(one_line(cell).replace("\\|", "|") for cell in cells)
+
+
+def in_one_cell(text: str, column: str, facts: Iterable[ReportFact]) -> str:
+    """Of a quoted row, the values under the same column's name, or else all with their names."""
+    header = next((fact.header for fact in facts if fact.quote == text), None)
+    if not header or "\n" in text:
+        return one_line(text)
+    pairs = list(zip(cells_of(header), cells_of(text), strict=False))
+    if same := [value for name, value in pairs if name.casefold() == column.casefold()]:
+        return "; ".join(same)
+    alike = [(name, value) for name, value in pairs if column.casefold() in name.casefold()]
+    return "; ".join(f"{name}: {value}" for name, value in alike or pairs)
+
+
 def _aligned(table: str) -> str:
-    rows = [re.split(r"(?<!\\)\|", row) for row in table.split("\n")]
-    widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
-    return "\n".join("|".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    rows = [_BAR.split(row) for row in table.split("\n")]
+    widths = [max(map(cell_len, column)) for column in zip_longest(*rows, fillvalue="")]
+    return "\n".join("|".join(map(set_cell_size, row, widths)).rstrip() for row in rows)

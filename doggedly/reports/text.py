@@ -2,18 +2,22 @@
 
 import textwrap
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 from doggedly.reports.blocks import (
     Address,
     Block,
+    Citation,
     Code,
+    Grid,
     Heading,
     Inline,
     Listing,
     Mark,
+    Notice,
     Paragraph,
     Quote,
+    Remark,
     write_list,
 )
 
@@ -33,18 +37,37 @@ def _block(block: Block, width: int) -> str:
             return _wrap(" ".join(map(_inline, parts)), width)
         case Code(text):
             return textwrap.indent(text, "    ")
-        case Quote(blocks):
+        case Grid(rows):
+            return _grid([[" ".join(map(_inline, c.parts)) for c in row] for row in rows], width)
+        case Quote(blocks) | Notice(blocks):
             return "\n".join(f"| {line}".rstrip() for line in write(blocks, width - 2).split("\n"))
         case Listing(items, numbered):
             return write_list([write(item, width - 4) for item in items], numbered=numbered)
+
+
+def _grid(rows: list[list[str]], width: int) -> str:
+    """A table too wide for the page becomes one list for each row."""
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    header, *body = rows
+    if sum(widths) + 2 * (len(widths) - 1) <= width:
+        lines = (header, ["-" * each for each in widths], *body)
+        return "\n".join("  ".join(map(set_cell_size, line, widths)).rstrip() for line in lines)
+    records = []
+    for label, *cells in body:
+        pairs = zip(header[1:], cells, strict=True)
+        items = [_wrap(f"{column}: {cell}", width - 2) for column, cell in pairs]
+        records.append(f"{_wrap(label, width)}\n{write_list(items, numbered=False)}")
+    return "\n\n".join(records)
 
 
 def _inline(part: Inline) -> str:
     match part:
         case str():
             return part
-        case Mark(text) | Address(text):
-            return text
+        case Address(url):
+            return url
+        case Mark() | Remark() | Citation():
+            return part.text
 
 
 def _wrap(text: str, width: int) -> str:

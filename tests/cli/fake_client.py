@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 from doggedly.cli import main
 from doggedly.core.status import Status
+from doggedly.reports import export
 from tests.reports.samples import NOON, report
 
 REVIEW = {"state": "paused", "phase": "awaiting approval"}
@@ -71,6 +72,9 @@ class FakeClient:
     async def report(self, id, version=None):
         self.calls.append(("report", id, version))
         return self.stored
+
+    async def export(self, id, format, version=None):
+        return export(self.stored, format, {})
 
     async def pause(self, id):
         self.calls.append(("pause", id))

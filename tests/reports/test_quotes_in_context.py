@@ -40,7 +40,8 @@ def test_a_quote_from_a_pdf_is_cited_with_its_page():
     report = report_on("How many gates has the barrier?", text, page_starts=(0, 12, 12))
     assert [fact.page for fact in report.facts if "nine" in fact.quote] == [3]
     assert "nine gates. [1] (p. 3)" in render(report, "markdown")
-    written = report.model_copy(update={"model": "some-model"})
+    written = report.model_copy(update={"model": "some-model", "answer": "Nine."})
+    written = written.model_copy(update={"sections": ()})
     assert "> The barrier has nine gates. (p. 3)" in render(written, "markdown")
 
 

@@ -17,7 +17,9 @@ They move heat. [1] So they beat boilers. [1][2] (inference)
 
 ## Findings
 
-- Output falls in frost. [2] (disputed, confidence 85%)
+- Output falls in frost. [2] (disputed)
+
+Confidence: 85%
 
 ## Criteria
 
@@ -43,7 +45,7 @@ They move heat. [1] So they beat boilers. [1][2] (inference)
 
    > Frost lowers output.
 
-Read but not cited: 1 other source.
+Read but not cited: 1.
 
 Run heat: 2 searches, 4 model calls, 1,500 tokens, $0.0123. Stopped because the criteria were met.\
  Written by claude-test.
@@ -118,7 +120,7 @@ def test_table_cells_stay_apart():
 def test_a_missing_fact_is_not_cited():
     document = render(quoting("Boilers.", facts=()), "markdown")
     assert "[1]" not in document
-    assert "Read but not cited: 3 sources." in document
+    assert "Read but not cited: 3." in document
 
 
 def test_every_stop_reason_has_words():
@@ -131,5 +133,5 @@ def test_a_paid_call_never_looks_free():
 
 
 def test_an_unknown_format_is_refused():
-    with pytest.raises(DoggedlyError, match="no format 'pdf'"):
-        render(report(), "pdf")
+    with pytest.raises(DoggedlyError, match="no format 'odt'"):
+        render(report(), "odt")

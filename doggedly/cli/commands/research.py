@@ -114,7 +114,7 @@ async def research(
             return Exit.DONE
         async with pausing_on_interrupt(client, started.id, json=json):
             report = await follow(client, started.id, progress)
-    return destination.deliver(report)
+        return await destination.deliver(client, report)
 
 
 async def watch(
@@ -137,7 +137,7 @@ async def watch(
         except CancelledError:
             say(f"\nStopped watching; the run is untouched. Go on with: {command_for('watch', id)}")
             raise
-    return destination.deliver(report)
+        return await destination.deliver(client, report)
 
 
 TITLE = "Research"

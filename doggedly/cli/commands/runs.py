@@ -55,7 +55,7 @@ async def show(
     destination = choose_destination(output, format, json=json)
     async with open_client() as client:
         report = await client.report(id, version=version)
-    return destination.deliver(report)
+        return await destination.deliver(client, report)
 
 
 TITLE = "Look up"

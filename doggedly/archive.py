@@ -1,0 +1,89 @@
+"""What is done with a finished report: exporting it, and auditing it against its sources."""
+
+import asyncio
+from collections.abc import Mapping
+from pathlib import Path
+
+from doggedly import reports
+from doggedly.core.evidence import Document, Snapshot
+from doggedly.core.report import Report, ReportSource
+from doggedly.core.urls import is_web_url
+from doggedly.memory.database import Database
+from doggedly.reports.audit import Audit, LivePage, audit_bundle, audit_report
+from doggedly.reports.bundle import read_bundle
+from doggedly.reports.statements import statements_of
+from doggedly.reports.stored import load_documents
+from doggedly.settings import Settings
+
+_PAGES_AT_ONCE = 6
+
+
+async def export(database: Database, report: Report, format: reports.Format) -> bytes:
+    documents = await _documents(database, report) if format in reports.WITH_SNAPSHOTS else {}
+    return await asyncio.to_thread(reports.export, report, format, documents)
+
+
+async def audit_run(settings: Settings, database: Database, report: Report, live: bool) -> Audit:
+    documents = await _documents(database, report)
+    audit = await asyncio.to_thread(audit_report, report, documents)
+    return await _with_pages(audit, settings, report, documents) if live else audit
+
+
+async def audit_file(settings: Settings, path: Path, live: bool) -> Audit:
+    bundle = await asyncio.to_thread(read_bundle, path)
+    audit = await asyncio.to_thread(audit_bundle, bundle)
+    return await _with_pages(audit, settings, bundle.report, bundle.documents) if live else audit
+
+
+async def _documents(database: Database, report: Report) -> dict[str, Document]:
+    return await database.ask(load_documents, report.id, [each.id for each in report.sources])
+
+
+async def _with_pages(
+    audit: Audit, settings: Settings, report: Report, documents: Mapping[str, Document]
+) -> Audit:
+    from doggedly.tools.readers.pool import ReaderPool
+    from doggedly.tools.web_fetch import PageState, WebFetcher
+
+    readers, turns = ReaderPool(1), asyncio.Semaphore(_PAGES_AT_ONCE)
+    fetcher = WebFetcher(settings, readers)
+
+    async def look(source: ReportSource, quotes: tuple[str, ...]) -> LivePage:
+        page = LivePage(source_id=source.id, url=source.url, state="unknown")
+        # Someone else's bundle must not have files on this machine read.
+        if not is_web_url(source.url):
+            return page.model_copy(update={"detail": "It is not a web page."})
+        document = documents.get(source.id) or Document(text="")
+        earlier = Snapshot(url=source.url, document=document, fetched_at=source.fetched_at)
+        async with turns:
+            now = await fetcher.recheck(earlier)
+        if now.state is PageState.GONE:
+            return page.model_copy(update={"state": "gone", "lost": quotes})
+        if now.snapshot is None:
+            return page.model_copy(update={"detail": now.error.cause if now.error else ""})
+        text = _bare(now.snapshot.document.text)
+        lost = tuple(quote for quote in quotes if _bare(quote) not in text)
+        return page.model_copy(update={"state": "changed" if lost else "intact", "lost": lost})
+
+    try:
+        pages = await asyncio.gather(*(look(*cited) for cited in _cited_quotes(report).items()))
+    finally:
+        await fetcher.close()
+        await readers.close()
+    return audit.model_copy(update={"pages": tuple(pages)})
+
+
+def _cited_quotes(report: Report) -> dict[ReportSource, tuple[str, ...]]:
+    citing = (each for each in statements_of(report) if each.kind != "quote")
+    cited = {id for statement in citing for id in statement.sentence.fact_ids}
+    facts = [fact for fact in report.facts if fact.id in cited]
+    return {
+        source: quotes
+        for source in report.sources
+        if (quotes := tuple(fact.quote for fact in facts if fact.source_id == source.id))
+    }
+
+
+def _bare(text: str) -> str:
+    """New line breaks or emphasis do not take a quote off its page."""
+    return "".join(text.split()).translate(str.maketrans("“”‘’", "\"\"''", "`*_|"))

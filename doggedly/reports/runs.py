@@ -1,0 +1,138 @@
+"""Blocks as styled lines and tables, which is what a page is laid out from."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from doggedly.reports.blocks import (
+    Address,
+    Block,
+    Citation,
+    Code,
+    Grid,
+    Heading,
+    Inline,
+    Listing,
+    Mark,
+    Notice,
+    Paragraph,
+    Quote,
+    Remark,
+)
+from doggedly.reports.links import link_to, readable
+
+INK, MUTED, ACCENT, RULE, SHADE = "1F2328", "59636E", "1A5FB4", "D1D9E0", "F3F5F7"
+
+Style = Literal["plain", "strong", "quiet", "code"]
+Kind = Literal["title", "heading", "body", "small", "code", "notice"]
+_INLINE_CODE = re.compile(r"(?<!`)`([^`]+)`(?!`)")
+
+
+class Run(NamedTuple):
+    """`link` is a web address, or the number of a source."""
+
+    text: str
+    style: Style = "plain"
+    link: str | int | None = None
+
+
+@dataclass(frozen=True)
+class Line:
+    """A paragraph. `marker` is a bullet, or the number of the source that it lists."""
+
+    runs: list[Run]
+    kind: Kind = "body"
+    depth: int = 0
+    quoted: bool = False
+    marker: str | int | None = None
+
+
+@dataclass(frozen=True)
+class Cells:
+    rows: list[list[list[Run]]]
+    depth: int = 0
+
+    def shares(self) -> list[float]:
+        """Of the width, for each column. Long text gets more, but less than in proportion."""
+        longest = (
+            max(sum(len(run.text) for run in cell) for cell in column)
+            for column in zip(*self.rows, strict=True)
+        )
+        weights = [(min(length, 120) + 4) ** 0.6 for length in longest]
+        return [weight / sum(weights) for weight in weights]
+
+
+def flow(blocks: Sequence[Block], depth: int = 0) -> Iterator[Line | Cells]:
+    for block in blocks:
+        match block:
+            case Heading(level, text):
+                yield Line(runs_of(text), "title" if level == 1 else "heading")
+            case Paragraph(parts, small):
+                yield Line(_joined(parts), "small" if small else "body", depth)
+            case Code(text, _, ()):
+                yield Line([Run(text.expandtabs(4), "code")], "code", depth)
+            case Code() | Grid():
+                yield Cells([[_joined(c.parts) for c in row] for row in grid_of(block).rows], depth)
+            case Notice(inner):
+                yield from (
+                    replace(each, kind="notice") for each in flow(inner) if isinstance(each, Line)
+                )
+            case Quote():
+                yield from _quote(block, depth)
+            case Listing(items, numbered):
+                for number, item in enumerate(items, 1):
+                    first, *rest = flow(item, depth + 1)
+                    marker = number if numbered else "•"
+                    yield replace(first, marker=marker) if isinstance(first, Line) else first
+                    yield from rest
+
+
+def grid_of(block: Code | Grid) -> Grid:
+    if isinstance(block, Grid):
+        return block
+    width = max(map(len, block.rows))
+    return Grid(
+        [[Paragraph((cell,)) for cell in (*row, *[""] * width)[:width]] for row in block.rows]
+    )
+
+
+def runs_of(part: Inline) -> list[Run]:
+    match part:
+        case str():
+            pieces = enumerate(_INLINE_CODE.split(part))
+            return [Run(text, "code" if at % 2 else "plain") for at, text in pieces if text]
+        case Mark(text, strong):
+            return [Run(text, "strong" if strong else "plain")]
+        case Remark(text):
+            return [Run(text, "quiet")]
+        case Address(url):
+            link = link_to(url)
+            return [Run(readable(url), "plain" if link else "quiet", link)]
+        case Citation(sources):
+            return [Run(source.label.rstrip(), link=source.number) for source in sources]
+
+
+def is_right_to_left(text: str) -> bool:
+    """By its first letter."""
+    directions = map(unicodedata.bidirectional, text)
+    return next((each for each in directions if each in ("L", "R", "AL")), "L") != "L"
+
+
+def _joined(parts: Sequence[Inline]) -> list[Run]:
+    runs: list[Run] = []
+    for part in parts:
+        # A citation stays on the line of the word before it.
+        runs += [Run("\xa0" if isinstance(part, Citation) else " ")] if runs else []
+        runs += runs_of(part)
+    return runs
+
+
+def _quote(quote: Quote, depth: int) -> Iterator[Line | Cells]:
+    pieces = [
+        replace(p, quoted=True) if isinstance(p, Line) else p for p in flow(quote.blocks, depth)
+    ]
+    if quote.link and pieces and isinstance(last := pieces[-1], Line) and last.kind == "body":
+        pieces[-1] = replace(last, runs=[*last.runs, Run("\xa0"), Run("»", link=quote.link)])
+    yield from pieces
