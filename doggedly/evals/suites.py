@@ -78,7 +78,7 @@ def load_suite(path: Path | None, corpus: Path | None = None) -> Suite:
         name, cases = file.stem, _read_table(file)
     else:
         name = file.absolute().parent.name if file.stem == "questions" else file.stem
-        cases = _read_lines(file, Case)
+        cases = read_lines(file, Case)
         beside = (file.with_name(each) for each in ("corpus.jsonl.gz", "corpus.jsonl"))
         corpus = corpus or next(filter(Path.exists, beside), None)
     pages = load_corpus(corpus) if corpus else []
@@ -94,15 +94,15 @@ def load_suite(path: Path | None, corpus: Path | None = None) -> Suite:
 
 
 def load_corpus(file: Path) -> list[Page]:
-    return _read_lines(file, Page)
+    return read_lines(file, Page)
 
 
-def sample(cases: Sequence[Case], limit: int | None, seed: int) -> list[Case]:
+def sample(cases: Sequence[R], limit: int | None, seed: int) -> list[R]:
     """A larger sample with the same seed holds the smaller one."""
     return random.Random(seed).sample(cases, len(cases))[:limit] if limit else list(cases)
 
 
-def _read_lines(file: Path, shape: type[R]) -> list[R]:
+def read_lines(file: Path, shape: type[R]) -> list[R]:
     records: dict[str, R] = {}
     opener = gzip.open if file.suffix == ".gz" else open
     with _explained(file), opener(file, "rt", encoding="utf-8-sig") as lines:

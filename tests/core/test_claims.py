@@ -129,6 +129,12 @@ def test_a_true_sentence_passes(text, quote):
         ("The drug is effective.", "The drug is ineffective.", "ineffective"),
         ("Sales fell sharply, while costs rose.", "Sales rose sharply, while costs fell.", "fell"),
         ("The dam collapsed and killed thousands.", "The dam opened in 1966.", "nothing in common"),
+        (
+            "It has 9 gates and a lock.",
+            "It has 5 gates and a lock. It is 9.",
+            "where the sentence has",
+        ),
+        ("It was built by NASA.", "It was built by EDF.", "NASA"),
         ("1.3 kg", "It weighs 1.2 kg.", "1.3 kg"),
         ("Die Dämme kosteten 1,2 Billionen Dollar.", COST, "1,2 Billionen"),
         ("Das Werk hat neunhundert Megawatt.", PLANT, "neunhundert"),

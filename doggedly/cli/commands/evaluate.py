@@ -46,7 +46,7 @@ async def evaluate(
 
     Args:
         suite: A questions.jsonl or its folder, a SimpleQA CSV or a FRAMES TSV. By default, a
-            small suite that ships with Doggedly.
+            small suite that ships with Doggedly. A claims.jsonl measures the checker instead.
         corpus: Documents to serve as an offline web. By default, corpus.jsonl.gz beside the suite.
         variant: Options to compare, such as persona=concise or model=none,depth=quick, or
             default. Repeatable. The first is the baseline.
@@ -75,7 +75,7 @@ async def evaluate(
     from datetime import datetime
 
     from doggedly.core.controls import parse_budget
-    from doggedly.evals import evaluation
+    from doggedly.evals import claims, evaluation
     from doggedly.evals.folder import Folder
     from doggedly.evals.suites import load_suite, sample
     from doggedly.evals.table import render_table
@@ -97,6 +97,11 @@ async def evaluate(
         "no_memory": no_memory,
     }
     variants, settings = parse_variants(options, variant or ()), Settings.load()
+    if file := claims.claims_file(suite):
+        cap = parse_budget(total_budget)
+        checked = await claims.evaluate_claims(file, settings, model, limit, seed, cap)
+        emit_result(checked.model_dump(mode="json"), claims.render_claims(checked), json=json)
+        return Exit.INCOMPLETE if checked.not_judged else Exit.DONE
     loaded = load_suite(suite, corpus)
     cases = sample(loaded.cases, limit, seed)
     wanted = evaluation.Evaluation(

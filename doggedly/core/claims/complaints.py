@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from doggedly.core.claims.figures import unknown_figures
 from doggedly.core.claims.languages import language_of
 from doggedly.core.claims.naming import altered_codes, unknown_names
+from doggedly.core.claims.places import misplaced
 from doggedly.core.claims.polarity import opposed
 from doggedly.core.claims.verbatim import unknown_addresses, unknown_quotations
 from doggedly.core.terms import root, terms
 
-_LEAST_SHARED = 0.26
+# One word in common counts for nothing in a sentence of four, nor do two in one of sixteen.
+_FEW_SHARED = 4
 _FEWEST_TERMS = 3
 
 
@@ -31,9 +33,9 @@ def unsupported(text: str, evidence: Iterable[str], *, inference: bool = False) 
         # German gives every noun a capital.
         if language != "de":
             complaints += unknown_names(text, known)
-        complaints += _unrelated(text, known, 0 if inference else _LEAST_SHARED)
+        complaints += _unrelated(text, known, inference=inference)
     if not inference:
-        complaints += opposed(text, known)
+        complaints += [*opposed(text, known), *misplaced(text, pieces)]
     return list(dict.fromkeys(complaints))
 
 
@@ -63,9 +65,10 @@ def _shared_language(text: str, pieces: list[str]) -> str:
     return "en" if theirs <= {"en"} and 2 * len(shared) > len(words) else ""
 
 
-def _unrelated(text: str, known: str, least: float) -> list[str]:
+def _unrelated(text: str, known: str, *, inference: bool) -> list[str]:
     own = {root(term) for term in terms(text)}
     shared = own.intersection(map(root, terms(known)))
-    if len(own) >= _FEWEST_TERMS and len(shared) <= least * len(own):
+    few = not inference and _FEW_SHARED * len(shared) ** 2 <= len(own)
+    if len(own) >= _FEWEST_TERMS and (few or not shared):
         return ["the sentence has next to nothing in common with its quotes"]
     return []

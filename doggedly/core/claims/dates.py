@@ -7,6 +7,7 @@ from typing import NamedTuple
 from doggedly.core.claims.languages import language_of
 from doggedly.core.claims.numerals import han_value, plain
 from doggedly.core.claims.units import unit_after, unit_before
+from doggedly.core.claims.verbatim import without_addresses
 
 
 class Date(NamedTuple):
@@ -87,7 +88,7 @@ _ENGLISH_MONTHS = frozenset(name for names in _MONTH_NAMES for name in names.spl
 def dates_in(text: str) -> tuple[Date, ...]:
     """In order. A number from 1000 to 2099 without a unit is taken for a year."""
     language = language_of(text)
-    rest = plain(text)
+    rest = plain(without_addresses(text))
     found: list[Date] = []
     for pattern in _patterns():
         for match in pattern.finditer(rest):

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import combinations
 
 from doggedly.core.claims.calculations import results_of
@@ -10,7 +11,7 @@ from doggedly.core.claims.dates import Date, dates_in
 from doggedly.core.claims.languages import language_of
 from doggedly.core.claims.number_words import SPELT_LANGUAGES
 from doggedly.core.claims.quantities import Quantity, possible_quantities, quantities_in
-from doggedly.core.claims.units import units_named
+from doggedly.core.claims.units import Unit, units_named
 from doggedly.core.terms import terms
 
 _ABOUT = "about|around|roughly|approximately|some|nearly|almost|~|etwa|rund|fast|knapp|khoảng|约|近"
@@ -57,6 +58,15 @@ class _Figures:
         self._found = [(each, piece) for piece in pieces for each in possible_quantities(piece)]
         self._scales = {1.0, *(_SIZES[word.lower()] for word in _HEADER_SCALE.findall(self._text))}
 
+    @cached_property
+    def _units(self) -> set[Unit]:
+        """Those that are named apart from any number."""
+        rest = self._text
+        for each, piece in self._found:
+            if each.unit:
+                rest = rest.replace(piece[each.start : each.end], " ")
+        return units_named(rest)
+
     def has_date(self, date: Date) -> bool:
         if any(date.includes(known) for known in self._dates):
             return True
@@ -77,7 +87,7 @@ class _Figures:
             if any(_rounds_to(value, own, leeway) for value in self._as(known, own, text, piece)):
                 return True
         written = own.value / own.factor
-        if own.unit in ("", "s") and written <= _LARGEST_SPELT:
+        if own.unit in ("", "s") and written in range(_LARGEST_SPELT + 1):
             implied = any(_IMPLIED.get(term) == written for term in terms(self._text))
             return implied or not self._languages <= SPELT_LANGUAGES
         years = (date.year for date in self._dates if not date.month)
@@ -93,7 +103,7 @@ class _Figures:
         spans = (abs(a - b) for a, b in combinations(years, 2))
         if own.unit in ("", "s") and any(math.isclose(own.value / own.factor, n) for n in spans):
             return True
-        results = results_of(operands, own, units_named(self._text))
+        results = results_of(operands, own, self._units)
         return any(_rounds_to(result, own, hedge, calculated=True) for result in results)
 
     def has_size(self, word: str) -> bool:
@@ -124,9 +134,10 @@ class _Figures:
                 if not self._counts_something_else(own, text):
                     yield value / known.factor
             elif not known.unit and self._may_be_in(own, known, piece):
-                yield from (value * scale * own.factor for scale in self._scales)
-                named = units_named(self._text) if "|" in self._text else ()
-                yield from (value * factor for base, factor in named if base == own.unit)
+                factors = {factor for base, factor in self._units if base == own.unit}
+                if own.unit == "s" or not factors or language_of(piece) not in ("en", ""):
+                    factors = {own.factor}
+                yield from (value * scale * factor for scale in self._scales for factor in factors)
 
     def _may_be_in(self, own: Quantity, known: Quantity, piece: str) -> bool:
         """A bare number takes its unit from a header, or from a word that is not in the table."""
@@ -134,7 +145,7 @@ class _Figures:
             own.unit == "s"
             or language_of(piece) not in ("en", "")
             or bool(re.match(r" ?(?:pounds?|degrees?|°)", piece[known.end :][:9]))
-            or any(base == own.unit for base, _ in units_named(self._text))
+            or any(base == own.unit for base, _ in self._units)
         )
 
     def _counts_something_else(self, own: Quantity, text: str) -> bool:

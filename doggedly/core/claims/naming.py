@@ -2,22 +2,24 @@
 
 import re
 import unicodedata
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from doggedly.core.claims.dates import dates_in
 from doggedly.core.claims.quantities import quantities_in
 from doggedly.core.claims.verbatim import without_addresses
 from doggedly.core.terms import STOP_WORDS, terms
 
-_TOKEN = re.compile(r"(?:[A-Z]\.){2,}|[^\W_]+|[.!?:;,|\n(\"“]")
+_TOKEN = re.compile(r"(?:[A-Z]\.){2,}|[^\W_\u3040-\u9fff]+|[.!?:;,|\n(\"“]")
 _CODE = re.compile(r"(?<![A-Za-z\d])([A-Za-z]+)-?(\d+)(?![\d,.]\d)")
+_LONGEST_ABBREVIATION = 8
+_GLOSS = re.compile(r"(?<=[a-z] )\([a-z]?[A-Z][A-Z\d-]+s?\)")
 _OPENS = frozenset('.!?:|\n"“')
 _ADJECTIVE = re.compile(r"(?:ian|ean|an|ese|ish|ic|i|n)s?$")
 _COMMON_NOUN = re.compile(r"\w{3,}(?:tions?|sions?|ments?|ing|ity|ness|ly|ed|ers|ists|ies)")
 
 
 def unknown_names(text: str, known: str) -> list[str]:
-    own, theirs = _tokens(_without_figures(text)), _tokens(known)
+    own, theirs = _tokens(_GLOSS.sub(" ", _without_figures(text))), _tokens(known)
     present = _presence(own, theirs)
     complaints = []
     for is_name, group in groupby(range(len(own)), lambda at: _is_capitalised(own[at])):
@@ -31,6 +33,8 @@ def unknown_names(text: str, known: str) -> list[str]:
         else:
             # The first word has its capital anyway, and "Marie Curie" may stand for "Curie".
             missing = [at for at in missing if not (opens and at == run[0] and own[at].istitle())]
+            # Symbols such as Kat8 have too many spellings to be missed, unless one is replaced.
+            missing = [at for at in missing if own[at].isalpha() and not _is_mixed(own[at])]
             wrong = 2 * len(missing) > len(run) or (len(missing) == 1 == len(run) - opens)
             wrong = wrong and bool(missing)
         if wrong:
@@ -53,7 +57,7 @@ def _without_figures(text: str) -> str:
     rest = without_addresses(text)
     spans = [(each.start, each.end) for each in dates_in(text)]
     for start, end in spans + [(each.start, each.end) for each in quantities_in(text)]:
-        rest = rest[:start] + "0".center(end - start) + rest[end:]
+        rest = rest[:start] + ",".center(end - start) + rest[end:]
     return rest
 
 
@@ -69,13 +73,20 @@ def _is_capitalised(token: str) -> bool:
     return token != token.lower() and token.lower() not in STOP_WORDS
 
 
+def _is_mixed(token: str) -> bool:
+    return bool(re.fullmatch(r"[a-z]+[A-Z]{2}\w*|\w*[a-z][A-Z]+", token))
+
+
 def _presence(own: list[str], theirs: list[str]) -> list[bool]:
     words = {token.casefold() for token in theirs}
-    joined = {(a + b).casefold() for a, b in zip(theirs, theirs[1:], strict=False)}
+    joined = {(a + b).casefold() for a, b in pairwise(theirs)}
     stems = set(terms(" ".join(theirs)))
     names = [token for token in theirs if _is_capitalised(token)]
     initials = "".join(token[0] for token in theirs if token.lower() not in STOP_WORDS).upper()
     capitals = "".join(token[0] if token[0].isupper() else " " for token in theirs if token != "of")
+
+    symbols = [name.casefold() for name in names if not name.istitle() or not name.isalpha()]
+    spelt = " ".join(token for token in [*theirs, ".", *own] if token[1:].islower()).casefold()
 
     def is_present(token: str) -> bool:
         word, short = token.casefold(), token.removesuffix("s")
@@ -83,11 +94,19 @@ def _presence(own: list[str], theirs: list[str]) -> list[bool]:
             return True
         if short.isupper() and (short in capitals or (len(short) > 2 and short in initials)):
             return True
-        if token.isupper() or not token.isalpha():
-            return any(other.startswith(word) and other[len(word)].isdigit() for other in words)
+        if not token.istitle() or not token.isalpha():
+            return any(word in other for other in symbols) or _spelt_out(short, spelt)
         return stems.issuperset(terms(token)) or any(_derived(token, name) for name in names)
 
     return [not _is_capitalised(token) or is_present(token) for token in own]
+
+
+def _spelt_out(abbreviation: str, words: str) -> bool:
+    """Whether its letters begin neighbouring words."""
+    if not (abbreviation.isalpha() and len(abbreviation) <= _LONGEST_ABBREVIATION):
+        return False
+    initials = r"\w* (?:of |and |for )?".join(abbreviation.casefold())
+    return bool(re.search(rf"\b{initials}", words))
 
 
 def _derived(one: str, other: str) -> bool:
@@ -101,7 +120,7 @@ def _derived(one: str, other: str) -> bool:
 
 def _abbreviated(run: list[str], theirs: list[str]) -> bool:
     initials = "".join(token[0] for token in run)
-    return len(initials) > 1 and any(token.startswith(initials) for token in theirs)
+    return len(run) > 1 and any(token in (initials, "".join(run)) for token in theirs)
 
 
 def _replaces(own: list[str], at: int, theirs: list[str], opens: bool) -> bool:

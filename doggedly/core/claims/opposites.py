@@ -9,7 +9,7 @@ _AXES = """
 rise rose risen increase grow grew grown growth gain climb soar surge jump raise boost up upward \
 expand elevate enhance upregulate higher high more greater larger bigger exceed above over double \
 | fall fell fallen decrease decline drop shrink shrank shrunk reduce reduction plunge sink sank \
-cut down downward diminish downregulate lower low less fewer smaller below under halve
+cut down downward diminish downregulate lower low less fewer smaller below under halve contracted
 highest largest biggest greatest most maximum | lowest smallest least fewest minimum
 large big huge major majority | small tiny little minor minority
 improve better best | worsen worse worst deteriorate impair
@@ -17,7 +17,7 @@ promote stimulate activate induce accelerate enable | inhibit suppress block pre
 before earlier prior precede previous | after later subsequent follow
 early earliest first | late latest last
 win won victory winner | lose lost loss loser
-profit surplus gain | loss deficit
+profit surplus gain | loss lose lost deficit
 succeed success successful | fail failure
 accept approve allow permit support | reject ban forbid prohibit oppose refuse
 include inclusion | exclude exclusion

@@ -17,13 +17,15 @@ _NO_NEGATION = re.compile(
 _NEGATOR = re.compile(r"not|no|never|neither|nor|none|nobody|nothing|without|unable")
 # These can stand for a negation, but too often do not for a text to be held to them.
 _IMPLIES_NEGATION = re.compile(
-    r"(?:fail|lack|absen|den[iy]|refus|reject|prevent|exclu|independen|deficien|dispensab|ceas|"
+    r"(?:fail|lack|absen|den[iy]|refus|declin|against|reject|prevent|exclu|independen|deficien|dispensab|ceas|"
     r"stop|avoid|barel|hardl|rarel|imposs|ineffect|insignif|insuffic|non|un(?!der|i|til))\w*"
     r"|free|zero|few|little|instead|rather|similar|same|only|yet"
 )
 _CLAUSE_BREAK = re.compile(r"\W|but|while|whereas|although|though|however|because|and|which|who")
 _PREFIXED = re.compile(r"(?:un|non)(\w{4,})|(?:in|im|ir|il|dis)(\w{2,}(?:ive|ble|[ae]nt|al|ct|te))")
 _REACH = 4
+# Two near words in common, or the next one.
+_CLOSE_FIT = 1.5
 
 
 class _Word(NamedTuple):
@@ -57,7 +59,7 @@ def _words(text: str) -> list[_Word]:
             pending = under = True
             continue
         if _CLAUSE_BREAK.fullmatch(word):
-            if pending and words:
+            if pending and words and words[-1].sentence == sentence:
                 words[-1] = words[-1]._replace(denied=True, under_negation=True)
             pending = under = False
             sentence += word in ".!?\n"
@@ -77,9 +79,9 @@ def _negations(own: list[_Word], theirs: list[_Word]) -> Iterator[str]:
             continue
         fits = {place: _fit(own, at, theirs, place) for place in places}
         best = [place for place in places if fits[place] == max(fits.values())]
-        if word.denied and best and not any(_may_be_negated(theirs, place) for place in best):
+        if word.denied and best and not any(_may_be_negated(theirs, p, own) for p in best):
             yield f'the sentence negates "{word.text}", and the quotes do not'
-        elif best and all(theirs[p].denied for p in best) and not _may_be_negated(own, at):
+        elif best and all(theirs[p].denied for p in best) and not _may_be_negated(own, at, theirs):
             yield f'the quotes negate "{word.text}", and the sentence does not'
     stems = {word.stem for word in own if word.is_content}
     shared = [word for word in theirs if word.stem in stems]
@@ -94,8 +96,10 @@ def _is_negative(word: _Word) -> bool:
     return word.under_negation or bool(_IMPLIES_NEGATION.fullmatch(word.text))
 
 
-def _may_be_negated(words: list[_Word], at: int) -> bool:
+def _may_be_negated(words: list[_Word], at: int, others: list[_Word]) -> bool:
+    """A word that the other text has too cannot stand for that text's negation."""
     near = words[max(at - 2, 0) : at] + words[at + 1 : at + 2]
+    near = [word for word in near if all(word.text != other.text for other in others)]
     return words[at].under_negation or any(
         word.sentence == words[at].sentence and _IMPLIES_NEGATION.fullmatch(word.text)
         for word in near
@@ -118,7 +122,8 @@ def _reversals(own: list[_Word], theirs: list[_Word]) -> Iterator[str]:
                 same.append(_fit(own, at, theirs, place))
         fit, rival = max(opposite)
         # Beside a word that points the same way, only a clearly better fit counts.
-        needed = 1 if len(same) == 1 and word.is_content else max(*same, 1) + 1.5
+        alone = len(same) == 1 and word.is_content and all(rival != w.text for w in own)
+        needed = _CLOSE_FIT + (0 if alone else max(*same, 1))
         if fit >= needed:
             yield f'the sentence says "{word.text}" where the quotes say "{rival}"'
 
@@ -133,7 +138,7 @@ def _fit(own: list[_Word], at: int, theirs: list[_Word], place: int) -> float:
     """How alike the surroundings of two words are: near words in common, and more if in order."""
     (left, right), (their_left, their_right) = _around(own, at), _around(theirs, place)
     if not left and not right:
-        return 1
+        return _CLOSE_FIT
     sides = [(left, their_left), (right, their_right)]
     # "A is larger than B" is "B is smaller than A", so there the sides must match.
     compared = all(any(word.text == "than" for word in side) for side in (right, their_right))

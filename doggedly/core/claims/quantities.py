@@ -12,7 +12,7 @@ from doggedly.core.claims.units import Unit, unit_after, unit_before
 from doggedly.core.claims.verbatim import without_addresses
 
 _RANGE = re.compile(r" ?(?:[-–—~至到]|to|and|or|bis|und|à|đến) ?")
-_IN_A_NAME = re.compile(r"[A-Za-z]-?\Z")
+_IN_A_NAME = re.compile(r"[A-Za-z](?:-|-?\d+/)?\Z")
 _FRACTION = re.compile(
     r"\b(?:(?P<above>a|one|two|three|four)[ -](?P<below>third|quarter|fifth|tenth)s?"
     r"(?= of\b|[.,;]|\Z)|half(?! an? ))\b",
@@ -70,13 +70,13 @@ def possible_quantities(text: str) -> tuple[Quantity, ...]:
         unit, start = unit_before(rest, numeral.start)
         after, end = unit_after(rest, numeral.end)
         unit, end = (unit, numeral.end) if unit else (after, end)
-        if following and not after and _RANGE.fullmatch(rest, numeral.end, following[2]):
+        named = rest[start].isdigit() and not unit and _IN_A_NAME.search(rest[:start][-9:])
+        named = named or (not unit and re.match(r"[A-Z]\d", rest[end : end + 2]))
+        if following and not (after or named) and _RANGE.fullmatch(rest, numeral.end, following[2]):
             numeral, unit = _in_range(numeral, following[0]), unit or following[1]
         following = numeral, unit, start
         quantity = _quantity(numeral, unit, start, end)
-        if rest[start].isdigit() and not unit and _IN_A_NAME.search(rest[:start][-2:]):
-            quantity = quantity._replace(doubtful=True)
-        found.append(quantity)
+        found.append(quantity._replace(doubtful=True) if named else quantity)
     return tuple(sorted(found, key=lambda quantity: quantity.start))
 
 

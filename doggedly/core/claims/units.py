@@ -67,6 +67,7 @@ _UNITS: dict[str, dict[float, str]] = {
         31557600: "yr,yrs,year,jahr,jahre,ans,año,años,năm,年",
         315576000: "decade,jahrzehnt",
     },
+    "mol": {1e-9: "nmol", 1e-6: "µmol,μmol", 1e-3: "mmol", 1: "mol"},
     "km/h": {1: "km/h,kph,kilometres per hour,kilometers per hour", 1.609344: "mph,miles per hour"},
     "°C": {1: "°C,° C,℃,degrees celsius,grad celsius,độ C,摄氏度"},
     "°F": {1: "°F,° F,℉,degrees fahrenheit"},

@@ -1,0 +1,175 @@
+"""How often the checker accepts claims that people have labelled."""
+
+import uuid
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import Field
+
+from doggedly.core.claims import unsupported
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.goal import Goal
+from doggedly.core.spec import RunSpec, limits_for
+from doggedly.core.value import Value
+from doggedly.evals.suites import Record, read_lines, sample
+from doggedly.llm.catalog import check_model
+from doggedly.logs import configure_logs
+from doggedly.memory import ledger, runs
+from doggedly.memory.database import Database
+from doggedly.reports.wording import counted
+from doggedly.settings import Settings
+from doggedly.tools.asking import Models
+from doggedly.tools.cashier import Cashier
+from doggedly.tools.checker import Statement, rule_on
+
+_DRAIN_SECONDS = 8
+_LONGEST_TITLE = 200
+_OF_ONE_PAIR = (ErrorKind.UNREADABLE, ErrorKind.DECLINED, ErrorKind.TOO_LARGE)
+_OUT_OF_MEANS = (ErrorKind.BUDGET, ErrorKind.TOKENS)
+
+
+class Pair(Record):
+    """`quotes` are the sentences of `evidence` that the label rests on."""
+
+    claim: str = Field(min_length=1)
+    evidence: str
+    label: str
+    quotes: tuple[str, ...] = ()
+    title: str = ""
+
+    @property
+    def heading(self) -> str:
+        """A run gives the checker each source's title. A page without one opens with it."""
+        first, _, rest = self.evidence.partition("\n")
+        return self.title or (first if rest and len(first) <= _LONGEST_TITLE else "")
+
+    @property
+    def cited(self) -> list[str]:
+        return [*(self.quotes or [self.evidence]), self.heading]
+
+
+class Tally(Value):
+    """`pairs` counts those that got a verdict."""
+
+    checker: str
+    label: str
+    pairs: int
+    accepted: int
+    rejected: int
+
+
+class ClaimResults(Value):
+    pairs: int
+    without_quotes: int
+    tallies: tuple[Tally, ...]
+    not_judged: int = 0
+    spent_usd: float = 0
+
+
+class _Verdicts(NamedTuple):
+    accepted: dict[str, bool]
+    spent_usd: float
+
+
+def claims_file(suite: Path | None) -> Path | None:
+    """The claims.jsonl that `suite` is, or holds in place of questions."""
+    if suite and suite.is_dir() and not (suite / "questions.jsonl").exists():
+        return suite / "claims.jsonl" if (suite / "claims.jsonl").exists() else None
+    return suite if suite and suite.name == "claims.jsonl" else None
+
+
+async def evaluate_claims(
+    file: Path, settings: Settings, model: str | None, limit: int | None, seed: int, budget: float
+) -> ClaimResults:
+    """The rules see every pair, and the model a sample of `limit`."""
+    pairs = read_lines(file, Pair)
+    rules = {pair.id: not unsupported(pair.claim, pair.cited) for pair in pairs}
+    results = ClaimResults(
+        pairs=len(pairs),
+        without_quotes=sum(not pair.quotes for pair in pairs),
+        tallies=_tallies("rules", pairs, rules),
+    )
+    if model is None or model == "none":
+        return results
+    chosen = sample(pairs, limit, seed)
+    entailed, spent = await _entailment(chosen, settings, model, budget)
+    both = {name: accepted and rules[name] for name, accepted in entailed.items()}
+    tallies = (*_tallies("model", chosen, entailed), *_tallies("rules and model", chosen, both))
+    missing = len(chosen) - len(entailed)
+    return results.model_copy(
+        update={"tallies": results.tallies + tallies, "not_judged": missing, "spent_usd": spent}
+    )
+
+
+def render_claims(results: ClaimResults) -> str:
+    rows = [["Checker", "Label", "n", "Accepted", "Rejected"]]
+    for each in results.tallies:
+        shares = (f"{n} ({n / each.pairs:.1%})" for n in (each.accepted, each.rejected))
+        rows.append([each.checker, each.label, str(each.pairs), *shares])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [f"{counted(results.pairs, 'labelled pair')}, ${results.spent_usd:.4f} spent", ""]
+    lines += ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    for number, what in (
+        (results.without_quotes, "had no marked quotes, so the whole evidence stood in"),
+        (results.not_judged, "got no verdict, from the model or for want of budget"),
+    ):
+        lines += ["", f"{counted(number, 'pair')} {what}."] if number else []
+    return "\n".join(lines)
+
+
+def _tallies(checker: str, pairs: Sequence[Pair], accepted: dict[str, bool]) -> tuple[Tally, ...]:
+    by_label: dict[str, list[bool]] = {}
+    for pair in pairs:
+        if pair.id in accepted:
+            by_label.setdefault(pair.label, []).append(accepted[pair.id])
+    return tuple(
+        Tally(checker=checker, label=label, pairs=len(v), accepted=sum(v), rejected=len(v) - sum(v))
+        for label, v in sorted(by_label.items(), reverse=True)
+    )
+
+
+async def _entailment(
+    pairs: list[Pair], settings: Settings, model: str, budget: float
+) -> _Verdicts:
+    """One pair a call, so that no verdict depends on the sample. A ledger caps the cost."""
+    await check_model(settings, model)
+    configure_logs(settings, to_stderr=False)
+    goal = Goal(question="Do the quotes support the claims?", budget=budget)
+    spec = RunSpec(
+        id=f"claims-{uuid.uuid4().hex}",
+        goal=goal,
+        today=date.today(),
+        limits=limits_for(goal, 1, 0),
+        strong_model=model,
+        fast_model=model,
+    )
+    accepted = {}
+    async with AsyncExitStack() as resources:
+        database = Database(f"sqlite:///{settings.doggedly_home / 'claims.db'}")
+        resources.callback(database.close)
+        cashier = Cashier(database)
+        models = Models(settings, cashier)
+        resources.push_async_callback(models.close)
+        resources.push_async_callback(cashier.drain, _DRAIN_SECONDS)
+        await database.change(runs.announce_run, spec.id, goal)
+        await database.change(runs.save_spec, spec)
+        for pair in pairs:
+            title = f"({pair.heading}) " if pair.heading else ""
+            quotes = [title + quote for quote in pair.quotes or [pair.evidence]]
+            try:
+                [ruling] = await rule_on(
+                    models, spec, "check", [Statement(pair.claim, quotes)], repair=False
+                )
+            except DoggedlyError as error:
+                if error.kind in _OUT_OF_MEANS:
+                    break
+                if error.kind not in _OF_ONE_PAIR:
+                    raise
+            else:
+                if ruling:
+                    accepted[pair.id] = ruling.verdict == "supported"
+        spend = await database.ask(lambda db: ledger.load_spend(db, spec.id, in_flight=True))
+    return _Verdicts(accepted, sum(line.cost_usd for line in spend))
