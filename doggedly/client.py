@@ -93,6 +93,14 @@ class Client:
             raise runs.id_in_use(run_id)
         return await self._stored(run_id)
 
+    async def ask(self, id: str, question: str, *, budget: float | None = None) -> Status:
+        """Starts a follow-up, with that run's evidence and options but not its criteria."""
+        await self.report(id)
+        earlier = await self._database.ask(runs.load_goal, id)
+        options = earlier.model_dump(exclude={"criteria", "review_plan"}, exclude_defaults=True)
+        cap = {} if budget is None else {"budget": budget}
+        return await self.start(options | cap | {"question": question, "follows": id})
+
     async def status(self, id: str) -> Status:
         """Starts the embedded stack if the run should be moving and the stack is stopped."""
         status = await self._stored(id)

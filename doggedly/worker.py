@@ -17,7 +17,7 @@ from temporalio.service import RPCError
 from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
-from doggedly.activities import act, lifecycle, think, write
+from doggedly.activities import act, lifecycle, recall, remember, think, write
 from doggedly.activities.running import Action, as_activity
 from doggedly.activities.services import Services
 from doggedly.connection import TASK_QUEUE, connect
@@ -40,6 +40,7 @@ from doggedly.workflows.researcher import Researcher
 WORKFLOWS = [Research, Researcher]
 ACTIONS: list[Action] = [
     *(lifecycle.begin, lifecycle.add_sources, lifecycle.publish),
+    *(recall.recall, remember.remember),
     *(think.plan, think.reason, think.reflect),
     *(act.search, act.fetch, act.analyze),
     *(write.draft, write.verify, write.check, write.synthesize),

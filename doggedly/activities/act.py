@@ -1,6 +1,7 @@
 """The tool calls: search, fetch and analyse."""
 
 import asyncio
+from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
@@ -9,13 +10,17 @@ from doggedly.activities.services import Services
 from doggedly.activities.think import rarity
 from doggedly.core.evidence import Snapshot
 from doggedly.core.leads import worth_reading
+from doggedly.core.recollection import max_age
 from doggedly.core.scope import UNDATED, days_of
+from doggedly.core.spec import RunSpec
 from doggedly.core.steps import Analysed, AnalyzeStep, Fetched, FetchStep, Found, SearchStep
+from doggedly.core.urls import host_of
 from doggedly.core.works import identities
 from doggedly.memory import evidence
+from doggedly.memory.episodic import fresh_page
 from doggedly.memory.hits import hits_for, save_hits, source_with_doi
 from doggedly.memory.runs import load_spec, lock_run
-from doggedly.memory.snapshots import save_snapshots
+from doggedly.memory.snapshots import load_snapshot, save_snapshots
 from doggedly.tools import content_analyzer
 from doggedly.tools.search.feed_sources import FeedFoundError, index_feed
 
@@ -24,7 +29,9 @@ async def search(services: Services, step: SearchStep) -> Found:
     spec = await services.database.ask(load_spec, step.run_id)
     hits = await services.search.search(step, spec.goal.scope(step.banned))
     await services.database.change(save_hits, step, hits)
-    worthy = worth_reading(hits, step.name)
+    worthy = sorted(
+        worth_reading(hits, step.name), key=lambda h: host_of(h.url) in step.poor_domains
+    )
     return Found(
         urls=tuple(hit.url for hit in worthy),
         aliases={hit.url: others for hit in worthy if (others := identities(hit)[1:])},
@@ -44,6 +51,10 @@ async def fetch(services: Services, step: FetchStep) -> Fetched:
     if known := await database.ask(_known, step.run_id, step.url, doi):
         others = await database.ask(evidence.others_fact_mark, step, known)
         return Fetched(source=known, reused=True, others_fact_mark=others, note=f"S{known}")
+    if remembered := await database.ask(_remembered, spec, step.url):
+        require_in_scope(scope, remembered.url, remembered.document.published)
+        number = await database.change(_store, step, remembered)
+        return Fetched(source=number, reused=True, note=f"S{number}, from memory")
     try:
         snapshot, gaps = await read(services, spec, step, scope, hits)
     except FeedFoundError as feed:
@@ -77,6 +88,14 @@ async def analyze(services: Services, step: AnalyzeStep) -> Analysed:
 
 def _known(connection: Connection, run_id: str, url: str, doi: str | None) -> int | None:
     return evidence.source_at(connection, run_id, url) or source_with_doi(connection, run_id, doi)
+
+
+def _remembered(connection: Connection, spec: RunSpec, url: str) -> Snapshot | None:
+    if spec.goal.no_memory:
+        return None
+    since = datetime.now(UTC) - max_age(spec)
+    snapshot_id = fresh_page(connection, spec.goal.collection, url, since)
+    return load_snapshot(connection, snapshot_id) if snapshot_id else None
 
 
 def _store(connection: Connection, step: FetchStep, snapshot: Snapshot) -> int:

@@ -64,6 +64,7 @@ def notebook_for(lead: Notebook, item: SubQuestion, batch: Batch, *, has_model: 
         brief=lead.brief.model_copy(update={"focus": item.text}),
         pending=Batch(searches=searches),
         tried_urls=dict(lead.tried_urls),
+        recalled=list(lead.recalled),
         search_worked=lead.search_worked,
         planned=has_model,
         second_guessed=True,
@@ -74,6 +75,7 @@ def take_in(lead: Notebook, item: SubQuestion, debrief: Debrief) -> None:
     theirs = debrief.notebook
     found = theirs.facts_found > 0
     lead.tool_calls += theirs.tool_calls
+    lead.fetched += theirs.fetched
     lead.facts_found += theirs.facts_found
     for url, source in theirs.tried_urls.items():
         lead.tried_urls[url] = source or lead.tried_urls.get(url)

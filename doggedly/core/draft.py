@@ -141,6 +141,7 @@ def _facts(
         ReportFact(
             id=fact.id,
             claim=fact.claim,
+            recalled=fact.recalled,
             quote=fact.quote,
             source_id=f"S{fact.source}",
             confidence=levels[fact.id],

@@ -106,6 +106,11 @@ class Goal(Value):
     max_time: Duration | None = None
     review_plan: bool = False
     no_memory: bool = False
+    max_age: Annotated[float, Field(ge=0, le=1e10), BeforeValidator(_seconds)] | None = None
+    collection: Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,63}$")] = "default"
+    recall_private: bool = False
+    # The id of the run that this one is a follow-up to.
+    follows: Text | None = None
     # A client reads the files that these name, and passes on what they hold.
     persona: Text | Persona | None = None
     prompts: Text | Mapping[str, Annotated[str, Field(max_length=50_000)]] | None = None

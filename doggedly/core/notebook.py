@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 from pydantic import BaseModel, Field
 
 from doggedly.core.plan import Batch, Search
 from doggedly.core.report import StopReason, Usage
 from doggedly.core.spec import Limits, RunSpec
-from doggedly.core.steps import Brief, Decision, Found
+from doggedly.core.steps import Brief, Decision, Found, Recalled
 from doggedly.core.urls import canonical_url, host_of, in_domain
 
 DRY_ROUNDS_TO_STALL = 3
@@ -38,6 +39,10 @@ class Notebook(BaseModel):
     researchers: int = 0
     delegated: list[int] = Field(default_factory=list)
     model_failures: int = 0
+    nothing_to_recall: bool = False
+    searched_at: datetime | None = None
+    fetched: list[int] = Field(default_factory=list)
+    recalled: list[int] = Field(default_factory=list)
     planned: bool = False
     second_guessed: bool = False
     branch_lost: bool = False
@@ -56,7 +61,7 @@ class Notebook(BaseModel):
 
     @property
     def sources(self) -> list[int]:
-        return sorted({number for number in self.tried_urls.values() if number})
+        return sorted({*filter(None, self.tried_urls.values()), *self.recalled})
 
     @property
     def evidence_was_lost(self) -> bool:
@@ -150,6 +155,17 @@ class Notebook(BaseModel):
             advice=decision.advice or self.brief.advice,
             doubted=tuple(sorted({*self.brief.doubted, *decision.doubted})),
         )
+
+    def take_recalled(self, recalled: Recalled, *, whole: bool) -> None:
+        """Unless pages came `whole`, only some facts did, and a search may yet read them."""
+        self.brief, self.nothing_to_recall = recalled.brief, recalled.empty
+        self.pending += recalled.batch
+        if whole:
+            self.tried_urls |= recalled.sources
+            self.planned = self.planned or bool(recalled.sources)
+            self.verdict, self.searched_at = recalled.stop_reason, recalled.searched_at
+        else:
+            self.recalled += [n for n in recalled.sources.values() if n not in self.sources]
 
     def note_gap(self, gap: str) -> None:
         if gap not in self.gaps and len(self.gaps) < MOST_GAPS:

@@ -98,6 +98,7 @@ class ReportFact(Value):
     claim: str
     quote: str
     source_id: str
+    recalled: bool = False
     confidence: float
     status: Literal["single_source", "corroborated", "disputed"] = "single_source"
     page: int | None = None

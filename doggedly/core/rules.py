@@ -67,7 +67,9 @@ def choose_by_rules(memory: WorkingMemory, *, may_stop: bool = True) -> Decision
     take = memory.spec.effort.hits_per_search
     reads = tuple(Read(url=hit.url, query=query) for hit, query in memory.unread_hits[:take])
     batch = Batch(reads=reads) if rounds <= ROUNDS_OF_LEADS + 1 else Batch()
-    batch = batch or new_searches([Search(query=keywords(t), take=take) for t in wanted], memory)
+    batch = batch or new_searches(
+        [Search(query=_in_context(t, memory), take=take) for t in wanted], memory
+    )
     done = not (wanted or batch)
     return Decision(plan=plan, batch=batch, done=done, note=f"{len(wanted)} still unmet")
 
@@ -126,6 +128,13 @@ def _mentioned_hits(memory: WorkingMemory) -> list[Read]:
         and name in said
         and name.casefold() not in memory.spec.goal.question.casefold()
     ]
+
+
+def _in_context(text: str, memory: WorkingMemory) -> str:
+    """A follow-up that names nothing is about what the earlier question was."""
+    earlier = memory.brief.earlier_question
+    subjects = [] if subjects_of(text) else subjects_of(earlier) or [keywords(earlier)]
+    return " ".join([keywords(text), *subjects]).strip()
 
 
 def _marked(plan: Plan, wanted: list[str], memory: WorkingMemory) -> Plan:

@@ -11,6 +11,8 @@ RunState = Literal["running", "paused", "finished", "failed", "cancelled"]
 
 AWAITING_APPROVAL = "awaiting approval"
 PHASES = {
+    "recall": "recalling",
+    "remember": "remembering",
     "plan": "planning",
     "reason": "reasoning",
     "search": "researching",

@@ -31,6 +31,11 @@ class Brief(Value):
     directions: tuple[str, ...] = ()
     banned: tuple[str, ...] = ()
     corpus_ids: tuple[str, ...] = ()
+    earlier_question: str = ""
+    earlier_answer: str = ""
+    lessons: tuple[str, ...] = ()
+    poor_backends: tuple[str, ...] = ()
+    poor_domains: tuple[str, ...] = ()
     advice: str = ""
     doubted: tuple[int, ...] = ()
     fact_mark: int = 0
@@ -70,6 +75,35 @@ class Thought(Step):
 
     brief: Brief
     use_model: bool = True
+
+
+class RecallStep(Thought):
+    activity = "recall"
+
+    opening: bool = False
+    sources_left: int = 0
+
+
+class Recalled(Result):
+    """`batch` has what must be read again. A `stop_reason` says that this very research was done,
+    at `searched_at`. `empty` says that asking again is no use."""
+
+    brief: Brief
+    sources: dict[str, int] = {}  # noqa: RUF012
+    batch: Batch = Batch()
+    stop_reason: StopReason | None = None
+    searched_at: datetime | None = None
+    empty: bool = False
+
+
+class RememberStep(Thought):
+    """`fetched` are the sources that this run read from the web itself."""
+
+    activity = "remember"
+
+    fetched: tuple[int, ...]
+    flawed: bool
+    searched_at: datetime | None
 
 
 class Choice(Thought):
@@ -115,6 +149,7 @@ class SearchStep(Step):
     name: str = ""
     corpus_ids: tuple[str, ...] = ()
     banned: tuple[str, ...] = ()
+    poor_domains: tuple[str, ...] = ()
 
     @property
     def target(self) -> str:

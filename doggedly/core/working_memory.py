@@ -42,6 +42,7 @@ class Fact(Finding):
     number: int
     source: int
     quote: str
+    recalled: bool = False
 
     @property
     def id(self) -> str:
@@ -58,6 +59,7 @@ class Entry(Value):
     iteration: int
     activity: str
     target: str
+    backend: str = ""
     note: str | None = None
     failed: bool = False
     hits: tuple[Hit, ...] = ()

@@ -45,7 +45,13 @@ def load_source(connection: Connection, run_id: str, number: int) -> Snapshot:
 
 
 def add_facts(
-    connection: Connection, run_id: str, source: int, text: str, findings: Sequence[Finding]
+    connection: Connection,
+    run_id: str,
+    source: int,
+    text: str,
+    findings: Sequence[Finding],
+    *,
+    recalled: bool = False,
 ) -> list[int]:
     """Cuts each quote from the source's `text`, so that it is verbatim by construction."""
     lock_run(connection, run_id)
@@ -60,7 +66,7 @@ def add_facts(
     for finding in _merged(findings):
         if (finding.start, finding.end) not in numbers:
             last = numbers[finding.start, finding.end] = last + 1
-            place = {"run_id": run_id, "number": last, "source": source}
+            place = {"run_id": run_id, "number": last, "source": source, "recalled": recalled}
             rows.append(place | finding.model_dump() | {"quote": text[finding.start : finding.end]})
     if rows:
         connection.execute(insert(facts), rows)

@@ -20,6 +20,7 @@ def open_entry(connection: Connection, step: Step) -> None:
         "researcher": step.researcher,
         "iteration": step.iteration,
         "activity": step.activity,
+        "backend": step.backend if isinstance(step, SearchStep) else "",
         "target": step.target,
         "started_at": datetime.now(UTC),
     }

@@ -71,6 +71,7 @@ journal = Table(
     Column("researcher", Text, nullable=False),
     Column("iteration", Integer, nullable=False),
     Column("activity", Text, nullable=False),
+    Column("backend", Text, nullable=False),
     Column("target", Text, nullable=False),
     Column("started_at", UtcDateTime, nullable=False),
     Column("note", Text),
@@ -102,6 +103,7 @@ facts = Table(
     Column("header", Text, nullable=False),
     Column("confidence", Float, nullable=False),
     Column("sub_question", Integer, nullable=False),
+    Column("recalled", Boolean, nullable=False),
     Column("cells", JSON, nullable=False),
     # A model found that the quote does not entail the claim.
     Column("refuted", Boolean, nullable=False, default=False),

@@ -138,7 +138,8 @@ async def _read(run: Run, read: Read) -> bool:
             fact_mark=max(notebook.brief.fact_mark, fetched.others_fact_mark),
         )
         return False
-    is_new = source not in notebook.sources
+    notebook.fetched += [] if fetched.reused else [source]
+    is_new = source not in notebook.tried_urls.values()
     notebook.tried_urls[page] = source
     if is_new:
         notebook.unanalysed.append(source)

@@ -11,6 +11,7 @@ from doggedly.core.steps import Choice, Decision, PlanStep, ReasonStep, ReflectS
 from doggedly.workflows.acting import act
 from doggedly.workflows.delegating import delegate, has_work_to_delegate
 from doggedly.workflows.redirects import take_redirects
+from doggedly.workflows.remembering import recall
 from doggedly.workflows.run import Run
 
 C = TypeVar("C", bound=Choice)
@@ -21,6 +22,8 @@ LONGEST_HISTORY_BYTES = 2_000_000
 async def research(run: Run) -> StopReason | None:
     """Returns why it stopped, or None when the history is long and should continue as new."""
     notebook = run.notebook
+    if not (notebook.planned or run.researcher):
+        await recall(run, opening=True)
     while True:
         if run.controls.waiting:
             await run.gate()  # here, so that a redirect during the pause comes before the round
@@ -64,6 +67,7 @@ async def _reason(run: Run) -> Batch:
     """The plan and each reflection bring their own first actions, which saves a model round."""
     notebook = run.notebook
     if not notebook.pending:
+        await recall(run, opening=False)
         decision = await run.think(_choice(run, ReasonStep), Decision)
         notebook.adopt(decision)
         overruled = False
@@ -87,7 +91,11 @@ async def _reflect(run: Run, *, about_to_stop: bool) -> Decision:
 
 def _deserves_second_look(run: Run) -> bool:
     has_model = bool(run.spec.strong_model) and run.notebook.model_works
-    return has_model and run.spec.goal.depth != "quick" and not run.notebook.second_guessed
+    return (
+        has_model
+        and run.spec.goal.depth != "quick"
+        and not (run.notebook.second_guessed or run.spec.goal.follows)
+    )
 
 
 def _choice(run: Run, kind: type[C]) -> C:

@@ -92,6 +92,7 @@ async def _ask(run: Run, search: Search, backend: str) -> Outcome:
         name=search.name,
         corpus_ids=notebook.brief.corpus_ids,
         banned=notebook.brief.banned,
+        poor_domains=notebook.brief.poor_domains,
     )
     try:
         found = await run.do(step, Found)

@@ -20,6 +20,7 @@ from doggedly.core.status import Problem, Status
 from doggedly.core.steps import Begin, Begun, Brief, Opening, Standing, Written
 from doggedly.workflows.board import Board
 from doggedly.workflows.calls import INDEXING_SECONDS, call
+from doggedly.workflows.remembering import remember
 from doggedly.workflows.run import CannotStartError, Run
 from doggedly.workflows.timekeeping import research_until_stopped
 from doggedly.workflows.writing import write_report
@@ -145,7 +146,11 @@ class Research:
             stop_reason = await research_until_stopped(run)
             # A request to cancel would not reach the next execution.
             stop_reason = "cancelled" if self._controls.cancelled else stop_reason
-            return await write_report(run, stop_reason) if stop_reason else None
+            if stop_reason is None:
+                return None
+            written = await write_report(run, stop_reason)
+            await remember(run, written)
+            return written
         finally:
             publisher.cancel()
 

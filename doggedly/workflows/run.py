@@ -60,7 +60,8 @@ class Run:
 
     @property
     def backends(self) -> tuple[str, ...]:
-        return backends_of(self.spec, self.notebook.brief.corpus_ids)
+        names = backends_of(self.spec, self.notebook.brief.corpus_ids)
+        return tuple(n for n in names if n not in self.notebook.brief.poor_backends) or names
 
     async def gate(self) -> None:
         await workflow.wait_condition(lambda: not self.controls.waiting and self.board.in_force)

@@ -32,6 +32,9 @@ async def research(
     max_time: str | None = None,
     review_plan: bool | None = None,
     no_memory: bool | None = None,
+    max_age: str | None = None,
+    collection: str | None = None,
+    recall_private: bool | None = None,
     id: str | None = None,
     detach: bool | None = None,
     format: ReportFormat = None,
@@ -64,7 +67,10 @@ async def research(
         max_tokens: The most model tokens, in and out together.
         max_time: The longest working time, such as 90s, 20m or 2h.
         review_plan: Wait, free of charge, until the plan is approved.
-        no_memory: Draw on no earlier run.
+        no_memory: Draw on no earlier run, and leave nothing for a later one.
+        max_age: Check a remembered fact against its source again if it is older. The default is 7d.
+        collection: The part of memory to draw on and add to.
+        recall_private: Let a run on the web draw on facts from your own files.
         id: A name for the run. An id in use is refused.
         detach: Print the run's id and leave it running.
     """
@@ -95,6 +101,9 @@ async def research(
         "max_time": max_time,
         "review_plan": review_plan,
         "no_memory": no_memory,
+        "max_age": max_age,
+        "collection": collection,
+        "recall_private": recall_private,
     }
     wanted = build_goal(goal, flags)
     if detach and (output or format):
@@ -140,5 +149,35 @@ async def watch(
         return await destination.deliver(client, report)
 
 
+async def ask(
+    id: RunId,
+    question: str,
+    /,
+    *,
+    budget: float | None = None,
+    format: ReportFormat = None,
+    output: Output = None,
+    json: Json = False,
+) -> Exit:
+    """Ask a follow-up that builds on an earlier run, and research only what is missing.
+
+    Args:
+        question: The follow-up, in quotes.
+        budget: The most to spend, in US dollars. The default is the earlier run's cap.
+    """
+    from doggedly.cli.destination import choose_destination
+    from doggedly.cli.following import follow, pausing_on_interrupt
+    from doggedly.cli.progress import Progress
+
+    destination = choose_destination(output, format, json=json)
+    async with open_client() as client:
+        with Progress() as progress:
+            started = await client.ask(id, question, budget=budget)
+            progress.introduce(started)
+        async with pausing_on_interrupt(client, started.id, json=json):
+            report = await follow(client, started.id, progress)
+    return destination.deliver(report)
+
+
 TITLE = "Research"
-COMMANDS = {"research": research, "watch": watch}
+COMMANDS = {"research": research, "ask": ask, "watch": watch}

@@ -4,7 +4,13 @@ from typing import Any, Literal
 
 from alembic import context
 
-from doggedly.memory import knowledge_tables, library_tables, tables, validators
+from doggedly.memory import (
+    episode_tables,  # noqa: F401
+    knowledge_tables,
+    library_tables,
+    tables,
+    validators,
+)
 from doggedly.memory.columns import UtcDateTime
 
 assert knowledge_tables.memories.metadata is tables.metadata

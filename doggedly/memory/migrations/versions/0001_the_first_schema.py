@@ -105,6 +105,29 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_id", "version", "part", name=op.f("pk_drafts")),
     )
     op.create_table(
+        "episodes",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("collection", sa.Text(), nullable=False),
+        sa.Column("question", sa.Text(), nullable=False),
+        sa.Column("digest", sa.String(length=32), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("private", sa.Boolean(), nullable=False),
+        sa.Column("particular", sa.Boolean(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("stop_reason", sa.Text(), nullable=False),
+        sa.Column("queries", sa.JSON(), nullable=False),
+        sa.Column("brief", sa.JSON(), nullable=False),
+        sa.Column("searched_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_episodes_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", name=op.f("pk_episodes")),
+    )
+    with op.batch_alter_table("episodes", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_episodes_collection"), ["collection"], unique=False)
+        batch_op.create_index(batch_op.f("ix_episodes_digest"), ["digest"], unique=False)
+
+    op.create_table(
         "facts",
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
@@ -116,6 +139,7 @@ def upgrade() -> None:
         sa.Column("header", sa.Text(), nullable=False),
         sa.Column("confidence", sa.Float(), nullable=False),
         sa.Column("sub_question", sa.Integer(), nullable=False),
+        sa.Column("recalled", sa.Boolean(), nullable=False),
         sa.Column("cells", sa.JSON(), nullable=False),
         sa.Column("refuted", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -133,6 +157,7 @@ def upgrade() -> None:
         sa.Column("researcher", sa.Text(), nullable=False),
         sa.Column("iteration", sa.Integer(), nullable=False),
         sa.Column("activity", sa.Text(), nullable=False),
+        sa.Column("backend", sa.Text(), nullable=False),
         sa.Column("target", sa.Text(), nullable=False),
         sa.Column("started_at", sa.DateTime(), nullable=False),
         sa.Column("note", sa.Text(), nullable=True),
@@ -143,6 +168,20 @@ def upgrade() -> None:
             ["run_id"], ["runs.id"], name=op.f("fk_journal_run_id"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("run_id", "key", name=op.f("pk_journal")),
+    )
+    op.create_table(
+        "known_pages",
+        sa.Column("collection", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("snapshot_id", sa.String(length=32), nullable=False),
+        sa.Column("checked_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["snapshot_id"],
+            ["snapshots.id"],
+            name=op.f("fk_known_pages_snapshot_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("collection", "url", name=op.f("pk_known_pages")),
     )
     op.create_table(
         "library_documents",
@@ -278,6 +317,19 @@ def upgrade() -> None:
             batch_op.f("ix_validators_snapshot_id"), ["snapshot_id"], unique=False
         )
 
+    op.create_table(
+        "experience",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("dimension", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("calls", sa.Integer(), nullable=False),
+        sa.Column("facts", sa.Float(), nullable=False),
+        sa.Column("usd", sa.Float(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["episodes.run_id"], name=op.f("fk_experience_run_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "dimension", "name", name=op.f("pk_experience")),
+    )
     op.create_table(
         "library_members",
         sa.Column("corpus_id", sa.String(length=32), nullable=False),

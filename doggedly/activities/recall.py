@@ -1,0 +1,218 @@
+"""Recall: brings into a run the facts of earlier ones, with their quotes, sources and dates."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection
+
+from doggedly.activities.services import Services
+from doggedly.core.evidence import Snapshot
+from doggedly.core.goal import is_url
+from doggedly.core.passages import Relevance, page_of
+from doggedly.core.plan import Batch, Read
+from doggedly.core.recollection import (
+    bears_on,
+    best_style,
+    goal_digest,
+    goal_kind,
+    max_age,
+    poor_choices,
+)
+from doggedly.core.spec import RunSpec
+from doggedly.core.steps import Brief, Recalled, RecallStep
+from doggedly.core.urls import canonical_url
+from doggedly.core.working_memory import Finding, aims_of
+from doggedly.memory import episodic, evidence, procedural
+from doggedly.memory.reports import load_report
+from doggedly.memory.runs import load_spec
+from doggedly.memory.snapshots import load_snapshot
+
+_FACTS_SEARCHED = 20
+# Recalled pages may take this share of the sources that are left; the rest is for new research.
+_SHARE_OF_SOURCES = 0.25
+_PAGES_REREAD = 3
+_MOST_QUERIES = 40
+
+Pages = dict[str, tuple[Snapshot, list[Finding]]]
+
+
+async def recall(services: Services, step: RecallStep) -> Recalled:
+    database = services.database
+    spec = await database.ask(load_spec, step.run_id)
+    recall = _Recall(services, spec, step, datetime.now(UTC) - max_age(spec))
+    if step.opening and spec.goal.follows:
+        return await recall.earlier_run(spec.goal.follows)
+    if spec.goal.no_memory or not await database.ask(episodic.has_episodes, spec.goal.collection):
+        return Recalled(brief=step.brief, empty=True, note="nothing is remembered")
+    if step.opening:
+        digest = goal_digest(spec, step.brief.corpus_ids)
+        same = await database.ask(episodic.same_episode, digest, recall.since)
+        if same and (repeated := await recall.same_goal(same)):
+            return repeated
+    return await recall.related()
+
+
+@dataclass
+class _Recall:
+    services: Services
+    spec: RunSpec
+    step: RecallStep
+    since: datetime
+    stale: list[Read] = field(default_factory=list)
+
+    async def same_goal(self, episode: episodic.Episode) -> Recalled | None:
+        """All its evidence, with nothing left to research, unless some is no longer good."""
+        pages = await self.services.database.ask(_pages_of, episode.run_id)
+        usable = await self._usable(pages)
+        if len(usable) < len(pages) or not pages:
+            self.stale.clear()
+            return None
+        kept = episode.brief.model_dump(include={"plan", "comparison"})
+        brief = Brief.model_validate(self.step.brief.model_dump() | kept)
+        recalled = await self._take(usable, brief, f"the research of {episode.run_id}")
+        return recalled.model_copy(
+            update={"stop_reason": episode.stop_reason, "searched_at": episode.searched_at}
+        )
+
+    async def earlier_run(self, run_id: str) -> Recalled:
+        """A follow-up starts from that run's evidence, and first rereads its most fitting pages."""
+        database, question = self.services.database, self.spec.goal.question
+        pages = await self._usable(await database.ask(_pages_of, run_id), named=True)
+        report = await database.ask(load_report, run_id)
+        earlier = (
+            {"earlier_question": report.question, "earlier_answer": (report.answer or "")[:600]}
+            if report
+            else {}
+        )
+        recalled = await self._take(pages, self.step.brief.model_copy(update=earlier), run_id)
+        fitting = await asyncio.to_thread(_by_fit, pages, question)
+        again = fitting[:_PAGES_REREAD] if self.spec.strong_model else fitting
+        batch = Batch(analyses=tuple(recalled.sources[url] for url in again))
+        return recalled.model_copy(update={"batch": batch + recalled.batch})
+
+    async def related(self) -> Recalled:
+        services, spec, brief = self.services, self.spec, self.step.brief
+        aims = [*aims_of(spec, brief), *(item.text for item in brief.plan if item.state == "open")]
+        pages: Pages = {}
+        for aim in list(dict.fromkeys(aims))[:8]:
+            found = await services.knowledge.search(
+                spec.goal.collection,
+                aim,
+                _FACTS_SEARCHED,
+                private=self._may_be_private,
+                run_id=spec.id,
+            )
+            for fact in found:
+                if bears_on(aim, f"{fact.title} {fact.claim} {fact.quote}"):
+                    if fact.snapshot_id not in pages:
+                        snapshot = await services.database.ask(load_snapshot, fact.snapshot_id)
+                        pages[fact.snapshot_id] = (snapshot, [])
+                    pages[fact.snapshot_id][1].append(
+                        Finding.model_validate(fact, from_attributes=True)
+                    )
+        room = min(max(int(self.step.sources_left * _SHARE_OF_SOURCES), 1), self.step.sources_left)
+        usable = dict(list((await self._usable(pages)).items())[:room])
+        self.stale = self.stale[: room - len(usable)]
+        if self.step.opening:
+            brief = await services.database.ask(self._advised, brief)
+        return await self._take(usable, brief, "memory")
+
+    @property
+    def _may_be_private(self) -> bool:
+        return self.spec.goal.recall_private or bool(self.step.brief.corpus_ids)
+
+    def _advised(self, connection: Connection, brief: Brief) -> Brief:
+        goal = self.spec.goal
+        yields, runs = procedural.load_yields(connection, goal.collection, goal_kind(goal.question))
+        mine = [y for y in yields if y.dimension != "backend" or y.name in self.spec.backends]
+        similar = episodic.similar_episodes(
+            connection, goal.collection, goal.question, private=goal.recall_private
+        )
+        lessons = [
+            f"“{each.question[:200]}” ended {each.status} after searching for: "
+            f"{'; '.join(each.queries[:6])[:400]}. {each.brief.advice}".strip()
+            for each in similar
+        ]
+        if style := best_style(yields):
+            lessons.append(f"Queries made of {style} have found the most.")
+        learnt = {
+            "lessons": tuple(lessons),
+            "poor_backends": poor_choices(mine, "backend", runs),
+            "poor_domains": poor_choices(yields, "domain", runs)[:_MOST_QUERIES],
+        }
+        return brief.model_copy(update=learnt)
+
+    async def _usable(self, pages: Pages, *, named: bool = False) -> Pages:
+        """Those within the run's limits and fresh enough. The too old go to `stale`."""
+        scope = self.spec.goal.scope(self.step.brief.banned)
+        usable: Pages = {}
+        for id, (snapshot, findings) in pages.items():
+            if scope.objection(snapshot.url, snapshot.document.published):
+                continue
+            if await self._is_current(snapshot, named):
+                usable[id] = (snapshot, findings)
+        return usable
+
+    async def _is_current(self, snapshot: Snapshot, named: bool) -> bool:
+        goal, url, library = self.spec.goal, snapshot.url, self.services.library
+        for corpus_id in self.step.brief.corpus_ids:
+            if indexed := await asyncio.to_thread(library.snapshot_id, corpus_id, url):
+                return indexed == snapshot.id
+        if not is_url(url):
+            return goal.recall_private and not goal.sources
+        on_the_web = bool(self.spec.backends or self.spec.optional_backends)
+        if not (on_the_web or canonical_url(url) in map(canonical_url, goal.sources)):
+            return False
+        fresh = await self.services.database.ask(
+            episodic.fresh_page, goal.collection, url, self.since
+        )
+        if fresh is None and not (named and snapshot.fetched_at >= self.since):
+            self.stale.append(Read(url=url, query=goal.question[:200]))
+            return False
+        return fresh in (None, snapshot.id)
+
+    async def _take(self, pages: Pages, brief: Brief, origin: str) -> Recalled:
+        numbers, facts = await self.services.database.change(_adopt, self.spec.id, pages)
+        marks = {
+            "source_mark": max([brief.source_mark, *numbers.values()]),
+            "fact_mark": max([brief.fact_mark, *facts]),
+        }
+        return Recalled(
+            brief=brief.model_copy(update=marks),
+            sources=numbers,
+            batch=Batch(reads=tuple(self.stale)),
+            note=f"{len(facts)} facts from {origin}; {len(self.stale)} pages to check again",
+        )
+
+
+def _pages_of(connection: Connection, run_id: str) -> Pages:
+    every = Brief(fact_mark=2**31 - 1, source_mark=2**31 - 1)
+    memory = evidence.load_working_memory(connection, RecallStep(run_id=run_id, brief=every))
+    refuted = evidence.refuted_numbers(connection, run_id)
+    pages: Pages = {snapshot.id: (snapshot, []) for snapshot in memory.sources.values()}
+    for fact in memory.facts:
+        checked = fact.as_quoted() if fact.number in refuted else fact
+        finding = Finding.model_validate(checked.model_dump())
+        pages[memory.sources[fact.source].id][1].append(finding)
+    return pages
+
+
+def _by_fit(pages: Pages, question: str) -> Sequence[str]:
+    read = {canonical_url(s.url): page_of(s.document) for s, _ in pages.values()}
+    relevance = Relevance(question, read.values())
+    best = {url: max(relevance.scores(page), default=0) for url, page in read.items()}
+    return sorted((url for url in best if best[url]), key=lambda url: -best[url])
+
+
+def _adopt(connection: Connection, run_id: str, pages: Pages) -> tuple[dict[str, int], list[int]]:
+    numbers, facts = {}, []
+    for snapshot, findings in pages.values():
+        source = numbers[canonical_url(snapshot.url)] = evidence.add_source(
+            connection, run_id, snapshot.id
+        )
+        facts += evidence.add_facts(
+            connection, run_id, source, snapshot.document.text, findings, recalled=True
+        )
+    return numbers, facts

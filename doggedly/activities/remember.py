@@ -1,0 +1,78 @@
+"""Remember: keeps a finished run's checked facts, its pages, and what its choices yielded."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection
+
+from doggedly.activities.services import Services
+from doggedly.core.goal import is_url
+from doggedly.core.recollection import goal_digest, goal_kind
+from doggedly.core.steps import RememberStep, Result
+from doggedly.core.working_memory import WorkingMemory
+from doggedly.llm.prices import load_prices
+from doggedly.memory import episodic, evidence, procedural
+from doggedly.memory.knowledge import NewMemory
+from doggedly.memory.reports import load_report
+from doggedly.tools.search.registry import backend_named
+
+
+async def remember(services: Services, step: RememberStep) -> Result:
+    database, settings = services.database, services.settings
+    memory = await database.ask(evidence.load_working_memory, step)
+    refuted = await database.ask(evidence.refuted_numbers, step.run_id)
+    new = []
+    for fact in memory.facts:
+        snapshot = memory.sources[fact.source]
+        checked = fact.as_quoted() if fact.number in refuted else fact
+        new.append(
+            NewMemory(
+                snapshot_id=snapshot.id,
+                url=snapshot.url,
+                private=not is_url(snapshot.url),
+                checked_at=snapshot.fetched_at,
+                **checked.model_dump(
+                    include={"start", "end", "claim", "quote", "header", "confidence"}
+                ),
+            )
+        )
+    await services.knowledge.remember(memory.spec.goal.collection, step.run_id, new)
+    paid = (
+        name for name in memory.spec.backends if backend_named(settings, name).is_paid(settings)
+    )
+    prices = {name: load_prices(settings).search(name) for name in paid}
+    await database.change(_keep_episode, memory, step, prices)
+    return Result(note=f"{len(new)} facts")
+
+
+def _keep_episode(
+    connection: Connection, memory: WorkingMemory, step: RememberStep, prices: dict[str, float]
+) -> None:
+    spec, brief, report = memory.spec, memory.brief, load_report(connection, step.run_id)
+    if report is None:
+        return
+    goal, now = spec.goal, datetime.now(UTC)
+    steered = bool(brief.directions or brief.banned)
+    # A run that was steered, or lost some of its research, is not what its goal alone would give.
+    repeatable = not (steered or step.flawed)
+    episode = episodic.Episode(
+        run_id=spec.id,
+        collection=goal.collection,
+        question=goal.question,
+        digest=goal_digest(spec, brief.corpus_ids) if repeatable else "",
+        kind=goal_kind(goal.question),
+        private=not all(is_url(source.url) for source in memory.sources.values()),
+        particular=steered
+        or bool(goal.constraints or goal.include_domains or goal.exclude_domains),
+        status=report.status,
+        stop_reason=report.stop_reason,
+        queries=tuple(memory.queries),
+        brief=brief,
+        searched_at=step.searched_at or now,
+    )
+    episodic.save_episode(connection, episode)
+    procedural.save_yields(
+        connection, spec.id, procedural.yields_of(report, memory.actions, prices)
+    )
+    fetched = (memory.sources.get(number) for number in step.fetched)
+    read = ((source, now) for source in fetched if source and is_url(source.url))
+    episodic.note_pages(connection, goal.collection, read)
