@@ -99,7 +99,7 @@ def _not_for_terminals(format: Format | None) -> DoggedlyError:
 def _is_terminal(path: Path) -> bool:
     if not path.is_char_device():
         return False
-    with open(os.open(path, os.O_WRONLY | os.O_NOCTTY), "wb") as device:
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_NOCTTY), "wb") as device:
         return device.isatty()
 
 

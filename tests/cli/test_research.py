@@ -119,7 +119,7 @@ def test_a_failed_run_exits_1(cli, client):
         ("research q --max-time soon", "90s"),
         ("research q --sorce docs", "--source"),
         ("research q --goal absent.yaml", "absent.yaml"),
-        ("research q --format pdf", "pdf"),
+        ("research q --format odt", "odt"),
         ("research q -o absent/report.md", "absent/report.md"),
         ("research q -o .", "folder"),
         ("research q --detach -o report.md", "--detach"),
