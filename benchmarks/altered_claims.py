@@ -8,11 +8,11 @@ the original, its two neighbours and the title. The generator uses nothing of th
 
 import argparse
 import calendar
+import datetime
 import gzip
 import json
 import random
 import re
-import datetime
 from itertools import cycle
 from pathlib import Path
 

@@ -90,7 +90,7 @@ class _Figures:
         if own.unit in ("", "s") and written in range(_LARGEST_SPELT + 1):
             implied = any(_IMPLIED.get(term) == written for term in terms(self._text))
             return implied or not self._languages <= SPELT_LANGUAGES
-        years = (date.year for date in self._dates if not date.month)
+        years = {date.year or 0.0 for date in self._dates if not date.month}
         return own.unit in ("", "s") and written in years
 
     def yields(self, own: Quantity, text: str) -> bool:

@@ -86,7 +86,7 @@ def _total(parts: list[tuple[float, bool]]) -> float:
     """A scale multiplies the smaller parts before it, and the rest add up."""
     sums: list[float] = []
     for value, is_scale in parts:
-        smaller = []
+        smaller: list[float] = []
         while is_scale and sums and (sums[-1] < value or len(sums) == 1 > len(smaller)):
             if sums[-1] >= value and value <= 1e3 and sums[-1] in _HAN_SCALES.values():
                 break
