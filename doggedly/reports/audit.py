@@ -148,15 +148,16 @@ class _Auditor:
         # A report does not record whether its answer is an inference, or where a repeated quote
         # was cut. It is enough that one reading passes.
         complaints: list[str] = []
-        for reading in islice(product(*map(self._readings, facts)), _MOST_READINGS):
+        readings = product(*(self._readings(fact, statement.kind != "cell") for fact in facts))
+        for reading in islice(readings, _MOST_READINGS):
             evidence = [piece for pieces in reading for piece in pieces]
             complaints = unsupported(said.text, evidence, inference=said.inference or is_answer)
             if not complaints:
                 return None
         return f"is not supported by its quotes ({'; '.join(complaints)})"
 
-    def _readings(self, fact: ReportFact) -> list[tuple[str, ...]]:
-        """The evidence that the editor held a sentence against, for each place of the quote."""
+    def _readings(self, fact: ReportFact, dated: bool) -> list[tuple[str, ...]]:
+        """What the run held a statement against, for each place of the quote in its snapshot."""
         source, document = self._sources[fact.source_id], self._documents[fact.source_id]
         spans = page_of(document).spans
         found = (
@@ -164,10 +165,8 @@ class _Auditor:
             for start in _places(fact.quote, document.text)
         )
         headings = dict.fromkeys(spans[at].heading for at in found if at < len(spans)) or [""]
-        return [
-            (fact.quote, fact.header or "", heading, source.title, source.published or "")
-            for heading in headings
-        ]
+        date = [source.published or ""] if dated else []
+        return [(fact.quote, fact.header or "", each, source.title, *date) for each in headings]
 
 
 def _places(quote: str, text: str) -> Iterator[int]:

@@ -12,7 +12,7 @@ from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.oxml.xmlchemy import BaseOxmlElement
-from docx.shared import Mm, Pt, RGBColor
+from docx.shared import Emu, Mm, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
 from doggedly.core.report import Report
@@ -92,9 +92,12 @@ def _set_up(document: Document, report: Report) -> None:
         layout = style.paragraph_format
         layout.space_before, layout.space_after, layout.line_spacing = Pt(before), Pt(after), 1.15
         layout.keep_with_next = name == "Heading 1"
-    east_asian = "ja-JP" if language == "ja" else "zh-CN"
+    east_asian, font = ("ja-JP", "Yu Gothic") if language == "ja" else ("zh-CN", "Microsoft YaHei")
+    # Given as the language of Latin text, these would let a line break inside a number.
+    latin = "en" if language in ("ja", "zh") else language
     normal = document.styles["Normal"].element.get_or_add_rPr()
-    normal.append(_element("lang", val=language, eastAsia=east_asian))
+    normal.get_or_add_rFonts().set(qn("w:eastAsia"), font)
+    normal.append(_element("lang", val=latin, eastAsia=east_asian))
 
 
 def _decorate(properties: BaseOxmlElement, style: str) -> None:
@@ -131,7 +134,12 @@ def _table(document: Document, cells: Cells) -> None:
     shares = cells.shares()
     table = document.add_table(len(cells.rows), len(shares))
     table.autofit = False
-    widths = [Mm(share * (_WIDTH_MM - 2 * _MARGIN_MM)) for share in shares]
+    indent = Pt(cells.depth * _INDENT_PT + 5)
+    layout = table._tbl.tblPr.get_or_add_tblLayout()
+    layout.addprevious(_element("tblInd", w=str(indent.twips), type="dxa"))
+    widths = [
+        Emu(int(share * (Mm(_WIDTH_MM - 2 * _MARGIN_MM) - indent + Pt(5)))) for share in shares
+    ]
     for column, width in zip(table.columns, widths, strict=True):
         column.width = width
     for index, (row, contents) in enumerate(zip(table.rows, cells.rows, strict=True)):

@@ -100,13 +100,13 @@ class _Page:
     def _words(self, paragraph: Paragraph) -> str:
         words = ""
         for part in paragraph.parts:
-            space = "&nbsp;" if isinstance(part, Citation) else " "
-            words += (words and space) + self._inline(part)
+            words += (" " if words and not isinstance(part, Citation) else "") + self._inline(part)
         return words
 
     def _inline(self, part: Inline) -> str:
         if isinstance(part, Citation):
-            return "".join(map(self._button, part.sources))
+            first, *rest = map(self._button, part.sources)
+            return f'<span class="tied">&nbsp;{first}</span>{"".join(rest)}'
         return "".join(map(_run, runs_of(part)))
 
     def _button(self, cited: Cited) -> str:

@@ -27,8 +27,8 @@ def link_to_quote(url: str, fact: ReportFact) -> str | None:
     if fact.page:
         return f"{page.partition('#')[0]}#page={fact.page}"
     # Each end of a text fragment must lie within one block of the page.
-    pieces = _BETWEEN_BLOCKS.split(fact.quote.replace("`", ""))
-    blocks = [words for piece in pieces if (words := one_line(piece).split())]
+    pieces = _BETWEEN_BLOCKS.split(fact.quote)
+    blocks = [words for piece in pieces if (words := one_line(piece.replace("`", "")).split())]
     if not blocks:
         return page
     if len(blocks) == 1 and len(blocks[0]) <= 2 * _WORDS_AT_EACH_END:

@@ -29,11 +29,11 @@ from doggedly.reports.blocks import (
 from doggedly.reports.citations import Citations
 from doggedly.reports.languages import language_of, translated
 from doggedly.reports.links import link_to_quote
-from doggedly.reports.passages import in_one_cell, read_passage, with_headers
+from doggedly.reports.passages import in_one_cell, read_passage, with_headers, with_rows_joined
 from doggedly.reports.printable import one_line
 from doggedly.reports.wording import STOPPED_BECAUSE, describe_usage
 
-LOW_CONFIDENCE = 0.4
+LOW_CONFIDENCE = 0.5
 _CHECKS = "Sentences checked: {} ({} also by a model); repaired: {}; replaced by a quote: {}; dropped: {}."  # noqa: E501
 
 
@@ -70,7 +70,8 @@ class _Outline:
             given = [each for each in report.criteria if each.kind == kind]
             if [each.text for each in given] != [ANSWERED]:
                 yield from self._listed(heading, list(map(self._criterion, given)))
-        yield from self._listed("Gaps", [[Paragraph((one_line(gap),))] for gap in report.gaps])
+        gaps = (self._say(one_line(gap)) for gap in report.gaps)
+        yield from self._listed("Gaps", [[Paragraph((gap,))] for gap in gaps])
         yield from self._sources()
         if report.confidence:
             yield from (Heading(2, self._say("Confidence")), Paragraph((report.confidence,)))
@@ -103,11 +104,12 @@ class _Outline:
             yield caveat("Declined.", "The model refused to research this question.")
         elif report.status == "no_evidence":
             yield caveat("No evidence.", "The run found nothing that answers this question.")
-        elif report.status == "partial" and report.stop_reason == "criteria_met":
-            yield caveat("Partial report.", "Some of the research could not be completed.")
         elif report.status == "partial":
-            reason = STOPPED_BECAUSE[report.stop_reason]
-            yield caveat("Partial report.", f"The run stopped because {reason}.")
+            why = "Some of the research could not be completed."
+            # The reasons are not translated. The last line gives them.
+            if report.stop_reason != "criteria_met" and self._language == "en":
+                why = f"The run stopped because {STOPPED_BECAUSE[report.stop_reason]}."
+            yield caveat("Partial report.", why)
         if report.model is None and (report.answer or report.sections):
             yield caveat("Extractive report.", "It is made of quotes; no model wrote it.")
 
@@ -117,12 +119,16 @@ class _Outline:
         # Where every sentence is weak, the section's own line says so.
         mixed = bool(levels) and levels[-1] >= LOW_CONFIDENCE
         body: list[Block] = [self._table(section.table)] if section.table else []
-        written = [blocks for each in kept if (blocks := self._sentence(each, mark_low=mixed))]
+        joined = with_rows_joined(kept, self.citations.facts)
+        written = [blocks for each in joined if (blocks := self._sentence(each, mark_low=mixed))]
         if written:
             body += [Listing(written)] if section.style == "bullets" else _run_on(written)
         if written and levels:
             span = "–".join(dict.fromkeys(f"{100 * levels[end]:.0f}" for end in (0, -1)))
             body.append(Paragraph((Remark(f"{self._say('Confidence')}: {span}%"),)))
+        # The structured layout, which alone has a summary of confidence, promises its headings.
+        if not body and self._report.confidence and section.heading == "Findings":
+            body.append(Paragraph((Remark(self._say("Nothing beyond the summary.")),)))
         return [Heading(2, self._say(one_line(section.heading))), *body] if body else []
 
     def _sentence(self, sentence: Sentence, *, mark_low: bool = False) -> list[Block]:

@@ -2,12 +2,12 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby, zip_longest
 
 from rich.cells import cell_len, set_cell_size
 
-from doggedly.core.report import ReportFact
+from doggedly.core.report import ReportFact, Sentence
 from doggedly.reports.blocks import Code, Paragraph
 from doggedly.reports.printable import one_line, printable
 
@@ -25,8 +25,30 @@ _BAR = re.compile(r"(?<!\\)\|")
 def with_headers(text: str, facts: Iterable[ReportFact]) -> str:
     """Puts each row that the text quotes under the header of its table."""
     for quote, header in {fact.quote: fact.header for fact in facts if fact.header}.items():
-        text = text.replace(quote, f"\n\n{header}\n{quote}\n\n", 1)
+        if f"{header}\n" not in text:
+            text = text.replace(quote, f"\n\n{header}\n{quote}\n\n", 1)
     return text
+
+
+def with_rows_joined(
+    sentences: Iterable[Sentence], facts_of: Callable[[Iterable[str]], list[ReportFact]]
+) -> Iterator[Sentence]:
+    """Neighbours that quote rows of one table become one table."""
+
+    def table_of(sentence: Sentence) -> tuple[str, str, str] | None:
+        match facts_of(sentence.fact_ids):
+            case [fact] if fact.header and fact.quote == sentence.text:
+                return fact.header, fact.source_id, fact.status
+        return None
+
+    for table, group in groupby(sentences, table_of):
+        if table is None:
+            yield from group
+        else:
+            rows = list(group)
+            text = "\n".join([table[0], *(row.text for row in rows)])
+            ids = tuple(row.fact_ids[0] for row in rows)
+            yield rows[0].model_copy(update={"text": text, "fact_ids": ids})
 
 
 def read_passage(text: str, *, quoted: bool = False) -> Iterator[Paragraph | Code]:

@@ -45,6 +45,7 @@ class _Pages:
         self._pdf, self._type = pdf, typesetter
         self._right, self._bottom = pdf.w - _MARGIN, pdf.h - _MARGIN
         pdf.set_auto_page_break(False)
+        pdf.alias_nb_pages("")  # or "{nb}" in a quote would become the number of pages
         pdf.c_margin = 0
         pdf.set_draw_color(f"#{RULE}")
         pdf.set_fill_color(f"#{SHADE}")

@@ -14,7 +14,7 @@ from doggedly.reports.runs import ACCENT, INK, MUTED, Run, is_right_to_left
 _WIDE = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 # A line may end after a space or a wide character, but not before the punctuation that closes it.
 _BREAK = re.compile(
-    rf"(?<=[ \n])(?! )|(?:(?<=[{_WIDE}])|(?=[{_WIDE}]))(?<![\xa0（「『《“(])"
+    rf"(?<=\n)|(?<= )(?! )|(?:(?<=[{_WIDE}])|(?=[{_WIDE}]))(?<![\xa0（「『《“(])"
     r"(?![ \xa0、。，．：；？！）」』》ー”).,])"
 )
 _BUILT_IN = "windows-1252"
