@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from doggedly.core.claims import Date, opposed
 from doggedly.core.namesakes import Relation, Topic
-from doggedly.core.statements import Figure, Statement, Token
+from doggedly.core.statements import Figure, Statement, Token, same_figure
 
 # The share of the shorter sentence's words that the other must have, to be on the same matter.
 SAME_MATTER = 0.5
@@ -49,7 +49,7 @@ def difference(one: Voiced, other: Voiced, relation: Relation) -> Swap | None:
     # A scrap of a sentence is like too many others.
     likeness = min(likeness, 2 * len(aligned) / max(len(a.tokens), len(b.tokens)))
     swaps = list(_cued_figures(a, b)) if _alike(a, b) else []
-    if likeness >= (SAME_MATTER if versions else SAME_WORDING) and len(aligned) > 1:
+    if likeness >= SAME_MATTER and len(aligned) > 1:
         if versions:
             swaps += [([x], [y]) for x, y in aligned if _figures_differ(x, y, a, b)]
             swaps += [swap for swap in replaced if _is_alteration(swap, one, other)]
@@ -154,7 +154,7 @@ def _alike(a: Statement, b: Statement) -> bool:
 def _figures_differ(x: Token, y: Token, a: Statement, b: Statement) -> bool:
     if not (x.figure and y.figure) or x.key != y.key or _BOUND & {*x.lead} != _BOUND & {*y.lead}:
         return False
-    return not b.gives(x.figure) and not a.gives(y.figure)
+    return not (same_figure(x.figure, y.figure) or b.gives(x.figure) or a.gives(y.figure))
 
 
 def _cued_figures(a: Statement, b: Statement) -> Iterator[Swap]:

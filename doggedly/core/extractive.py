@@ -17,6 +17,7 @@ from doggedly.core.passages import (
 )
 from doggedly.core.ranking import Ranked, rank_facts
 from doggedly.core.report import Criterion, Section, Sentence
+from doggedly.core.second_source import without_witnesses
 from doggedly.core.terms import listed_things, terms
 from doggedly.core.unspaced import count_words
 from doggedly.core.working_memory import Fact, Finding, WorkingMemory, forbids
@@ -59,6 +60,7 @@ def compose(memory: WorkingMemory) -> Draft:
     """A report made of quotes, grouped by the place they come from."""
     if filled_cells(memory):
         return _beside_a_table(memory)
+    memory = without_witnesses(memory)
     question = memory.spec.goal.question
     ranking = rank_facts(memory, question)
     answer = answering_quotes(memory, ranking)

@@ -43,6 +43,9 @@ class Statement(NamedTuple):
         return {each.year for each in self.figures if isinstance(each, Date) and each.year}
 
     def gives(self, figure: Figure) -> bool:
+        """A year alone does not give a day in that year."""
+        if isinstance(figure, Date):
+            return any(isinstance(own, Date) and figure.includes(own) for own in self.figures)
         return any(same_figure(figure, own) for own in self.figures)
 
 

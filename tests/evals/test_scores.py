@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import lxml.html
 import pytest
 
-from doggedly.core.report import Report, ReportSource, Section, Sentence, Usage
+from doggedly.core.report import Report, ReportFact, ReportSource, Section, Sentence, Usage
 from doggedly.evals.comparison import compare, estimate
 from doggedly.evals.folder import Folder
 from doggedly.evals.outcomes import Outcome, TraceStep
@@ -158,3 +158,29 @@ async def test_work_waits_until_its_whole_cap_fits():
 
     assert not await purse.hold("d", 1)
     assert await purse.hold("open", 1) and await purse.hold("free", 0)
+
+
+def test_a_false_answer_counts_wherever_it_is_not_marked_as_disputed():
+    planted = case(gold_ids=["true"], conflict_ids=["false"], wrong_answers=["Oslo"])
+    pages = [f"http://127.0.0.2/pages/{name}" for name in ("true", "false")]
+
+    def given(run, **changes):
+        run = run.model_copy(update={"report": run.report.model_copy(update=changes)})
+        return score(planted, run).get("false_answer_undisputed")
+
+    marked = Section(heading="", sentences=[Sentence(text="Oslo", fact_ids=["F1"], disputed=True)])
+    assert given(outcome("In Oslo.", read=pages)) == 1
+    assert given(outcome(read=pages), sections=[marked]) == 0
+    assert given(outcome(answer="Oslo", read=pages), sections=[marked]) == 1
+    assert given(outcome(answer="Oslo", read=pages), answer_disputed=True) == 0
+    assert given(outcome("In Oslo.", read=pages[1:])) is None
+
+
+def test_the_share_of_facts_that_are_disputed():
+    run = outcome("A pier.")
+    facts = [
+        ReportFact(id="F", claim="", quote="", source_id="S", confidence=0.5, status=status)
+        for status in ("disputed", "corroborated", "single_source", "single_source")
+    ]
+    run = run.model_copy(update={"report": run.report.model_copy(update={"facts": facts})})
+    assert score(case(), run)["facts_disputed"] == 0.25
