@@ -138,7 +138,11 @@ class Typesetter:
     def _in_visual_order(self, pieces: list[Run], backwards: bool) -> list[Run]:
         """Stretches that run against the line are turned round; punctuation goes with its sides."""
         own = "R" if backwards else "L"
-        directions = [_direction(piece.text[0]) for piece in pieces]
+        # Citations and remarks keep their brackets round them.
+        directions = [
+            _direction(piece.text[0]) or ("L" if piece.link or piece.style == "quiet" else "")
+            for piece in pieces
+        ]
         resolved = []
         for at, direction in enumerate(directions):
             before = next(filter(None, reversed(directions[:at])), own)
