@@ -134,5 +134,10 @@ class Settings(Value):
         return self.doggedly_database_url or f"sqlite:///{self.doggedly_home / 'doggedly.db'}"
 
     @property
+    def embeddings(self) -> str:
+        automatic = "voyage" if self.voyage_api_key else "local"
+        return automatic if self.doggedly_embeddings == "auto" else self.doggedly_embeddings
+
+    @property
     def log_folder(self) -> Path:
         return self.log_dir or self.doggedly_home / "logs"

@@ -17,7 +17,7 @@ from temporalio.service import RPCError
 from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
-from doggedly.activities import act, lifecycle, recall, remember, think, write
+from doggedly.activities import act, consolidate, lifecycle, recall, remember, think, write
 from doggedly.activities.running import Action, as_activity
 from doggedly.activities.services import Services
 from doggedly.connection import TASK_QUEUE, connect
@@ -40,7 +40,7 @@ from doggedly.workflows.researcher import Researcher
 WORKFLOWS = [Research, Researcher]
 ACTIONS: list[Action] = [
     *(lifecycle.begin, lifecycle.add_sources, lifecycle.publish),
-    *(recall.recall, remember.remember),
+    *(recall.recall, remember.remember, consolidate.consolidate),
     *(think.plan, think.reason, think.reflect),
     *(act.search, act.fetch, act.analyze),
     *(write.draft, write.verify, write.check, write.synthesize),
@@ -76,6 +76,7 @@ async def running_worker(
         for resource in (readers, models, search, fetcher, knowledge):
             resources.push_async_callback(resource.close)
         resources.push_async_callback(cashier.drain, 1)
+        resources.callback(asyncio.create_task(knowledge.keep_up()).cancel)
         indexed = await _has_search_attributes(client)
         services = Services(
             settings,

@@ -24,7 +24,10 @@ def pytest_configure():
     for name in list(os.environ):
         foreign = name.startswith(FOREIGN_PREFIXES) or name.upper().endswith("_PROXY")
         # The cache stays: scripts/test has put the Temporal binary there.
-        if (name in ours or foreign) and name != "DOGGEDLY_CACHE_DIR":
+        if name.startswith("WEAVIATE_"):
+            # Put aside for the contract suite, also in xdist's processes; no other test wants it.
+            os.environ[f"TESTED_{name}"] = os.environ.pop(name)
+        elif (name in ours or foreign) and name != "DOGGEDLY_CACHE_DIR":
             del os.environ[name]
     for name, field in Settings.model_fields.items():
         if name.endswith("_url") and str(field.default).startswith("http"):

@@ -25,6 +25,7 @@ from doggedly.core.value import Value
 from doggedly.llm.catalog import check_model, choose_models
 from doggedly.local.binary import find_temporal
 from doggedly.local.logfile import LogFile
+from doggedly.local.recall import describe_embeddings, describe_index
 from doggedly.local.server import server_environment, server_version
 from doggedly.local.stack import Stack, running_stack, worker_problem
 from doggedly.memory.database import Database
@@ -50,16 +51,18 @@ class Check(Value):
 
 async def examine(settings: Settings) -> list[Check]:
     """A part that will be set up on first use is in order, and its detail says so."""
-    home, database, search, temporal, models = await asyncio.gather(
+    home, database, search, embeddings, index, temporal, models = await asyncio.gather(
         _check("Home", _home, settings),
         _check("Database", _database, settings),
         _check("Search", _search, settings),
+        _check("Embeddings", describe_embeddings, settings),
+        _check("Vector index", describe_index, settings),
         _embedded(settings) if settings.embedded else _server(settings, "Temporal", None),
         _models(settings),
     )
     versions = f"{platform.python_version()} with SQLite {sqlite3.sqlite_version}"
     python = Check(name="Python", ok=True, detail=f"{versions}, {sys.executable}")
-    return [python, home, database, *temporal, *models, search]
+    return [python, home, database, *temporal, *models, search, embeddings, index]
 
 
 async def _check(name: str, probe: Callable[[Settings], str], settings: Settings) -> Check:

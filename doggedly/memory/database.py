@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from filelock import FileLock
-from sqlalchemy import Connection, Engine, Table, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
@@ -19,6 +19,8 @@ from doggedly.memory.migrations import is_current, migrate
 
 OUTAGES = (OperationalError, InterfaceError, PoolTimeoutError)
 _BUSY_SECONDS = 30
+# Without these, a server that vanishes from the network holds a thread for hours.
+_POSTGRES_OPTIONS = {"connect_timeout": "5", "keepalives_idle": "20", "keepalives_interval": "5"}
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -38,9 +40,10 @@ class Database:
             self._bring_up_to_date()
         except (DBAPIError, OSError) as error:
             self.close()
+            reason = str(getattr(error, "orig", error)).partition("\n")[0]
             raise DoggedlyError(
                 ErrorKind.UNAVAILABLE,
-                f"Cannot open the database {self._engine.url}: {getattr(error, 'orig', error)}.",
+                f"Cannot open the database {self._engine.url.set(query={})}: {reason}.",
                 "Check DOGGEDLY_HOME and DOGGEDLY_DATABASE_URL.",
             ) from None
 
@@ -111,9 +114,9 @@ def insert_new(connection: Connection, table: Table, rows: Sequence[Mapping[str,
 
 def _engine_for(url: str) -> Engine:
     try:
-        if make_url(url).get_backend_name() != "sqlite":
-            return create_engine(url, pool_pre_ping=True)
-    except (ArgumentError, ImportError) as error:
+        if (parsed := make_url(url)).get_backend_name() != "sqlite":
+            return _postgres_engine(parsed)
+    except (ArgumentError, ImportError, ValueError) as error:
         raise DoggedlyError(
             ErrorKind.USAGE,
             f"DOGGEDLY_DATABASE_URL cannot be used: {error}.",
@@ -126,6 +129,27 @@ def _engine_for(url: str) -> Engine:
     )
     event.listen(engine, "connect", _configure_sqlite)
     return engine
+
+
+def _postgres_engine(url: URL) -> Engine:
+    if url.get_backend_name() not in ("postgres", "postgresql"):
+        raise ValueError("it must start with postgresql:// or sqlite:///")
+    engine = create_engine(
+        url.set(drivername="postgresql+psycopg", query={**_POSTGRES_OPTIONS, **url.query}),
+        pool_pre_ping=True,
+    )
+    event.listen(engine, "before_cursor_execute", _without_nulls, named=True, retval=True)
+    return engine
+
+
+def _without_nulls(statement: str, parameters: Any, **_: object) -> tuple[str, Any]:
+    """Postgres refuses U+0000 in text. One character takes its place, so offsets hold."""
+
+    def mended(row: Mapping[str, Any]) -> dict[str, Any]:
+        return {k: v.replace("\0", "\ufffd") if isinstance(v, str) else v for k, v in row.items()}
+
+    many = not isinstance(parameters, Mapping)
+    return statement, [mended(row) for row in parameters] if many else mended(parameters)
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

@@ -34,7 +34,8 @@ class Offer(NamedTuple):
 class Order(NamedTuple):
     """`key` identifies the request within the run. The offers are in order of preference.
 
-    `prices` size what is held back for the report.
+    `prices` size what is held back for the report. An order that `outlives_run` may also be paid,
+    under the same cap, once the run has ended.
     """
 
     run_id: str
@@ -44,6 +45,7 @@ class Order(NamedTuple):
     offers: Sequence[Offer]
     prices: Prices
     for_report: bool = False
+    outlives_run: bool = False
 
 
 class Receipt(NamedTuple):
@@ -82,7 +84,7 @@ def reserve(connection: Connection, order: Order) -> Receipt | Reservation | Non
     if row := connection.execute(stored).first():
         return Receipt(row.payee, row.reply)
     standing = Standing.model_validate(run.standing)
-    if standing.state != "running":
+    if standing.state != "running" and (standing.state == "paused" or not order.outlives_run):
         raise DoggedlyError(ErrorKind.PAUSED, f"The run is {standing.state}.")
     alive = calls.c.alive_until > now
     if connection.scalar(select(calls.c.id).where(in_run, calls.c.key == order.key, alive)):

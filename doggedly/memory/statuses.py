@@ -65,7 +65,7 @@ def load_usage(connection: Connection, run_id: str, spend: Sequence[Spend]) -> U
         cost_usd=round(sum(line.cost_usd for line in spend), 9),
         input_tokens=sum(line.input_tokens for line in spend),
         output_tokens=sum(line.output_tokens for line in spend),
-        model_calls=sum(line.calls for line in spend if line.step != "search"),
+        model_calls=sum(line.calls for line in spend if line.step not in ("search", "embed")),
         searches=counts.get("search", 0),
         fetches=counts.get("fetch", 0),
         iterations=max((iteration for _, _, iteration in rows), default=0),

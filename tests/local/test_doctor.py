@@ -35,7 +35,8 @@ def failures(checks):
 async def test_a_fresh_machine_is_in_order_and_stays_untouched(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "")
     checks = await examine(given(DOGGEDLY_HOME="home", DOGGEDLY_CACHE_DIR="cache"))
-    assert list(checks) == ["Python", "Home", "Database", "Temporal", "Stack", "Model", "Search"]
+    parts = ["Python", "Home", "Database", "Temporal", "Stack", "Model", "Search"]
+    assert list(checks) == [*parts, "Embeddings", "Vector index"]
     assert failures(checks) == {}
     assert sys.executable in checks["Python"].detail
     assert "will download" in checks["Temporal"].detail
@@ -47,6 +48,13 @@ async def test_a_fresh_machine_is_in_order_and_stays_untouched(tmp_path, monkeyp
     [
         ({"DOGGEDLY_HOME": "junk/home"}, "Home", "DOGGEDLY_HOME"),
         ({"LOG_DIR": "junk"}, "Home", "LOG_DIR"),
+        ({"DOGGEDLY_DATABASE_URL": "postgresql://127.0.0.1:9/x"}, "Database", "refused"),
+        ({"DOGGEDLY_EMBEDDINGS": "voyage"}, "Embeddings", "VOYAGE_API_KEY"),
+        (
+            {"WEAVIATE_URL": "http://127.0.0.1:9", "WEAVIATE_GRPC_PORT": "7"},
+            "Vector index",
+            "Cannot",
+        ),
         ({"DOGGEDLY_DATABASE_URL": "sqlite:///junk"}, "Database", "not a database"),
         ({"DOGGEDLY_DATABASE_URL": "nonsense"}, "Database", "DOGGEDLY_DATABASE_URL"),
         ({"DOGGEDLY_ALLOW_HOSTS": "http://wiki"}, "Search", "DOGGEDLY_ALLOW_HOSTS"),

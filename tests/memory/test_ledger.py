@@ -41,10 +41,10 @@ async def refusal(database, wanted):
 
 
 async def test_parallel_reservations_of_two_workers_stay_under_the_cap(
-    database, open_run, tmp_path
+    database, open_run, database_url
 ):
     open_run(budget=1)
-    with closing(Database(f"sqlite:///{tmp_path}/test.db")) as other:
+    with closing(Database(database_url)) as other:
         workers = [database, other] * 15
         outcomes = await asyncio.gather(
             *(each.change(ledger.reserve, order(str(n), 0.1)) for n, each in enumerate(workers))

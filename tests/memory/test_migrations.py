@@ -14,9 +14,9 @@ def test_the_migrations_build_the_tables_as_declared(database):
         command.check(alembic_config(connection))
 
 
-def test_a_database_of_a_newer_version_is_refused(database, tmp_path):
+def test_a_database_of_a_newer_version_is_refused(database, database_url):
     with database.write() as connection:
         connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
 
     with pytest.raises(DoggedlyError, match="newer Doggedly"):
-        Database(f"sqlite:///{tmp_path}/test.db")
+        Database(database_url)
