@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from doggedly import archive, intake
 from doggedly.core.controls import parse_budget, parse_redirect
@@ -18,7 +18,7 @@ from doggedly.core.status import Problem, Status
 from doggedly.core.steps import Opening
 from doggedly.link import Link
 from doggedly.memory import runs, statuses
-from doggedly.memory.database import Database
+from doggedly.memory.database import OUTAGES, Database
 from doggedly.memory.reports import load_report
 from doggedly.reports import Format
 from doggedly.reports.audit import Audit
@@ -26,6 +26,9 @@ from doggedly.reports.bundle import is_bundle
 from doggedly.reports.stored import load_text
 from doggedly.settings import Settings
 from doggedly.tools.reading import read_source
+
+if TYPE_CHECKING:
+    from doggedly.memory_api import Memory
 
 __all__ = [
     "Audit",
@@ -53,14 +56,25 @@ class Client:
         self._settings = settings or Settings.load()
         self._link = Link(self._settings)
         self._opened: Database | None = None
+        self._memory: Memory | None = None
 
     async def __aenter__(self) -> Self:
         self._opened = await asyncio.to_thread(Database, self._settings.database_url)
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        if self._memory:
+            await self._memory.close()
         self._database.close()
-        self._opened = None
+        self._opened = self._memory = None
+
+    @property
+    def memory(self) -> "Memory":
+        """What is remembered from run to run. It needs no stack."""
+        from doggedly.memory_api import Memory
+
+        self._memory = self._memory or Memory(self._settings, self._database)
+        return self._memory
 
     @property
     def _database(self) -> Database:
@@ -124,9 +138,14 @@ class Client:
         checked, trouble = time.monotonic(), None
         while status.is_open:
             await asyncio.sleep(_POLL_SECONDS)
-            if time.monotonic() > checked + _CHECK_SECONDS:
-                trouble, checked = await self._trouble(status), time.monotonic()
-            latest = await self._stored(id, notice=trouble)
+            try:
+                if time.monotonic() > checked + _CHECK_SECONDS:
+                    trouble, checked = await self._trouble(status), time.monotonic()
+                latest = await self._stored(id, notice=trouble)
+            except OUTAGES:
+                waiting = "The database does not answer. The run goes on when it does."
+                notices = tuple(dict.fromkeys((*status.notices, waiting)))
+                latest = status.model_copy(update={"notices": notices})
             if latest != status:
                 yield (status := latest)
 

@@ -4,12 +4,14 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import chain
 
 from sqlalchemy import Connection
 
 from doggedly.activities.services import Services
 from doggedly.core.evidence import Snapshot
 from doggedly.core.goal import is_url
+from doggedly.core.names import names_in
 from doggedly.core.passages import Relevance, page_of
 from doggedly.core.plan import Batch, Read
 from doggedly.core.recollection import (
@@ -25,6 +27,9 @@ from doggedly.core.steps import Brief, Recalled, RecallStep
 from doggedly.core.urls import canonical_url
 from doggedly.core.working_memory import Finding, aims_of
 from doggedly.memory import episodic, evidence, procedural
+from doggedly.memory.forgotten import withheld_from
+from doggedly.memory.graph import leads_from
+from doggedly.memory.memories import Remembered
 from doggedly.memory.reports import load_report
 from doggedly.memory.runs import load_spec
 from doggedly.memory.snapshots import load_snapshot
@@ -80,7 +85,9 @@ class _Recall:
         """A follow-up starts from that run's evidence, and first rereads its most fitting pages."""
         database, question = self.services.database, self.spec.goal.question
         pages = await self._usable(await database.ask(_pages_of, run_id), named=True)
-        report = await database.ask(load_report, run_id)
+        # Its answer may rest on something that has since been forgotten.
+        whole = not await database.ask(withheld_from, run_id)
+        report = await database.ask(load_report, run_id) if whole else None
         earlier = (
             {"earlier_question": report.question, "earlier_answer": (report.answer or "")[:600]}
             if report
@@ -106,18 +113,41 @@ class _Recall:
             )
             for fact in found:
                 if bears_on(aim, f"{fact.title} {fact.claim} {fact.quote}"):
-                    if fact.snapshot_id not in pages:
-                        snapshot = await services.database.ask(load_snapshot, fact.snapshot_id)
-                        pages[fact.snapshot_id] = (snapshot, [])
-                    pages[fact.snapshot_id][1].append(
-                        Finding.model_validate(fact, from_attributes=True)
-                    )
+                    await self._add(pages, fact)
         room = min(max(int(self.step.sources_left * _SHARE_OF_SOURCES), 1), self.step.sources_left)
-        usable = dict(list((await self._usable(pages)).items())[:room])
+        usable = await self._usable(pages)
+        await self._follow_leads(usable)
+        usable = dict(list(usable.items())[:room])
         self.stale = self.stale[: room - len(usable)]
         if self.step.opening:
             brief = await services.database.ask(self._advised, brief)
         return await self._take(usable, brief, "memory")
+
+    async def _follow_leads(self, pages: Pages) -> None:
+        """Both ends of a lead must be usable. A mere lead is not worth fetching again."""
+        goal, stale = self.spec.goal, list(self.stale)
+        leads = await self.services.database.ask(
+            leads_from,
+            goal.collection,
+            names_in(goal.question),
+            goal.question,
+            private=self._may_be_private,
+        )
+        reached: Pages = {}
+        for fact in chain.from_iterable(leads):
+            await self._add(reached, fact)
+        usable = await self._usable(reached)
+        self.stale = stale
+        for lead in leads:
+            if all(fact.snapshot_id in usable for fact in lead):
+                for fact in lead:
+                    await self._add(pages, fact)
+
+    async def _add(self, pages: Pages, fact: Remembered) -> None:
+        if fact.snapshot_id not in pages:
+            snapshot = await self.services.database.ask(load_snapshot, fact.snapshot_id)
+            pages[fact.snapshot_id] = (snapshot, [])
+        pages[fact.snapshot_id][1].append(Finding.model_validate(fact, from_attributes=True))
 
     @property
     def _may_be_private(self) -> bool:
@@ -196,7 +226,8 @@ def _pages_of(connection: Connection, run_id: str) -> Pages:
         checked = fact.as_quoted() if fact.number in refuted else fact
         finding = Finding.model_validate(checked.model_dump())
         pages[memory.sources[fact.source].id][1].append(finding)
-    return pages
+    withheld = withheld_from(connection, run_id)
+    return {id: page for id, page in pages.items() if id not in withheld}
 
 
 def _by_fit(pages: Pages, question: str) -> Sequence[str]:

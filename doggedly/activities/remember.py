@@ -11,6 +11,7 @@ from doggedly.core.steps import RememberStep, Result
 from doggedly.core.working_memory import WorkingMemory
 from doggedly.llm.prices import load_prices
 from doggedly.memory import episodic, evidence, procedural
+from doggedly.memory.forgotten import withheld_from
 from doggedly.memory.knowledge import NewMemory
 from doggedly.memory.reports import load_report
 from doggedly.tools.search.registry import backend_named
@@ -20,9 +21,12 @@ async def remember(services: Services, step: RememberStep) -> Result:
     database, settings = services.database, services.settings
     memory = await database.ask(evidence.load_working_memory, step)
     refuted = await database.ask(evidence.refuted_numbers, step.run_id)
+    withheld = await database.ask(withheld_from, step.run_id)
     new = []
     for fact in memory.facts:
         snapshot = memory.sources[fact.source]
+        if snapshot.id in withheld:
+            continue
         checked = fact.as_quoted() if fact.number in refuted else fact
         new.append(
             NewMemory(
@@ -48,7 +52,7 @@ def _keep_episode(
     connection: Connection, memory: WorkingMemory, step: RememberStep, prices: dict[str, float]
 ) -> None:
     spec, brief, report = memory.spec, memory.brief, load_report(connection, step.run_id)
-    if report is None:
+    if report is None or withheld_from(connection, step.run_id):
         return
     goal, now = spec.goal, datetime.now(UTC)
     steered = bool(brief.directions or brief.banned)

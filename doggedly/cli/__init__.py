@@ -13,7 +13,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
 
-from doggedly.cli.commands import audit, evaluate, read, research, runs, stack, steering
+from doggedly.cli.commands import audit, evaluate, memory, read, research, runs, stack, steering
 from doggedly.cli.streams import Exit, emit_json, say
 from doggedly.core.errors import DoggedlyError, ErrorKind
 
@@ -45,6 +45,11 @@ def build_app() -> App:
         group = Group(module.TITLE, sort_key=position)
         for order, (name, command) in enumerate(module.COMMANDS.items()):
             app.command(command, name=name, group=group, sort_key=order, version_flags=())
+    group = Group(memory.TITLE, sort_key=position - 0.5)
+    remembered = App(name="memory", help=memory.HELP, group=group, version_flags=())
+    app.command(remembered)
+    for order, (name, command) in enumerate(memory.COMMANDS.items()):
+        remembered.command(command, name=name, sort_key=order, version_flags=())
     for flag in ("--help", "--version"):
         app[flag].group = "Options"
     return app
@@ -66,16 +71,26 @@ def _run_and_explain(tokens: list[str]) -> int:
     except Exception as error:  # noqa: BLE001 - even a bug must give --json callers an answer
         if os.environ.get("LOG_LEVEL", "").upper() == "DEBUG":
             traceback.print_exc()
-        failure = DoggedlyError(
-            ErrorKind.INTERNAL,
-            f"Doggedly failed unexpectedly: {error!r}.",
-            "Run the command again with LOG_LEVEL=DEBUG for a traceback, and report it.",
-        )
+        failure = _explained(error)
     say(f"Error: {failure}")
     # Read from the tokens, because the failure may be that they did not parse.
     if "--json" in itertools.takewhile("--".__ne__, tokens):
         emit_json({"error": {"kind": failure.kind, "cause": failure.cause, "fix": failure.fix}})
     return Exit.USAGE if failure.kind == ErrorKind.USAGE else Exit.FAILURE
+
+
+def _explained(error: Exception) -> DoggedlyError:
+    from doggedly.memory.database import OUTAGES
+
+    if isinstance(error, OUTAGES):
+        reason = str(getattr(error, "orig", error)).partition("\n")[0]
+        fix = "Check that it is running, then try again."
+        return DoggedlyError(ErrorKind.UNAVAILABLE, f"The database failed: {reason}.", fix)
+    return DoggedlyError(
+        ErrorKind.INTERNAL,
+        f"Doggedly failed unexpectedly: {error!r}.",
+        "Run the command again with LOG_LEVEL=DEBUG for a traceback, and report it.",
+    )
 
 
 def _run(tokens: list[str]) -> int:

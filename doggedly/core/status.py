@@ -13,6 +13,7 @@ AWAITING_APPROVAL = "awaiting approval"
 PHASES = {
     "recall": "recalling",
     "remember": "remembering",
+    "consolidate": "remembering",
     "plan": "planning",
     "reason": "reasoning",
     "search": "researching",

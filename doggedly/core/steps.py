@@ -106,6 +106,10 @@ class RememberStep(Thought):
     searched_at: datetime | None
 
 
+class ConsolidateStep(Thought):
+    activity = "consolidate"
+
+
 class Choice(Thought):
     sources_left: int
     tool_calls_left: int

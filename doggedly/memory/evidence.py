@@ -8,6 +8,7 @@ from doggedly.core.evidence import Snapshot
 from doggedly.core.steps import Step, Thought
 from doggedly.core.urls import in_domain
 from doggedly.core.working_memory import Fact, Finding, WorkingMemory
+from doggedly.memory.forgotten import unbarred
 from doggedly.memory.journal import load_actions
 from doggedly.memory.runs import load_spec, lock_run
 from doggedly.memory.snapshots import load_snapshot, snapshot_from
@@ -55,6 +56,7 @@ def add_facts(
 ) -> list[int]:
     """Cuts each quote from the source's `text`, so that it is verbatim by construction."""
     lock_run(connection, run_id)
+    findings = unbarred(connection, run_id, source, text, findings)
     stored = connection.execute(
         select(facts.c.start, facts.c.end, facts.c.number).where(
             facts.c.run_id == run_id, facts.c.source == source

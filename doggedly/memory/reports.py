@@ -6,7 +6,7 @@ from doggedly.core.report import Report
 from doggedly.memory.database import insert_new
 from doggedly.memory.ledger import load_spend
 from doggedly.memory.statuses import load_usage
-from doggedly.memory.tables import reports
+from doggedly.memory.tables import calls, reports
 
 
 def save_report(connection: Connection, report: Report) -> Report:
@@ -23,8 +23,14 @@ def load_report(connection: Connection, run_id: str, version: int | None = None)
         query = query.where(reports.c.version == version)
     body = connection.scalar(query.order_by(reports.c.version.desc()).limit(1))
     report = Report.model_validate_json(body) if body else None
-    if report and version is None and report.stop_reason in ("cancelled", "finish_requested"):
-        # It was written while calls were in flight, and counted them at their reservations.
+    if report and version is None and _paid_since(connection, report):
         usage = load_usage(connection, run_id, load_spend(connection, run_id, in_flight=True))
         return report.model_copy(update={"usage": usage})
     return report
+
+
+def _paid_since(connection: Connection, report: Report) -> bool:
+    """Calls in flight were counted at their reservations, and consolidation comes afterwards."""
+    later = select(calls.c.id).filter_by(run_id=report.id, step="consolidate").limit(1)
+    cut_short = report.stop_reason in ("cancelled", "finish_requested")
+    return cut_short or connection.scalar(later) is not None

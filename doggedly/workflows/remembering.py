@@ -1,8 +1,11 @@
 """A run's two dealings with memory. Neither can fail it."""
 
 from doggedly.core.errors import DoggedlyError
-from doggedly.core.steps import Recalled, RecallStep, RememberStep, Result, Written
+from doggedly.core.steps import ConsolidateStep, Recalled, RecallStep, RememberStep, Result, Written
 from doggedly.workflows.run import Run
+
+# After these the user wants nothing more paid for, or waited for.
+_CUT_SHORT = ("cancelled", "finish_requested", "max_time", "budget", "max_tokens")
 
 
 async def recall(run: Run, *, opening: bool) -> None:
@@ -44,3 +47,14 @@ async def remember(run: Run, written: Written) -> None:
         await run.do(step, Result)
     except DoggedlyError as error:
         run.controls.notify(f"This run could not be remembered: {error.cause}")
+        return
+    tidying = ConsolidateStep(
+        run_id=step.run_id,
+        iteration=step.iteration,
+        brief=step.brief,
+        use_model=notebook.model_works and written.stop_reason not in _CUT_SHORT,
+    )
+    try:
+        await run.do(tidying, Result)
+    except DoggedlyError as error:
+        run.controls.notify(f"This run's facts are kept, but not consolidated: {error.cause}")

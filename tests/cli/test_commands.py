@@ -8,11 +8,13 @@ from types import SimpleNamespace
 import pytest
 
 from doggedly.cli import build_app
+from doggedly.cli.commands import memory
 from doggedly.core.errors import ErrorKind
 from doggedly.core.status import Problem, Spend, Status
 from tests.cli.fake_client import FINISHED, status
 
-COMMANDS = [name for name in build_app() if not name.startswith("-")]
+COMMANDS = [name for name in build_app() if not name.startswith("-") and name != "memory"]
+COMMANDS += [f"memory {name}" for name in memory.COMMANDS]
 
 
 @pytest.mark.parametrize(
@@ -123,7 +125,7 @@ def test_a_worker_joins_the_embedded_stack_unless_given_a_cluster(
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_takes_json_and_is_in_the_manual(cli, command):
     manual = (Path(__file__).parents[2] / "docs" / "cli.md").read_text()
-    flags = set(re.findall(r"--[a-z-]+", cli(command, "--help").out))
+    flags = set(re.findall(r"--[a-z-]+", cli(*command.split(), "--help").out))
     assert "--json" in flags
     assert f"| `{command}" in manual
     assert flags <= set(re.findall(r"--[a-z-]+", manual))

@@ -17,6 +17,7 @@ _STEPS = {
     "Writing": "synthesize",
     "Passage": "section",
     "Rulings": "check",
+    "Duplicates": "consolidate",
 }
 
 
@@ -157,4 +158,5 @@ _SENSIBLE = {
     "synthesize": _synthesize,
     "section": _section,
     "check": _check,
+    "consolidate": lambda _: {"same": []},
 }

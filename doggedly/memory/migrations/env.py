@@ -6,6 +6,8 @@ from alembic import context
 
 from doggedly.memory import (
     episode_tables,  # noqa: F401
+    forgotten,  # noqa: F401
+    graph_tables,  # noqa: F401
     knowledge_tables,
     library_tables,
     tables,

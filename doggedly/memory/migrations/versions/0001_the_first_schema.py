@@ -9,6 +9,17 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "barred_quotes",
+        sa.Column("id", sa.String(length=32), nullable=False),
+        sa.Column("collection", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("quote", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_barred_quotes")),
+    )
+    with op.batch_alter_table("barred_quotes", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_barred_quotes_url"), ["url"], unique=False)
+
+    op.create_table(
         "library_corpora",
         sa.Column("id", sa.String(length=32), nullable=False),
         sa.Column("documents", sa.Integer(), nullable=False),
@@ -318,6 +329,21 @@ def upgrade() -> None:
         )
 
     op.create_table(
+        "withheld_pages",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("snapshot_id", sa.String(length=32), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_withheld_pages_run_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["snapshot_id"],
+            ["snapshots.id"],
+            name=op.f("fk_withheld_pages_snapshot_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("run_id", "snapshot_id", name=op.f("pk_withheld_pages")),
+    )
+    op.create_table(
         "experience",
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.Column("dimension", sa.Text(), nullable=False),
@@ -362,6 +388,56 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("term", "document", name=op.f("pk_library_postings")),
         sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "memory_contradictions",
+        sa.Column("memory", sa.Integer(), nullable=False),
+        sa.Column("rival", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["memory"],
+            ["memories.id"],
+            name=op.f("fk_memory_contradictions_memory"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["rival"],
+            ["memories.id"],
+            name=op.f("fk_memory_contradictions_rival"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("memory", "rival", name=op.f("pk_memory_contradictions")),
+    )
+    with op.batch_alter_table("memory_contradictions", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_memory_contradictions_rival"), ["rival"], unique=False)
+
+    op.create_table(
+        "memory_mentions",
+        sa.Column("memory", sa.Integer(), nullable=False),
+        sa.Column("entity", sa.Text(), nullable=False),
+        sa.Column("collection", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["memory"], ["memories.id"], name=op.f("fk_memory_mentions_memory"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("memory", "entity", name=op.f("pk_memory_mentions")),
+    )
+    with op.batch_alter_table("memory_mentions", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_memory_mentions_collection_entity_memory"),
+            ["collection", "entity", "memory"],
+            unique=False,
+        )
+
+    op.create_table(
+        "memory_relations",
+        sa.Column("memory", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("predicate", sa.Text(), nullable=False),
+        sa.Column("object", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["memory"], ["memories.id"], name=op.f("fk_memory_relations_memory"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("memory", "number", name=op.f("pk_memory_relations")),
     )
     op.create_table(
         "memory_runs",

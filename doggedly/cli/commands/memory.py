@@ -1,0 +1,119 @@
+"""Looking into what is remembered, and changing it."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+from cyclopts.validators import Number
+
+from doggedly.cli.commands.shared import Json, open_client
+from doggedly.cli.streams import emit_result, say
+
+if TYPE_CHECKING:
+    from doggedly.memory_api import Memory
+
+_One = Annotated[str | None, Parameter(help='The collection to look in, if not "default".')]
+_Only = Annotated[str | None, Parameter(help="Only this collection, and not all of them.")]
+_Limit = Annotated[int, Parameter(help="The most facts.", validator=Number(gte=1, lte=1000))]
+
+
+async def search(
+    query: str, /, *, limit: _Limit = 10, collection: _One = None, json: Json = False
+) -> None:
+    """Find remembered facts."""
+    from doggedly.cli.memory_views import describe_facts
+
+    async with _open_memory() as memory:
+        facts = await memory.search(query, collection=collection, limit=limit)
+    if facts or json:
+        emit_result([f.model_dump(mode="json") for f in facts], describe_facts(facts), json=json)
+    else:
+        say("No remembered fact matches.")
+
+
+async def show(what: str, /, *, collection: _One = None, json: Json = False) -> None:
+    """Show a fact with its provenance, or an entity with its relations.
+
+    Args:
+        what: A fact's id, or an entity's name.
+    """
+    from doggedly.cli.memory_views import describe_shown
+
+    async with _open_memory() as memory:
+        shown = await memory.show(what, collection=collection)
+    emit_result(shown.model_dump(mode="json"), describe_shown(shown), json=json)
+
+
+async def forget(what: str, /, *, collection: _Only = None, json: Json = False) -> None:
+    """Forget a fact, a source or a run. Stored reports are kept.
+
+    Args:
+        what: A fact's id, a run's id, a URL, or the path of a file or folder.
+    """
+    from doggedly.reports.wording import counted
+
+    async with _open_memory() as memory:
+        ids = await memory.forget(what, collection=collection)
+    text = f"Forgot {counted(len(ids), 'fact')}. Stored reports are kept."
+    emit_result({"forgotten": ids}, text, json=json)
+
+
+async def stats(*, collection: _Only = None, json: Json = False) -> None:
+    """Count what is remembered, and show the state of the index."""
+    from doggedly.cli.memory_views import describe_stats
+
+    async with _open_memory() as memory:
+        counts = await memory.stats(collection=collection)
+    emit_result(counts.model_dump(mode="json"), describe_stats(counts), json=json)
+
+
+async def export(file: Path, /, *, collection: _Only = None, json: Json = False) -> None:
+    """Write memory, ended runs, reports and their sources to one file."""
+    from doggedly.cli.memory_views import describe_moved
+
+    async with _open_memory() as memory:
+        moved = await memory.export(file, collection=collection)
+    emit_result(moved.model_dump(), f"Exported {describe_moved(moved)}.", json=json)
+
+
+async def import_(file: Path, /, *, collection: _Only = None, json: Json = False) -> None:
+    """Add what an exported file holds and this home lacks."""
+    from doggedly.cli.memory_views import describe_moved
+
+    async with _open_memory() as memory:
+        moved = await memory.import_(file, collection=collection)
+    emit_result(moved.model_dump(), f"Added {describe_moved(moved)}.", json=json)
+
+
+async def reindex(*, collection: _Only = None, json: Json = False) -> None:
+    """Rebuild the graph, and the vectors and index of all collections."""
+    from doggedly.cli.memory_views import describe_stats
+
+    async with _open_memory() as memory:
+        counts = await memory.reindex(
+            collection=collection, on_progress=lambda done, total: say(f"{done} of {total} facts")
+        )
+    emit_result(counts.model_dump(mode="json"), describe_stats(counts), json=json)
+
+
+@asynccontextmanager
+async def _open_memory() -> AsyncIterator["Memory"]:
+    async with open_client() as client:
+        yield client.memory
+        if notice := client.memory.notice:
+            say(notice)
+
+
+TITLE = "Memory"
+HELP = "Search, inspect, forget and move what is remembered."
+COMMANDS: dict[str, Callable[..., object]] = {
+    "search": search,
+    "show": show,
+    "forget": forget,
+    "stats": stats,
+    "export": export,
+    "import": import_,
+    "reindex": reindex,
+}

@@ -1,0 +1,130 @@
+"""`Client.memory`: search, inspect, forget and move what is remembered."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.goal import is_url
+from doggedly.core.value import Value
+from doggedly.memory import forgetting, inspection
+from doggedly.memory.database import Database
+from doggedly.memory.exporting import Moved, collections_in, export_home
+from doggedly.memory.graph import draw_graph
+from doggedly.memory.importing import import_home
+from doggedly.memory.inspection import Entity, FactRecord
+from doggedly.memory.knowledge import Knowledge, KnowledgeStats, Remembered
+from doggedly.settings import Settings
+
+_DEFAULT = "default"
+_FACTS_A_TRANSACTION = 500
+
+
+class MemoryStats(Value):
+    """The counts are of the chosen collection. `store` is about all of them."""
+
+    facts: int
+    merged: int
+    superseded: int
+    contradictions: int
+    entities: int
+    relations: int
+    episodes: int
+    store: KnowledgeStats
+
+
+class Memory:
+    """Without a `collection`, words and names are looked up in the default one, and all else
+    covers every collection."""
+
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self._database = database
+        self._knowledge = Knowledge(settings, database)
+
+    @property
+    def notice(self) -> str | None:
+        """Why the last call had to do without vectors or their index, if it had to."""
+        return self._knowledge.notice
+
+    async def search(
+        self, query: str, *, collection: str | None = None, limit: int = 10
+    ) -> list[Remembered]:
+        """Current facts, the best first. Those from private files are among them."""
+        if not query.strip() or limit < 1:
+            raise DoggedlyError(ErrorKind.USAGE, "A search needs words and a limit of 1 or more.")
+        await self._require(collection)
+        return await self._knowledge.search(collection or _DEFAULT, query, limit, private=True)
+
+    async def show(self, what: int | str, *, collection: str | None = None) -> FactRecord | Entity:
+        """A fact by its id, or an entity by its name."""
+        await self._require(collection)
+        if str(what).isdecimal():
+            return await self._database.ask(inspection.load_record, collection, int(what))
+        return await self._database.ask(inspection.load_entity, collection or _DEFAULT, str(what))
+
+    async def forget(self, what: int | str | Path, *, collection: str | None = None) -> list[int]:
+        """Takes a fact's id, a run's id, a URL or a path. Returns the ids of the deleted facts."""
+        await self._require(collection)
+        ids = await self._cut_off(what, collection)
+        if ids is None:
+            cause = f"No run or source {str(what)!r} is remembered."
+            fix = "Give a fact's id, a run's id, or a source as `doggedly memory search` shows it."
+            raise DoggedlyError(ErrorKind.NOT_FOUND, cause, fix)
+        await self._knowledge.forget(ids)
+        return ids
+
+    async def stats(self, *, collection: str | None = None) -> MemoryStats:
+        await self._require(collection)
+        counts = await self._database.ask(inspection.count_all, collection)
+        return MemoryStats(store=await self._knowledge.stats(), **counts)
+
+    async def export(self, path: str | Path, *, collection: str | None = None) -> Moved:
+        await self._require(collection)
+        return await self._database.ask(export_home, Path(path).expanduser(), collection)
+
+    async def import_(self, path: str | Path, *, collection: str | None = None) -> Moved:
+        added = await self._database.change(import_home, Path(path).expanduser(), collection)
+        await self._knowledge.catch_up()
+        return added
+
+    async def reindex(
+        self,
+        *,
+        collection: str | None = None,
+        on_progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> MemoryStats:
+        """Redraws the collection's graph. All collections share one model, so all are embedded."""
+        await self._require(collection)
+        ids = await self._database.ask(inspection.fact_ids, collection)
+        for at in range(0, len(ids), _FACTS_A_TRANSACTION):
+            await self._database.change(draw_graph, ids[at : at + _FACTS_A_TRANSACTION])
+        await self._knowledge.reindex(on_progress)
+        return await self.stats(collection=collection)
+
+    async def close(self) -> None:
+        await self._knowledge.close()
+
+    async def _cut_off(self, what: int | str | Path, collection: str | None) -> list[int] | None:
+        database, text = self._database, str(what)
+        if not text.strip():
+            return None
+        if not isinstance(what, Path):
+            if text.isdecimal():
+                fact = await database.ask(inspection.load_fact, collection, int(text))
+                return await database.change(forgetting.forget_fact, fact)
+            run_id = text.removeprefix("run:")
+            if (
+                ids := await database.change(forgetting.forget_run, collection, run_id)
+            ) is not None:
+                return ids
+        is_address = is_url(text) or text.startswith("file:")
+        url = text if is_address else Path(text).expanduser().resolve().as_uri()
+        return await database.change(forgetting.forget_source, collection, url)
+
+    async def _require(self, collection: str | None) -> None:
+        """A misspelt collection must not look like an empty one."""
+        if collection not in (None, _DEFAULT):
+            known = await self._database.ask(collections_in)
+            if collection not in known:
+                cause = f"There is no collection {collection!r}."
+                fix = f"Choose from: {', '.join(known or [_DEFAULT])}."
+                raise DoggedlyError(ErrorKind.NOT_FOUND, cause, fix)
