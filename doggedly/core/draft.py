@@ -42,6 +42,7 @@ class Draft(Value):
     model: str | None = None
     answer: str | None = None
     answer_fact_ids: tuple[str, ...] = ()
+    answer_inference: bool = False
     sections: tuple[Section, ...] = ()
     criteria: tuple[Criterion, ...] = ()
     gaps: tuple[str, ...] = ()
@@ -63,6 +64,7 @@ def finish_report(
     if all(criterion.kind == "constraint" for criterion in criteria):
         answered = Criterion(text=ANSWERED, met=bool(draft.answer), fact_ids=draft.answer_fact_ids)
         criteria = (answered, *criteria)
+    criteria = _without_retracted(criteria, memory)
     status = _status(draft, criteria, step)
     stop_reason = step.stop_reason
     if stop_reason == "criteria_met" and not all(criterion.met for criterion in criteria):
@@ -90,6 +92,7 @@ def finish_report(
         created_at=now,
         model=draft.model,
         answer=draft.answer,
+        answer_inference=draft.answer_inference,
         answer_fact_ids=draft.answer_fact_ids,
         answer_disputed=not agreement.disputed.isdisjoint(draft.answer_fact_ids),
         sections=sections,
@@ -113,6 +116,19 @@ def _status(draft: Draft, criteria: Sequence[Criterion], step: SynthesizeStep) -
     if not (draft.sections or draft.answer):
         return "no_evidence"
     return "complete" if all(criterion.met for criterion in criteria) else "partial"
+
+
+def _without_retracted(
+    criteria: Sequence[Criterion], memory: WorkingMemory
+) -> tuple[Criterion, ...]:
+    """Retracted papers alone meet no criterion."""
+    void = {fact.id for fact in memory.facts if memory.sources[fact.source].document.retracted}
+    return tuple(
+        each.model_copy(update={"met": False})
+        if each.fact_ids and void.issuperset(each.fact_ids)
+        else each
+        for each in criteria
+    )
 
 
 def _retractions(memory: WorkingMemory, cited: set[str]) -> list[str]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from doggedly.core.claims import unsupported
+from doggedly.core.claims import invented, unsupported
 from doggedly.core.draft import Draft, unmet_criteria
 from doggedly.core.extractive import quoted
 from doggedly.core.ranking import heading_of
@@ -59,7 +59,8 @@ class Editor:
 
     def faults(self, line: Line) -> list[str]:
         """What the rules hold against a line."""
-        return unsupported(line.text, self.evidence(self.cited(line.fact_ids)))
+        evidence = self.evidence(self.cited(line.fact_ids))
+        return unsupported(line.text, evidence, inference=line.inference)
 
     def edit(self, parts: Sequence[Part]) -> Draft:
         """The first part has the answer, the criteria and the gaps."""
@@ -80,6 +81,7 @@ class Editor:
         return Draft(
             model=head.model,
             answer=answer.text if answer else None,
+            answer_inference=bool(answer and answer.inference),
             answer_fact_ids=answer.fact_ids if answer else (),
             sections=tuple(Section(heading=h, sentences=tuple(s)) for h, s in sections.items()),
             criteria=tuple(self._criteria(head)),
@@ -117,4 +119,4 @@ class Editor:
         goal = self._memory.spec.goal
         asked = [goal.question, *goal.criteria, *goal.constraints, *self._memory.brief.directions]
         evidence = [*asked, *self.evidence(self._memory.facts)]
-        return bool(text.strip()) and not unsupported(text, evidence)
+        return bool(text.strip()) and not invented(text, evidence)

@@ -148,6 +148,7 @@ class Report(Value):
     model: str | None = None
     answer: str | None = None
     answer_fact_ids: tuple[str, ...] = ()
+    answer_inference: bool = False
     answer_disputed: bool = False
     sections: tuple[Section, ...] = ()
     disputes: tuple[Dispute, ...] = ()

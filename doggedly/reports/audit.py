@@ -145,13 +145,12 @@ class _Auditor:
             # A quote may also cite the facts that agree with it.
             is_one = any(said.text == fact.quote for fact in facts)
             return None if is_one else "is given as a quote, but differs from the one it cites"
-        # A report does not record whether its answer is an inference, or where a repeated quote
-        # was cut. It is enough that one reading passes.
+        # A report does not record where a repeated quote was cut. It is enough that one reading passes.
         complaints: list[str] = []
         readings = product(*(self._readings(fact, statement.kind != "cell") for fact in facts))
         for reading in islice(readings, _MOST_READINGS):
             evidence = [piece for pieces in reading for piece in pieces]
-            complaints = unsupported(said.text, evidence, inference=said.inference or is_answer)
+            complaints = unsupported(said.text, evidence, inference=said.inference)
             if not complaints:
                 return None
         return f"is not supported by its quotes ({'; '.join(complaints)})"

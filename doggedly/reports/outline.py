@@ -87,7 +87,8 @@ class _Outline:
         first = report.sections[0] if report.sections else None
         if first and first.heading == "Summary" and all(map(self._repeats, first.sentences)):
             yield Heading(2, self._say("Summary"))
-        yield from self._sentence(Sentence(text=report.answer, fact_ids=report.answer_fact_ids))
+        ids, inference = report.answer_fact_ids, report.answer_inference
+        yield from self._sentence(Sentence(text=report.answer, fact_ids=ids, inference=inference))
 
     def _repeats(self, sentence: Sentence) -> bool:
         """Whether the answer has already said it, with the same citations."""

@@ -27,7 +27,9 @@ class Statement(NamedTuple):
 
 def statements_of(report: Report) -> Iterator[Statement]:
     if report.answer:
-        answer = Sentence(text=report.answer, fact_ids=report.answer_fact_ids)
+        answer = Sentence(
+            text=report.answer, fact_ids=report.answer_fact_ids, inference=report.answer_inference
+        )
         yield Statement("answer", "", answer)
     for section in report.sections:
         for sentence in section.sentences:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from doggedly.core.claims import unsupported
+from doggedly.core.claims import invented
 from doggedly.core.comparison import MOST_ATTRIBUTES, MOST_THINGS, searches_for_cells
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.plan import Batch, Comparison, Plan, Read, Search, SubQuestion
@@ -178,9 +178,7 @@ class Strategist:
         asked = [goal.question, *goal.criteria, *self._memory.brief.directions]
         things, attributes, title = (
             tuple(
-                dict.fromkeys(
-                    _clip(t)[:80] for t in texts if t.strip() and not unsupported(t, asked)
-                )
+                dict.fromkeys(_clip(t)[:80] for t in texts if t.strip() and not invented(t, asked))
             )
             for texts in (reply.things, reply.attributes, [reply.table_title])
         )

@@ -33,17 +33,21 @@ def test_every_option_of_a_goal_has_a_flag(cli, client):
         --search tavily --model none --depth deep --budget 0 --max-sources 1 --max-iterations 2
         --max-tool-calls 3 --max-tokens 4 --max-time 2m --review-plan --id mine
         --since 2020 --until 2024-02 --include-domain a.example --exclude-domain b.example
-        --persona concise --prompts mine --no-memory"""
+        --persona concise --prompts mine --no-memory
+        --max-age 1d --collection work --recall-private"""
     assert cli("research", "How?", *shlex.split(flags)).code == 0
     [(_, goal, id)] = client.calls
     assert id == "mine"
-    assert goal.model_fields_set == set(Goal.model_fields)
+    assert goal.model_fields_set == set(Goal.model_fields) - {"follows"}  # `ask` sets it
     assert goal == Goal(
         question="How?",
         criteria=("a, b", '["c"]'),
         constraints="none",
         sources="docs",
         search="tavily",
+        max_age="1d",
+        collection="work",
+        recall_private=True,
         since="2020-01-01",
         until="2024-02-29",
         include_domains="a.example",
