@@ -70,7 +70,7 @@ def savings(source: Path, suite: Suite, count: int, scratch: Path) -> None:
         for score in ("tool_calls", "fetches", "tokens", "gold_read"):
             share = remembering[score] / (without[score] or 1)
             print(
-                f"{role:8} {score:11} {without[score]:8.0f} -> {remembering[score]:8.0f} {share:5.0%}"
+                f"{role:8} {score:11} {without[score]:.0f} -> {remembering[score]:.0f}: {share:.0%}"
             )
 
 
