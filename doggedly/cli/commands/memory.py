@@ -100,7 +100,12 @@ async def reindex(*, collection: _Only = None, json: Json = False) -> None:
 
 @asynccontextmanager
 async def _open_memory() -> AsyncIterator["Memory"]:
+    from doggedly.logs import configure_logs
+    from doggedly.settings import Settings
+
     async with open_client() as client:
+        # Or a warning about the index would be logged to stdout, amid the JSON.
+        configure_logs(Settings.load(), to_stderr=False)
         yield client.memory
         if notice := client.memory.notice:
             say(notice)
