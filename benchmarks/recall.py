@@ -82,17 +82,19 @@ async def measure(knowledge: Knowledge, texts: Sequence[str]) -> str:
         await knowledge.catch_up()
         if (stats := await knowledge.stats()).indexed == before:
             raise RuntimeError(f"The index stays at {before} facts. {knowledge.notice}")
-    dice, milliseconds, hits = random.Random(0), [], []
+    dice, milliseconds, busy, hits = random.Random(0), [], [], []
     for text in dice.choices(texts, k=WARM_UP + QUERIES):
         query = " ".join(dice.sample(text.split(), QUERY_WORDS))
-        started = time.perf_counter()
+        started, used = time.perf_counter(), time.process_time()
         found = await knowledge.search("default", query, RESULTS, private=False)
         milliseconds.append((time.perf_counter() - started) * 1000)
+        busy.append((time.process_time() - used) * 1000)
         if knowledge.notice:
             raise RuntimeError(knowledge.notice)
         hits.append(any(fact.claim == text for fact in found))
     cuts = statistics.quantiles(milliseconds[WARM_UP:], n=20)
-    figures = f"{cuts[9]:.0f} | {cuts[18]:.0f} | {statistics.mean(hits[WARM_UP:]):.1%}"
+    cpu = statistics.quantiles(busy[WARM_UP:], n=20)[18]
+    figures = f"{cuts[9]:.0f} | {cuts[18]:.0f} | {cpu:.0f} | {statistics.mean(hits[WARM_UP:]):.1%}"
     return f"| {stats.index} | {len(texts):,} | {figures} | {os.getloadavg()[0]:.1f} |"
 
 
@@ -106,7 +108,8 @@ async def main(options: argparse.Namespace, folder: Path) -> None:
             server = stack.enter_context(WeaviateServer(options.weaviate, folder / "weaviate"))
             setups.append(Settings.from_variables(server.variables))
             print(f"Weaviate {server.version}")
-        print("| Index | Facts | p50 ms | p95 ms | Found | Load |\n|---|---|---|---|---|---|")
+        print("| Index | Facts | p50 ms | p95 ms | Own CPU p95 ms | Found | Load |")
+        print("|---" * 7 + "|")
         for size in options.sizes:
             for settings in setups:
                 knowledge = Knowledge(settings, database, embedder)
