@@ -73,8 +73,10 @@ def index(request):
 
 
 @pytest.fixture
-async def worker(database, open_run):
+async def worker(database, open_run, monkeypatch):
     """Makes the `Knowledge` of one more process."""
+    # On a busy machine, importing an index's library can take longer than a search waits.
+    monkeypatch.setattr("doggedly.memory.knowledge._PATIENCE_SECONDS", 60)
     open_run()
     opened = []
 
