@@ -79,6 +79,9 @@ def reserve(connection: Connection, order: Order) -> Receipt | Reservation | Non
     """The stored reply, or leave to call. None means: wait for calls in flight, then ask."""
     run = lock_run(connection, order.run_id)
     now, in_run = datetime.now(UTC), calls.c.run_id == order.run_id
+    # Read before the reply: on Postgres, the call can be settled between the two statements.
+    alive = (in_run, calls.c.key == order.key, calls.c.alive_until > now)
+    in_flight = connection.scalar(select(calls.c.id).where(*alive))
     answered = (in_run, calls.c.key == order.key, calls.c.reply.is_not(None))
     stored = select(calls.c.payee, calls.c.reply).where(*answered).order_by(calls.c.started_at)
     if row := connection.execute(stored).first():
@@ -86,8 +89,7 @@ def reserve(connection: Connection, order: Order) -> Receipt | Reservation | Non
     standing = Standing.model_validate(run.standing)
     if standing.state != "running" and (standing.state == "paused" or not order.outlives_run):
         raise DoggedlyError(ErrorKind.PAUSED, f"The run is {standing.state}.")
-    alive = calls.c.alive_until > now
-    if connection.scalar(select(calls.c.id).where(in_run, calls.c.key == order.key, alive)):
+    if in_flight:
         return None
     ceiling = _ceiling(RunSpec.model_validate(run.spec), standing.budget_usd, order)
     left = ceiling.less(_total(connection, in_run))

@@ -3,6 +3,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from sqlalchemy import event
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.spec import spendable
@@ -171,3 +172,18 @@ async def test_a_call_outlives_its_caller_and_is_not_made_again(database, open_r
 
     assert (await cashier.pay(order("a", 0.2), call, ["provider"], 2)).reply == "reply"
     assert (made, await spent(database)) == ([0], 0.2)
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+async def test_a_reply_that_lands_during_a_reservation_is_not_paid_again(database, open_run):
+    open_run()
+    first = await database.change(ledger.reserve, order("a", 0.2))
+
+    def settle_after_reading_replies(statement, **_):
+        if "calls.reply IS NOT NULL" in statement:
+            with database.write() as other:
+                ledger.settle(other, first, "reply", None)
+
+    with database.write() as connection:
+        event.listen(connection, "after_cursor_execute", settle_after_reading_replies, named=True)
+        assert ledger.reserve(connection, order("a", 0.2)) is None
