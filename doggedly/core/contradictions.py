@@ -85,7 +85,7 @@ def other_figure(a: Statement, b: Statement) -> Swap | None:
 
 def _subject(statement: Statement) -> set[str]:
     """The names before the first figure or maker."""
-    names = set()
+    names: set[str] = set()
     for token in statement.tokens:
         if names and (token.figure or "by" in token.lead):
             break
@@ -136,10 +136,10 @@ def _is_once_only(statement: Statement) -> bool:
 
 
 def _align(a: Statement, b: Statement) -> tuple[list[tuple[Token, Token]], list[Swap]]:
-    keys = ([token.key for token in each.tokens] for each in (a, b))
+    own, theirs = ([token.key for token in each.tokens] for each in (a, b))
     aligned: list[tuple[Token, Token]] = []
     replaced: list[Swap] = []
-    for tag, i, j, k, m in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
+    for tag, i, j, k, m in SequenceMatcher(None, own, theirs, autojunk=False).get_opcodes():
         if tag == "equal":
             aligned += zip(a.tokens[i:j], b.tokens[k:m], strict=True)
         elif tag == "replace" and max(j - i, m - k) <= _LONGEST_SWAP:
