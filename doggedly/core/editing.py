@@ -66,8 +66,10 @@ class Editor:
         """The first part has the answer, the criteria and the gaps."""
         head = parts[0]
         answer = self._passed(head.answer) if head.answer else None
+        gaps = [gap for gap in head.gaps if self._invents_nothing(gap)]
         if head.answer and not answer:
             self._counts["dropped"] += 1
+            gaps.insert(0, "The drafted answer was dropped, as its quotes did not support it.")
         sections: dict[str, list[Sentence]] = {}
         said = {answer.text} if answer else set()
         for line in (line for part in parts for line in part.lines):
@@ -85,7 +87,7 @@ class Editor:
             answer_fact_ids=answer.fact_ids if answer else (),
             sections=tuple(Section(heading=h, sentences=tuple(s)) for h, s in sections.items()),
             criteria=tuple(self._criteria(head)),
-            gaps=tuple(gap for gap in head.gaps if self._invents_nothing(gap)),
+            gaps=tuple(gaps),
             checks=Checks(**self._counts),
         )
 

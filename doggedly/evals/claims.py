@@ -87,10 +87,11 @@ async def evaluate_claims(
     """The rules see every pair, and the model a sample of `limit`."""
     pairs = read_lines(file, Pair)
     rules = {pair.id: not unsupported(pair.claim, pair.cited) for pair in pairs}
+    whole = {pair.id: not unsupported(pair.claim, [pair.evidence, pair.heading]) for pair in pairs}
     results = ClaimResults(
         pairs=len(pairs),
         without_quotes=sum(not pair.quotes for pair in pairs),
-        tallies=_tallies("rules", pairs, rules),
+        tallies=_tallies("rules", pairs, rules) + _tallies("rules, whole evidence", pairs, whole),
     )
     if model is None or model == "none":
         return results

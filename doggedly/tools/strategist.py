@@ -83,7 +83,8 @@ class Strategist:
 
     async def plan(self, step: PlanStep) -> Decision:
         reply = await self._ask(step, ResearchPlan)
-        if reply.verdict == "refuse":
+        # A small model picks a verdict almost at random, and then plans all the same.
+        if reply.verdict == "refuse" and not reply.searches:
             raise DoggedlyError(ErrorKind.DECLINED, f"{self._memory.spec.strong_model} refused.")
         by_rules = plan_by_rules(self._memory)
         plan = _grown((), reply.sub_questions[: self._memory.spec.effort.sub_questions])

@@ -48,7 +48,8 @@ def evaluate(capsys, *arguments, code=0):
 
 def test_the_rules_see_every_pair_and_no_model_is_asked(capsys, model):
     results, tallies = evaluate(capsys, "--limit", "1")
-    assert tallies == {("rules", "supports"): (2, 0), ("rules", "refutes"): (1, 1)}
+    assert (tallies["rules", "supports"], tallies["rules", "refutes"]) == ((2, 0), (1, 1))
+    assert {checker for checker, _ in tallies} == {"rules", "rules, whole evidence"}
     assert (results["without_quotes"], model.calls) == (1, [])
 
 

@@ -243,7 +243,7 @@ async def test_a_report_whose_answer_was_thrown_out_is_not_complete(lab):
     report = await lab.research(depth="quick")
 
     assert (report.status, report.answer) == ("partial", None)
-    assert "did not support: 1" in report.gaps[0]
+    assert "answer was dropped" in report.gaps[0]
 
 
 async def test_a_draft_with_no_support_at_all_gives_way_to_quotes(lab):
