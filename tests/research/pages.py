@@ -4,6 +4,8 @@ from tests.standins.web import Page
 
 QUESTION = "How much power does the Skerry tidal barrage produce?"
 ANSWER = "The Skerry tidal barrage can produce 240 megawatts of power."
+# What a run searches for last, as the answer has one source.
+SECOND_SEARCH = "Skerry tidal barrage produce megawatts power source"
 COST = "Construction cost 620 million euros in all."
 # On a page that is read, but of no use to any question.
 ASIDE = "Visitors often stop for lemon cake at a small kiosk near its northern gate."

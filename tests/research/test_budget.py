@@ -185,4 +185,6 @@ async def test_retry_after_given_to_one_worker_holds_back_another(lab, provider)
         reports = [await lab.result(run_id) for run_id in (second.id, first)]
 
     assert [report.status for report in reports] == ["complete"] * 2
-    assert len(arrivals) == 3 and arrivals[1] >= arrivals[0] + 2
+    # Each run also searches for a second source.
+    assert len(arrivals) == (5 if provider == "tavily" else 3)
+    assert arrivals[1] >= arrivals[0] + 2

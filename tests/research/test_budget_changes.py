@@ -9,7 +9,7 @@ import pytest
 from doggedly.core.errors import DoggedlyError
 from doggedly.llm.catalog import DEFAULT_STRONG
 from tests.research.lab import PATIENCE_SECONDS
-from tests.research.pages import ANSWER, NARROW_QUERIES, PAGES, QUESTION
+from tests.research.pages import ANSWER, NARROW_QUERIES, PAGES, QUESTION, SECOND_SEARCH
 from tests.standins.researcher import searching, sensible
 
 
@@ -92,8 +92,8 @@ async def test_a_run_that_ended_at_its_cap_goes_on_twice_and_pays_nothing_again(
         (2, "partial"),
         (3, "complete"),
     ]
-    assert searches == [1, 2, 4]
-    assert sorted(lab.web.searches) == sorted(NARROW_QUERIES)
+    assert searches == [1, 2, 5]
+    assert sorted(lab.web.searches) == sorted([*NARROW_QUERIES, SECOND_SEARCH])
     assert [await lab.client.report(run_id, version) for version in (1, 2, 3)] == reports
     for earlier, later in itertools.pairwise(reports):
         assert later.facts[: len(earlier.facts)] == earlier.facts

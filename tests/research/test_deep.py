@@ -116,7 +116,8 @@ async def test_a_redirect_calls_them_back_and_keeps_their_facts(deep):
     await deep.client.redirect(run_id, "Only the fourth is left to do")
     report = await deep.result(run_id)
     release.set()
-    assert gauges_in(report) == ["gauge0001", "gauge0002", "gauge0004"]
+    assert {"gauge0001", "gauge0002", "gauge0004"} <= set(gauges_in(report))
+    assert "gauge0003" not in deep.web.searches
 
 
 async def test_a_cancelled_run_keeps_what_they_had_found(deep):

@@ -11,7 +11,7 @@ import structlog
 from doggedly.client import DoggedlyError, ErrorKind
 from doggedly.logs import configure_logs
 from tests.research.lab import lines_of
-from tests.research.pages import ANSWER, ASIDE, COST, QUESTION, write_folder
+from tests.research.pages import ANSWER, ASIDE, COST, QUESTION, SECOND_SEARCH, write_folder
 from tests.standins.models import KEY
 from tests.standins.researcher import searching, sensible, step_of
 from tests.standins.web import TAVILY_KEY, Page
@@ -24,7 +24,7 @@ async def test_claude_researches_the_web_and_the_bill_is_right(lab):
 
     assert (report.status, report.stop_reason) == ("complete", "criteria_met")
     assert (report.answer, report.model, report.gaps) == (ANSWER, STRONG, ())
-    assert lab.web.searches == [QUESTION]
+    assert lab.web.searches == [QUESTION, SECOND_SEARCH]
     assert sorted(lab.web.fetches) == ["/output", "/seals", "/turbines"]
     assert {s.url for s in report.sources if s.cited} == {lab.web.url + p for p in lab.web.fetches}
     assert Counter((step_of(call), call.model) for call in lab.model.calls) == {
@@ -38,7 +38,7 @@ async def test_claude_researches_the_web_and_the_bill_is_right(lab):
     usage = report.usage
     assert usage.cost_usd == pytest.approx(lab.billed_usd, abs=1e-8)
     assert (usage.input_tokens, usage.output_tokens) == lab.model.billed_tokens
-    assert (usage.model_calls, usage.searches, usage.fetches) == (7, 1, 3)
+    assert (usage.model_calls, usage.searches, usage.fetches) == (7, 2, 3)
     status = await lab.client.status(report.id)
     assert (status.state, status.usage, status.sources) == ("finished", usage, 3)
     assert {line.model for line in status.spend} == {STRONG, FAST, "tavily"}
@@ -52,7 +52,7 @@ async def test_history_holds_bounded_activities_and_no_key_page_or_prompt(lab):
     names = Counter(activity.activity_type.name for activity in scheduled)
     del names["publish"]
     once = dict.fromkeys(["begin", "plan", "search", "reason", "reflect", "synthesize"], 1)
-    assert names == once | {"fetch": 3, "analyze": 3}
+    assert names == once | {"search": 2, "fetch": 3, "analyze": 3}
     for activity in scheduled:
         assert activity.start_to_close_timeout.seconds > activity.heartbeat_timeout.seconds > 0
         assert activity.retry_policy.maximum_attempts > 1

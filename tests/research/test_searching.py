@@ -8,7 +8,7 @@ import pytest
 from doggedly.core.scope import UNDATED
 from doggedly.reports import render
 from doggedly.workflows import polling
-from tests.research.pages import ANSWER, COST, QUESTION
+from tests.research.pages import ANSWER, COST, QUESTION, SECOND_SEARCH
 from tests.standins.catalogues import ARXIV_PATH, OPENALEX_PATH, Paper
 from tests.standins.server import Response
 from tests.standins.web import DUCKDUCKGO_PATH, Page
@@ -56,7 +56,7 @@ async def test_the_planner_picks_scholarly_backends_and_others_stand_in_for_one_
     report = await lab.research()
 
     assert "- pubmed: " in lab.calls("plan")[0].system
-    assert sorted(lab.web.searches) == ["grey seals", "regional taxes"]
+    assert sorted(lab.web.searches) == [SECOND_SEARCH, "grey seals", "regional taxes"]
     assert sum(request.path.startswith(ARXIV_PATH) for request in lab.web.requests) == 1
     assert (report.status, report.answer) == ("complete", ANSWER)
     assert any("openalex is limiting" in gap for gap in report.gaps)

@@ -9,7 +9,7 @@ from doggedly import client
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.status import AWAITING_APPROVAL
 from tests.research.lab import PATIENCE_SECONDS
-from tests.research.pages import ANSWER, QUESTION
+from tests.research.pages import ANSWER, QUESTION, SECOND_SEARCH
 from tests.standins.models import KEY, Fault
 from tests.standins.researcher import searching, sensible
 from tests.standins.web import TAVILY_PATH, tavily_error
@@ -107,8 +107,8 @@ async def test_a_throttled_search_is_not_retried_during_a_pause(lab):
     assert lab.web.searches == [QUESTION]
 
     await lab.client.resume(run_id)
-    assert (await lab.result(run_id)).usage.searches == 1
-    assert lab.web.searches == [QUESTION] * 2
+    assert (await lab.result(run_id)).usage.searches == 2
+    assert lab.web.searches == [QUESTION, QUESTION, SECOND_SEARCH]
 
 
 async def test_the_limit_on_time_cuts_a_hanging_call_short_but_does_not_count_a_pause(lab):

@@ -3,7 +3,7 @@
 import pytest
 
 from doggedly.core.errors import DoggedlyError
-from tests.research.pages import ANSWER, COST, write_folder
+from tests.research.pages import ANSWER, COST, SECOND_SEARCH, write_folder
 from tests.research.test_steering import Hold, at_rest, held_run, paid_requests, under_review
 from tests.standins.researcher import searching, sensible
 from tests.standins.web import Page
@@ -45,7 +45,8 @@ async def test_a_redirect_replans_and_pays_for_no_page_twice(lab, step):
     first, second = lab.calls("plan")
     assert DIRECTION not in first.system + first.user and DIRECTION in second.system + second.user
     assert ANSWER in quotes(report) and any(COST in quote for quote in quotes(report))
-    assert (lab.web.fetches, len(lab.calls("analyze"))) == (["/output", "/cost"], 2)
+    assert sorted(lab.web.fetches) == ["/cost", "/output", "/seals", "/turbines"]
+    assert len(lab.calls("analyze")) == 4
     assert report.version == (2 if step == "synthesize" else 1)
 
 
@@ -63,7 +64,7 @@ async def test_a_paused_run_takes_a_redirect_and_stays_paused(lab):
     await lab.client.resume(run_id)
     report = await lab.result(run_id)
     assert lab.model.calls[2] == lab.calls("plan")[1], "nothing is paid for the old plan"
-    assert ANSWER in quotes(report) and lab.web.fetches == ["/output", "/cost"]
+    assert ANSWER in quotes(report) and lab.web.fetches[:2] == ["/output", "/cost"]
 
 
 async def test_a_changed_plan_is_put_up_for_review_again(lab):
@@ -77,7 +78,7 @@ async def test_a_changed_plan_is_put_up_for_review_again(lab):
 
     await lab.client.resume(run_id)
     assert (await lab.result(run_id)).answer == ANSWER
-    assert lab.web.searches == ["lemon cake"]
+    assert lab.web.searches == ["lemon cake", SECOND_SEARCH]
 
 
 async def test_a_redirect_in_extractive_mode_brings_quotes_on_the_new_subject(lab):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.research.pages import ANSWER, COST, NARROW_QUERIES, QUESTION
+from tests.research.pages import ANSWER, COST, NARROW_QUERIES, QUESTION, SECOND_SEARCH
 from tests.standins.models import Hang, Refusal
 from tests.standins.researcher import searching, sensible, step_of
 
@@ -20,10 +20,12 @@ async def test_it_reflects_every_n_iterations_and_passes_on_the_advice(lab):
     report = await lab.research()
 
     steps = [step_of(call) for call in lab.model.calls if step_of(call) != "analyze"]
-    assert steps == ["plan", "reason", "reflect", "reason", "reason", "reflect", "synthesize"]
-    assert (report.usage.iterations, report.usage.reflections) == (4, 2)
+    assert steps[:6] == ["plan", "reason", "reflect", "reason", "reason", "reflect"]
+    assert lab.web.searches[-1] == SECOND_SEARCH, "the second reflection's stop waits for it"
+    assert (report.usage.iterations, report.usage.reflections) == (6, 3)
     assert report.stop_reason == "criteria_met"
-    assert ["Look at wildlife." in call.user for call in lab.calls("reason")] == [False, True, True]
+    advised = ["Look at wildlife." in call.user for call in lab.calls("reason")]
+    assert advised == [False, True, True, True]
     lines = lab.calls("synthesize")[0].user.splitlines()
     (warning,) = (line for line in lines if "doubtful" in line)
     assert "/turbines" in warning
@@ -42,7 +44,7 @@ async def test_reflection_overrules_a_stop_once_and_changes_the_plan(lab):
     )
     report = await lab.research()
 
-    assert lab.web.searches == [QUESTION, "construction cost"]
+    assert sorted(lab.web.searches) == sorted([QUESTION, SECOND_SEARCH, "construction cost"])
     assert COST in [fact.quote for fact in report.facts]
     assert (report.status, report.usage.reflections) == ("complete", 1)
     dropped, new = (await lab.client.status(report.id)).plan
