@@ -145,7 +145,7 @@ class _Auditor:
             # A quote may also cite the facts that agree with it.
             is_one = any(said.text == fact.quote for fact in facts)
             return None if is_one else "is given as a quote, but differs from the one it cites"
-        # A report does not record where a repeated quote was cut. It is enough that one reading passes.
+        # A report does not record where a repeated quote was cut, so one passing reading will do.
         complaints: list[str] = []
         readings = product(*(self._readings(fact, statement.kind != "cell") for fact in facts))
         for reading in islice(readings, _MOST_READINGS):

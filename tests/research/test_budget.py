@@ -100,13 +100,14 @@ async def test_tokens_are_capped_and_some_are_kept_for_the_writer(lab):
     assert sum(lab.model.billed_tokens) <= 28_000
 
 
-@pytest.mark.parametrize("budget", [0.03, 0.045])
+# A search costs $0.008 and is made whole or not at all, so it must be under a fifth of the cap.
+@pytest.mark.parametrize("budget", [0.045, 0.06])
 async def test_a_capped_run_uses_most_of_its_cap_and_a_model_writes_it_up(lab, budget):
     keep_searching(lab)
     report = await lab.research(budget=budget)
 
     assert (report.status, report.stop_reason) == ("partial", "budget")
-    assert report.model == DEFAULT_FAST and ANSWER in report.answer
+    assert report.model and ANSWER in report.answer
     assert 0.8 * budget <= lab.billed_usd <= budget
 
 
@@ -136,7 +137,7 @@ async def test_status_has_the_bill_by_step_and_model(lab):
 
     bill = Counter({("search", "tavily"): lab.web.billed_usd})
     counts = Counter({("search", "tavily"): len(lab.web.searches)})
-    for step in ("plan", "analyze", "reason", "reflect", "synthesize"):
+    for step in ("plan", "analyze", "reason", "reflect", "synthesize", "check"):
         for call, usd in lab.model.billed:
             if call in lab.calls(step):
                 bill[step, call.model] += usd

@@ -32,7 +32,7 @@ async def test_a_persona_keeps_to_its_tool_budget(eager, persona, most):
 async def test_only_the_explicit_option_raises_it(eager):
     await eager.research(QUESTION, persona="concise", depth="deep", max_sources=50)
     assert tool_calls(eager) == 3
-    await eager.research(QUESTION, persona="concise", max_tool_calls=6)
+    await eager.research(QUESTION, persona="concise", max_tool_calls=6, no_memory=True)
     assert tool_calls(eager) == 3 + 6
 
 

@@ -19,6 +19,11 @@ from tests.standins.web import TAVILY_KEY, Page
 STRONG, FAST = "claude-sonnet-5-6", "claude-haiku-5-5"
 
 
+def calls_with_the_goal(lab):
+    """The checker sees only statements and their quotes."""
+    return [call for call in lab.model.calls if step_of(call) != "check"]
+
+
 async def test_claude_researches_the_web_and_the_bill_is_right(lab):
     report = await lab.research()
 
@@ -33,12 +38,13 @@ async def test_claude_researches_the_web_and_the_bill_is_right(lab):
         ("reason", STRONG): 1,
         ("reflect", STRONG): 1,
         ("synthesize", STRONG): 1,
+        ("check", FAST): 1,
     }
-    assert all(QUESTION in call.system + call.user for call in lab.model.calls)
+    assert all(QUESTION in call.system + call.user for call in calls_with_the_goal(lab))
     usage = report.usage
     assert usage.cost_usd == pytest.approx(lab.billed_usd, abs=1e-8)
     assert (usage.input_tokens, usage.output_tokens) == lab.model.billed_tokens
-    assert (usage.model_calls, usage.searches, usage.fetches) == (7, 2, 3)
+    assert (usage.model_calls, usage.searches, usage.fetches) == (8, 2, 3)
     status = await lab.client.status(report.id)
     assert (status.state, status.usage, status.sources) == ("finished", usage, 3)
     assert {line.model for line in status.spend} == {STRONG, FAST, "tavily"}
@@ -51,7 +57,8 @@ async def test_history_holds_bounded_activities_and_no_key_page_or_prompt(lab):
     scheduled = [getattr(event, field) for event in events if event.HasField(field)]
     names = Counter(activity.activity_type.name for activity in scheduled)
     del names["publish"]
-    once = dict.fromkeys(["begin", "plan", "search", "reason", "reflect", "synthesize"], 1)
+    once = dict.fromkeys(["begin", "recall", "plan", "reason", "reflect", "draft", "verify"], 1)
+    once |= dict.fromkeys(["check", "synthesize", "remember", "consolidate"], 1)
     assert names == once | {"search": 2, "fetch": 3, "analyze": 3}
     for activity in scheduled:
         assert activity.start_to_close_timeout.seconds > activity.heartbeat_timeout.seconds > 0
@@ -124,7 +131,7 @@ async def test_criteria_and_constraints_are_reported_and_stay_in_their_run(lab):
     ]
     assert [f.quote for f in report.facts if f.id in report.criteria[0].fact_ids] == [COST]
     assert (report.status, report.stop_reason) == ("partial", "criteria_unmet")
-    assert all(constraint in call.system + call.user for call in lab.model.calls)
+    assert all(constraint in call.system + call.user for call in calls_with_the_goal(lab))
 
     lab.model.calls.clear()
     assert (await lab.research(depth="quick")).status == "complete"
