@@ -22,6 +22,7 @@ from doggedly.core.recollection import (
     max_age,
     poor_choices,
 )
+from doggedly.core.scope import Scope
 from doggedly.core.spec import RunSpec
 from doggedly.core.steps import Brief, Recalled, RecallStep
 from doggedly.core.urls import canonical_url
@@ -33,6 +34,7 @@ from doggedly.memory.memories import Remembered
 from doggedly.memory.reports import load_report
 from doggedly.memory.runs import load_spec
 from doggedly.memory.snapshots import load_snapshot
+from doggedly.tools.search.registry import SCHOLARLY_BACKENDS
 
 _FACTS_SEARCHED = 20
 # Recalled pages may take this share of the sources that are left; the rest is for new research.
@@ -163,7 +165,7 @@ class _Recall:
         lessons = [
             f"“{each.question[:200]}” ended {each.status} after searching for: "
             f"{'; '.join(each.queries[:6])[:400]}. {each.brief.advice}".strip()
-            for each in similar
+            for each in (() if goal.sources or goal.scope(()) != Scope() else similar)
         ]
         if style := best_style(yields):
             lessons.append(f"Queries made of {style} have found the most.")
@@ -192,7 +194,9 @@ class _Recall:
                 return indexed == snapshot.id
         if not is_url(url):
             return goal.recall_private and not goal.sources
-        on_the_web = bool(self.spec.backends or self.spec.optional_backends)
+        backends, document = set(self.spec.backends), snapshot.document
+        is_paper = bool(document.doi or document.venue)
+        on_the_web = bool(backends) if is_paper else bool(backends - set(SCHOLARLY_BACKENDS))
         if not (on_the_web or canonical_url(url) in map(canonical_url, goal.sources)):
             return False
         fresh = await self.services.database.ask(

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 from doggedly.activities.services import Services
 from doggedly.core.goal import is_url
 from doggedly.core.recollection import goal_digest, goal_kind
+from doggedly.core.scope import Scope
 from doggedly.core.steps import RememberStep, Result
 from doggedly.core.working_memory import WorkingMemory
 from doggedly.llm.prices import load_prices
@@ -64,9 +65,8 @@ def _keep_episode(
         question=goal.question,
         digest=goal_digest(spec, brief.corpus_ids) if repeatable else "",
         kind=goal_kind(goal.question),
-        private=not all(is_url(source.url) for source in memory.sources.values()),
-        particular=steered
-        or bool(goal.constraints or goal.include_domains or goal.exclude_domains),
+        private=bool(brief.corpus_ids) or not all(is_url(s.url) for s in memory.sources.values()),
+        particular=steered or bool(goal.constraints) or goal.scope(()) != Scope(),
         status=report.status,
         stop_reason=report.stop_reason,
         queries=tuple(memory.queries),

@@ -13,6 +13,7 @@ from doggedly.core.report import Checks, Criterion, Section, Sentence
 from doggedly.core.value import Value
 from doggedly.core.working_memory import Fact, WorkingMemory
 
+_LONGEST_LABEL_WORDS = 7
 _INLINE_CITATION = re.compile(r"\s*[\[(]F\d+(?:[,;]\s*F\d+)*[\])]")
 
 
@@ -76,8 +77,7 @@ class Editor:
             sentence = self._passed(line) or self._stand_in(line)
             if sentence and sentence.text not in said:
                 said.add(sentence.text)
-                heading = line.heading if self._invents_nothing(line.heading) else "Findings"
-                sections.setdefault(heading, []).append(sentence)
+                sections.setdefault(self._heading(line.heading), []).append(sentence)
         if answer and not sections:
             sections["Findings"] = [answer]
         return Draft(
@@ -91,11 +91,18 @@ class Editor:
             checks=Checks(**self._counts),
         )
 
+    def _heading(self, text: str) -> str:
+        """It cites nothing, so it may be a label or a question, but not a statement."""
+        is_label = len(text.split()) <= _LONGEST_LABEL_WORDS or text.endswith(("?", "？"))
+        return text if is_label and self._invents_nothing(text) else "Findings"
+
     def _passed(self, line: Line) -> Sentence | None:
         cited = self.cited(line.fact_ids)
         self._counts["sentences"] += 1
         self._counts["by_model"] += line.verdict != "unchecked"
-        if not cited or line.verdict == "failed" or self.faults(line):
+        # The rules are too free with an inference to vouch for it alone.
+        unvouched = line.inference and line.verdict == "unchecked"
+        if not cited or line.verdict == "failed" or unvouched or self.faults(line):
             return None
         self._counts["repaired"] += line.verdict == "repaired"
         return Sentence(

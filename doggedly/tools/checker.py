@@ -54,18 +54,14 @@ async def rule_on(
 
 async def refuted_facts(models: Models, memory: WorkingMemory, facts: Sequence[Fact]) -> list[int]:
     editor = Editor(memory)
-    facts = [
-        fact
-        for fact in facts
-        if not fact.recalled and (fact.claim != fact.quote or _model_cells(fact))
-    ]
+    facts = [fact for fact in facts if fact.claim != fact.quote or _model_cells(fact)]
     statements = [
         Statement(" ".join([fact.claim, *_model_cells(fact)]), _evidence(editor, [fact]))
         for fact in facts
     ]
     rulings = await rule_on(models, memory.spec, "verify", statements, repair=False)
     pairs = zip(facts, rulings, strict=True)
-    return [fact.number for fact, ruling in pairs if ruling and ruling.verdict == "unsupported"]
+    return [fact.number for fact, ruling in pairs if not ruling or ruling.verdict != "supported"]
 
 
 async def checked_part(models: Models, memory: WorkingMemory, part: Part) -> Part:
@@ -83,8 +79,8 @@ async def checked_part(models: Models, memory: WorkingMemory, part: Part) -> Par
     for at, ruling in (await rule(cited, repair=True)).items():
         if ruling and ruling.verdict == "supported" and not editor.faults(lines[at]):
             lines[at] = lines[at].model_copy(update={"verdict": "entailed"})
-        elif ruling:
-            text = without_citations(ruling.repair)
+        else:
+            text = without_citations(ruling.repair) if ruling else ""
             lines[at] = lines[at].model_copy(update={"text": text, "verdict": "failed"})
             repaired += [at] if text and not editor.faults(lines[at]) else []
     try:

@@ -46,6 +46,9 @@ class FakeClient:
             on_indexing(done, 500)
         return status()
 
+    async def ask(self, id, question, *, budget=None):
+        return await self.start({"question": question, "follows": id, "budget": budget})
+
     async def status(self, id):
         return status(**self.script[0])
 

@@ -209,3 +209,9 @@ def test_a_failed_write_keeps_the_old_file_and_says_where_the_report_is(cli, mon
     assert result.code == 1
     assert "doggedly show heat" in result.err
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("r.md", "old")]
+
+
+def test_a_follow_up_prints_its_report(cli, client):
+    result = cli("ask", "heat", "And in frost?", "--budget", "2")
+    assert client.calls[0][1] == {"question": "And in frost?", "follows": "heat", "budget": 2}
+    assert (result.code, result.out) == (0, cli("show", "heat").out)

@@ -146,3 +146,10 @@ async def test_sections_are_written_side_by_side_each_from_its_own_facts(lab):
     assert [section.heading for section in report.sections] == topics
     assert sorted(len(section.sentences) for section in report.sections) == [4, 6]
     assert any("Rules stood in" in gap for gap in report.gaps)
+
+
+async def test_a_sentence_that_the_checker_passes_over_gives_way_to_its_quote(lab):
+    lab.researcher.always("synthesize", writing(OVERSTATED))
+    lab.researcher.always("check", {"rulings": []})
+    report = await lab.research(depth="quick")
+    assert [line.text for line in lines_of(report)] == [ANSWER]

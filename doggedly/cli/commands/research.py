@@ -176,7 +176,7 @@ async def ask(
             progress.introduce(started)
         async with pausing_on_interrupt(client, started.id, json=json):
             report = await follow(client, started.id, progress)
-    return destination.deliver(report)
+        return await destination.deliver(client, report)
 
 
 TITLE = "Research"

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # Stands for all of the scholarly backends, which a model may then use where they suit.
 SCHOLARLY = "scholarly"
-_SCHOLARLY_BACKENDS = ("arxiv", "pubmed", "openalex")
+SCHOLARLY_BACKENDS = ("arxiv", "pubmed", "openalex")
 
 
 def backend_named(settings: Settings, name: str) -> "Backend":
@@ -60,5 +60,5 @@ def split_backends(
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Those that get every search, and those that get only the searches a model sends them."""
     named = tuple(name for name in names if name != SCHOLARLY)
-    rest = tuple(name for name in _SCHOLARLY_BACKENDS if SCHOLARLY in names and name not in named)
+    rest = tuple(name for name in SCHOLARLY_BACKENDS if SCHOLARLY in names and name not in named)
     return (named, rest) if has_model and named else (named + rest, ())
