@@ -32,4 +32,4 @@ def test_the_example_file_lists_exactly_the_settings():
     example = (Path(__file__).parents[1] / ".env.example").read_text()
     listed = set(re.findall(r"^#([A-Z_]+)=", example, re.MULTILINE))
     fields = {name.upper() for name in Settings.model_fields} - {"TEMPORAL"}
-    assert listed == fields | {"TEMPORAL_ADDRESS"}
+    assert listed == fields | {"TEMPORAL_ADDRESS", "POSTGRES_PASSWORD"}  # the last is for Compose

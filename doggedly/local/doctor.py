@@ -51,12 +51,14 @@ class Check(Value):
 
 async def examine(settings: Settings) -> list[Check]:
     """A part that will be set up on first use is in order, and its detail says so."""
-    home, database, search, embeddings, index, temporal, models = await asyncio.gather(
-        _check("Home", _home, settings),
-        _check("Database", _database, settings),
-        _check("Search", _search, settings),
-        _check("Embeddings", describe_embeddings, settings),
-        _check("Vector index", describe_index, settings),
+    (home, database, search, embeddings, index), temporal, models = await asyncio.gather(
+        asyncio.gather(
+            _check("Home", _home, settings),
+            _check("Database", _database, settings),
+            _check("Search", _search, settings),
+            _check("Embeddings", describe_embeddings, settings),
+            _check("Vector index", describe_index, settings),
+        ),
         _embedded(settings) if settings.embedded else _server(settings, "Temporal", None),
         _models(settings),
     )

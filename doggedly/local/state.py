@@ -80,7 +80,8 @@ class StackFolder:
         self._last_use.touch()
 
     def forget_use(self) -> None:
-        self._last_use.unlink(missing_ok=True)
+        if self._last_use.exists():
+            self._last_use.unlink(missing_ok=True)
 
     def seconds_unused(self) -> float:
         try:

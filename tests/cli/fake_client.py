@@ -47,7 +47,8 @@ class FakeClient:
         return status()
 
     async def ask(self, id, question, *, budget=None):
-        return await self.start({"question": question, "follows": id, "budget": budget})
+        self.calls.append(("ask", id, question, budget))
+        return status()
 
     async def status(self, id):
         return status(**self.script[0])

@@ -213,5 +213,5 @@ def test_a_failed_write_keeps_the_old_file_and_says_where_the_report_is(cli, mon
 
 def test_a_follow_up_prints_its_report(cli, client):
     result = cli("ask", "heat", "And in frost?", "--budget", "2")
-    assert client.calls[0][1] == {"question": "And in frost?", "follows": "heat", "budget": 2}
+    assert client.calls[0] == ("ask", "heat", "And in frost?", 2)
     assert (result.code, result.out) == (0, cli("show", "heat").out)

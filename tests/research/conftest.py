@@ -14,7 +14,7 @@ class _LastingReaders(ReaderPool):
         pass
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def _readers():
     readers = _LastingReaders(1)
     yield readers
