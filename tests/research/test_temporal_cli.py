@@ -113,6 +113,7 @@ async def test_a_signal_that_cannot_be_used_is_ignored_and_status_says_why(lab, 
         await temporal("signal", run_id, "--name", name, inputs=inputs)
     unreadable = ("--input", "junk", "--input-meta", "encoding=text/plain")
     await temporal("signal", run_id, "--name", "redirect", *unreadable)
+    junk.append(("redirect", unreadable, "not a direction"))
     hold.release()
 
     assert (await lab.result(run_id)).answer == ANSWER
