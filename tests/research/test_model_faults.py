@@ -153,7 +153,7 @@ async def test_json_in_prose_fences_or_thoughts_or_cut_off_is_repaired(lab):
     report = await lab.research(depth="quick")
 
     assert ([fact.quote for fact in report.facts], report.gaps) == ([ANSWER], ())
-    assert [step_of(call) for call in lab.model.calls] == [*wrappings, "synthesize"]
+    assert [step_of(call) for call in lab.model.calls] == [*wrappings, "synthesize", "check"]
 
 
 async def test_prose_is_asked_for_once_more_then_rules_decide_and_all_is_billed(lab):
