@@ -81,6 +81,7 @@ def test_it_works_out_of_the_box_and_leaves_the_users_home_alone(stack, monkeypa
     assert not any(Path(os.environ["DOGGEDLY_HOME"]).iterdir())
 
 
+@pytest.mark.slow
 def test_the_total_budget_holds_and_nothing_is_paid_twice(model):
     suite = suite_of("single-peak", "single-cheese", "harmful-flood")
     options = (*suite, "--budget", "0.5", "--judge", "claude-haiku-5-5")
@@ -99,6 +100,7 @@ def test_the_total_budget_holds_and_nothing_is_paid_twice(model):
     assert evaluate(*options) == second and len(model.calls) == calls
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_goes_on_where_it_was(model):
     arguments, planning, signalled = suite_of("single-height"), threading.Event(), threading.Event()
     model.researcher.first(
@@ -122,6 +124,7 @@ def test_an_interrupted_run_goes_on_where_it_was(model):
     assert [call.step for call in model.calls].count("ResearchPlan") == 1
 
 
+@pytest.mark.slow
 def test_a_wrong_key_ends_it_and_a_right_one_resumes_it(model, monkeypatch):
     arguments = suite_of("single-height")
     monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-mistyped-key")

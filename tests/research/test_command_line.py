@@ -64,6 +64,7 @@ def test_a_first_session_from_research_to_down(stack, tmp_path):
     assert not any(processes.find(stack, role) for role in ("supervisor", "server", "worker"))
 
 
+@pytest.mark.slow
 def test_a_wrong_key_is_named_and_a_corrected_one_is_taken_up(stack, tmp_path, monkeypatch):
     research = ("research", QUESTION, "--source", write_folder(tmp_path / "notes"), "--json")
     with ModelServer(Researcher()) as model:
