@@ -10,6 +10,7 @@ from doggedly.memory import (
     graph_tables,  # noqa: F401
     knowledge_tables,
     library_tables,
+    monitor_tables,  # noqa: F401
     tables,
     validators,
 )

@@ -46,6 +46,16 @@ def upgrade() -> None:
         sa.UniqueConstraint("memory", name=op.f("uq_memory_vectors_memory")),
     )
     op.create_table(
+        "monitors",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("terms", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("brief", sa.JSON(none_as_null=True), nullable=True),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_monitors")),
+        sa.UniqueConstraint("name", name=op.f("uq_monitors_name")),
+    )
+    op.create_table(
         "runs",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("goal", sa.JSON(), nullable=False),
@@ -276,6 +286,121 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_memories_snapshot_id"), ["snapshot_id"], unique=False)
         batch_op.create_index(
             batch_op.f("ix_memories_superseded_by"), ["superseded_by"], unique=False
+        )
+
+    op.create_table(
+        "monitor_changes",
+        sa.Column("monitor", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["monitor"],
+            ["monitors.key"],
+            name=op.f("fk_monitor_changes_monitor"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("monitor", "number", name=op.f("pk_monitor_changes")),
+    )
+    op.create_table(
+        "monitor_checks",
+        sa.Column("monitor", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("execution", sa.Text(), nullable=False),
+        sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["monitor"],
+            ["monitors.key"],
+            name=op.f("fk_monitor_checks_monitor"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("monitor", "number", name=op.f("pk_monitor_checks")),
+        sa.UniqueConstraint("run_id", name=op.f("uq_monitor_checks_run_id")),
+    )
+    op.create_table(
+        "monitor_deliveries",
+        sa.Column("monitor", sa.Text(), nullable=False),
+        sa.Column("notice_id", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("target", sa.JSON(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["monitor"],
+            ["monitors.key"],
+            name=op.f("fk_monitor_deliveries_monitor"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint(
+            "monitor", "notice_id", "number", name=op.f("pk_monitor_deliveries")
+        ),
+    )
+    op.create_table(
+        "monitor_listings",
+        sa.Column("monitor", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("target", sa.Text(), nullable=False),
+        sa.Column("backend", sa.Text(), nullable=False),
+        sa.Column("conditions", sa.JSON(), nullable=False),
+        sa.Column("tried_in", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["monitor"],
+            ["monitors.key"],
+            name=op.f("fk_monitor_listings_monitor"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("monitor", "number", name=op.f("pk_monitor_listings")),
+    )
+    op.create_table(
+        "monitor_notices",
+        sa.Column("monitor", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("due_at", sa.DateTime(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["monitor"],
+            ["monitors.key"],
+            name=op.f("fk_monitor_notices_monitor"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("monitor", "id", name=op.f("pk_monitor_notices")),
+    )
+    op.create_table(
+        "monitor_sources",
+        sa.Column("monitor", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("snapshot_id", sa.String(length=32), nullable=True),
+        sa.Column("facts", sa.JSON(), nullable=False),
+        sa.Column("listed_id", sa.String(length=32), nullable=True),
+        sa.Column("hit", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("polled", sa.Boolean(), nullable=False),
+        sa.Column("due", sa.Boolean(), nullable=False),
+        sa.Column("tried_in", sa.Integer(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["listed_id"], ["snapshots.id"], name=op.f("fk_monitor_sources_listed_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["monitor"],
+            ["monitors.key"],
+            name=op.f("fk_monitor_sources_monitor"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["snapshot_id"], ["snapshots.id"], name=op.f("fk_monitor_sources_snapshot_id")
+        ),
+        sa.PrimaryKeyConstraint("monitor", "id", name=op.f("pk_monitor_sources")),
+    )
+    with op.batch_alter_table("monitor_sources", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_monitor_sources_listed_id"), ["listed_id"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_monitor_sources_snapshot_id"), ["snapshot_id"], unique=False
         )
 
     op.create_table(

@@ -1,0 +1,94 @@
+"""The tables of monitors. Each check also has a row in `runs`, for its ledger and its report."""
+
+from sqlalchemy import JSON, Boolean, Column, ForeignKey, Integer, Table, Text
+
+from doggedly.memory.columns import UtcDateTime
+from doggedly.memory.tables import metadata
+
+monitors = Table(
+    "monitors",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("terms", JSON, nullable=False),
+    Column("created_at", UtcDateTime, nullable=False),
+    # The plan of the baseline's research; null until there is a baseline.
+    Column("brief", JSON(none_as_null=True)),
+)
+
+
+def _monitor_key() -> Column[str]:
+    return Column("monitor", ForeignKey("monitors.key", ondelete="CASCADE"), primary_key=True)
+
+
+checks = Table(
+    "monitor_checks",
+    metadata,
+    _monitor_key(),
+    Column("number", Integer, primary_key=True),
+    Column("run_id", Text, nullable=False, unique=True),
+    Column("execution", Text, nullable=False),
+    Column("started_at", UtcDateTime, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("body", Text, nullable=False),
+)
+
+# Where new sources turn up: a search, a feed, or the monitor's files.
+listings = Table(
+    "monitor_listings",
+    metadata,
+    _monitor_key(),
+    Column("number", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("target", Text, nullable=False),
+    Column("backend", Text, nullable=False, default=""),
+    Column("conditions", JSON, nullable=False, default=dict),
+    Column("tried_in", Integer, nullable=False, default=0),
+)
+
+# The baseline of each source. One that is neither `polled` nor `due` is only known to exist.
+watched = Table(
+    "monitor_sources",
+    metadata,
+    _monitor_key(),
+    Column("id", Text, primary_key=True),
+    Column("url", Text, nullable=False),
+    Column("snapshot_id", ForeignKey("snapshots.id"), index=True),
+    Column("facts", JSON, nullable=False, default=list),
+    # The text that a folder, a feed or a search backend itself last gave for it.
+    Column("listed_id", ForeignKey("snapshots.id"), index=True),
+    Column("hit", JSON(none_as_null=True)),
+    Column("polled", Boolean, nullable=False, default=False),
+    Column("due", Boolean, nullable=False, default=False),
+    Column("tried_in", Integer, nullable=False, default=0),
+    Column("seen_at", UtcDateTime),
+)
+
+# Stored with the baseline that they move, and taken out by the check that reports them.
+unreported = Table(
+    "monitor_changes",
+    metadata,
+    _monitor_key(),
+    Column("number", Integer, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+
+notices = Table(
+    "monitor_notices",
+    metadata,
+    _monitor_key(),
+    Column("id", Text, primary_key=True),
+    Column("due_at", UtcDateTime, nullable=False),
+    Column("body", Text, nullable=False),
+)
+
+deliveries = Table(
+    "monitor_deliveries",
+    metadata,
+    _monitor_key(),
+    Column("notice_id", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("target", JSON, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("cause", Text, nullable=False, default=""),
+)
