@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
 from platformdirs import user_cache_path, user_data_path
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.urls import host_of
 from doggedly.core.value import Value
 
 
@@ -23,6 +26,21 @@ def _header_safe(key: str) -> str:
     if not (key.isascii() and key.isprintable()):
         raise ValueError("it holds a character that no key has; copy it again")
     return key
+
+
+def _mail_server(url: str) -> str:
+    """The parser's own message could quote the password."""
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        plain = parts.path in ("", "/") and not (parts.query or parts.fragment)
+        if not url or (
+            parts.scheme in ("smtp", "smtps") and host_of(url) and plain and parts.port != 0
+        ):
+            return url
+    raise ValueError(
+        "it must look like smtp://USER:PASSWORD@HOST:PORT or smtps://…, "
+        "with any / ? # in the password percent-encoded"
+    )
 
 
 def _anchored(url: str) -> str:
@@ -72,6 +90,9 @@ class Settings(Value):
     weaviate_url: Address | None = None
     weaviate_grpc_port: Annotated[int, Field(ge=1, le=65535)] = 50051
     weaviate_api_key: Secret = ""
+
+    smtp_url: Annotated[str, AfterValidator(_mail_server), Field(repr=False)] = ""
+    smtp_from: str = ""
 
     agent_max_iterations: Positive = 50
     agent_reflection_interval: Positive = 5

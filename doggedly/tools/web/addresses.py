@@ -37,6 +37,17 @@ class AddressPolicy:
             or any(address in allowed or target in allowed for allowed in self._ranges)
         )
 
+    async def permitted(self, host: str, port: int) -> list[Address]:
+        """The host's addresses that may be connected to; there is at least one."""
+        permitted = [a for a in await _resolve(host, port) if self.permits(host, a)]
+        if not permitted:
+            raise DoggedlyError(
+                ErrorKind.REJECTED,
+                f"{host} is a private address.",
+                f"To allow it, add {host} to DOGGEDLY_ALLOW_HOSTS.",
+            )
+        return permitted
+
 
 class GuardedTransport(httpx.AsyncHTTPTransport):
     """Never uses a proxy, which would hide the address from the check."""
@@ -67,14 +78,7 @@ class _GuardedNetwork(httpcore.AsyncNetworkBackend):
         local_address: str | None = None,
         socket_options: Iterable[httpcore.SOCKET_OPTION] | None = None,
     ) -> httpcore.AsyncNetworkStream:
-        permitted = [a for a in await _resolve(host, port) if self._policy.permits(host, a)]
-        if not permitted:
-            raise DoggedlyError(
-                ErrorKind.REJECTED,
-                f"{host} is a private address.",
-                f"To allow it, add {host} to DOGGEDLY_ALLOW_HOSTS.",
-            )
-        *earlier, last = map(str, permitted)
+        *earlier, last = map(str, await self._policy.permitted(host, port))
         for address in earlier:
             try:
                 return await self._network.connect_tcp(address, port, _CONNECT_SECONDS)
