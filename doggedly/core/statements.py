@@ -53,8 +53,8 @@ class Statement(NamedTuple):
 def statements_in(text: str) -> tuple[Statement, ...]:
     """Code states nothing, and neither does a run of words too long to be a sentence."""
     spans = (span for span in split_sentences(text) if span.kind != "code")
-    sentences = (_FOOTNOTE.sub(" ", text[span.start : span.end]) for span in spans)
-    found = (_statement(each) for each in sentences if len(each.split()) <= _LONGEST_WORDS)
+    sentences = (text[span.start : span.end] for span in spans)
+    found = (statement_of(each) for each in sentences if len(each.split()) <= _LONGEST_WORDS)
     return tuple(each for each in found if each.tokens)
 
 
@@ -65,7 +65,8 @@ def same_figure(one: Figure, other: Figure) -> bool:
     return isinstance(other, Quantity) and one.agrees_with(other)
 
 
-def _statement(text: str) -> Statement:
+def statement_of(sentence: str) -> Statement:
+    text = _FOOTNOTE.sub(" ", sentence)
     figures: list[Figure] = [*dates_in(text), *quantities_in(text)]
     figures.sort(key=lambda figure: figure.start)
     tokens: list[Token] = []

@@ -1,0 +1,64 @@
+"""Text that changes on a page without anything having happened: stamps, counters and adverts."""
+
+import re
+
+from doggedly.core.claims import dates_in
+from doggedly.core.terms import terms
+
+_CLOCK = re.compile(
+    r"\b\d{1,2}:\d\d(?::\d\d)?(?: ?[ap]\.?m\b\.?)?(?: ?(?-i:[A-Z]{1,3}T|UTC|Z)\b)?"
+    r"|\b(?:\d+|an?) (?:sec|min|hour|day|week|month|year)\w* ago\b|\b(?:to|yester)day\b"
+    r"|\bjust now\b|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b",
+    re.IGNORECASE,
+)
+_STAMP_WORDS = """
+    last updated update modified edited revised reviewed checked generated retrieved accessed posted
+    published refreshed rendered cached built synced current date time page article site content
+    information post entry version revision stand aktualisiert zuletzt
+"""
+_COUNTER = re.compile(
+    r"\d[\d,.]*[km]? (?:page ?views?|views?|comments?|shares?|likes?|reads|replies|min(?:ute)? read"
+    r"|(?:people|users|readers|visitors) (?:are )?(?:online|reading|viewing))\b"
+    r"|\b(?:viewed|read|shared|liked) \d[\d,.]* times|\b(?:views|comments|likes|visits):? \(?\d",
+    re.IGNORECASE,
+)
+_LONGEST_COUNTER = 7
+_BOILERPLATE = re.compile(
+    r"^\W*(?:(?:advert(?:isement)?|ad|sponsored(?: \w+)?|promot(?:ed|ion)|related(?: \w+)?|trending"
+    r"|see also|read (?:more|next|also)|share(?: this)?)\s*(?:[:|–—-]\s|\W*$)|sponsored by\b|©)"
+    r"|\ball rights reserved\b|\b(?:we|site|website) uses? cookies\b|\bour newsletter\b"
+    r"|\bclick here\b",
+    re.IGNORECASE,
+)
+_CALL = re.compile(
+    r"\W*(?:subscribe|sign (?:up|in)|log in|buy|shop|order|book|get|try|save|join|follow|download"
+    r"|discover|enjoy|claim|grab|donate|register|start|win|upgrade|don.t miss)\b",
+    re.IGNORECASE,
+)
+_PITCH = re.compile(
+    r"\b(?:now|today|free|your?|our|us|deals?|offers?|sale)\b|% off|!", re.IGNORECASE
+)
+_TO_THE_READER = re.compile(r"\byour?\b.*[!?]$|\d% off\b.*!", re.IGNORECASE)
+
+
+def is_noise(sentence: str) -> bool:
+    if _BOILERPLATE.search(sentence) or _TO_THE_READER.search(sentence):
+        return True
+    if _CALL.match(sentence) and len(set(_PITCH.findall(sentence.lower()))) > 1:
+        return True
+    if _COUNTER.search(sentence) and len(terms(sentence)) <= _LONGEST_COUNTER:
+        return True
+    return _is_stamp(sentence)
+
+
+def _is_stamp(sentence: str) -> bool:
+    """A time, with no word but those that speak of the page itself."""
+    words = set(terms(sentence))
+    if len(words) > 14 or sentence.startswith("|"):
+        return False
+    rest = sentence
+    for date in dates_in(sentence):
+        if date.month:
+            rest = rest[: date.start].ljust(date.end) + rest[date.end :]
+    rest = _CLOCK.sub(" ", rest)
+    return rest != sentence and set(terms(rest)) <= set(terms(_STAMP_WORDS))
