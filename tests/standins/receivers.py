@@ -58,14 +58,14 @@ class MailReceiver:
 
     def __enter__(self):
         self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
         listening = self._loop.create_server(self._session, "127.0.0.1", 0, ssl=self._tls)
-        self._server = self._loop.run_until_complete(listening)
+        self._server = asyncio.run_coroutine_threadsafe(listening, self._loop).result(10)
         self.port = self._server.sockets[0].getsockname()[1]
         login = "{}:{}@".format(*self._login) if self._login else ""
         self.url = f"{'smtps' if self._tls else 'smtp'}://{login}127.0.0.1:{self.port}"
         self.variables = {"SMTP_URL": self.url, "SMTP_FROM": "doggedly@example.com"}
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
         return self
 
     def __exit__(self, *exc_info):
