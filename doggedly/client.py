@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -13,8 +13,10 @@ from doggedly.core.controls import parse_budget, parse_redirect
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Snapshot
 from doggedly.core.goal import Goal, parse_goal
+from doggedly.core.monitor import Check
+from doggedly.core.monitor_options import Monitor, MonitorOptions
 from doggedly.core.report import Report
-from doggedly.core.status import Problem, Status
+from doggedly.core.status import Status
 from doggedly.core.steps import Opening
 from doggedly.link import Link
 from doggedly.memory import runs, statuses
@@ -26,16 +28,21 @@ from doggedly.reports.bundle import is_bundle
 from doggedly.reports.stored import load_text
 from doggedly.settings import Settings
 from doggedly.tools.reading import read_source
+from doggedly.tracker import Tracker
 
 if TYPE_CHECKING:
     from doggedly.memory_api import Memory
+    from doggedly.monitor_api import Monitors
 
 __all__ = [
     "Audit",
+    "Check",
     "Client",
     "DoggedlyError",
     "ErrorKind",
     "Goal",
+    "Monitor",
+    "MonitorOptions",
     "Report",
     "Settings",
     "Snapshot",
@@ -45,8 +52,6 @@ __all__ = [
 _POLL_SECONDS = 0.08
 _CHECK_SECONDS = 3
 _ACKNOWLEDGE_SECONDS = 20
-# A run is listed a moment before its workflow exists.
-_START_GRACE = timedelta(minutes=2)
 
 
 class Client:
@@ -77,6 +82,17 @@ class Client:
         return self._memory
 
     @property
+    def monitors(self) -> "Monitors":
+        """Questions that are checked again on a schedule."""
+        from doggedly.monitor_api import Monitors
+
+        return Monitors(self._settings, self._database, self._link)
+
+    @property
+    def _tracker(self) -> Tracker:
+        return Tracker(self._link, self._database)
+
+    @property
     def _database(self) -> Database:
         if self._opened is None:
             fix = "Use it as `async with Client() as client`."
@@ -105,7 +121,7 @@ class Client:
                 await self._database.change(runs.withdraw_run, run_id)
         if not started:
             raise runs.id_in_use(run_id)
-        return await self._stored(run_id)
+        return await self._tracker.stored(run_id)
 
     async def ask(self, id: str, question: str, *, budget: float | None = None) -> Status:
         """Starts a follow-up, with that run's evidence and options but not its criteria."""
@@ -117,18 +133,18 @@ class Client:
 
     async def status(self, id: str) -> Status:
         """Starts the embedded stack if the run should be moving and the stack is stopped."""
-        status = await self._stored(id)
+        status = await self._tracker.stored(id)
         if status.state == "running" or (status.state == "paused" and self._link.is_up):
-            return await self._confirmed(status)
+            return await self._tracker.confirmed(status)
         return status
 
     async def runs(self, limit: int = 50) -> list[Status]:
         """The newest first."""
         ids = await self._database.ask(statuses.latest_run_ids, limit)
-        found = [await self._stored(run_id) for run_id in ids]
+        found = [await self._tracker.stored(run_id) for run_id in ids]
         if self._link.is_up:
             with suppress(DoggedlyError):
-                return [await self._confirmed(run) if run.is_open else run for run in found]
+                return [await self._tracker.confirmed(run) if run.is_open else run for run in found]
         return found
 
     async def watch(self, id: str) -> AsyncIterator[Status]:
@@ -140,8 +156,8 @@ class Client:
             await asyncio.sleep(_POLL_SECONDS)
             try:
                 if time.monotonic() > checked + _CHECK_SECONDS:
-                    trouble, checked = await self._trouble(status), time.monotonic()
-                latest = await self._stored(id, notice=trouble)
+                    trouble, checked = await self._tracker.trouble(status), time.monotonic()
+                latest = await self._tracker.stored(id, notice=trouble)
             except OUTAGES:
                 waiting = "The database does not answer. The run goes on when it does."
                 notices = tuple(dict.fromkeys((*status.notices, waiting)))
@@ -161,7 +177,7 @@ class Client:
         """A stored report: the latest, or an earlier version."""
         if report := await self._database.ask(load_report, id, version):
             return report
-        status = await self._stored(id)
+        status = await self._tracker.stored(id)
         if version is not None and (latest := await self._database.ask(load_report, id)):
             cause, fix = f"has no version {version}", f"The latest is {latest.version}."
         elif status.problem and not status.is_open:
@@ -214,7 +230,7 @@ class Client:
     ) -> Status:
         """Replans, and keeps the facts. `ban` takes domains; `sources` files, folders and URLs."""
         wanted = parse_redirect({"text": text.strip() or None, "ban": ban, "sources": sources})
-        _require_open(await self._stored(id))
+        _require_open(await self._tracker.stored(id))
         paths = intake.absolute_sources(wanted.sources)
         # A worker finds the index by these paths.
         await intake.index_files(self._database, paths, None)
@@ -224,10 +240,10 @@ class Client:
     async def set_budget(self, id: str, usd: float) -> Status:
         """Changes the cap. A run that ended at its cap goes on, and keeps its earlier report."""
         usd = parse_budget(usd)
-        status = await self._stored(id)
+        status = await self._tracker.stored(id)
         if status.is_open and await self._link.signal(id, "set_budget", [usd]):
             return await self._await(id, lambda run: run.budget_usd == usd)
-        return await self._reopen(await self._stored(id), usd)
+        return await self._reopen(await self._tracker.stored(id), usd)
 
     async def _reopen(self, status: Status, usd: float) -> Status:
         run_id = status.id
@@ -247,12 +263,12 @@ class Client:
             if await self._link.signal(run_id, "set_budget", [usd]):
                 break
         await self._database.change(runs.reopen_run, run_id, usd, since)
-        return await self._stored(run_id)
+        return await self._tracker.stored(run_id)
 
     async def _steer(
         self, run_id: str, signal: str, *arguments: object, until: Callable[[Status], bool]
     ) -> Status:
-        _require_open(await self._stored(run_id))
+        _require_open(await self._tracker.stored(run_id))
         since = await self._database.ask(runs.published_at, run_id)
         if not await self._link.signal(run_id, signal, arguments):
             _require_open(await self.status(run_id))
@@ -269,35 +285,13 @@ class Client:
         deadline = time.monotonic() + _ACKNOWLEDGE_SECONDS
         while time.monotonic() < deadline:
             news = any_news and await self._database.ask(runs.published_at, run_id) != since
-            status = await self._stored(run_id)
+            status = await self._tracker.stored(run_id)
             if news or until(status) or not status.is_open:
                 return status
             await asyncio.sleep(_POLL_SECONDS)
-        return await self._stored(run_id, "Sent. It takes effect when a worker picks the run up.")
-
-    async def _stored(self, run_id: str, notice: str | None = None) -> Status:
-        status = await self._database.ask(statuses.load_status, run_id)
-        notices = (*status.notices, *([notice] if notice else []))
-        return status.model_copy(update={"ui_url": self._link.ui_url(run_id), "notices": notices})
-
-    async def _confirmed(self, status: Status) -> Status:
-        """A workflow that was terminated could not record its own end."""
-        ending = await self._link.ending(status.id)
-        if ending and (ending != "missing" or status.started_at + _START_GRACE < datetime.now(UTC)):
-            cause = f"Temporal lists the run as {ending}."
-            problem = Problem(kind=ErrorKind.INTERNAL, cause=cause, fix="Start a new run.")
-            await self._database.change(runs.abandon_run, status.id, problem)
-        return await self._stored(status.id)
-
-    async def _trouble(self, status: Status) -> str | None:
-        """What keeps a run from moving. Watching goes on: the run outlives all of these."""
-        if self._link.stopped_by_user:
-            return "The embedded stack was stopped. The run goes on when a command starts it again."
-        try:
-            await self._confirmed(status)
-            return await self._link.worker_problem()
-        except DoggedlyError as error:
-            return str(error)
+        return await self._tracker.stored(
+            run_id, "Sent. It takes effect when a worker picks the run up."
+        )
 
 
 def _require_open(status: Status) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from urllib.parse import quote
 
 from temporalio.api.enums.v1 import TaskQueueType
@@ -60,7 +60,7 @@ class Link:
             reuse = WorkflowIDReusePolicy.ALLOW_DUPLICATE
         arguments = [value.model_dump(exclude_defaults=True) for value in (goal, opening)]
         try:
-            with _explained():
+            with explained():
                 await client.start_workflow(
                     "Research",
                     args=[argument for argument in arguments if argument],
@@ -80,19 +80,20 @@ class Link:
             return False  # Temporal would accept the request all the same
         client = await self.reach(adopt_settings=name not in ("pause", "cancel"))
         handle = client.get_workflow_handle(run_id)
-        with _explained():
-            try:
-                await (handle.cancel() if name == "cancel" else handle.signal(name, args=arguments))
-            except RPCError as error:
-                if error.status != RPCStatusCode.NOT_FOUND:
-                    raise
-                return False
-        return True
+        with unless_missing():
+            await (handle.cancel() if name == "cancel" else handle.signal(name, args=arguments))
+            return True
+        return False
+
+    async def terminate(self, run_id: str) -> None:
+        client = await self.reach()
+        with unless_missing():
+            await client.get_workflow_handle(run_id).terminate()
 
     async def ending(self, run_id: str) -> str | None:
         """How the workflow ended, or None if it is open."""
         client = await self.reach()
-        with _explained():
+        with explained():
             try:
                 status = (await client.get_workflow_handle(run_id).describe()).status
             except RPCError as error:
@@ -112,16 +113,26 @@ class Link:
             task_queue=TaskQueue(name=TASK_QUEUE),
             task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW,
         )
-        with _explained():
+        with explained():
             queue = await client.workflow_service.describe_task_queue(request)
         return None if queue.pollers else "No worker is running. Start one with `doggedly worker`."
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
     try:
         yield
     except RPCError as error:
         raise DoggedlyError(
             ErrorKind.UNAVAILABLE, f"Temporal answered: {error.message}", "Run `doggedly doctor`."
         ) from error
+
+
+class unless_missing(AbstractContextManager[None, bool]):
+    """Leaves the block quietly if Temporal does not have what it asks for."""
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
+        if isinstance(error, RPCError) and error.status != RPCStatusCode.NOT_FOUND:
+            with explained():
+                raise error
+        return isinstance(error, RPCError)

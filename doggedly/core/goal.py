@@ -148,7 +148,7 @@ def parse_goal(raw: object) -> Goal:
             "A goal is a question, or an object with a question and options.",
             'For example: {"question": "How do heat pumps work?", "depth": "quick"}',
         )
-    options = {_option_name(key): value for key, value in raw.items() if value is not None}
+    options = {option_name(key): value for key, value in raw.items() if value is not None}
     try:
         return Goal.model_validate(options)
     except ValidationError as error:
@@ -159,7 +159,7 @@ def is_url(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
 
 
-def _option_name(key: object) -> str:
+def option_name(key: object) -> str:
     name = re.sub(r"[- ]", "_", str(key).strip().lower())
     return _FLAG_SPELLINGS.get(name, name)
 
