@@ -119,7 +119,9 @@ async def serve(settings: Settings, address: str | None = None, *, embedded: boo
     for number in (signal.SIGINT, signal.SIGTERM):
         with suppress(NotImplementedError):
             loop.add_signal_handler(number, stop.set)
-    async with running_worker(settings, client, reads_local_files=embedded) as polling:
+    # A second worker on the embedded stack is the user's own too, and takes the same tasks.
+    local = embedded or settings.embedded
+    async with running_worker(settings, client, reads_local_files=local) as polling:
         polling.add_done_callback(lambda _: stop.set())
         log.info("worker started", task_queue=TASK_QUEUE)
         await stop.wait()
