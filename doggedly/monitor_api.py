@@ -14,17 +14,20 @@ from doggedly.core.monitor_options import (
     parse_options,
     require_name,
 )
+from doggedly.core.report import Report
 from doggedly.core.status import Problem
 from doggedly.delivery.targets import shown
 from doggedly.link import Link
 from doggedly.memory import monitors, runs
 from doggedly.memory.database import Database
 from doggedly.memory.notices import load_deliveries
+from doggedly.memory.reports import load_report
 from doggedly.monitor_terms import GoalLike
 from doggedly.schedules import MonitorSchedule
 from doggedly.settings import Settings
 
 _NEXT_TIMES = 3
+_PAGE = 20
 _RECENT_DELIVERIES = 10
 _LAST_NUMBER = 2**31 - 1
 
@@ -95,7 +98,7 @@ class Monitors:
     async def get(self, name: str) -> Monitor:
         return await self._view(await self._terms(name))
 
-    async def checks(self, name: str, limit: int = 20, before: int | None = None) -> list[Check]:
+    async def checks(self, name: str, limit: int = _PAGE, before: int | None = None) -> list[Check]:
         """The newest first. `before` is a check's number. It needs no stack."""
         if not all(1 <= n <= _LAST_NUMBER for n in (limit, 1 if before is None else before)):
             raise DoggedlyError(ErrorKind.USAGE, "A limit and a check's number start at 1.")
@@ -110,6 +113,21 @@ class Monitors:
             return check
         cause = f"The monitor {name!r} has no check {number}."
         fix = f"See its checks with `doggedly monitor show {name}`."
+        raise DoggedlyError(ErrorKind.NOT_FOUND, cause, fix)
+
+    async def report(self, name: str) -> Report:
+        """The current full report."""
+        key = (await self._terms(name)).key
+        checks = await self._database.ask(monitors.load_checks, key, _PAGE)
+        while checks:
+            for check in checks:
+                if check.report_id and (
+                    report := await self._database.ask(load_report, check.report_id, None)
+                ):
+                    return report
+            checks = await self._database.ask(monitors.load_checks, key, _PAGE, checks[-1].number)
+        cause = f"The monitor {name!r} has no report yet."
+        fix = f"Take its baseline with `doggedly monitor run {name}`."
         raise DoggedlyError(ErrorKind.NOT_FOUND, cause, fix)
 
     async def run(self, name: str) -> Check:

@@ -13,7 +13,17 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
 
-from doggedly.cli.commands import audit, evaluate, memory, read, research, runs, stack, steering
+from doggedly.cli.commands import (
+    audit,
+    evaluate,
+    memory,
+    monitor,
+    read,
+    research,
+    runs,
+    stack,
+    steering,
+)
 from doggedly.cli.streams import Exit, emit_json, say
 from doggedly.core.errors import DoggedlyError, ErrorKind
 
@@ -45,11 +55,12 @@ def build_app() -> App:
         group = Group(module.TITLE, sort_key=position)
         for order, (name, command) in enumerate(module.COMMANDS.items()):
             app.command(command, name=name, group=group, sort_key=order, version_flags=())
-    group = Group(memory.TITLE, sort_key=position - 0.5)
-    remembered = App(name="memory", help=memory.HELP, group=group, version_flags=())
-    app.command(remembered)
-    for order, (name, command) in enumerate(memory.COMMANDS.items()):
-        remembered.command(command, name=name, sort_key=order, version_flags=())
+    for word, module in (("memory", memory), ("monitor", monitor)):
+        group = Group(module.TITLE, sort_key=position - 0.5)
+        family = App(name=word, help=module.HELP, group=group, version_flags=())
+        app.command(family)
+        for order, (name, command) in enumerate(module.COMMANDS.items()):
+            family.command(command, name=name, sort_key=order, version_flags=())
     for flag in ("--help", "--version"):
         app[flag].group = "Options"
     return app

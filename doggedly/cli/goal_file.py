@@ -19,20 +19,22 @@ _SHAPE = "Write one option a line, starting with: question: What do you want to 
 _QUOTE_IT = "Indent with spaces, and put text that holds ': ' or starts with a sign in quotes."
 
 
-def build_goal(path: Path | None, flags: Mapping[str, object]) -> Goal:
-    """A flag that is None was not given."""
+def build_goal(path: Path | None, flags: Mapping[str, object], question: str | None = None) -> Goal:
+    """A flag that is None was not given. `question` stands in if neither gives one."""
     given = {name: value for name, value in flags.items() if value is not None}
     if path is None:
-        return parse_goal(given)
+        return parse_goal({"question": question, **given})
     parse_goal({"question": "?", **given})  # so that the file is not blamed for a bad flag
     try:
-        goal = parse_goal({**_read_options(path), **given})
+        goal = parse_goal({"question": question, **_read_options(path), **given})
     except DoggedlyError as error:
         raise DoggedlyError(error.kind, f"Goal file {path}: {error.cause}", error.fix) from None
     # A pipe has no folder of its own.
     if not path.is_file():
         return goal
-    files: dict[str, object] = {"sources": tuple(_beside(path, each) for each in goal.sources)}
+    files: dict[str, object] = {}
+    if goal.sources:
+        files["sources"] = tuple(_beside(path, each) for each in goal.sources)
     if isinstance(goal.prompts, str):
         files["prompts"] = _beside(path, goal.prompts)
     if isinstance(goal.persona, str) and goal.persona.lower().endswith(".toml"):

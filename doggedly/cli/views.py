@@ -60,13 +60,13 @@ def describe_run(run: Status) -> str:
         "Stopped": run.stop_reason and f"because {STOPPED_BECAUSE[run.stop_reason]}",
         "Problem": run.problem and run.problem.cause,
         "Fix": run.problem and run.problem.fix,
-        "Started": _local_time(run.started_at),
+        "Started": local_time(run.started_at),
         "Progress": tally(run),
         "Usage": describe_usage(run.usage),
         "Temporal UI": run.ui_url,
     }
     parts = [
-        _table([(name, text) for name, text in fields.items() if text]),
+        table([(name, text) for name, text in fields.items() if text]),
         describe_plan(run) if run.plan else "",
         _describe_spend(run) if run.spend else "",
         "\n".join(f"Note: {one_line(notice)}" for notice in run.notices),
@@ -77,16 +77,20 @@ def describe_run(run: Status) -> str:
 
 def describe_runs(runs: Sequence[Status]) -> str:
     rows = [
-        (r.id, state_of(r), _local_time(r.started_at), dollars(r.usage.cost_usd), r.question)
+        (r.id, state_of(r), local_time(r.started_at), dollars(r.usage.cost_usd), r.question)
         for r in runs
     ]
-    table = _table([("ID", "STATE", "STARTED", "SPENT", "QUESTION"), *rows], figures={3})
+    return fitted(table([("ID", "STATE", "STARTED", "SPENT", "QUESTION"), *rows], figures={3}))
+
+
+def fitted(text: str) -> str:
+    """Cut to the width of the terminal, if there is one."""
     if not sys.stdout.isatty():
-        return table
+        return text
     width = max(shutil.get_terminal_size().columns, 80)
     return "\n".join(
         line if cell_len(line) <= width else f"{set_cell_size(line, width - 1)}…"
-        for line in table.split("\n")
+        for line in text.split("\n")
     )
 
 
@@ -96,14 +100,14 @@ def _describe_spend(run: Status) -> str:
         calls, read, written = spend.calls, spend.input_tokens, spend.output_tokens
         cost = dollars(spend.cost_usd)
         rows.append((spend.step, spend.model, f"{calls:,}", f"{read:,}", f"{written:,}", cost))
-    return _table(rows, figures=range(2, 6))
+    return table(rows, figures=range(2, 6))
 
 
-def _local_time(moment: datetime) -> str:
+def local_time(moment: datetime) -> str:
     return f"{moment.astimezone():%Y-%m-%d %H:%M}"
 
 
-def _table(rows: Sequence[Sequence[str]], figures: Container[int] = ()) -> str:
+def table(rows: Sequence[Sequence[str]], figures: Container[int] = ()) -> str:
     """One line a row, never wrapped, so that ids and links can be copied and searched for."""
     columns = []
     for index, column in enumerate(zip(*rows, strict=True)):

@@ -8,13 +8,14 @@ from types import SimpleNamespace
 import pytest
 
 from doggedly.cli import build_app
-from doggedly.cli.commands import memory
+from doggedly.cli.commands import memory, monitor
 from doggedly.core.errors import ErrorKind
 from doggedly.core.status import Problem, Spend, Status
 from tests.cli.fake_client import FINISHED, status
 
-COMMANDS = [name for name in build_app() if not name.startswith("-") and name != "memory"]
-COMMANDS += [f"memory {name}" for name in memory.COMMANDS]
+FAMILIES = {"memory": memory, "monitor": monitor}
+COMMANDS = [name for name in build_app() if not name.startswith("-") and name not in FAMILIES]
+COMMANDS += [f"{word} {name}" for word, module in FAMILIES.items() for name in module.COMMANDS]
 
 
 @pytest.mark.parametrize(
@@ -112,7 +113,7 @@ def test_a_worker_joins_the_embedded_stack_unless_given_a_cluster(
         served.append(address)
 
     def ensure_stack(settings, *, adopt_settings):
-        assert not adopt_settings
+        assert adopt_settings
         return SimpleNamespace(address="127.0.0.1:9")
 
     monkeypatch.setenv("TEMPORAL_ADDRESS", cluster)

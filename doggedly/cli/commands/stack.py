@@ -13,7 +13,7 @@ def worker(*, json: Json = False) -> None:
     from doggedly.worker import serve
 
     settings = Settings.load()
-    address = ensure_stack(settings, adopt_settings=False).address if settings.embedded else None
+    address = ensure_stack(settings, adopt_settings=True).address if settings.embedded else None
     say("Starting a worker. Ctrl-C stops it.")
     asyncio.run(serve(settings, address))
     emit_result({"stopped": True}, "The worker has stopped.", json=json)

@@ -1,0 +1,190 @@
+"""Monitors: questions that are checked again on a schedule."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from doggedly.cli.commands.options import Researching, ResearchOptions, Watching, WatchOptions
+from doggedly.cli.commands.shared import Json, Output, ReportFormat, open_client
+from doggedly.cli.streams import Exit, command_for, emit_result, say
+from doggedly.core.errors import DoggedlyError, ErrorKind
+
+if TYPE_CHECKING:
+    from doggedly.client import Check, Monitor
+
+Name = Annotated[str, Parameter(name="NAME", help="The monitor's name.")]
+
+
+async def add(
+    name: Name,
+    question: str | None = None,
+    /,
+    *,
+    watching: Watching = None,
+    options: Researching = None,
+    json: Json = False,
+) -> None:
+    """Check a question on a schedule, and report only what changed.
+
+    Args:
+        question: What to watch, in quotes. Optional with --goal.
+    """
+    from doggedly.cli.goal_file import build_goal
+    from doggedly.cli.monitor_views import after_a_reboot
+    from doggedly.settings import Settings
+
+    options = options or ResearchOptions()
+    goal = build_goal(options.goal, options.flags(question))
+    async with open_client() as client:
+        added = await client.monitors.add(name, goal, **asdict(watching or WatchOptions()))
+    _emit_monitor(added, json)
+    say(f"The first check is the baseline. Take it now with: {command_for('monitor run', name)}")
+    say(after_a_reboot(embedded=Settings.load().embedded))
+
+
+async def edit(
+    name: Name,
+    question: str | None = None,
+    /,
+    *,
+    clear: list[str] | None = None,
+    watching: Watching = None,
+    options: Researching = None,
+    json: Json = False,
+) -> None:
+    """Change a monitor. What is not given stays, and a repeatable flag replaces its whole list.
+
+    Args:
+        question: A new question, in quotes.
+        clear: What to drop: a kind of target, digest, or a research option. Repeatable.
+    """
+    from doggedly.cli.goal_file import build_goal
+
+    options = options or ResearchOptions()
+    async with open_client() as client:
+        asked = (await client.monitors.get(name)).goal.question
+        goal = build_goal(options.goal, options.flags(question), asked)
+        wanted = asdict(watching or WatchOptions())
+        edited = await client.monitors.edit(name, goal, clear=clear or (), **wanted)
+    _emit_monitor(edited, json)
+    if edited.new_baseline:
+        say("What it watches has changed, so the next check takes a new baseline.")
+
+
+async def list_monitors(*, json: Json = False) -> None:
+    """List the monitors, as Temporal has them now."""
+    from doggedly.cli.monitor_views import describe_monitors
+
+    async with open_client() as client:
+        found = await client.monitors.list()
+    if found or json:
+        emit_result([m.model_dump(mode="json") for m in found], describe_monitors(found), json=json)
+    else:
+        say('No monitors yet. Add one with: doggedly monitor add NAME "QUESTION" --every 1d')
+
+
+async def run(name: Name, /, *, json: Json = False) -> Exit:
+    """Check now, and print what changed.
+
+    Ctrl-C only stops waiting.
+    """
+    from asyncio import CancelledError
+
+    async with open_client() as client:
+        say(f"Checking {name}…")
+        try:
+            check = await client.monitors.run(name)
+        except CancelledError:
+            say(f"\nStopped waiting; the check goes on. See: {command_for('monitor show', name)}")
+            raise
+        _emit_check(check, json)
+        if check.state == "failed":
+            return Exit.FAILURE
+        whole = not check.coverage.left
+        if check.state == "baseline" and check.report_id:
+            whole = whole and (await client.report(check.report_id)).status == "complete"
+        return Exit.DONE if whole else Exit.INCOMPLETE
+
+
+async def show(
+    name: Name,
+    /,
+    *,
+    check: int | None = None,
+    report: Annotated[bool, Parameter(show_default=False)] = False,
+    format: ReportFormat = None,
+    output: Output = None,
+    json: Json = False,
+) -> Exit:
+    """Show a monitor with its timeline and deliveries.
+
+    Args:
+        check: Print the change report of the check with this number.
+        report: Print the current full report.
+    """
+    from doggedly.cli.destination import choose_destination
+    from doggedly.cli.monitor_views import describe_history, describe_monitor
+
+    if report and check is not None:
+        raise DoggedlyError(ErrorKind.USAGE, "Give --check or --report, not both.")
+    if (format or output) and not report:
+        raise DoggedlyError(ErrorKind.USAGE, "--format and -o are for --report.", "Add it.")
+    async with open_client() as client:
+        if report:
+            destination = choose_destination(output, format, json=json)
+            return await destination.deliver(client, await client.monitors.report(name))
+        if check is not None:
+            _emit_check(await client.monitors.check(name, check), json)
+            return Exit.DONE
+        monitor, checks = await client.monitors.get(name), await client.monitors.checks(name)
+    timeline = [each.model_dump(mode="json") for each in checks]
+    text = f"{describe_monitor(monitor)}\n\n{describe_history(monitor, checks)}"
+    emit_result(monitor.model_dump(mode="json") | {"checks": timeline}, text, json=json)
+    return Exit.DONE
+
+
+async def pause(name: Name, /, *, json: Json = False) -> None:
+    """Stop the scheduled checks. `run` still works."""
+    async with open_client() as client:
+        _emit_monitor(await client.monitors.pause(name), json)
+
+
+async def resume(name: Name, /, *, json: Json = False) -> None:
+    """Go on with the scheduled checks."""
+    async with open_client() as client:
+        _emit_monitor(await client.monitors.resume(name), json)
+
+
+async def remove(name: Name, /, *, json: Json = False) -> None:
+    """Delete a monitor and its timeline, and end a check under way. Full reports are kept."""
+    async with open_client() as client:
+        await client.monitors.remove(name)
+    emit_result({"removed": name}, f"Removed {name}. Its full reports are kept.", json=json)
+
+
+def _emit_monitor(monitor: "Monitor", json: bool) -> None:
+    from doggedly.cli.monitor_views import describe_monitor
+
+    emit_result(monitor.model_dump(mode="json"), describe_monitor(monitor), json=json)
+
+
+def _emit_check(check: "Check", json: bool) -> None:
+    from doggedly.reports.changes import render_check
+
+    emit_result(check.model_dump(mode="json"), render_check(check), json=json)
+
+
+TITLE = "Monitors"
+HELP = "Check a question on a schedule, and report only what changed."
+COMMANDS: dict[str, Callable[..., object]] = {
+    "add": add,
+    "list": list_monitors,
+    "run": run,
+    "show": show,
+    "edit": edit,
+    "pause": pause,
+    "resume": resume,
+    "remove": remove,
+}
