@@ -69,7 +69,7 @@ def test_a_rewording_is_no_change_and_stays_watched(before, after):
         ("revised", "It cost $5 million to build.", "Building it cost $5.2 million."),
         ("revised", "It reopens on 3 May 2027.", "It reopens on 9 May 2027."),
         ("revised", "Its chief engineer is Ada Voss.", "Its chief engineer is Tom Reed."),
-        ("revised", "Voss maintains the deck.", "Reed maintains the deck."),
+        ("revised", "Kirkby maintains the deck.", "Sedbergh maintains the deck."),
         ("revised", "The gates run Tollware 3.1 now.", "The gates run Tollware 3.10 now."),
         ("revised", "The gates run version 3.1.4 now.", "The gates run version 3.1.5 now."),
         ("revised", "Cars pay $2 and vans pay $3.", "Cars pay $3 and vans pay $2."),

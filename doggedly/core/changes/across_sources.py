@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import get_args
 
-from doggedly.core.changes.meaning import meaning_of, missing_figures, verdict
+from doggedly.core.changes.meaning import bears_out, meaning_of
 from doggedly.core.contradictions import SAME_MATTER, Voiced, confirms, difference
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.independence import Kinship
@@ -117,10 +117,9 @@ def _says(witness: Quoted | None, fact: Quoted) -> bool:
 
 
 def _bears_out(witness: Voiced, claim: Voiced, relation: Relation) -> bool:
-    if not confirms(witness, claim, relation):
-        return False
-    said, known = meaning_of(claim.statement.text), meaning_of(witness.statement.text)
-    return not missing_figures(said, known) and verdict(said, known) != "contradicted"
+    return confirms(witness, claim, relation) and bears_out(
+        meaning_of(witness.statement.text), meaning_of(claim.statement.text)
+    )
 
 
 def _voiced(fact: Quoted) -> list[Voiced]:

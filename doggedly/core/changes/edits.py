@@ -30,7 +30,7 @@ def edit_between(old: Document | None, facts: Sequence[Finding], new: Document) 
             kept.append(moved)
         else:
             disturbed.append(fact)
-    fresh = [at for at in only_in(page, was) if not is_noise(page.sentence(at))]
+    fresh = [at for at in only_in(page, was) if not is_noise(page.sentence(at), page.title_terms)]
     return Edit(kept=kept, disturbed=disturbed, fresh=fresh)
 
 

@@ -1,5 +1,6 @@
 """What became of a source's watched facts, and what it says that is new, without a model."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -27,7 +28,7 @@ from doggedly.core.claims import opposed
 from doggedly.core.evidence import Document
 from doggedly.core.extractive import LEAST_SCORE
 from doggedly.core.monitor import ChangeKind
-from doggedly.core.passages import page_of
+from doggedly.core.passages import Page, page_of
 from doggedly.core.terms import terms
 from doggedly.core.working_memory import Finding
 
@@ -108,7 +109,7 @@ class _Versions:
         sentence = self.was.sentence(at)
         if (same := self.places.get(wording(self.was, at))) is not None:
             return [same], False
-        if self.was.spans[at].kind == "heading" or is_noise(sentence):
+        if self.was.spans[at].kind == "heading" or is_noise(sentence, self.was.title_terms):
             return [], False
         if pair := self.by_old.get(at):
             return pair.new, self._compare(pair, fact)
@@ -121,8 +122,8 @@ class _Versions:
     def _compare(self, pair: Pair, like: Finding) -> bool:
         """Notes the shift, if there is one, at the sentences that differ most."""
         was, page = self.was, self.page
-        old = {at: meaning_of(was.sentence(at)) for at in pair.old}
-        new = {at: meaning_of(page.sentence(at)) for at in pair.new}
+        old = {at: _meaning_on(was, at) for at in pair.old}
+        new = {at: _meaning_on(page, at) for at in pair.new}
         before, after = together(old.values()), together(new.values())
         kind: ChangeKind | None
         if was.spans[pair.old[0]].kind == "code":
@@ -135,6 +136,14 @@ class _Versions:
             shift = Shift(kind, finding_at(was, [one], like), finding_at(page, [other], like))
             self.shifts.setdefault((one, other), shift)
         return bool(kind)
+
+
+def _meaning_on(page: Page, at: int) -> Meaning:
+    """A first word is a name if the page gives it a capital within a sentence too."""
+    meaning, first = meaning_of(page.sentence(at)), page.sentence(at).split()[0]
+    if first.istitle() and re.search(rf"[\w,] {re.escape(first)}\b", page.text):
+        return meaning._replace(names=meaning.names | meaning.openers)
+    return meaning
 
 
 def _least_like(parts: Mapping[int, Meaning], whole: Meaning) -> int:

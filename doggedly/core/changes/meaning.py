@@ -85,15 +85,19 @@ def verdict(
     has it elsewhere on its page, as when "she" stands for it."""
     if _is_reversed(old, new):
         return "contradicted"
-    if missing_figures(old, new) or missing_figures(new, old):
+    if missing_figures(old, new) or missing_figures(new, old) or _figures_swapped(old, new):
         return "revised"
     lost, gained = missing_names(old, new), missing_names(new, old)
     if (lost and gained) or lost.difference(new_page) or gained.difference(old_page):
         return "revised"
-    # Only a name is swapped for a word that neither page has anywhere else.
     if (lost or gained) and _opener_swapped(old, new):
         return "revised"
     return "revised" if _field_differs(old, new) else None
+
+
+def bears_out(witness: Meaning, claim: Meaning) -> bool:
+    """Of two sentences with the same words and names."""
+    return not (missing_figures(claim, witness) or _is_reversed(claim, witness))
 
 
 def missing_figures(one: Meaning, other: Meaning) -> list[Figure]:
@@ -163,6 +167,13 @@ def _are_opposites(one: str, other: str) -> bool:
     if (prefixed := _NEGATIVE_PREFIX.fullmatch(long)) and prefixed[1] == short:
         return True
     return any(-pole in poles_of(other) for pole in poles_of(one))
+
+
+def _figures_swapped(old: Meaning, new: Meaning) -> bool:
+    """The same words in the same order, with the figures in other places."""
+    own, theirs = statement_of(old.text).tokens, statement_of(new.text).tokens
+    same_words = [(t.key, t.lead) for t in own] == [(t.key, t.lead) for t in theirs]
+    return same_words and not all(map(_is_same, old.figures, new.figures))
 
 
 def _opener_swapped(old: Meaning, new: Meaning) -> bool:

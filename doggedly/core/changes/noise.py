@@ -11,6 +11,7 @@ _CLOCK = re.compile(
     r"|\bjust now\b|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b",
     re.IGNORECASE,
 )
+_TO_THE_SECOND = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d")
 _STAMP_WORDS = """
     last updated update modified edited revised reviewed checked generated retrieved accessed posted
     published refreshed rendered cached built synced current date time page article site content
@@ -32,28 +33,31 @@ _BOILERPLATE = re.compile(
 )
 _CALL = re.compile(
     r"\W*(?:subscribe|sign (?:up|in)|log in|buy|shop|order|book|get|try|save|join|follow|download"
-    r"|discover|enjoy|claim|grab|donate|register|start|win|upgrade|don.t miss)\b",
+    r"|discover|enjoy|claim|grab|donate|register|support|start|win|upgrade|don.t miss)\b",
     re.IGNORECASE,
 )
 _PITCH = re.compile(
     r"\b(?:now|today|free|your?|our|us|deals?|offers?|sale)\b|% off|!", re.IGNORECASE
 )
+_SELLS = re.compile(r"[$€£]\d|\b(?:inbox|newsletter|discount|coupon|free trial)\b", re.IGNORECASE)
 _TO_THE_READER = re.compile(r"\byour?\b.*[!?]$|\d% off\b.*!", re.IGNORECASE)
 
 
-def is_noise(sentence: str) -> bool:
+def is_noise(sentence: str, title_terms: frozenset[str]) -> bool:
     if _BOILERPLATE.search(sentence) or _TO_THE_READER.search(sentence):
         return True
-    if _CALL.match(sentence) and len(set(_PITCH.findall(sentence.lower()))) > 1:
+    if _CALL.match(sentence) and (
+        _SELLS.search(sentence) or len(set(_PITCH.findall(sentence.lower()))) > 1
+    ):
         return True
     if _COUNTER.search(sentence) and len(terms(sentence)) <= _LONGEST_COUNTER:
         return True
-    return _is_stamp(sentence)
+    return _is_stamp(sentence, title_terms)
 
 
-def _is_stamp(sentence: str) -> bool:
+def _is_stamp(sentence: str, title_terms: frozenset[str]) -> bool:
     """A time, with no word but those that speak of the page itself."""
-    words = set(terms(sentence))
+    words = set(terms(sentence)) - title_terms
     if len(words) > 14 or sentence.startswith("|"):
         return False
     rest = sentence
@@ -61,4 +65,7 @@ def _is_stamp(sentence: str) -> bool:
         if date.month:
             rest = rest[: date.start].ljust(date.end) + rest[date.end :]
     rest = _CLOCK.sub(" ", rest)
-    return rest != sentence and set(terms(rest)) <= set(terms(_STAMP_WORDS))
+    # With a full stop, "The law was revised in May 2020." is about the law.
+    own = frozenset[str]() if sentence.endswith(".") else title_terms
+    others = set(terms(rest)).difference(terms(_STAMP_WORDS), own)
+    return rest != sentence and len(others) <= (2 if _TO_THE_SECOND.search(sentence) else 0)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from doggedly.core.changes.edits import Edit
-from doggedly.core.changes.meaning import meaning_of, missing_figures, verdict
+from doggedly.core.changes.meaning import bears_out, meaning_of
 from doggedly.core.evidence import Document
 from doggedly.core.extractive import LEAST_SCORE
 from doggedly.core.passages import LONGEST_CODE, Page, Relevance, page_of
@@ -33,7 +33,10 @@ def relevance(page: Page, aims: Sequence[str], *, known: bool) -> list[float]:
         wanted = Relevance(aim, [page])
         titled = known and _is_about(page, wanted)
         for at, score in enumerate(wanted.scores(page)):
-            best[at] = max(best[at], score, LEAST_SCORE * (titled and _leans_on_title(page, at)))
+            if titled and _leans_on_title(page, at):
+                best[at] = max(best[at], score, LEAST_SCORE)
+            elif page.spans[at].kind == "row" or wanted.coverage(page.terms[at]):
+                best[at] = max(best[at], score)
     return best
 
 
@@ -55,9 +58,8 @@ def place_saying(sentence: str, page: Page) -> int | None:
             other = meaning_of(page.sentence(at))
             covered = len(said.words & other.words) >= SAID_BEFORE * len(said.words)
             whole = said.names <= other.stems | page.title_terms
-            if covered and whole and not missing_figures(said, other):
-                if verdict(said, other) != "contradicted":
-                    return at
+            if covered and whole and bears_out(other, said):
+                return at
     return None
 
 

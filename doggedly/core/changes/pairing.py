@@ -7,6 +7,7 @@ from typing import NamedTuple
 from doggedly.core.changes.edits import only_in, places_of, wording
 from doggedly.core.changes.meaning import meaning_of
 from doggedly.core.passages import Page
+from doggedly.core.terms import root
 
 # The share of their words that two sentences on one matter have in common. Less will do if the
 # one stands just where the other stood.
@@ -43,7 +44,10 @@ def pairs_between(was: Page, page: Page, fresh: Sequence[int]) -> list[Pair]:
 def _marks(page: Page, at: int) -> frozenset[str]:
     if page.spans[at].kind == "code":
         return frozenset(page.terms[at])
-    return meaning_of(page.sentence(at)).marks
+    # Any two sentences of a page may have its subject in common.
+    marks = meaning_of(page.sentence(at)).marks
+    telling = marks.difference(map(root, page.title_terms))
+    return telling if len(telling) > 1 else marks
 
 
 def _candidates(
