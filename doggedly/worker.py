@@ -17,11 +17,23 @@ from temporalio.service import RPCError
 from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
-from doggedly.activities import act, consolidate, lifecycle, recall, remember, think, write
+from doggedly.activities import (
+    act,
+    consolidate,
+    lifecycle,
+    monitoring,
+    recall,
+    remember,
+    revisiting,
+    scanning,
+    think,
+    write,
+)
 from doggedly.activities.running import Action, as_activity
 from doggedly.activities.services import Services
 from doggedly.connection import TASK_QUEUE, connect
 from doggedly.core.errors import DoggedlyError
+from doggedly.delivery import Courier
 from doggedly.logs import configure_logs
 from doggedly.memory.database import Database
 from doggedly.memory.knowledge import Knowledge
@@ -34,16 +46,19 @@ from doggedly.tools.search.feed_sources import FeedSpotter
 from doggedly.tools.web_fetch import WebFetcher
 from doggedly.tools.web_search import WebSearch
 from doggedly.workflows.board import SEARCH_ATTRIBUTES
+from doggedly.workflows.monitor import Delivery, Monitor
 from doggedly.workflows.research import Research
 from doggedly.workflows.researcher import Researcher
 
-WORKFLOWS = [Research, Researcher]
+WORKFLOWS = [Research, Researcher, Monitor, Delivery]
 ACTIONS: list[Action] = [
     *(lifecycle.begin, lifecycle.add_sources, lifecycle.publish),
     *(recall.recall, remember.remember, consolidate.consolidate),
     *(think.plan, think.reason, think.reflect),
     *(act.search, act.fetch, act.analyze),
     *(write.draft, write.verify, write.check, write.synthesize),
+    *(monitoring.open_check, monitoring.close_check, monitoring.deliver),
+    *(scanning.agenda, scanning.scan, revisiting.revisit, revisiting.compare, revisiting.gather),
 ]
 # Importing these anew for every run would cost more than the run's own logic.
 RUNNER = SandboxedWorkflowRunner(
@@ -72,8 +87,8 @@ async def running_worker(
         readers = ReaderPool(min(os.cpu_count() or 1, _MOST_READERS))
         models, search = Models(settings, cashier), WebSearch(settings, cashier, library)
         fetcher = WebFetcher(settings, FeedSpotter(readers), database)
-        knowledge = Knowledge(settings, database)
-        for resource in (readers, models, search, fetcher, knowledge):
+        knowledge, courier = Knowledge(settings, database), Courier(settings)
+        for resource in (readers, models, search, fetcher, knowledge, courier):
             resources.push_async_callback(resource.close)
         resources.push_async_callback(cashier.drain, 1)
         resources.callback(asyncio.create_task(knowledge.keep_up()).cancel)
@@ -86,6 +101,7 @@ async def running_worker(
             search,
             fetcher,
             knowledge,
+            courier,
             reads_local_files,
             indexed,
         )

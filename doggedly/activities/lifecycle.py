@@ -29,14 +29,17 @@ async def begin(services: Services, request: Begin) -> Begun:
         spec = RunSpec.model_validate(row.spec)
     else:
         spec = await asyncio.to_thread(_settle, services.settings, run_id, request.goal)
+        spec = spec.model_copy(update={"unattended": bool(request.check)})
         await database.change(runs.save_spec, spec)
     begun = Begun(spec=spec, search_attributes=services.search_attributes)
     if request.reopen:
         return begun.model_copy(update={"notebook": await database.ask(runs.load_notebook, run_id)})
+    if request.check == "later":
+        return begun  # it scans the files itself, and a missing folder must not fail it
     if request.corpus_id:
         corpus = await asyncio.to_thread(services.library.corpus, request.corpus_id)
     elif paths := [source for source in spec.goal.sources if not is_url(source)]:
-        corpus = await asyncio.to_thread(_corpus_of, services, paths)
+        corpus = await asyncio.to_thread(corpus_of, services, paths)
     else:
         return begun
     return begun.model_copy(
@@ -45,7 +48,7 @@ async def begin(services: Services, request: Begin) -> Begun:
 
 
 async def add_sources(services: Services, request: AddSources) -> SourcesAdded:
-    return SourcesAdded(corpus_id=(await asyncio.to_thread(_corpus_of, services, request.paths)).id)
+    return SourcesAdded(corpus_id=(await asyncio.to_thread(corpus_of, services, request.paths)).id)
 
 
 async def publish(services: Services, request: Publish) -> Result:
@@ -77,7 +80,7 @@ def _settle(settings: Settings, run_id: str, goal: Goal) -> RunSpec:
     )
 
 
-def _corpus_of(services: Services, sources: Sequence[str]) -> Corpus:
+def corpus_of(services: Services, sources: Sequence[str]) -> Corpus:
     """For paths that came through Temporal, so that no client has read them."""
     paths = [Path(source) for source in sources]
     if relative := next((path for path in paths if not path.is_absolute()), None):

@@ -38,14 +38,7 @@ async def read(
         return Reading(_described(snapshot, merge_hits(hits)))
     if indexed := await asyncio.to_thread(_indexed, services, step):
         snapshot = await services.database.ask(load_snapshot, indexed)
-        # A run on files alone makes no request.
-        on_the_web = bool(spec.backends) or any(map(is_url, spec.goal.sources))
-        document = snapshot.document
-        if not (on_the_web and has_own_page(step.url) and len(document.text) < _LONGEST_SUMMARY):
-            return Reading(snapshot)
-        record = document.model_dump(include={"title", "authors", "published"})
-        entry = Hit(url=step.url, abstract=document.text, **record)
-        return await _fullest(services, [step.url], entry, scope, "the feed's summary")
+        return await read_entry(services, spec, snapshot, scope)
     if not is_url(step.url):
         raise DoggedlyError(ErrorKind.REJECTED, "It is not among this run's sources.")
     hit = merge_hits([Hit(url=step.url), *hits])
@@ -54,6 +47,18 @@ async def read(
     is_record = not step.named and any(h.abstract and h.identities[0] == page for h in hits)
     addresses = filter(None, [hit.full_text_url, None if is_record else step.url])
     return await _fullest(services, list(dict.fromkeys(addresses)), hit, scope, "the abstract")
+
+
+async def read_entry(services: Services, spec: RunSpec, listed: Snapshot, scope: Scope) -> Reading:
+    """A file as it was indexed; for a feed's summary, the page that it links to."""
+    # A run on files alone makes no request.
+    on_the_web = bool(spec.backends) or any(map(is_url, spec.goal.sources))
+    document = listed.document
+    if not (on_the_web and has_own_page(listed.url) and len(document.text) < _LONGEST_SUMMARY):
+        return Reading(listed)
+    record = document.model_dump(include={"title", "authors", "published"})
+    entry = Hit(url=listed.url, abstract=document.text, **record)
+    return await _fullest(services, [listed.url], entry, scope, "the feed's summary")
 
 
 def require_in_scope(scope: Scope, url: str, published: str | None = None) -> None:

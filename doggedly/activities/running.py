@@ -47,6 +47,16 @@ def setbacks() -> Setbacks:
     return Setbacks.model_validate(details[0]) if details else Setbacks()
 
 
+def gives_up(request: Request, error: DoggedlyError) -> bool:
+    """Whether this failure of the current attempt is the last."""
+    attempts = _ATTEMPTS.get(error.kind, 1)
+    if request.most_setbacks and attempts > 1:
+        attempts = request.most_setbacks
+    elif (error.retry_after or 0) > _LONGEST_RETRY_AFTER:
+        return True
+    return setbacks().count + 1 >= attempts
+
+
 def as_activity(action: Action, services: Services) -> Callable[[Any], Awaitable[Result]]:
     """The type of the action's second parameter names the activity."""
     request_type = list(get_type_hints(action).values())[1]
@@ -110,9 +120,9 @@ async def _failure(
     services: Services, request: Request, error: DoggedlyError, seconds: float
 ) -> ApplicationError:
     earlier = setbacks()
-    delay = error.retry_after or min(2.0**earlier.count, 30)
+    delay = error.retry_after or min(2.0**earlier.count, request.longest_backoff)
     now = Setbacks(count=earlier.count + 1, seconds=earlier.seconds + seconds + delay)
-    final = now.count >= _ATTEMPTS.get(error.kind, 1) or delay > _LONGEST_RETRY_AFTER
+    final = gives_up(request, error)
     final |= isinstance(request, FetchStep) and now.seconds > PAGE_SECONDS - 2
     log.warning("step failed", kind=error.kind.value, cause=error.cause, final=final)
     if isinstance(request, Step) and error.kind in _NOT_TAKEN:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from doggedly.delivery import Courier
 from doggedly.memory.database import Database
 from doggedly.memory.knowledge import Knowledge
 from doggedly.memory.library import Library
@@ -22,5 +23,6 @@ class Services:
     search: WebSearch
     fetcher: WebFetcher
     knowledge: Knowledge
+    courier: Courier
     reads_local_files: bool = False
     search_attributes: bool = False

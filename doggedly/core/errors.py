@@ -20,6 +20,9 @@ class ErrorKind(StrEnum):
     INTERNAL = "internal"  # a fault of Doggedly's own
 
 
+NEEDS_THE_USER = (ErrorKind.CREDENTIALS, ErrorKind.UNKNOWN_MODEL, ErrorKind.USAGE)
+
+
 class DoggedlyError(Exception):
     """A failure that can be explained in one line.
 

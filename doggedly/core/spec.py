@@ -67,6 +67,8 @@ class RunSpec(Value):
     backends: tuple[str, ...] = ()
     optional_backends: tuple[str, ...] = ()
     reflection_interval: int = 5
+    # A monitor's check fails where another run would pause and wait for its user.
+    unattended: bool = False
 
     @property
     def persona(self) -> Persona | None:

@@ -3,7 +3,7 @@ so it holds ids and short summaries, never a page, a prompt or a key."""
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from doggedly.core.goal import Goal
 from doggedly.core.plan import Batch, Comparison, Plan
@@ -13,6 +13,8 @@ from doggedly.core.status import Problem, RunState
 from doggedly.core.value import Value
 
 PAGE_SECONDS = 45
+STEP_SECONDS = 120
+INDEXING_SECONDS = 4 * 3600
 CHECK_BATCH = 20
 # How long a run stands still when its worker dies between two steps.
 WORKFLOW_TASK_TIMEOUT = timedelta(seconds=8)
@@ -44,8 +46,15 @@ class Brief(Value):
 
 class Request(Value):
     activity: ClassVar[str]
+    # For an outside service that fails: how often to try, if not the usual, and the longest wait.
+    most_setbacks: ClassVar[int | None] = None
+    longest_backoff: ClassVar[float] = 30
 
     run_id: str
+
+    @property
+    def seconds(self) -> float:
+        return STEP_SECONDS
 
     @property
     def target(self) -> str:
@@ -264,8 +273,10 @@ class Opening(Value):
     """The workflow's optional second argument, which only Doggedly itself passes.
 
     `corpus_id` holds the files that the client indexed. `budget_usd` takes a capped run up again.
+    `check` says that the run is a monitor's.
     """
 
+    check: Literal["baseline", "later"] | None = None
     corpus_id: str | None = None
     budget_usd: float | None = None
 
@@ -279,6 +290,7 @@ class Begin(Request):
     execution: str
     corpus_id: str | None = None
     reopen: bool = False
+    check: Literal["baseline", "later"] | None = None
 
 
 class Begun(Result):

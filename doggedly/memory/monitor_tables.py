@@ -1,5 +1,7 @@
 """The tables of monitors. Each check also has a row in `runs`, for its ledger and its report."""
 
+from typing import Any
+
 from sqlalchemy import JSON, Boolean, Column, ForeignKey, Integer, Table, Text
 
 from doggedly.memory.columns import UtcDateTime
@@ -21,6 +23,15 @@ def _monitor_key() -> Column[str]:
     return Column("monitor", ForeignKey("monitors.key", ondelete="CASCADE"), primary_key=True)
 
 
+def _last_try() -> list[Column[Any]]:
+    """The number of the last check that looked at it, and what that found."""
+    return [
+        Column("tried_in", Integer, nullable=False, default=0),
+        Column("outcome", Text, nullable=False, default=""),
+        Column("cause", Text, nullable=False, default=""),
+    ]
+
+
 checks = Table(
     "monitor_checks",
     metadata,
@@ -29,6 +40,7 @@ checks = Table(
     Column("run_id", Text, nullable=False, unique=True),
     Column("execution", Text, nullable=False),
     Column("started_at", UtcDateTime, nullable=False),
+    Column("is_baseline", Boolean, nullable=False),
     Column("state", Text, nullable=False),
     Column("body", Text, nullable=False),
 )
@@ -43,7 +55,7 @@ listings = Table(
     Column("target", Text, nullable=False),
     Column("backend", Text, nullable=False, default=""),
     Column("conditions", JSON, nullable=False, default=dict),
-    Column("tried_in", Integer, nullable=False, default=0),
+    *_last_try(),
 )
 
 # The baseline of each source. One that is neither `polled` nor `due` is only known to exist.
@@ -55,13 +67,13 @@ watched = Table(
     Column("url", Text, nullable=False),
     Column("snapshot_id", ForeignKey("snapshots.id"), index=True),
     Column("facts", JSON, nullable=False, default=list),
-    # The text that a folder, a feed or a search backend itself last gave for it.
+    # The text that a folder or a feed last gave for it.
     Column("listed_id", ForeignKey("snapshots.id"), index=True),
-    Column("hit", JSON(none_as_null=True)),
+    Column("hits", JSON, nullable=False, default=list),
     Column("polled", Boolean, nullable=False, default=False),
     Column("due", Boolean, nullable=False, default=False),
-    Column("tried_in", Integer, nullable=False, default=0),
     Column("seen_at", UtcDateTime),
+    *_last_try(),
 )
 
 # Stored with the baseline that they move, and taken out by the check that reports them.
@@ -76,8 +88,8 @@ unreported = Table(
 notices = Table(
     "monitor_notices",
     metadata,
-    _monitor_key(),
     Column("id", Text, primary_key=True),
+    Column("monitor", ForeignKey("monitors.key", ondelete="CASCADE"), nullable=False, index=True),
     Column("due_at", UtcDateTime, nullable=False),
     Column("body", Text, nullable=False),
 )
@@ -85,8 +97,7 @@ notices = Table(
 deliveries = Table(
     "monitor_deliveries",
     metadata,
-    _monitor_key(),
-    Column("notice_id", Text, primary_key=True),
+    Column("notice_id", ForeignKey("monitor_notices.id", ondelete="CASCADE"), primary_key=True),
     Column("number", Integer, primary_key=True),
     Column("target", JSON, nullable=False),
     Column("state", Text, nullable=False),

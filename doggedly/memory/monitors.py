@@ -7,13 +7,22 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.goal import Goal
 from doggedly.core.monitor import Check, Terms
 from doggedly.memory.ledger import NANO
 from doggedly.memory.monitor_tables import checks, listings, monitors, watched
 from doggedly.memory.tables import calls
 
 # These say how much a check may do. The rest of a goal says what is watched.
-_LIMITS = {"budget", "model", "max_tokens", "max_time", "max_tool_calls", "max_iterations"}
+_LIMITS = {
+    "budget",
+    "model",
+    "max_age",
+    "max_tokens",
+    "max_time",
+    "max_tool_calls",
+    "max_iterations",
+}
 
 
 def add_monitor(connection: Connection, terms: Terms) -> None:
@@ -31,15 +40,16 @@ def name_in_use(name: str) -> DoggedlyError:
 
 def edit_monitor(connection: Connection, terms: Terms) -> bool:
     """Returns whether the next check takes a new baseline, as another goal needs one."""
-    before, after = (
-        each.goal.model_dump(exclude=_LIMITS)
-        for each in (lock_monitor(connection, terms.name), terms)
-    )
+    before, after = subject_of(lock_monitor(connection, terms.name).goal), subject_of(terms.goal)
     this = update(monitors).filter_by(key=terms.key)
     connection.execute(this.values(terms=terms.model_dump(mode="json")))
     if before != after:
         connection.execute(this.values(brief=None))
     return before != after
+
+
+def subject_of(goal: Goal) -> dict[str, object]:
+    return goal.model_dump(exclude=_LIMITS)
 
 
 def forget_baseline(connection: Connection, key: str) -> None:

@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, case, func, select
+from sqlalchemy import Connection, case, exists, func, select
 
 from doggedly.core.report import Usage
 from doggedly.core.status import AWAITING_APPROVAL, PHASES, Spend, Status
 from doggedly.core.steps import Standing
 from doggedly.memory.evidence import last_number
 from doggedly.memory.ledger import load_spend
+from doggedly.memory.monitor_tables import checks
 from doggedly.memory.runs import no_such_run
 from doggedly.memory.tables import facts, journal, reports, runs, sources
 
 
 def latest_run_ids(connection: Connection, limit: int) -> Sequence[str]:
-    return connection.scalars(
-        select(runs.c.id).order_by(runs.c.started_at.desc()).limit(limit)
-    ).all()
+    """A monitor's checks are in its timeline instead."""
+    query = select(runs.c.id).where(~exists().where(checks.c.run_id == runs.c.id))
+    return connection.scalars(query.order_by(runs.c.started_at.desc()).limit(limit)).all()
 
 
 def load_status(connection: Connection, run_id: str) -> Status:
@@ -67,7 +68,7 @@ def load_usage(connection: Connection, run_id: str, spend: Sequence[Spend]) -> U
         output_tokens=sum(line.output_tokens for line in spend),
         model_calls=sum(line.calls for line in spend if line.step not in ("search", "embed")),
         searches=counts.get("search", 0),
-        fetches=counts.get("fetch", 0),
+        fetches=counts.get("fetch", 0) + counts.get("revisit", 0),
         iterations=max((iteration for _, _, iteration in rows), default=0),
         reflections=counts.get("reflect", 0),
     )

@@ -61,7 +61,7 @@ async def analyze(
     aims = [aim for aim in aims if aim not in spec.goal.constraints]
     aims += [step.query, *(item.text for item in step.brief.plan if item.state == "open")]
     aims += table.attributes if table else ()
-    page, scores = await asyncio.to_thread(_scored, source.document, aims)
+    page, scores = await asyncio.to_thread(scored, source.document, aims)
 
     def variables(characters: int) -> dict[str, object]:
         return {
@@ -69,7 +69,7 @@ async def analyze(
             "brief": step.brief,
             "query": step.query,
             "source": source,
-            "lines": _numbered(page, excerpt(page, scores, characters)),
+            "lines": numbered(page, excerpt(page, scores, characters)),
             "most_facts": 2 * MOST_FACTS if table else MOST_FACTS,
             "longest_quote": LONGEST_QUOTE,
         }
@@ -79,19 +79,19 @@ async def analyze(
     analysis, _ = await models.ask(spec, question)
     findings: list[Finding] = []
     for claim in analysis.facts:
-        finding = _checked(claim, page, source.document, table)
+        finding = finding_for(claim, page, source.document, table)
         if finding and not _adds_nothing(finding, findings, page):
             findings.append(finding)
     return findings
 
 
-def _scored(document: Document, aims: list[str]) -> tuple[Page, list[float]]:
+def scored(document: Document, aims: list[str]) -> tuple[Page, list[float]]:
     page = page_of(document)
     by_aim = [Relevance(aim, [page]).scores(page) for aim in dict.fromkeys(aims) if aim]
     return page, [max(scores) for scores in zip(*by_aim, strict=True)]
 
 
-def _numbered(page: Page, shown: list[int]) -> list[str]:
+def numbered(page: Page, shown: list[int]) -> list[str]:
     lines = []
     for before, index in zip([-1, *shown], shown, strict=False):
         if index > before + 1:
@@ -107,7 +107,7 @@ def _adds_nothing(finding: Finding, earlier: list[Finding], page: Page) -> bool:
     return overlaps and finding.claim == page.text[finding.start : finding.end]
 
 
-def _checked(
+def finding_for(
     claim: Claim, page: Page, document: Document, table: Comparison | None
 ) -> Finding | None:
     """A claim that its quote does not support is replaced by the quote."""

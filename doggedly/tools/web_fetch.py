@@ -1,6 +1,8 @@
 """The web_fetch tool: from a URL to a snapshot of what the page says."""
 
 import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -70,17 +72,12 @@ class WebFetcher:
 
         The cause of a failure does not repeat the URL.
         """
-        try:
-            async with asyncio.timeout(seconds):
-                for _ in range(_MAX_SCRIPT_REDIRECTS + 1):
-                    outcome = await self._visit(url)
-                    if isinstance(outcome, Snapshot):
-                        return outcome
-                    url = outcome
-        except TimeoutError:
-            raise DoggedlyError(
-                ErrorKind.UNAVAILABLE, f"The page took longer than {seconds:.3g} s."
-            ) from None
+        async with _within(seconds):
+            for _ in range(_MAX_SCRIPT_REDIRECTS + 1):
+                outcome = await self._visit(url)
+                if isinstance(outcome, Snapshot):
+                    return outcome
+                url = outcome
         raise DoggedlyError(ErrorKind.REJECTED, "The page redirects without end.")
 
     async def recheck(self, earlier: Snapshot, seconds: float = PAGE_SECONDS) -> Recheck:
@@ -94,6 +91,21 @@ class WebFetcher:
             return Recheck(PageState.DOWN if is_down else PageState.BLOCKED, error=error)
         same = now.sha256 == earlier.sha256
         return Recheck(PageState.UNCHANGED if same else PageState.CHANGED, now)
+
+    async def download(
+        self, url: str, conditions: Mapping[str, str]
+    ) -> tuple[Download, dict[str, str]]:
+        """The bytes, unless `conditions` still hold; and the conditions to ask with next time."""
+
+        async def prepare(target: httpx.URL) -> Mapping[str, str]:
+            await self._robots.require_permission(target)
+            return conditions
+
+        async with _within(PAGE_SECONDS):
+            page = await self._downloader.get(url, prepare)
+        return page, dict(conditions) if page.not_modified else _conditions(
+            *_validators(page.headers)
+        )
 
     async def close(self) -> None:
         await self._downloader.close()
@@ -127,7 +139,7 @@ class WebFetcher:
                 await self._robots.wait_for_turn(target)
             if self._database:
                 latest = await self._database.ask(load_latest, str(target), self._readers_version)
-            return _conditions(latest) if latest else {}
+            return _conditions(latest.etag, latest.last_modified) if latest else {}
 
         page = await self._downloader.get(url, prepare)
         if page.not_modified:
@@ -157,7 +169,7 @@ class WebFetcher:
     async def _keep(self, url: str, document: Document, headers: httpx.Headers) -> Snapshot:
         snapshot = Snapshot(url=url, document=document, fetched_at=datetime.now(UTC))
         if self._database:
-            etag, modified = (_sendable(headers.get(name)) for name in ("ETag", "Last-Modified"))
+            etag, modified = _validators(headers)
             await self._database.change(
                 save_latest, snapshot, self._readers_version, etag, modified
             )
@@ -168,8 +180,22 @@ class _WallError(DoggedlyError):
     pass
 
 
-def _conditions(latest: Latest) -> dict[str, str]:
-    headers = {"If-None-Match": latest.etag, "If-Modified-Since": latest.last_modified}
+@asynccontextmanager
+async def _within(seconds: float) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except TimeoutError:
+        cause = f"The page took longer than {seconds:.3g} s."
+        raise DoggedlyError(ErrorKind.UNAVAILABLE, cause) from None
+
+
+def _validators(headers: httpx.Headers) -> tuple[str | None, str | None]:
+    return _sendable(headers.get("ETag")), _sendable(headers.get("Last-Modified"))
+
+
+def _conditions(etag: str | None, last_modified: str | None) -> dict[str, str]:
+    headers = {"If-None-Match": etag, "If-Modified-Since": last_modified}
     return {name: value for name, value in headers.items() if value}
 
 

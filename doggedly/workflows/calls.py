@@ -11,13 +11,11 @@ from temporalio.exceptions import ActivityError, ApplicationError, CancelledErro
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.status import Problem
-from doggedly.core.steps import Request, Result
+from doggedly.core.steps import STEP_SECONDS, Request, Result
 
 R = TypeVar("R", bound=Result)
 T = TypeVar("T")
 
-STEP_SECONDS = 120
-INDEXING_SECONDS = 4 * 3600
 HEARTBEAT = timedelta(seconds=8)
 # An activity ends its own retries after a few failures of an outside service. This policy is for
 # dead workers and outages of our own stores, and sits out about eight hours of the latter.

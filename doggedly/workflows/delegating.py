@@ -56,7 +56,7 @@ async def delegate(run: Run) -> bool:
         recalled.set()
         await workflow.wait_condition(lambda: all(branch.done() for branch in branches))
     if problem := next(filter(None, (branch.result().problem for branch in branches)), None):
-        if not (lead.sources or lead.search_worked):
+        if run.spec.unattended or not (lead.sources or lead.search_worked):
             raise CannotStartError(problem)
         run.controls.pause(problem)
     return True

@@ -5,8 +5,8 @@ from doggedly.core.errors import DoggedlyError
 from doggedly.core.goal import is_url
 from doggedly.core.plan import Batch, Read, Search
 from doggedly.core.spec import OWN_SOURCES
-from doggedly.core.steps import AddSources, SourcesAdded
-from doggedly.workflows.calls import INDEXING_SECONDS, call
+from doggedly.core.steps import INDEXING_SECONDS, AddSources, SourcesAdded
+from doggedly.workflows.calls import call
 from doggedly.workflows.run import Run
 
 MOST_DIRECTIONS = 10

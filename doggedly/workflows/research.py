@@ -17,12 +17,14 @@ from doggedly.core.notebook import Notebook
 from doggedly.core.plan import Batch, Read
 from doggedly.core.spec import RunSpec
 from doggedly.core.status import Problem, Status
-from doggedly.core.steps import Begin, Begun, Brief, Opening, Standing, Written
+from doggedly.core.steps import INDEXING_SECONDS, Begin, Begun, Brief, Opening, Standing, Written
 from doggedly.workflows.board import Board
-from doggedly.workflows.calls import INDEXING_SECONDS, call
+from doggedly.workflows.calls import call
+from doggedly.workflows.loop import research
+from doggedly.workflows.rechecking import recheck
 from doggedly.workflows.remembering import remember
 from doggedly.workflows.run import CannotStartError, Run
-from doggedly.workflows.timekeeping import research_until_stopped
+from doggedly.workflows.timekeeping import until_stopped
 from doggedly.workflows.writing import write_report
 
 
@@ -131,6 +133,7 @@ class Research:
                 execution=info.first_execution_run_id,
                 corpus_id=handover.corpus_id,
                 reopen=reopen,
+                check=handover.check,
             )
             begun = await call(begin, Begun, INDEXING_SECONDS)
             spec, notebook = begun.spec, _opening_notebook(begun)
@@ -143,7 +146,9 @@ class Research:
     async def _work(self, run: Run) -> Written | None:
         publisher = asyncio.create_task(self._board.keep_published())
         try:
-            stop_reason = await research_until_stopped(run)
+            if self._handover.check == "later":
+                return await recheck(run)
+            stop_reason = await until_stopped(run, research(run))
             # A request to cancel would not reach the next execution.
             stop_reason = "cancelled" if self._controls.cancelled else stop_reason
             if stop_reason is None:
@@ -157,6 +162,8 @@ class Research:
     def _steered_meanwhile(self, run: Run, written: Written) -> bool:
         """More money or a redirect that came while the report was written is not lost."""
         controls, capped_at = self._controls, run.notebook.capped_at
+        if self._handover.check == "later":
+            return False
         if not set(controls.waiting_bans) <= set(run.notebook.brief.banned):
             return True
         if controls.cancelled or controls.finishing:

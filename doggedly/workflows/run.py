@@ -5,22 +5,21 @@ from typing import Protocol, TypeVar
 from temporalio import workflow
 
 from doggedly.core.controls import Controls
-from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.errors import NEEDS_THE_USER, DoggedlyError, ErrorKind
 from doggedly.core.notebook import Notebook
 from doggedly.core.plan import Batch
 from doggedly.core.spec import RunSpec, backends_of
 from doggedly.core.status import PHASES, Problem
 from doggedly.core.steps import AnalyzeStep, Result, Step, Thought
-from doggedly.workflows.calls import STEP_SECONDS, call
+from doggedly.workflows.calls import call
 
 R = TypeVar("R", bound=Result)
 
 CAPS = (ErrorKind.BUDGET, ErrorKind.TOKENS)
-_NEEDS_THE_USER = (ErrorKind.CREDENTIALS, ErrorKind.UNKNOWN_MODEL, ErrorKind.USAGE)
 
 
 class CannotStartError(Exception):
-    """A fault in the settings, met before they have ever worked or anything was read."""
+    """A fault in the settings, in a run that is unattended or has nothing to wait with."""
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem.cause)
@@ -70,7 +69,7 @@ class Run:
         """Waits out a pause, whether the user asked for it or a dead key caused it."""
         # A model step may wait its turn, call, and ask once more.
         slow = isinstance(step, Thought) and step.use_model
-        seconds = STEP_SECONDS + (4 * self.spec.model_seconds if slow else 0)
+        seconds = step.seconds + (4 * self.spec.model_seconds if slow else 0)
         step = step.model_copy(update={"researcher": self.researcher})
         while True:
             await self.gate()
@@ -111,9 +110,9 @@ class Run:
             await self.board.publish_again()
         elif error.kind is ErrorKind.BUDGET and self.budget_usd > budget:
             pass
-        elif error.kind in _NEEDS_THE_USER and not controls.finishing:
+        elif error.kind in NEEDS_THE_USER and not controls.finishing:
             has_worked = notebook.planned if isinstance(step, Thought) else notebook.search_worked
-            if not (has_worked or notebook.sources):
+            if self.spec.unattended or not (has_worked or notebook.sources):
                 raise CannotStartError(Problem.of(error))
             controls.pause(Problem.of(error))
         else:

@@ -1,22 +1,25 @@
 """Keeps the research within its time, and lets the user cut it short."""
 
 import asyncio
+from collections.abc import Coroutine
 from contextlib import suppress
+from typing import Any
 
 from temporalio import workflow
 
 from doggedly.core.report import StopReason
 from doggedly.workflows.calls import abandon
-from doggedly.workflows.loop import research
 from doggedly.workflows.run import Run
 
 # Time is counted in ticks, so that an outage or a sleeping laptop costs one tick at most.
 TICK_SECONDS = 30
 
 
-async def research_until_stopped(run: Run) -> StopReason | None:
+async def until_stopped(
+    run: Run, research: Coroutine[Any, Any, StopReason | None]
+) -> StopReason | None:
     notebook, controls = run.notebook, run.controls
-    work = asyncio.create_task(research(run))
+    work = asyncio.create_task(research)
     while not work.done():
         if stop_reason := _interruption(run):
             await abandon(work)

@@ -308,6 +308,7 @@ def upgrade() -> None:
         sa.Column("run_id", sa.Text(), nullable=False),
         sa.Column("execution", sa.Text(), nullable=False),
         sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("is_baseline", sa.Boolean(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("body", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -320,24 +321,6 @@ def upgrade() -> None:
         sa.UniqueConstraint("run_id", name=op.f("uq_monitor_checks_run_id")),
     )
     op.create_table(
-        "monitor_deliveries",
-        sa.Column("monitor", sa.Text(), nullable=False),
-        sa.Column("notice_id", sa.Text(), nullable=False),
-        sa.Column("number", sa.Integer(), nullable=False),
-        sa.Column("target", sa.JSON(), nullable=False),
-        sa.Column("state", sa.Text(), nullable=False),
-        sa.Column("cause", sa.Text(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["monitor"],
-            ["monitors.key"],
-            name=op.f("fk_monitor_deliveries_monitor"),
-            ondelete="CASCADE",
-        ),
-        sa.PrimaryKeyConstraint(
-            "monitor", "notice_id", "number", name=op.f("pk_monitor_deliveries")
-        ),
-    )
-    op.create_table(
         "monitor_listings",
         sa.Column("monitor", sa.Text(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
@@ -346,6 +329,8 @@ def upgrade() -> None:
         sa.Column("backend", sa.Text(), nullable=False),
         sa.Column("conditions", sa.JSON(), nullable=False),
         sa.Column("tried_in", sa.Integer(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["monitor"],
             ["monitors.key"],
@@ -356,8 +341,8 @@ def upgrade() -> None:
     )
     op.create_table(
         "monitor_notices",
-        sa.Column("monitor", sa.Text(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("monitor", sa.Text(), nullable=False),
         sa.Column("due_at", sa.DateTime(), nullable=False),
         sa.Column("body", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -366,8 +351,11 @@ def upgrade() -> None:
             name=op.f("fk_monitor_notices_monitor"),
             ondelete="CASCADE",
         ),
-        sa.PrimaryKeyConstraint("monitor", "id", name=op.f("pk_monitor_notices")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_monitor_notices")),
     )
+    with op.batch_alter_table("monitor_notices", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_monitor_notices_monitor"), ["monitor"], unique=False)
+
     op.create_table(
         "monitor_sources",
         sa.Column("monitor", sa.Text(), nullable=False),
@@ -376,11 +364,13 @@ def upgrade() -> None:
         sa.Column("snapshot_id", sa.String(length=32), nullable=True),
         sa.Column("facts", sa.JSON(), nullable=False),
         sa.Column("listed_id", sa.String(length=32), nullable=True),
-        sa.Column("hit", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("hits", sa.JSON(), nullable=False),
         sa.Column("polled", sa.Boolean(), nullable=False),
         sa.Column("due", sa.Boolean(), nullable=False),
-        sa.Column("tried_in", sa.Integer(), nullable=False),
         sa.Column("seen_at", sa.DateTime(), nullable=True),
+        sa.Column("tried_in", sa.Integer(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["listed_id"], ["snapshots.id"], name=op.f("fk_monitor_sources_listed_id")
         ),
@@ -611,3 +601,19 @@ def upgrade() -> None:
             ["not_before", "memory"],
             unique=False,
         )
+
+    op.create_table(
+        "monitor_deliveries",
+        sa.Column("notice_id", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("target", sa.JSON(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["notice_id"],
+            ["monitor_notices.id"],
+            name=op.f("fk_monitor_deliveries_notice_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("notice_id", "number", name=op.f("pk_monitor_deliveries")),
+    )

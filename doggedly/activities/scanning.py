@@ -1,0 +1,90 @@
+"""Finds what a check should look at: new hits, and new or changed files and feed entries."""
+
+import asyncio
+from collections.abc import Sequence
+from urllib.parse import unquote
+
+from sqlalchemy import Connection
+
+from doggedly.activities.lifecycle import corpus_of
+from doggedly.activities.services import Services
+from doggedly.core.errors import DoggedlyError
+from doggedly.core.goal import is_url
+from doggedly.core.monitor_steps import Agenda, AgendaStep, ScanStep
+from doggedly.core.steps import Result
+from doggedly.core.urls import canonical_url
+from doggedly.memory import watched
+from doggedly.memory.hits import hits_for
+from doggedly.memory.library import Corpus
+from doggedly.memory.runs import load_goal
+from doggedly.memory.watched import Place, Watched
+from doggedly.tools.search.feed_sources import index_feed
+
+
+async def agenda(services: Services, step: AgendaStep) -> Agenda:
+    return await services.database.ask(watched.load_agenda, step.run_id, step.most_sources)
+
+
+async def scan(services: Services, step: ScanStep) -> Result:
+    database, listing = services.database, step.listing
+    place = await database.ask(watched.place_of, step.run_id)
+    cause, conditions = step.cause, None
+    try:
+        if listing.kind == "search":
+            await database.change(_take_hits, place, step)
+        elif listing.kind == "feed":
+            conditions = await _scan_feed(services, place, step)
+        else:
+            await _scan_files(services, place, step)
+    except DoggedlyError as error:
+        cause = error.cause
+    gap = cause and f"Could not check {step.target[:200]}: {cause}"
+    await database.change(watched.note_scan, place, listing, gap, conditions)
+    return Result(note=cause or "scanned")
+
+
+async def _scan_feed(services: Services, place: Place, step: ScanStep) -> dict[str, str]:
+    """An entry that has dropped off the feed's end is not withdrawn."""
+    database = services.database
+    conditions = await database.ask(watched.feed_conditions, place.monitor, step.listing)
+    feed, conditions = await services.fetcher.download(step.listing.target, conditions)
+    if not feed.not_modified:
+        corpus = await asyncio.to_thread(index_feed, database, feed.data, feed.url)
+        await database.change(_take_entries, place, corpus, False)
+    return conditions
+
+
+async def _scan_files(services: Services, place: Place, step: ScanStep) -> None:
+    goal = await services.database.ask(load_goal, step.run_id)
+    paths = [source for source in goal.sources if not is_url(source)]
+    corpus = await asyncio.to_thread(corpus_of, services, paths)
+    await services.database.change(_take_entries, place, corpus, True)
+
+
+def _take_hits(connection: Connection, place: Place, step: ScanStep) -> None:
+    for url in step.urls:
+        hits = hits_for(connection, step.run_id, url)
+        names = [canonical_url(url), *(name for hit in hits for name in hit.identities)]
+        if not watched.any_known(connection, place.monitor, names):
+            watched.add_watched(connection, place.monitor, [Watched.at(url, hits=hits, due=True)])
+
+
+def _take_entries(connection: Connection, place: Place, corpus: Corpus, are_files: bool) -> None:
+    known, new = watched.listed_now(connection, place.monitor), []
+    for url, snapshot_id in watched.entries_of(connection, corpus.id).items():
+        id = canonical_url(url)
+        if id not in known:
+            new.append(Watched.at(url, listed_id=snapshot_id, due=True))
+        elif known.pop(id)[1] != snapshot_id:
+            watched.relist(connection, place.monitor, id, snapshot_id)
+    watched.add_watched(connection, place.monitor, new)
+    for id, (url, listed_id) in known.items() if are_files else ():
+        if listed_id and _is_deleted(url, corpus.skipped):
+            watched.relist(connection, place.monitor, id, None)
+
+
+def _is_deleted(url: str, skipped: Sequence[str]) -> bool:
+    """A file that cannot be read just now is not, and neither is an entry of a feed file."""
+    path = f"{unquote(url)}/"
+    unreadable = any(f"/{each.partition(': ')[0]}/" in path for each in skipped)
+    return url.startswith("file:") and "#" not in url and not unreadable
