@@ -16,7 +16,6 @@ from doggedly.core.monitor_options import (
 )
 from doggedly.core.report import Report
 from doggedly.core.status import Problem
-from doggedly.delivery.targets import shown
 from doggedly.link import Link
 from doggedly.memory import monitors, runs
 from doggedly.memory.database import Database
@@ -207,7 +206,7 @@ class Monitors:
             spent_this_month_usd=await ask(monitors.spent_this_month, terms, datetime.now(UTC)),
             threshold=terms.threshold,
             digest=terms.digest,
-            targets=tuple(map(shown, terms.targets)),
+            targets=tuple(map(str, terms.targets)),
             latest_check=await self._latest(terms),
             deliveries=tuple(await ask(load_deliveries, terms.key, _RECENT_DELIVERIES)),
         )

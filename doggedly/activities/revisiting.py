@@ -70,7 +70,7 @@ async def compare(services: Services, step: CompareStep) -> Result:
     if source.tried_in == place.number:
         return Result(note="compared already")
     new = await database.ask(load_snapshot, step.snapshot_id)
-    before, aims = old and old.document, aims_of(spec, step.brief)
+    before, aims = old.document if old else None, aims_of(spec, step.brief)
     edit = await asyncio.to_thread(edit_between, before, source.facts, new.document)
     if step.use_model and await asyncio.to_thread(bears_on, new.document, edit, aims):
         report = await database.ask(checks.current_report, step.run_id)

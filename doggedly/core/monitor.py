@@ -8,6 +8,7 @@ from pydantic import Field
 from doggedly.core.goal import Goal
 from doggedly.core.report import ReportFact, Usage
 from doggedly.core.status import Problem
+from doggedly.core.urls import host_of
 from doggedly.core.value import Value
 
 SCHEMA_VERSION = 1
@@ -76,6 +77,20 @@ class Target(Value):
     kind: TargetKind
     address: str = Field(repr=False)
     secret: str = Field(default="", repr=False)
+
+    def __str__(self) -> str:
+        """A name without secrets. Two webhooks on one host have the same name."""
+        match self.kind:
+            case "webhook":
+                return f"webhook to {host_of(self.address)}"
+            case "slack":
+                return f"Slack webhook to {host_of(self.address)}"
+            case "email":
+                return f"e-mail to {self.address}"
+            case "markdown":
+                return f"Markdown in {self.address}"
+            case "atom":
+                return f"Atom feed {self.address}"
 
 
 class Terms(Value):

@@ -6,7 +6,6 @@ from pathlib import Path
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitor import Notice, Target
 from doggedly.delivery import atom, files, mail, slack, webhook
-from doggedly.delivery.targets import shown
 from doggedly.settings import Settings
 from doggedly.tools.web.addresses import AddressPolicy, GuardedTransport
 
@@ -28,10 +27,10 @@ class Courier:
                 error.kind, error.cause, error.fix, retry_after=error.retry_after
             )
         except TimeoutError:
-            cause = f"The {shown(target)} took more than {DEADLINE_SECONDS:g} seconds."
+            cause = f"The {target} took more than {DEADLINE_SECONDS:g} seconds."
             failure = DoggedlyError(ErrorKind.UNAVAILABLE, cause)
         except Exception as error:  # noqa: BLE001
-            cause = f"The {shown(target)} failed with {type(error).__name__}."
+            cause = f"The {target} failed with {type(error).__name__}."
             failure = DoggedlyError(ErrorKind.INTERNAL, cause, "Please report this.")
         # Raised out here to have no chain: a library's error may quote an address or a password,
         # and Temporal keeps every link in its history.

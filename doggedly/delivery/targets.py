@@ -1,4 +1,4 @@
-"""Reads a target from what a user typed, checks it without sending, and names it."""
+"""Reads a target from what a user typed, and checks it without sending."""
 
 import base64
 import re
@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitor import Target, TargetKind
-from doggedly.core.urls import host_of, is_web_url
+from doggedly.core.urls import is_web_url
 
 if TYPE_CHECKING:
     from doggedly.settings import Settings
@@ -58,21 +58,6 @@ async def require_usable(settings: "Settings", target: Target) -> None:
             files.require_writable(Path(target.address).resolve().parent)
             with files.explained(Path(target.address)):
                 atom.read_feed(Path(target.address))
-
-
-def shown(target: Target) -> str:
-    """A name without secrets. Two webhooks on one host have the same name."""
-    match target.kind:
-        case "webhook":
-            return f"webhook to {host_of(target.address)}"
-        case "slack":
-            return f"Slack webhook to {host_of(target.address)}"
-        case "email":
-            return f"e-mail to {target.address}"
-        case "markdown":
-            return f"Markdown in {target.address}"
-        case "atom":
-            return f"Atom feed {target.address}"
 
 
 def new_secret() -> str:

@@ -11,7 +11,7 @@ import httpx
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitor import Target
 from doggedly.core.urls import host_of
-from doggedly.delivery.targets import shown, signing_key
+from doggedly.delivery.targets import signing_key
 from doggedly.settings import Settings
 from doggedly.tools.web.addresses import AddressPolicy, GuardedTransport
 from doggedly.tools.web.protocol import failure_kind, retry_after, user_agent
@@ -61,7 +61,7 @@ def _url(target: Target) -> httpx.URL:
     try:
         return httpx.URL(target.address)
     except (httpx.InvalidURL, ValueError):
-        cause = f"The {shown(target)} has an address that is not valid."
+        cause = f"The {target} has an address that is not valid."
     raise DoggedlyError(ErrorKind.USAGE, cause, "Copy it again.")
 
 
@@ -70,9 +70,9 @@ def _unreachable(target: Target, error: BaseException) -> DoggedlyError:
     while link and not isinstance(link, ssl.SSLCertVerificationError):
         link = link.__cause__ or link.__context__
     if link:
-        cause = f"The {shown(target)} has a certificate that is not trusted."
+        cause = f"The {target} has a certificate that is not trusted."
         return DoggedlyError(ErrorKind.REJECTED, cause, "Renew it, or set SSL_CERT_FILE.")
-    cause = f"The {shown(target)} could not be reached ({type(error).__name__})."
+    cause = f"The {target} could not be reached ({type(error).__name__})."
     return DoggedlyError(ErrorKind.UNAVAILABLE, cause, "Check that the receiver is running.")
 
 
@@ -84,5 +84,5 @@ def _refusal(target: Target, response: httpx.Response) -> DoggedlyError:
         fix = "Check its address and secret."
     else:
         fix = ""
-    cause = f"The {shown(target)} answered HTTP {status}."
+    cause = f"The {target} answered HTTP {status}."
     return DoggedlyError(kind, cause, fix, retry_after=retry_after(response))

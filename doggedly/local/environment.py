@@ -40,6 +40,9 @@ def inheritance(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str
             if all(new[name] == old.get(name) for name in addresses if name in new):
                 names = (key, *addresses)
                 inherited |= {name: old[name] for name in names if name in old and name not in new}
+    if "SMTP_URL" not in new:  # it holds the password
+        mail = ("SMTP_URL", "SMTP_FROM")
+        inherited |= {name: old[name] for name in mail if name in old and name not in new}
     return inherited
 
 

@@ -148,9 +148,8 @@ def feed_conditions(connection: Connection, monitor: str, listing: Listing) -> d
 def entries_of(connection: Connection, corpus_id: str) -> dict[str, str]:
     """The id of the snapshot at each address."""
     query = select(members.c.url, documents.c.snapshot_id).join(documents)
-    return {
-        url: id for url, id in connection.execute(query.where(members.c.corpus_id == corpus_id))
-    }
+    rows = connection.execute(query.where(members.c.corpus_id == corpus_id))
+    return {row.url: row.snapshot_id for row in rows}
 
 
 def listed_now(connection: Connection, monitor: str) -> dict[str, tuple[str, str | None]]:

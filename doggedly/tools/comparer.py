@@ -131,7 +131,9 @@ def _with_fates(case: Case, page: Page, fates: Sequence[Fate], aims: Sequence[st
         else:
             unjudged.append(fact)
     if unjudged:
-        ruled = judge(case.old, document, Edit([], unjudged, case.edit.fresh), aims)
+        ruled = judge(
+            case.old, document, Edit(kept=[], disturbed=unjudged, fresh=case.edit.fresh), aims
+        )
         added = [shift.after for shift in ruled.shifts if shift.kind == "new"]
         outcome.facts.extend(fact for fact in ruled.facts if fact not in added)
         outcome.shifts.extend(shift for shift in ruled.shifts if shift.kind != "new")

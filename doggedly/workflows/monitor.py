@@ -1,4 +1,4 @@
-"""The `Monitor` workflow, which a schedule starts for each check, and the `Delivery` of a notice."""
+"""The `Monitor` workflow, which a schedule starts for each check, and a notice's `Delivery`."""
 
 import asyncio
 from contextlib import suppress

@@ -1,7 +1,7 @@
 import pytest
 
 from doggedly.core.errors import DoggedlyError
-from doggedly.delivery.targets import new_secret, parse_target, require_usable, shown, signing_key
+from doggedly.delivery.targets import new_secret, parse_target, require_usable, signing_key
 from doggedly.settings import Settings
 from tests.standins.receivers import WebhookReceiver
 
@@ -29,7 +29,7 @@ def test_a_bad_target_is_a_usage_error_without_secrets(given):
 
 def test_a_webhook_is_shown_by_its_host_alone():
     target = parse_target("webhook", "https://me:hush@example.com/hush?hush", new_secret())
-    assert shown(target) == "webhook to example.com"
+    assert str(target) == "webhook to example.com"
     assert len(signing_key(target.secret)) == 32
 
 

@@ -9,7 +9,7 @@ from temporalio.service import RPCError
 
 from doggedly.client import Client
 from doggedly.connection import connect
-from doggedly.memory import evidence, statuses
+from doggedly.memory import evidence, monitors, statuses
 from doggedly.memory.database import Database
 from doggedly.settings import Settings
 from doggedly.worker import running_worker
@@ -63,6 +63,8 @@ class Lab:
     async def __aexit__(self, *_):
         """Every lab polls one task queue, so an open run would go to the next one's worker."""
         async with self._resources:
+            for terms in await self.database.ask(monitors.all_terms):
+                await self.client.monitors.remove(terms.name)
             for run_id in await self.database.ask(statuses.latest_run_ids, 1000):
                 with suppress(RPCError):
                     await self.temporal.get_workflow_handle(run_id).terminate()

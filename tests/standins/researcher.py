@@ -18,6 +18,7 @@ _STEPS = {
     "Passage": "section",
     "Rulings": "check",
     "Duplicates": "consolidate",
+    "Changes": "compare",
 }
 
 
@@ -101,6 +102,18 @@ def _analyze(call):
     }
 
 
+def _compare(call):
+    """A watched fact is revised if a sentence is much like it, and else withdrawn."""
+    sentences, fates = sentences_in(call), []
+    for number, claim in re.findall(r"^Watched (\d+): (.+)", call.user, re.MULTILINE):
+        fate = {"number": int(number), "verdict": "withdrawn"}
+        for at, text in sentences.items():
+            if _shared(text, claim) >= 4:
+                fate |= {"verdict": "revised", "first": at, "last": at, "claim": text}
+        fates.append(fate)
+    return {"watched": fates, "new": _analyze(call)["facts"]}
+
+
 def _synthesize(call):
     facts = facts_in(call)
     best = _closest(facts, _question(call))
@@ -158,5 +171,6 @@ _SENSIBLE = {
     "synthesize": _synthesize,
     "section": _section,
     "check": _check,
+    "compare": _compare,
     "consolidate": lambda _: {"same": []},
 }
