@@ -182,6 +182,9 @@ class Client:
             cause, fix = f"has no version {version}", f"The latest is {latest.version}."
         elif status.problem and not status.is_open:
             cause, fix = f"failed: {status.problem.cause.rstrip('.')}", status.problem.fix
+        elif status.state == "finished":
+            cause = "is a monitor's check that found no change, so it wrote no report"
+            fix = "See the current one with `doggedly monitor show NAME --report`."
         else:
             cause, fix = "has no report yet", f"Wait for it with `doggedly watch {id}`."
         raise DoggedlyError(ErrorKind.NOT_FOUND, f"The run {id} {cause}.", fix)

@@ -136,7 +136,7 @@ async def _read_again(services: Services, spec: RunSpec, source: Watched) -> tup
 
 
 async def _is_mirror(services: Services, place: Place, source: Watched, new: Snapshot) -> bool:
-    """A file that was moved is no mirror: its first copy is about to be withdrawn."""
+    """A file is never a mirror: it may have been moved and edited."""
 
     def known(connection: Connection) -> list[Snapshot]:
         others = (each for each in watched.with_facts(connection, place.monitor) if not each.due)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from urllib.parse import unquote
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from doggedly.activities.lifecycle import corpus_of
 from doggedly.activities.services import Services
@@ -17,6 +17,7 @@ from doggedly.memory import watched
 from doggedly.memory.hits import hits_for
 from doggedly.memory.library import Corpus
 from doggedly.memory.runs import load_goal
+from doggedly.memory.tables import snapshots
 from doggedly.memory.watched import Place, Watched
 from doggedly.tools.search.feed_sources import index_feed
 
@@ -77,10 +78,20 @@ def _take_entries(connection: Connection, place: Place, corpus: Corpus, are_file
             new.append(Watched.at(url, listed_id=snapshot_id, due=True))
         elif known.pop(id)[1] != snapshot_id:
             watched.relist(connection, place.monitor, id, snapshot_id)
-    watched.add_watched(connection, place.monitor, new)
+    arrived = None
     for id, (url, listed_id) in known.items() if are_files else ():
         if listed_id and _is_deleted(url, corpus.skipped):
-            watched.relist(connection, place.monitor, id, None)
+            if arrived is None:
+                arrived = {_hash(connection, each.listed_id): each for each in new}
+            if moved := arrived.pop(_hash(connection, listed_id), None):
+                watched.move(connection, place.monitor, id, moved)
+            else:
+                watched.relist(connection, place.monitor, id, None)
+    watched.add_watched(connection, place.monitor, new)
+
+
+def _hash(connection: Connection, snapshot_id: str | None) -> str | None:
+    return connection.scalar(select(snapshots.c.sha256).filter_by(id=snapshot_id))
 
 
 def _is_deleted(url: str, skipped: Sequence[str]) -> bool:

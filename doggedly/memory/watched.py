@@ -163,6 +163,15 @@ def relist(connection: Connection, monitor: str, id: str, listed_id: str | None)
     connection.execute(this.values(listed_id=listed_id, due=True))
 
 
+def move(connection: Connection, monitor: str, id: str, to: Watched) -> None:
+    """A file with another name and the same text keeps its facts."""
+    source = load_watched(connection, monitor, id)
+    is_current = source.snapshot_id == source.listed_id
+    values = to.model_dump(include={"id", "url", "listed_id"})
+    values |= {"snapshot_id": to.listed_id} if is_current else {}
+    connection.execute(update(watched).filter_by(monitor=monitor, id=id).values(values))
+
+
 def load_coverage(connection: Connection, place: Place) -> tuple[Coverage, list[str]]:
     """With a gap for each thing that was down."""
     tried = [

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
+from structlog.testing import capture_logs
 from temporalio.client import (
     ScheduleIntervalSpec,
     ScheduleOverlapPolicy,
@@ -45,7 +46,8 @@ def cli(lab, monkeypatch, capsys):
 
     async def run(*arguments):
         capsys.readouterr()
-        code = await asyncio.to_thread(main, ["monitor", *map(str, arguments)])
+        with capture_logs():  # the lab's worker would log to stdout
+            code = await asyncio.to_thread(main, ["monitor", *map(str, arguments)])
         out, err = capsys.readouterr()
         return SimpleNamespace(code=code, out=out, err=err)
 

@@ -17,6 +17,7 @@ from temporalio.worker import Replayer
 from doggedly.worker import RUNNER, WORKFLOWS
 from doggedly.workflows import loop
 from tests.research.pages import QUESTION
+from tests.research.watching import REVISED, Watch
 from tests.standins.models import Fault
 
 HISTORIES = Path(__file__).parent / "histories"
@@ -61,7 +62,25 @@ async def given_more_money(lab):
     return run_id
 
 
-SCENARIOS = [with_a_model, extractive, failing_model, steered, cancelled, given_more_money]
+async def later_check(lab):
+    watch = Watch(lab)
+    await watch.begin(markdown="changes")
+    watch.publish(REVISED)
+    return (await watch.check()).id
+
+
+async def monitor(lab):
+    return (await lab.temporal.get_workflow_handle(await later_check(lab)).describe()).parent_id
+
+
+async def delivery(lab):
+    return f"delivery-{await later_check(lab)}"
+
+
+SCENARIOS = [
+    *(with_a_model, extractive, failing_model, steered, cancelled, given_more_money),
+    *(later_check, monitor, delivery),
+]
 
 
 def recorded(path):
@@ -87,7 +106,6 @@ if os.environ.get("RECORD_HISTORIES"):
         if path.exists():
             pytest.skip("already recorded")
         run_id = await scenario(lab)
-        await lab.result(run_id)
         history = WorkflowHistory(run_id, await lab.history(run_id))
         await replay(history)
         # Identities and stack traces hold the names of a machine and its folders.
