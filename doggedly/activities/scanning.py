@@ -1,21 +1,23 @@
 """Finds what a check should look at: new hits, and new or changed files and feed entries."""
 
 import asyncio
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
 from urllib.parse import unquote
 
 from sqlalchemy import Connection, select
 
 from doggedly.activities.lifecycle import corpus_of
 from doggedly.activities.services import Services
-from doggedly.core.errors import DoggedlyError
+from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import is_url
 from doggedly.core.monitor_steps import Agenda, AgendaStep, ScanStep
 from doggedly.core.steps import Result
 from doggedly.core.urls import canonical_url
 from doggedly.memory import watched
 from doggedly.memory.hits import hits_for
-from doggedly.memory.library import Corpus
 from doggedly.memory.runs import load_goal
 from doggedly.memory.tables import snapshots
 from doggedly.memory.watched import Place, Watched
@@ -51,15 +53,42 @@ async def _scan_feed(services: Services, place: Place, step: ScanStep) -> dict[s
     feed, conditions = await services.fetcher.download(step.listing.target, conditions)
     if not feed.not_modified:
         corpus = await asyncio.to_thread(index_feed, database, feed.data, feed.url)
-        await database.change(_take_entries, place, corpus, False)
+        entries = await database.ask(watched.entries_of, corpus.id)
+        await database.change(_take_entries, place, entries, lambda url: False)
     return conditions
 
 
 async def _scan_files(services: Services, place: Place, step: ScanStep) -> None:
-    goal = await services.database.ask(load_goal, step.run_id)
+    """A source that is missing does not keep the others from being checked."""
+    database = services.database
+    goal = await database.ask(load_goal, step.run_id)
     paths = [source for source in goal.sources if not is_url(source)]
-    corpus = await asyncio.to_thread(corpus_of, services, paths)
-    await services.database.change(_take_entries, place, corpus, True)
+    missing: Sequence[str] = ()
+    down: Sequence[Path] = ()
+    if services.reads_local_files:
+        known = await database.ask(watched.listed_now, place.monitor)
+        urls = {url for url, _ in known.values()}
+        missing, down = await asyncio.to_thread(_missing_and_down, paths, urls)
+    entries: Mapping[str, str] = {}
+    skipped: Sequence[str] = ()
+    if present := [path for path in paths if path not in missing]:
+        corpus = await asyncio.to_thread(corpus_of, services, present)
+        entries, skipped = await database.ask(watched.entries_of, corpus.id), corpus.skipped
+    is_deleted = partial(_is_deleted, skipped=skipped, down=down)
+    await database.change(_take_entries, place, entries, is_deleted)
+    if down:
+        raise DoggedlyError(ErrorKind.UNAVAILABLE, f"The source {down[0]} cannot be found.")
+
+
+def _missing_and_down(paths: Sequence[str], known: set[str]) -> tuple[list[str], list[Path]]:
+    """A file that has left its folder was deleted. A whole folder may only be unmounted."""
+    missing = [path for path in paths if not os.access(path, os.F_OK)]
+    down = [
+        path
+        for path in map(Path, map(os.path.realpath, missing))
+        if path.as_uri() not in known or not os.access(path.parent, os.X_OK)
+    ]
+    return missing, down
 
 
 def _take_hits(connection: Connection, place: Place, step: ScanStep) -> None:
@@ -70,17 +99,22 @@ def _take_hits(connection: Connection, place: Place, step: ScanStep) -> None:
             watched.add_watched(connection, place.monitor, [Watched.at(url, hits=hits, due=True)])
 
 
-def _take_entries(connection: Connection, place: Place, corpus: Corpus, are_files: bool) -> None:
+def _take_entries(
+    connection: Connection,
+    place: Place,
+    entries: Mapping[str, str],
+    is_deleted: Callable[[str], bool],
+) -> None:
     known, new = watched.listed_now(connection, place.monitor), []
-    for url, snapshot_id in watched.entries_of(connection, corpus.id).items():
+    for url, snapshot_id in entries.items():
         id = canonical_url(url)
         if id not in known:
             new.append(Watched.at(url, listed_id=snapshot_id, due=True))
         elif known.pop(id)[1] != snapshot_id:
             watched.relist(connection, place.monitor, id, snapshot_id)
     arrived = None
-    for id, (url, listed_id) in known.items() if are_files else ():
-        if listed_id and _is_deleted(url, corpus.skipped):
+    for id, (url, listed_id) in known.items():
+        if listed_id and is_deleted(url):
             if arrived is None:
                 arrived = {_hash(connection, each.listed_id): each for each in new}
             if moved := arrived.pop(_hash(connection, listed_id), None):
@@ -91,11 +125,13 @@ def _take_entries(connection: Connection, place: Place, corpus: Corpus, are_file
 
 
 def _hash(connection: Connection, snapshot_id: str | None) -> str | None:
-    return connection.scalar(select(snapshots.c.sha256).filter_by(id=snapshot_id))
+    sha256: str | None = connection.scalar(select(snapshots.c.sha256).filter_by(id=snapshot_id))
+    return sha256
 
 
-def _is_deleted(url: str, skipped: Sequence[str]) -> bool:
+def _is_deleted(url: str, skipped: Sequence[str], down: Sequence[Path]) -> bool:
     """A file that cannot be read just now is not, and neither is an entry of a feed file."""
     path = f"{unquote(url)}/"
     unreadable = any(f"/{each.partition(': ')[0]}/" in path for each in skipped)
+    unreadable |= any(f"{url}/".startswith(f"{each.as_uri()}/") for each in down)
     return url.startswith("file:") and "#" not in url and not unreadable

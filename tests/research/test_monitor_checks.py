@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from doggedly.client import ErrorKind
+from doggedly.worker import running_worker
 from tests.research.pages import ANSWER, PAGES, write_folder
 from tests.research.watching import REVISED, Watch, eventually, told
 from tests.standins.models import Fault
@@ -71,6 +72,28 @@ async def test_a_moved_file_is_no_change_and_a_deleted_one_a_withdrawal(watch, t
     assert told(await watch.check()) == []
     (notes / "moved.md").unlink()
     assert told(await watch.check())[0] == ("withdrawn", ANSWER, None)
+
+
+async def test_a_missing_source_does_not_hide_the_others(lab, watch, tmp_path):
+    named, drive = tmp_path / "output.md", tmp_path / "drive"
+    drive.mkdir()
+    named.write_text(ANSWER)
+    (drive / "news.md").write_text(NEWS)
+    await watch.begin(EXTRACTIVE | {"sources": [str(named), str(drive)]})
+    named.unlink()
+    drive.rename(tmp_path / "unmounted")
+
+    async def checked():
+        [latest] = await watch.monitors.checks(watch.name, 1)
+        return latest.number == 2 and latest.state != "running"
+
+    await lab.stop_worker()
+    async with running_worker(lab.settings, lab.temporal, reads_local_files=True):
+        await lab.temporal.get_schedule_handle(f"monitor-{watch.name}").trigger()
+        await eventually(checked)
+    check = await watch.monitors.check(watch.name, 2)
+    assert told(check) == [("withdrawn", ANSWER, None)]
+    assert check.coverage.down == 1 and str(drive) in check.gaps[0]
 
 
 async def test_a_feeds_new_entry_is_news_and_one_that_drops_off_is_not_withdrawn(lab, watch):
