@@ -32,9 +32,10 @@ def post(connection: Connection, terms: Terms, check: Check, now: datetime) -> N
     if changes := worth_telling(check, terms.threshold):
         told = check.model_copy(update={"changes": changes})
         if terms.digest:
-            due = next_digest(terms, now)
-            id = f"{terms.name}-{terms.key}-{due:%Y-%m-%d}"
-            _put(connection, terms, notice(id, "digest", due.astimezone(UTC), told))
+            # With the time, or after a change of zone it could name a digest that has gone out.
+            due = next_digest(terms, now).astimezone(UTC)
+            id = f"{terms.name}-{terms.key}-{due:%Y-%m-%d-%H%M}"
+            _put(connection, terms, notice(id, "digest", due, told))
         else:
             _put(connection, terms, notice(check.id, "changes", now, told))
     if failed := failures_to_tell(load_checks(connection, terms.key, FAILURES_BEFORE_TELLING + 1)):
