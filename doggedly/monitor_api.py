@@ -19,7 +19,7 @@ from doggedly.core.status import Problem
 from doggedly.link import Link
 from doggedly.memory import monitors, runs
 from doggedly.memory.database import Database
-from doggedly.memory.notices import load_deliveries
+from doggedly.memory.notices import load_deliveries, unsent_parcels
 from doggedly.memory.reports import load_report
 from doggedly.monitor_terms import GoalLike
 from doggedly.schedules import MonitorSchedule
@@ -150,13 +150,16 @@ class Monitors:
         return await self._view(terms)
 
     async def remove(self, name: str) -> None:
-        """Ends a check under way. The reports of its checks stay, as runs."""
+        """Ends a check under way, and what is unsent. The reports of its checks stay, as runs."""
         terms = await self._terms(name)
         await (await self._schedule(name)).delete()
         if (check := await self._latest(terms)) and check.state == "running":
             await self._link.terminate(check.id)
             problem = Problem(kind=ErrorKind.NOT_FOUND, cause="Its monitor was removed.", fix="")
             await self._database.change(runs.abandon_run, check.id, problem)
+        # A digest's delivery would sleep on, and keep the embedded stack up, for as long as a week.
+        for parcel in await self._database.ask(unsent_parcels, terms.key):
+            await self._link.terminate(parcel.workflow_id)
         await self._database.change(monitors.remove_monitor, name)
 
     async def list(self) -> Sequence[Monitor]:

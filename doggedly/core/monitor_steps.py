@@ -43,6 +43,10 @@ class Parcel(Value):
     due_at: datetime
     targets: tuple[int, ...]
 
+    @property
+    def workflow_id(self) -> str:
+        return f"delivery-{self.notice_id}"
+
 
 class CheckClosed(Result):
     """`note` says how the check ended."""

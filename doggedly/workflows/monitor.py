@@ -97,7 +97,7 @@ async def _dispatch(parcel: Parcel) -> None:
         await workflow.start_child_workflow(
             "Delivery",
             parcel,
-            id=f"delivery-{parcel.notice_id}",
+            id=parcel.workflow_id,
             parent_close_policy=workflow.ParentClosePolicy.ABANDON,
             task_timeout=WORKFLOW_TASK_TIMEOUT,
         )

@@ -88,3 +88,20 @@ async def test_a_digest_gathers_the_changes_that_reach_the_threshold(lab, monkey
             await lab.temporal.execute_workflow("Delivery", parcel, id=id, task_queue="doggedly")
     [post] = hook.accepted
     assert [check["number"] for check in post.json()["checks"]] == [2, 4]
+
+
+async def test_removing_a_monitor_ends_the_wait_for_its_digest(lab, tmp_path):
+    watch = Watch(lab)
+    await watch.begin(EXTRACTIVE, markdown=str(tmp_path), digest="weekly")
+    watch.publish(REVISED)
+    await watch.check()
+    [waiting] = (await watch.monitors.get(watch.name)).deliveries
+    query = f"WorkflowId = 'delivery-{waiting.notice_id}'"
+
+    async def started():
+        return (await lab.temporal.count_workflows(query)).count
+
+    await eventually(started)
+    await watch.monitors.remove(watch.name)
+    delivery = await lab.temporal.get_workflow_handle(f"delivery-{waiting.notice_id}").describe()
+    assert delivery.status.name == "TERMINATED"
