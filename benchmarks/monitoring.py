@@ -37,6 +37,7 @@ class Product:
 
     async def baseline(self) -> list[tuple[str, str]]:
         goal = {"question": self.topic.question, "model": "none", "no_memory": True}
+        goal["search"] = ["tavily"]  # the offline web, and no real one
         await self.client.monitors.add(self.name, goal, every="30d")
         check = await self.client.monitors.run(self.name)
         report = await self.client.report(check.report_id)
@@ -97,8 +98,12 @@ def score(changes: list[Change], truths: list[Truth], every: list[Truth], tally:
         tally.update({("made", truth.kind): 1, ("found", truth.kind): truth.kind in kinds})
         if truth.kind not in kinds:
             print("missed:", truth, "told as", kinds, file=sys.stderr)
+    told = set()
     for change in changes:
-        real = any(tells(change, truth) for truth in every)
+        # To tell of one change twice is a false alarm.
+        quotes = tuple(side and side.quote for side in (change.before, change.after))
+        real = quotes not in told and any(tells(change, truth) for truth in every)
+        told.add(quotes)
         tally.update({("reported", change.kind): 1, ("real", change.kind): real})
         if not real:
             sides = [s and (page_id_of(s.url), s.quote) for s in (change.before, change.after)]
@@ -133,7 +138,7 @@ async def main(seed: int, count: int, folders: list[Path], rules: bool) -> None:
         else:
             home = {"DOGGEDLY_HOME": stack.enter_context(tempfile.TemporaryDirectory())}
             settings = web.settings(Settings.from_variables(os.environ | home))
-            stack.callback(stop_stack, settings)
+            stack.push_async_callback(asyncio.to_thread, stop_stack, settings)
             client = await stack.enter_async_context(Client(settings))
             monitors = [Product(client, f"topic-{n}", topic) for n, topic in enumerate(topics)]
         for monitor in monitors:

@@ -1,10 +1,11 @@
-"""The edits of the monitoring benchmark. None uses a rule or a word list of the product.
+"""The edits of the monitoring benchmark. They import no rule or word list of the product.
 
 Each takes a sentence and gives another, or the same if it does not apply.
 """
 
 import re
 from random import Random
+from textwrap import shorten
 
 
 def _pairs(listed: str) -> dict[str, str]:
@@ -31,7 +32,11 @@ ANTONYMS = _pairs(
     first=last, north=south, eastern=western, most=least, before=after, common=uncommon, high=low,
     successful=unsuccessful, effective=ineffective, positive=negative, severe=mild, public=private,
     oldest=youngest, likely=unlikely, major=minor, active=inactive, popular=unpopular,
-    accepted=rejected, included=excluded, similar=different, known=unknown, joined=left"""
+    accepted=rejected, included=excluded, similar=different, known=unknown, joined=left,
+    married=divorced, professional=amateur, urban=rural, acute=chronic, domestic=foreign,
+    male=female, natural=artificial, ancient=modern, temporary=permanent, simple=complex,
+    confirmed=refuted, required=optional, sensitive=resistant, local=global, praised=criticised,
+    symptomatic=asymptomatic, specific=general, fictional=real, useful=useless, easy=difficult"""
 )
 MONTHS = "January February March April May June July August September October November December"
 SPELT = "zero one two three four five six seven eight nine ten eleven twelve"
@@ -46,6 +51,13 @@ ADVERTS = (
     "Hungry? Dinner at the door in {n} minutes.",
     "Get the latest on {title} in your inbox every morning.",
     "Compare {n} car insurers in one go and switch in minutes.",
+    "The {title} collector's poster is back in stock for {n} hours only.",
+    "Paid content: what {n} experts wish people knew about {title}.",
+    "Thousands have switched to a {n}-month broadband plan with no set-up fee.",
+    # The rules were not fitted to the last three adverts or the last stamp. Keep it so.
+    "A new podcast takes {n} minutes to tell the story of {title}.",
+    "Doctors are stunned by this {n}-second morning habit.",
+    "Solar panels could cut household bills by {n}% this winter.",
 )
 STAMPS = (
     "Last updated {day} {month} 2026, {hour}:{n} GMT",
@@ -55,6 +67,9 @@ STAMPS = (
     "Snapshot taken 2026-03-{day}T{hour}:{n}:00Z",
     "Served in 0.{n} seconds by node {hour}.",
     "{title}, as of {month} {day}, 2026",
+    "Fact-checked by the desk on {day} {month} 2026.",
+    "{n} people bookmarked {title} this week.",
+    "Archived copy no. {n}{day}, captured in {month} 2026.",
 )
 _MONTH = MONTHS.replace(" ", "|")
 _NUMBER = r"(?<![\w\[.,/-])\d+(?:,\d{3})*(?:\.\d+)?(?![\w\]/-]|[.,]\d)"
@@ -93,9 +108,12 @@ def synonyms(text: str, chance: Random) -> str:
 
 def clause_order(text: str, chance: Random) -> str:
     leading = r"((?:In|On|At|After|During|Since|Although|While|When|From|For|As) [^,]+), (\D.+)\."
-    if match := re.fullmatch(leading, text):
+    # If this is two sentences, a clause would move from one to the other, and change both.
+    is_one = not re.search(r"[.!?][\"”)]? +(?:[\[\]\d, ]+ )?[A-Z]", text)
+    trailing = r"(.+?),? ((?:in|on|during|since|because|after) [^,()]+)\."
+    if is_one and (match := re.fullmatch(leading, text)):
         return f"{_capital(match[2])}, {match[1][0].lower()}{match[1][1:]}."
-    if match := re.fullmatch(r"(.+?),? ((?:in|on|during|since|because|after) [^,()]+)\.", text):
+    if is_one and (match := re.fullmatch(trailing, text)):
         return f"{_capital(match[2])}, {_small(match[1])}."
     return text if text.startswith(OPENINGS) else chance.choice(OPENINGS) + _small(text)
 
@@ -131,7 +149,8 @@ def typography(text: str, _: Random) -> str:
 def filled(template: str, title: str, chance: Random) -> str:
     day, hour, n = chance.randint(10, 28), chance.randint(10, 23), chance.randint(10, 59)
     month = chance.choice(MONTHS.split())
-    return template.format(title=title[:60], day=day, hour=hour, n=n, month=month)
+    title = shorten(title, 60, placeholder="")
+    return template.format(title=title, day=day, hour=hour, n=n, month=month)
 
 
 def _swap(text: str, words: dict[str, str], chance: Random, most: int) -> str:

@@ -124,14 +124,16 @@ class Topic:
             self._due = self._due or self.chance.sample(REAL, len(REAL))
             if len(truths) < REAL_A_ROUND:
                 truths += self._change(self._due.pop(), touched)
-        done = 0
+        done: set[tuple[object, Article]] = set()
         for edit in self.chance.choices(COSMETIC, k=10 * COSMETIC_A_ROUND if self.articles else 0):
             article = self.chance.choice(list(self.articles.values()))
             if edit == "down" and any(truth.page_id == article.original.id for truth in truths):
                 continue
-            if done < COSMETIC_A_ROUND and self._touch_up(edit, article, touched):
+            # A second advert on a page would replace the first before any check saw it.
+            is_due = len(done) < COSMETIC_A_ROUND and (edit, article) not in done
+            if is_due and self._touch_up(edit, article, touched):
                 self.cosmetic[getattr(edit, "__name__", edit)] += 1
-                done += 1
+                done.add((edit, article))
         self._publish()
         return truths
 

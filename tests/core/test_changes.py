@@ -116,6 +116,7 @@ def test_a_models_claim_and_cells_last_as_long_as_they_hold():
 def test_a_moved_fact_is_kept_and_noise_is_not_fresh():
     old = page(TOLL, "Last updated 3 May 2025 at 10:15 UTC")
     noise = ["Last updated 4 May 2025 at 09:00 UTC", "1,204 views", "Advertisement"]
+    noise += ["Partner content: tours of the Arden Bridge.", "You may also like the Tay Bridge."]
     new = page(*noise, "Book your Arden Bridge tour today!", TOLL.replace(" is ", "  is "))
     edit = edit_between(old, [watch(old, TOLL)], new)
     assert (edit.disturbed, edit.fresh) == ([], [])

@@ -19,16 +19,20 @@ _STAMP_WORDS = """
 """
 _COUNTER = re.compile(
     r"\d[\d,.]*[km]? (?:page ?views?|views?|comments?|shares?|likes?|reads|replies|min(?:ute)? read"
-    r"|(?:people|users|readers|visitors) (?:are )?(?:online|reading|viewing))\b"
+    r"|(?:people|users|readers|visitors) (?:are |have )?"
+    r"(?:online|reading|viewing|(?:viewed|liked|shared|bookmarked)\b.*\bthis))\b"
     r"|\b(?:viewed|read|shared|liked) \d[\d,.]* times|\b(?:views|comments|likes|visits):? \(?\d",
     re.IGNORECASE,
 )
 _LONGEST_COUNTER = 7
 _BOILERPLATE = re.compile(
     r"^\W*(?:(?:advert(?:isement)?|ad|sponsored(?: \w+)?|promot(?:ed|ion)|related(?: \w+)?|trending"
+    r"|(?:paid|partner|branded) (?:content|post|feature)|from our (?:sponsor|partner)s?"
     r"|see also|read (?:more|next|also)|share(?: this)?)\s*(?:[:|–—-]\s|\W*$)|sponsored by\b|©)"
     r"|\ball rights reserved\b|\b(?:we|site|website) uses? cookies\b|\bour newsletter\b"
-    r"|\bclick here\b",
+    r"|\bclick here\b|\byou (?:may|might) also (?:like|enjoy)\b"
+    r"|\bfor (?:\d+ (?:hours|days)|a limited time) only\W*$|\bwhile (?:stocks|supplies) last\b"
+    r"|^(?:readers|customers|viewers) who (?:liked|read|bought|viewed)\b.* also\b",
     re.IGNORECASE,
 )
 _CALL = re.compile(
@@ -50,7 +54,7 @@ def is_noise(sentence: str, title_terms: frozenset[str]) -> bool:
         _SELLS.search(sentence) or len(set(_PITCH.findall(sentence.lower()))) > 1
     ):
         return True
-    if _COUNTER.search(sentence) and len(terms(sentence)) <= _LONGEST_COUNTER:
+    if _COUNTER.search(sentence) and len(set(terms(sentence)) - title_terms) <= _LONGEST_COUNTER:
         return True
     return _is_stamp(sentence, title_terms)
 
