@@ -105,6 +105,11 @@ class Settings(Value):
     doggedly_prices: Folder | None = None
     doggedly_allow_hosts: str = ""
     doggedly_idle_seconds: Positive = 1800
+    doggedly_temporal_ui_url: Address | None = None
+
+    doggedly_token: Secret = ""
+    doggedly_folders: str = ""
+    doggedly_max_budget: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
 
     # The Temporal SDK reads its own TEMPORAL_… variables; they are kept here as they came.
     temporal: Mapping[str, str] = Field(default_factory=dict, repr=False)

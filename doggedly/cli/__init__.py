@@ -91,12 +91,10 @@ def _run_and_explain(tokens: list[str]) -> int:
 
 
 def _explained(error: Exception) -> DoggedlyError:
-    from doggedly.memory.database import OUTAGES
+    from doggedly.memory.database import OUTAGES, outage_error
 
     if isinstance(error, OUTAGES):
-        reason = str(getattr(error, "orig", error)).partition("\n")[0]
-        fix = "Check that it is running, then try again."
-        return DoggedlyError(ErrorKind.UNAVAILABLE, f"The database failed: {reason}.", fix)
+        return outage_error(error)
     return DoggedlyError(
         ErrorKind.INTERNAL,
         f"Doggedly failed unexpectedly: {error!r}.",

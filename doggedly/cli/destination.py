@@ -13,25 +13,17 @@ from typing import TYPE_CHECKING
 from doggedly.cli.streams import Exit, command_for, emit, say
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.report import Report
-from doggedly.reports import BINARY, Format, render
+from doggedly.reports import BINARY, FILE_TYPES, Format, render
 
 if TYPE_CHECKING:
     from doggedly.client import Client
 
 _FORMAT_BY_EXTENSION: dict[str, Format] = {
-    ".md": "markdown",
+    ".csl.json": "csl-json",  # before .json, which would match too
+    **{extension: format for format, (extension, _) in FILE_TYPES.items()},
     ".markdown": "markdown",
-    ".txt": "text",
     ".text": "text",
-    ".csl.json": "csl-json",
-    ".json": "json",
-    ".html": "html",
     ".htm": "html",
-    ".pdf": "pdf",
-    ".docx": "docx",
-    ".bib": "bibtex",
-    ".ris": "ris",
-    ".zip": "bundle",
 }
 
 

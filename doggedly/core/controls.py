@@ -2,10 +2,19 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+)
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Dollars, Text, Texts
+from doggedly.core.plan import MOST_SUB_QUESTIONS
 from doggedly.core.status import Problem
 from doggedly.core.urls import parse_domain
 from doggedly.core.value import Value
@@ -14,25 +23,58 @@ MOST_NOTICES = 20
 MOST_WAITING_REDIRECTS = 20
 
 
+class PlanItem(Value):
+    """`after` is the number, from 1, of an earlier item whose answer this one needs."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    text: Annotated[Text, Field(max_length=400)]
+    after: Annotated[int, Field(ge=1, le=MOST_SUB_QUESTIONS)] | None = None
+
+
+def _item(value: object) -> object:
+    return {"text": value} if isinstance(value, str) else value
+
+
+def _in_order(plan: tuple[PlanItem, ...]) -> tuple[PlanItem, ...]:
+    if any((item.after or 0) >= number for number, item in enumerate(plan, 1)):
+        raise ValueError("a sub-question can wait only for an earlier one")
+    return plan
+
+
 class Redirect(Value):
+    """A `plan` is followed as it is. After any other redirect the run plans again."""
+
     model_config = ConfigDict(extra="forbid")
 
     text: Text | None = None
     ban: Annotated[Texts, AfterValidator(lambda bans: tuple(map(parse_domain, bans)))] = ()
     sources: Texts = ()
+    plan: Annotated[
+        tuple[Annotated[PlanItem, BeforeValidator(_item)], ...],
+        Field(max_length=MOST_SUB_QUESTIONS),
+        AfterValidator(_in_order),
+    ] = ()
 
     def __str__(self) -> str:
         bans = (f"ban {domain}" for domain in self.ban)
         added = (f"add {source}" for source in self.sources)
-        return "; ".join([*([self.text] if self.text else []), *bans, *added])
+        plan = f"follow a plan of {len(self.plan)} sub-questions" if self.plan else ""
+        return "; ".join(filter(None, [self.text, *bans, *added, plan]))
 
 
 def parse_redirect(raw: object) -> Redirect:
     fix = 'Give a text, or {"text": …, "ban": [DOMAIN], "sources": [PATH_OR_URL]}.'
     try:
         redirect = Redirect.model_validate({"text": raw} if isinstance(raw, str) else raw)
-    except ValidationError:
+    except ValidationError as error:
+        fault = error.errors()[0]
+        if fault["loc"][:1] == ("plan",):
+            cause = f"The plan is not valid: {fault['msg'].removeprefix('Value error, ')}."
+            raise DoggedlyError(ErrorKind.USAGE, cause) from None
         raise DoggedlyError(ErrorKind.USAGE, f"{raw!r:.80} is not a direction.", fix) from None
+    if redirect.plan and redirect.text:
+        raise DoggedlyError(ErrorKind.USAGE, "Give a plan or a text, not both.")
     if not str(redirect):
         raise DoggedlyError(ErrorKind.USAGE, "The direction is empty.", fix)
     return redirect

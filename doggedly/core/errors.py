@@ -6,6 +6,8 @@ from enum import StrEnum
 class ErrorKind(StrEnum):
     USAGE = "usage"  # bad input or settings
     NOT_FOUND = "not_found"  # no such run or report
+    CONFLICT = "conflict"  # an idempotency key came with another request
+    FORBIDDEN = "forbidden"  # more than this caller may ask for
     CREDENTIALS = "credentials"  # a missing, wrong, revoked or exhausted key
     UNKNOWN_MODEL = "unknown_model"  # the provider does not serve that model
     THROTTLED = "throttled"  # come back later, perhaps after `retry_after`

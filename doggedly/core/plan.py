@@ -4,6 +4,8 @@ from typing import Literal
 
 from doggedly.core.value import Value
 
+MOST_SUB_QUESTIONS = 20
+
 
 class SubQuestion(Value):
     """`after` names the sub-question whose answer this one needs, which makes the plan a tree."""

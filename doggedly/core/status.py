@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.plan import Plan
 from doggedly.core.report import ReportStatus, StopReason, Usage
 from doggedly.core.value import Value
 
@@ -67,6 +68,7 @@ class Status(Value):
     phase: str = "starting"
     step: str = ""
     plan: tuple[str, ...] = ()
+    sub_questions: Plan = ()
     sources: int = 0
     facts: int = 0
     usage: Usage = Usage()

@@ -3,7 +3,7 @@ so it holds ids and short summaries, never a page, a prompt or a key."""
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from doggedly.core.goal import Goal
 from doggedly.core.plan import Batch, Comparison, Plan
@@ -319,9 +319,14 @@ class Standing(Value):
     state: RunState = "running"
     awaiting_approval: bool = False
     budget_usd: float
-    plan: tuple[str, ...] = ()
+    plan: Plan = ()
     notices: tuple[str, ...] = ()
     problem: Problem | None = None
+
+    def as_status(self) -> dict[str, Any]:
+        """The fields that it gives a `Status`."""
+        fields = self.model_dump(exclude={"awaiting_approval"})
+        return fields | {"plan": tuple(map(str, self.plan)), "sub_questions": self.plan}
 
 
 class Publish(Request):

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
 from doggedly.client import Client, DoggedlyError, ErrorKind, Goal, Settings
+from doggedly.client.intake import checked_goal
 from doggedly.evals.comparison import Results, compare
 from doggedly.evals.folder import Folder
 from doggedly.evals.judge import VERDICT_CAP_USD, Judge, earlier_spend
@@ -14,7 +15,6 @@ from doggedly.evals.purse import Purse
 from doggedly.evals.runner import Runner, most_cost
 from doggedly.evals.suites import Case, Suite
 from doggedly.evals.web import OfflineWeb
-from doggedly.intake import checked_goal
 from doggedly.llm.catalog import check_model
 from doggedly.local.stack import ensure_stack, stop_stack
 from doggedly.logs import configure_logs

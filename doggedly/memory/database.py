@@ -105,6 +105,12 @@ class Database:
                 migrate(connection)
 
 
+def outage_error(error: Exception) -> DoggedlyError:
+    reason = str(getattr(error, "orig", error)).partition("\n")[0]
+    fix = "Check that it is running, then try again."
+    return DoggedlyError(ErrorKind.UNAVAILABLE, f"The database failed: {reason}.", fix)
+
+
 def insert_new(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
     """Insert the rows whose keys are not there yet."""
     if rows:

@@ -1,6 +1,8 @@
 """What memory holds, as it is shown to its owner."""
 
-from sqlalchemy import ColumnElement, Connection, Table, func, select
+from collections import Counter
+
+from sqlalchemy import ColumnElement, Connection, Table, func, select, union_all
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.relations import entity_key
@@ -10,7 +12,7 @@ from doggedly.memory.forgetting import within
 from doggedly.memory.graph import facts_about, relations_in
 from doggedly.memory.graph_tables import contradictions, mentions, relations
 from doggedly.memory.knowledge_tables import memories, memory_runs
-from doggedly.memory.memories import Remembered, load_memories
+from doggedly.memory.memories import Remembered, load_memories, recallable
 
 _LARGEST_ID = 2**31 - 1
 
@@ -36,6 +38,11 @@ class Entity(Value):
     name: str
     relations: tuple[Relation, ...]
     facts: tuple[Remembered, ...]
+
+
+class Named(Value):
+    name: str
+    relations: int
 
 
 def load_fact(connection: Connection, collection: str | None, id: int) -> Remembered:
@@ -70,6 +77,24 @@ def load_entity(connection: Connection, collection: str, name: str) -> Entity:
     related = _relations(connection, current)
     own = (each for each in related if key in (entity_key(each.subject), entity_key(each.object)))
     return Entity(name=name, relations=tuple(own), facts=tuple(facts))
+
+
+def most_related(connection: Connection, collection: str, limit: int) -> list[Named]:
+    current = (memories.c.collection == collection) & recallable(private=True)
+    ends = union_all(
+        *(
+            select(end.label("name")).join(memories).where(current)
+            for end in (relations.c.subject, relations.c.object)
+        )
+    ).subquery()
+    query = select(ends.c.name, func.count()).group_by(ends.c.name)
+    spellings: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+    for name, count in connection.execute(
+        query.order_by(func.count().desc(), ends.c.name).limit(2 * max(limit, 0))
+    ):
+        counts[spellings.setdefault(entity_key(name), name)] += count
+    return [Named(name=name, relations=count) for name, count in counts.most_common(limit)]
 
 
 def count_all(connection: Connection, collection: str | None) -> dict[str, int]:

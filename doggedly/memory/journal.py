@@ -4,12 +4,13 @@ import hashlib
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, delete, func, select, update
 
 from doggedly.core.evidence import Hit
 from doggedly.core.steps import SearchStep, Step
 from doggedly.core.working_memory import Entry
 from doggedly.memory.database import insert_new
+from doggedly.memory.runs import lock_run
 from doggedly.memory.tables import journal
 
 
@@ -31,13 +32,16 @@ def close_entry(
     connection: Connection, step: Step, note: str, *, failed: bool = False, reused: bool = False
 ) -> None:
     """A `reused` fetch made no request, and does not count as one."""
-    _set(connection, step, note=note, failed=failed, reused=reused)
+    lock_run(connection, step.run_id)
+    last = select(func.max(journal.c.number)).where(journal.c.run_id == step.run_id)
+    number = (connection.scalar(last) or 0) + 1
+    _set(connection, step, number=number, note=note, failed=failed, reused=reused)
 
 
 def drop_entry(connection: Connection, step: Step) -> None:
-    connection.execute(
-        delete(journal).where(journal.c.run_id == step.run_id, journal.c.key == _key(step))
-    )
+    """One that has ended stays, so that its number is not given out again."""
+    this_entry = delete(journal).filter_by(run_id=step.run_id, key=_key(step), number=None)
+    connection.execute(this_entry)
 
 
 def save_hits(connection: Connection, step: Step, hits: Sequence[Hit]) -> None:

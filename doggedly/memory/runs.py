@@ -1,7 +1,7 @@
 """A run's own row: who owns the id, what was settled at the start, and where it stands."""
 
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, delete, or_, select, update
 
@@ -12,6 +12,13 @@ from doggedly.core.status import Problem
 from doggedly.core.steps import Begin, Publish, Standing
 from doggedly.memory.database import insert_new
 from doggedly.memory.tables import runs
+
+
+class Ticket(NamedTuple):
+    """Hashes of an idempotency key and of its request."""
+
+    ticket: str
+    request: str
 
 
 def id_in_use(run_id: str) -> DoggedlyError:
@@ -27,10 +34,32 @@ def require_unused(connection: Connection, run_id: str) -> None:
         raise id_in_use(run_id)
 
 
-def announce_run(connection: Connection, run_id: str, goal: Goal) -> None:
-    """Take the id before the workflow starts, so that the run is listed from the first moment."""
+def announce_run(
+    connection: Connection, run_id: str, goal: Goal, ticket: Ticket | None = None
+) -> str | None:
+    """Take the id before the workflow starts, so that the run is listed from the first moment.
+
+    If another run holds the ticket, that one's id is returned instead.
+    """
+    if earlier := ticket and ticket_holder(connection, ticket):
+        return earlier
     require_unused(connection, run_id)
-    _insert(connection, run_id, goal)
+    _insert(connection, run_id, goal, **(ticket._asdict() if ticket else {}))
+    holder = ticket_holder(connection, ticket) if ticket else None
+    return None if holder == run_id else holder
+
+
+def ticket_holder(connection: Connection, ticket: Ticket) -> str | None:
+    query = select(runs.c.id, runs.c.request).filter_by(ticket=ticket.ticket)
+    row = connection.execute(query).first()
+    if row and row.request != ticket.request:
+        cause = "That idempotency key came with another request before."
+        raise DoggedlyError(ErrorKind.CONFLICT, cause, "Use a new key for each new run.")
+    return str(row.id) if row else None
+
+
+def has_begun(connection: Connection, run_id: str) -> bool:
+    return connection.scalar(select(runs.c.execution).filter_by(id=run_id)) is not None
 
 
 def withdraw_run(connection: Connection, run_id: str) -> None:
@@ -116,14 +145,14 @@ def abandon_run(connection: Connection, run_id: str, problem: Problem) -> None:
         _set(connection, run_id, standing=failed.model_dump(mode="json"))
 
 
-def _insert(connection: Connection, run_id: str, goal: Goal) -> None:
+def _insert(connection: Connection, run_id: str, goal: Goal, **more: str) -> None:
     row = {
         "id": run_id,
         "goal": goal.model_dump(mode="json"),
         "started_at": datetime.now(UTC),
         "standing": Standing(budget_usd=goal.budget).model_dump(mode="json"),
     }
-    insert_new(connection, runs, [row])
+    insert_new(connection, runs, [row | more])
 
 
 def _set(connection: Connection, run_id: str, **values: object) -> None:

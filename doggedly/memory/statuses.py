@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, case, exists, func, select
+from sqlalchemy import Connection, case, exists, func, or_, select
 
 from doggedly.core.report import Usage
 from doggedly.core.status import AWAITING_APPROVAL, PHASES, Spend, Status
@@ -13,11 +13,34 @@ from doggedly.memory.monitor_tables import checks
 from doggedly.memory.runs import no_such_run
 from doggedly.memory.tables import facts, journal, reports, runs, sources
 
+_MOST_WORDS = 20
 
-def latest_run_ids(connection: Connection, limit: int) -> Sequence[str]:
+
+def load_latest(
+    connection: Connection,
+    limit: int,
+    search: str = "",
+    state: str | None = None,
+    before: str | None = None,
+) -> list[Status]:
     """A monitor's checks are in its timeline instead."""
     query = select(runs.c.id).where(~exists().where(checks.c.run_id == runs.c.id))
-    return connection.scalars(query.order_by(runs.c.started_at.desc()).limit(limit)).all()
+    text = runs.c.goal["question"].as_string() + " " + runs.c.id
+    for word in search.split()[:_MOST_WORDS]:
+        # SQLite folds the case of ASCII letters only.
+        spellings = {word, word.lower(), word.capitalize()}
+        query = query.where(or_(*(text.icontains(each, autoescape=True) for each in spellings)))
+    if state:
+        query = query.where(runs.c.standing["state"].as_string() == state)
+    if before is not None:
+        if not (at := connection.scalar(select(runs.c.started_at).filter_by(id=before))):
+            raise no_such_run(before)
+        earlier = runs.c.started_at < at
+        query = query.where(earlier | ((runs.c.started_at == at) & (runs.c.id < before)))
+    ids = connection.scalars(
+        query.order_by(runs.c.started_at.desc(), runs.c.id.desc()).limit(limit)
+    )
+    return [load_status(connection, run_id) for run_id in ids.all()]
 
 
 def load_status(connection: Connection, run_id: str) -> Status:
@@ -50,7 +73,7 @@ def load_status(connection: Connection, run_id: str) -> Status:
         spend=tuple(spend),
         report_status=report.status if report else None,
         stop_reason=report.stop_reason if report else None,
-        **standing.model_dump(exclude={"awaiting_approval"}),
+        **standing.as_status(),
     )
 
 

@@ -56,6 +56,9 @@ runs = Table(
     Column("standing", JSON, nullable=False),
     Column("published_at", UtcDateTime),
     Column("notebook", Text),
+    # Hashes of the caller's idempotency key, and of the request that came with it.
+    Column("ticket", String(64), unique=True),
+    Column("request", String(64)),
 )
 
 
@@ -74,6 +77,8 @@ journal = Table(
     Column("backend", Text, nullable=False),
     Column("target", Text, nullable=False),
     Column("started_at", UtcDateTime, nullable=False),
+    # Counts the run's steps as they end.
+    Column("number", Integer),
     Column("note", Text),
     Column("reused", Boolean, nullable=False, default=False),
     Column("failed", Boolean, nullable=False, default=False),
@@ -142,7 +147,7 @@ calls = Table(
     Column("nanodollars", BigInteger, nullable=False),
     Column("input_tokens", BigInteger, nullable=False),
     Column("output_tokens", BigInteger, nullable=False),
-    Column("started_at", UtcDateTime, nullable=False),
+    Column("started_at", UtcDateTime, nullable=False, index=True),
     Column("alive_until", UtcDateTime),
     Column("reply", Text),
     Column("request", Text),

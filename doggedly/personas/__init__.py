@@ -11,15 +11,18 @@ from doggedly.core.persona import Persona
 FOLDER = Path(__file__).parent
 
 
+def shipped_names() -> list[str]:
+    return sorted(file.stem for file in FOLDER.glob("*.toml"))
+
+
 def shipped_persona(name: str) -> Persona:
-    files = {file.stem: file for file in sorted(FOLDER.glob("*.toml"))}
-    if name not in files:
+    if name not in (names := shipped_names()):
         raise DoggedlyError(
             ErrorKind.USAGE,
             f"There is no persona {name!r:.60}.",
-            f"Choose {', '.join(files)}, or give the path of a .toml file like those in {FOLDER}.",
+            f"Choose {', '.join(names)}, or give the path of a .toml file like those in {FOLDER}.",
         )
-    return _read(files[name])
+    return _read(FOLDER / f"{name}.toml")
 
 
 def load_persona(name_or_path: str) -> Persona:

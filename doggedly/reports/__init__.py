@@ -13,6 +13,19 @@ if TYPE_CHECKING:
 Format = Literal[
     "markdown", "text", "json", "html", "pdf", "docx", "bibtex", "ris", "csl-json", "bundle"
 ]
+# Each format's usual extension, and its media type.
+FILE_TYPES: dict[Format, tuple[str, str]] = {
+    "markdown": (".md", "text/markdown"),
+    "text": (".txt", "text/plain"),
+    "json": (".json", "application/json"),
+    "html": (".html", "text/html"),
+    "pdf": (".pdf", "application/pdf"),
+    "docx": (".docx", "application/vnd.openxmlformats-officedocument.wordprocessingml.document"),
+    "bibtex": (".bib", "application/x-bibtex"),
+    "ris": (".ris", "application/x-research-info-systems"),
+    "csl-json": (".csl.json", "application/vnd.citationstyles.csl+json"),
+    "bundle": (".zip", "application/zip"),
+}
 BINARY: tuple[Format, ...] = ("pdf", "docx", "bundle")
 WITH_SNAPSHOTS: tuple[Format, ...] = ("html", "bundle")
 

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 from sqlalchemy.exc import NoResultFound
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document
+from doggedly.core.progress import Passage, SourceRead
 from doggedly.memory.evidence import load_source
+from doggedly.memory.tables import facts
 
 
 def load_documents(
@@ -29,3 +31,30 @@ def load_text(connection: Connection, run_id: str, source_id: str) -> str:
         return document.text
     cause = f"There is no source {source_id} of a run {run_id}."
     raise DoggedlyError(ErrorKind.NOT_FOUND, cause, "Use an id from the report's sources.")
+
+
+def load_passage(connection: Connection, run_id: str, fact_id: str, context: int | None) -> Passage:
+    number = int(fact_id[1:]) if re.fullmatch(r"F[0-9]{1,9}", fact_id) else 0
+    fact = connection.execute(select(facts).filter_by(run_id=run_id, number=number)).first()
+    if fact is None:
+        cause = f"There is no fact {fact_id!r:.40} of a run {run_id!r:.100}."
+        raise DoggedlyError(ErrorKind.NOT_FOUND, cause, "Use an id from the report's facts.")
+    snapshot = load_source(connection, run_id, fact.source)
+    document, text = snapshot.document, snapshot.document.text
+    reach = len(text) if context is None else max(context, 0)
+    first, last = max(fact.start - reach, 0), min(fact.end + reach, len(text))
+    return Passage(
+        fact_id=fact_id,
+        source=SourceRead(
+            id=f"S{fact.source}",
+            url=snapshot.url,
+            title=document.title,
+            published=document.published,
+            fetched_at=snapshot.fetched_at,
+        ),
+        page=document.page_at(fact.start),
+        before=text[first : fact.start],
+        quote=text[fact.start : fact.end],
+        after=text[fact.end : last],
+        whole=last - first == len(text),
+    )

@@ -9,7 +9,15 @@ from pydantic import BaseModel, Field
 from doggedly.core.claims import invented
 from doggedly.core.comparison import MOST_ATTRIBUTES, MOST_THINGS, searches_for_cells
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.plan import Batch, Comparison, Plan, Read, Search, SubQuestion
+from doggedly.core.plan import (
+    MOST_SUB_QUESTIONS,
+    Batch,
+    Comparison,
+    Plan,
+    Read,
+    Search,
+    SubQuestion,
+)
 from doggedly.core.ranking import rank_facts
 from doggedly.core.rules import choose_by_rules, new_searches, plan_by_rules
 from doggedly.core.second_source import search_for_second
@@ -20,7 +28,6 @@ from doggedly.tools.asking import Models, Question, Shape
 
 _HITS_SHOWN = 8
 _ACTIONS_SHOWN = 5
-_MOST_SUB_QUESTIONS = 20
 _LONGEST_TEXT = 400
 
 
@@ -214,7 +221,7 @@ def _served_by(query: Query, plan: Plan) -> int | None:
 def _grown(plan: Plan, branches: Sequence[Branch]) -> Plan:
     for branch in branches:
         text = _clip(branch.text)
-        if text and len(plan) < _MOST_SUB_QUESTIONS and all(text != item.text for item in plan):
+        if text and len(plan) < MOST_SUB_QUESTIONS and all(text != item.text for item in plan):
             after = branch.after if 0 < branch.after <= len(plan) else None
             plan = (*plan, SubQuestion(number=len(plan) + 1, text=text, after=after))
     return plan

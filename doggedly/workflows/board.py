@@ -70,7 +70,7 @@ class Board:
             usage=notebook.usage if notebook else Usage(),
             report_status=written.status if written else None,
             stop_reason=written.stop_reason if written else None,
-            **self._standing().model_dump(exclude={"awaiting_approval"}),
+            **self._standing().as_status(),
         )
 
     @property
@@ -87,7 +87,7 @@ class Board:
             state=self._state,
             awaiting_approval=controls.awaiting_approval,
             budget_usd=controls.budget_usd or 0,
-            plan=tuple(map(str, self.notebook.brief.plan)) if self.notebook else (),
+            plan=self.notebook.brief.plan if self.notebook else (),
             notices=tuple(controls.notices),
             problem=controls.problem,
         )

@@ -28,8 +28,8 @@ async def research(run: Run) -> StopReason | None:
         if run.controls.waiting:
             await run.gate()  # here, so that a redirect during the pause comes before the round
         while run.controls.redirects or not notebook.planned:
-            await take_redirects(run)
-            await _plan(run)
+            if not await take_redirects(run):
+                await _plan(run)
         if stop_reason := notebook.stop_reason(run.budget_usd):
             return stop_reason
         notebook.iteration, notebook.round_unfinished = notebook.next_iteration, False

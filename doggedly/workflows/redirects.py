@@ -1,9 +1,11 @@
 """Works the user's redirects into a run. All that was gathered is kept."""
 
-from doggedly.core.controls import Redirect
+from collections.abc import Sequence
+
+from doggedly.core.controls import PlanItem, Redirect
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.goal import is_url
-from doggedly.core.plan import Batch, Read, Search
+from doggedly.core.plan import Batch, Read, Search, SubQuestion
 from doggedly.core.spec import OWN_SOURCES
 from doggedly.core.steps import INDEXING_SECONDS, AddSources, SourcesAdded
 from doggedly.workflows.calls import call
@@ -12,11 +14,40 @@ from doggedly.workflows.run import Run
 MOST_DIRECTIONS = 10
 
 
-async def take_redirects(run: Run) -> None:
+async def take_redirects(run: Run) -> bool:
+    """Returns whether the user's last word was a plan of their own."""
     await run.gate()
+    has_plan = False
     while run.controls.redirects:
-        await _take(run, run.controls.redirects[0])
+        redirect, searches = run.controls.redirects[0], run.notebook.pending.searches
+        await _take(run, redirect)
+        if has_plan := bool(redirect.plan):
+            _follow(run, redirect.plan, searches)
         run.controls.redirects.pop(0)
+    return has_plan
+
+
+def _follow(run: Run, items: Sequence[PlanItem], planned: Sequence[Search]) -> None:
+    """A sub-question that stays keeps its answer and searches. A new one is itself searched for."""
+    notebook, take = run.notebook, run.spec.effort.hits_per_search
+    old = {item.text: item for item in notebook.brief.plan if item.state != "pruned"}
+    searches = [s for s in planned if not s.sub_question and s not in notebook.pending.searches]
+    plan = []
+    for number, item in enumerate(items, 1):
+        kept = old.get(item.text)
+        place = {"number": number, "text": item.text, "after": item.after}
+        plan.append(SubQuestion.model_validate((kept.model_dump() if kept else {}) | place))
+        own = [search for search in planned if kept and search.sub_question == kept.number]
+        # Without a model, nothing would come back to a sub-question that waits.
+        if not (kept or (item.after and run.spec.strong_model)):
+            own = [Search(query=item.text, take=take)]
+        searches += [search.model_copy(update={"sub_question": number}) for search in own]
+    # As directions, the new ones are looked for in what is read, with or without a model.
+    added = [item.text for item in items if item.text not in old]
+    directions = (*notebook.brief.directions, *added)[-MOST_DIRECTIONS:]
+    notebook.revise(plan=tuple(plan), directions=directions)
+    notebook.pending += Batch(searches=tuple(searches))
+    notebook.planned, notebook.delegated, notebook.dry_searches = True, [], {}
 
 
 async def _take(run: Run, redirect: Redirect) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import select, update
 
+from doggedly.client.memory import Memory
 from doggedly.core.consolidation import Comparer, Said
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.evidence import Document, Snapshot
@@ -21,7 +22,6 @@ from doggedly.memory.graph import draw_graph, leads_from
 from doggedly.memory.memories import NewMemory, add_memories
 from doggedly.memory.snapshots import save_snapshots
 from doggedly.memory.tables import runs
-from doggedly.memory_api import Memory
 from doggedly.settings import Settings
 
 HAS_24, HAS_30 = (f"The Skerry Barrage has {n} turbines in its wall." for n in (24, 30))

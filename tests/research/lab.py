@@ -65,9 +65,9 @@ class Lab:
         async with self._resources:
             for terms in await self.database.ask(monitors.all_terms):
                 await self.client.monitors.remove(terms.name)
-            for run_id in await self.database.ask(statuses.latest_run_ids, 1000):
+            for run in await self.database.ask(statuses.load_latest, 1000):
                 with suppress(RPCError):
-                    await self.temporal.get_workflow_handle(run_id).terminate()
+                    await self.temporal.get_workflow_handle(run.id).terminate()
             # Ends the requests that hang, which the worker would wait for.
             self.model.stopping.set()
             self.web.stopping.set()

@@ -18,11 +18,10 @@ from temporalio.client import (
 )
 from temporalio.service import RPCError
 
-from doggedly import check_waiting
 from doggedly.cli import main
-from doggedly.client import DoggedlyError, ErrorKind
-from doggedly.link import Link
-from doggedly.schedules import MonitorSchedule
+from doggedly.client import DoggedlyError, ErrorKind, check_waiting
+from doggedly.client.link import Link
+from doggedly.client.schedules import MonitorSchedule
 from tests.research.pages import ANSWER, QUESTION, write_folder
 
 

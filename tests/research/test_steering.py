@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from doggedly import client
+from doggedly.client import steering
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.status import AWAITING_APPROVAL
 from tests.research.lab import PATIENCE_SECONDS
@@ -170,7 +170,7 @@ async def test_a_page_whose_analysis_hangs_is_still_quoted(lab):
     [("finish", "finished", "finish_requested"), ("cancel", "cancelled", "cancelled")],
 )
 async def test_a_run_is_ended_before_any_worker_has_it(lab, monkeypatch, action, state, reason):
-    monkeypatch.setattr(client, "_ACKNOWLEDGE_SECONDS", 0)
+    monkeypatch.setattr(steering, "_ACKNOWLEDGE_SECONDS", 0)
     run_id = (await lab.client.start(QUESTION)).id
     assert "when a worker picks" in (await getattr(lab.client, action)(run_id)).notices[-1]
     await lab.start_worker()

@@ -12,7 +12,7 @@ from doggedly.cli.commands.shared import Json, open_client
 from doggedly.cli.streams import emit_result, say
 
 if TYPE_CHECKING:
-    from doggedly.memory_api import Memory
+    from doggedly.client.memory import Memory
 
 _One = Annotated[str | None, Parameter(help='The collection to look in, if not "default".')]
 _Only = Annotated[str | None, Parameter(help="Only this collection, and not all of them.")]

@@ -19,8 +19,12 @@ SCHOLARLY = "scholarly"
 SCHOLARLY_BACKENDS = ("arxiv", "pubmed", "openalex")
 
 
+def built_in_names() -> list[str]:
+    return sorted(module.name for module in pkgutil.iter_modules(backends.__path__))
+
+
 def backend_named(settings: Settings, name: str) -> "Backend":
-    built_in = sorted(module.name for module in pkgutil.iter_modules(backends.__path__))
+    built_in = built_in_names()
     if name == "searxng" and not settings.searxng_url:
         fix = "Set SEARXNG_URL to the address of an instance."
         raise DoggedlyError(ErrorKind.USAGE, "searxng has no address.", fix)

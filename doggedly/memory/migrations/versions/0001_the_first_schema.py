@@ -65,7 +65,10 @@ def upgrade() -> None:
         sa.Column("standing", sa.JSON(), nullable=False),
         sa.Column("published_at", sa.DateTime(), nullable=True),
         sa.Column("notebook", sa.Text(), nullable=True),
+        sa.Column("ticket", sa.String(length=64), nullable=True),
+        sa.Column("request", sa.String(length=64), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_runs")),
+        sa.UniqueConstraint("ticket", name=op.f("uq_runs_ticket")),
     )
     with op.batch_alter_table("runs", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_runs_started_at"), ["started_at"], unique=False)
@@ -113,6 +116,7 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("calls", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_calls_run_id_key"), ["run_id", "key"], unique=False)
+        batch_op.create_index(batch_op.f("ix_calls_started_at"), ["started_at"], unique=False)
 
     op.create_table(
         "drafts",
@@ -181,6 +185,7 @@ def upgrade() -> None:
         sa.Column("backend", sa.Text(), nullable=False),
         sa.Column("target", sa.Text(), nullable=False),
         sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=True),
         sa.Column("note", sa.Text(), nullable=True),
         sa.Column("reused", sa.Boolean(), nullable=False),
         sa.Column("failed", sa.Boolean(), nullable=False),

@@ -1,15 +1,20 @@
 """Where a run stands: what it last published, held against what Temporal knows."""
 
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from urllib.parse import quote
 
+from doggedly.client.link import Link
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.status import Problem, Status
-from doggedly.link import Link
 from doggedly.memory import runs, statuses
 from doggedly.memory.database import Database
 
 # A run is listed a moment before its workflow exists.
 _START_GRACE = timedelta(minutes=2)
+_LISTING_SECONDS = 3
 
 
 class Tracker:
@@ -19,7 +24,19 @@ class Tracker:
     async def stored(self, run_id: str, notice: str | None = None) -> Status:
         status = await self._database.ask(statuses.load_status, run_id)
         notices = (*status.notices, *([notice] if notice else []))
-        return status.model_copy(update={"ui_url": self._link.ui_url(run_id), "notices": notices})
+        return _linked(status, self._link.workflows_url()).model_copy(update={"notices": notices})
+
+    async def listed(self, stored: Sequence[Status]) -> list[Status]:
+        """Starts nothing, and does without Temporal if that is slow to answer."""
+        found, open_ids = {run.id: run for run in stored}, [run.id for run in stored if run.is_open]
+        if open_ids and self._link.is_up:
+            with suppress(DoggedlyError, TimeoutError):
+                async with asyncio.timeout(_LISTING_SECONDS):
+                    doubtful = set(open_ids) - await self._link.running_among(open_ids)
+                    for run_id in doubtful:
+                        found[run_id] = await self.confirmed(found[run_id])
+        workflows_url = self._link.workflows_url()
+        return [_linked(run, workflows_url) for run in found.values()]
 
     async def confirmed(self, status: Status) -> Status:
         """A workflow that was terminated could not record its own end."""
@@ -39,3 +56,8 @@ class Tracker:
             return await self._link.worker_problem()
         except DoggedlyError as error:
             return str(error)
+
+
+def _linked(status: Status, workflows_url: str | None) -> Status:
+    ui_url = workflows_url and f"{workflows_url}/{quote(status.id, safe='')}"
+    return status.model_copy(update={"ui_url": ui_url})

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import overload
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import is_url
@@ -11,7 +12,7 @@ from doggedly.memory.database import Database
 from doggedly.memory.exporting import Moved, collections_in, export_home
 from doggedly.memory.graph import draw_graph
 from doggedly.memory.importing import import_home
-from doggedly.memory.inspection import Entity, FactRecord
+from doggedly.memory.inspection import Entity, FactRecord, Named
 from doggedly.memory.knowledge import Knowledge, KnowledgeStats, Remembered
 from doggedly.settings import Settings
 
@@ -54,12 +55,27 @@ class Memory:
         await self._require(collection)
         return await self._knowledge.search(collection or _DEFAULT, query, limit, private=True)
 
+    @overload
+    async def show(self, what: int, *, collection: str | None = None) -> FactRecord: ...
+
+    @overload
+    async def show(self, what: str, *, collection: str | None = None) -> FactRecord | Entity: ...
+
     async def show(self, what: int | str, *, collection: str | None = None) -> FactRecord | Entity:
         """A fact by its id, or an entity by its name."""
         await self._require(collection)
         if str(what).isdecimal():
             return await self._database.ask(inspection.load_record, collection, int(what))
-        return await self._database.ask(inspection.load_entity, collection or _DEFAULT, str(what))
+        return await self.entity(str(what), collection=collection)
+
+    async def entity(self, name: str, *, collection: str | None = None) -> Entity:
+        await self._require(collection)
+        return await self._database.ask(inspection.load_entity, collection or _DEFAULT, name)
+
+    async def entities(self, *, collection: str | None = None, limit: int = 25) -> list[Named]:
+        """Those with the most relations."""
+        await self._require(collection)
+        return await self._database.ask(inspection.most_related, collection or _DEFAULT, limit)
 
     async def forget(self, what: int | str | Path, *, collection: str | None = None) -> list[int]:
         """Takes a fact's id, a run's id, a URL or a path. Returns the ids of the deleted facts."""

@@ -4,13 +4,13 @@ import asyncio
 import time
 from datetime import UTC, datetime
 
+from doggedly.client.link import Link
+from doggedly.client.schedules import MonitorSchedule
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitor import Check, Terms
-from doggedly.link import Link
 from doggedly.memory import monitors
 from doggedly.memory.database import Database
 from doggedly.memory.notices import load_deliveries
-from doggedly.schedules import MonitorSchedule
 
 _POLL_SECONDS = 0.08
 _LOOK_SECONDS = 3.0

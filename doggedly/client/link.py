@@ -1,8 +1,10 @@
 """A client's way to Temporal: the embedded stack, started on demand, or the user's own cluster."""
 
 import asyncio
+import json
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import timedelta
 from urllib.parse import quote
 
 from temporalio.api.enums.v1 import TaskQueueType
@@ -36,9 +38,16 @@ class Link:
     def stopped_by_user(self) -> bool:
         return self._settings.embedded and stack.stopped_by_user(self._settings)
 
-    def ui_url(self, run_id: str) -> str | None:
-        running = stack.running_stack(self._settings) if self._settings.embedded else None
-        return running and f"{running.ui_url}/namespaces/default/workflows/{quote(run_id, safe='')}"
+    def workflows_url(self) -> str | None:
+        """Where the Temporal UI lists the runs."""
+        if self._settings.embedded:
+            running = stack.running_stack(self._settings)
+            ui = running.ui_url if running else None
+        else:
+            ui = self._settings.doggedly_temporal_ui_url
+        namespace = quote(self._settings.temporal.get("TEMPORAL_NAMESPACE", "default"), safe="")
+        namespace = "default" if self._settings.embedded else namespace
+        return ui and f"{ui.rstrip('/')}/namespaces/{namespace}/workflows"
 
     async def reach(self, *, adopt_settings: bool = False) -> Client:
         """`adopt_settings` gives the embedded worker this process's keys and settings."""
@@ -102,6 +111,18 @@ class Link:
                 return "missing"
         still_open = (WorkflowExecutionStatus.RUNNING, WorkflowExecutionStatus.CONTINUED_AS_NEW)
         return None if not status or status in still_open else status.name.lower().replace("_", " ")
+
+    async def running_among(self, run_ids: Sequence[str]) -> set[str]:
+        """One request for all. Temporal's search lags a little, so ask `ending` about the rest."""
+        client, ids = await self.reach(), ", ".join(map(json.dumps, run_ids))
+        query = f"ExecutionStatus = 'Running' AND WorkflowId IN ({ids})"
+        with suppress(RPCError):
+            return {workflow.id async for workflow in client.list_workflows(query)}
+        return set()
+
+    async def require_healthy(self) -> None:
+        with explained():
+            await (await self.reach()).service_client.check_health(timeout=timedelta(seconds=3))
 
     async def worker_problem(self) -> str | None:
         if self._settings.embedded:

@@ -4,8 +4,12 @@ import secrets
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 
-from doggedly import cadence, intake, monitor_terms
-from doggedly.check_waiting import await_check
+from doggedly.client import cadence, intake, monitor_terms
+from doggedly.client.check_waiting import await_check
+from doggedly.client.confinement import Confinement
+from doggedly.client.link import Link
+from doggedly.client.monitor_terms import GoalLike
+from doggedly.client.schedules import MonitorSchedule
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitor import Check, Terms
 from doggedly.core.monitor_options import (
@@ -16,13 +20,10 @@ from doggedly.core.monitor_options import (
 )
 from doggedly.core.report import Report
 from doggedly.core.status import Problem
-from doggedly.link import Link
 from doggedly.memory import monitors, runs
 from doggedly.memory.database import Database
 from doggedly.memory.notices import load_deliveries, unsent_parcels
 from doggedly.memory.reports import load_report
-from doggedly.monitor_terms import GoalLike
-from doggedly.schedules import MonitorSchedule
 from doggedly.settings import Settings
 
 _NEXT_TIMES = 3
@@ -34,18 +35,22 @@ _LAST_NUMBER = 2**31 - 1
 class Monitors:
     """`options` are the fields of `MonitorOptions`."""
 
-    def __init__(self, settings: Settings, database: Database, link: Link) -> None:
+    def __init__(
+        self, settings: Settings, database: Database, link: Link, confinement: Confinement
+    ) -> None:
         self._settings, self._database, self._link = settings, database, link
+        self._confinement = confinement
 
     async def add(self, name: str, goal: GoalLike, **options: object) -> Monitor:
         """Checks nothing yet. The first check, scheduled or by `run`, is the baseline."""
         require_name(name)
         wanted = parse_options(options)
+        self._confinement.admit_options(wanted)
         bare = Terms(
             name=name,
             key=secrets.token_hex(8),
-            goal=monitor_terms.new_goal(self._settings, goal),
-            monthly_budget=DEFAULT_MONTHLY_BUDGET,
+            goal=monitor_terms.new_goal(self._settings, self._confinement, goal),
+            monthly_budget=self._confinement.lowered(DEFAULT_MONTHLY_BUDGET),
         )
         if any(each.name == name for each in await self._database.ask(monitors.all_terms)):
             raise monitors.name_in_use(name)
@@ -76,7 +81,10 @@ class Monitors:
         """Changes only what is given. `clear` names targets, the digest, or options of the goal."""
         wanted, cleared = parse_options(options), monitor_terms.parse_clear(clear)
         old = await self._terms(name)
-        changed = monitor_terms.changed_goal(self._settings, old.goal, goal or {}, cleared)
+        self._confinement.admit_options(wanted)
+        changed = monitor_terms.changed_goal(
+            self._settings, self._confinement, old.goal, goal or {}, cleared
+        )
         terms, secret = await monitor_terms.with_options(
             self._settings, old.model_copy(update={"goal": changed}), wanted, cleared
         )
@@ -162,9 +170,10 @@ class Monitors:
             await self._link.terminate(parcel.workflow_id)
         await self._database.change(monitors.remove_monitor, name)
 
-    async def list(self) -> Sequence[Monitor]:
+    async def list(self, limit: int | None = None, *, after: str = "") -> Sequence[Monitor]:
         """By name. Starts the embedded stack if there is a monitor, to ask for its times."""
-        return [await self._view(terms) for terms in await self._database.ask(monitors.all_terms)]
+        every = sorted(await self._database.ask(monitors.all_terms), key=lambda terms: terms.name)
+        return [await self._view(terms) for terms in [t for t in every if t.name > after][:limit]]
 
     async def _trigger(self, terms: Terms) -> int:
         if not self._settings.embedded:

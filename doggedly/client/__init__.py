@@ -1,0 +1,59 @@
+"""The public Python API. Every front end goes through it."""
+
+from sqlalchemy import select
+
+from doggedly.client import intake
+from doggedly.client.choices import Choices, choices_for
+from doggedly.client.confinement import Confinement
+from doggedly.client.starting import Starting
+from doggedly.client.steering import Steering
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.evidence import Snapshot
+from doggedly.core.goal import Goal
+from doggedly.core.monitor import Check
+from doggedly.core.monitor_options import Monitor, MonitorOptions
+from doggedly.core.progress import DailySpend, Event, Passage
+from doggedly.core.report import Report
+from doggedly.core.status import Status
+from doggedly.reports.audit import Audit
+from doggedly.settings import Settings
+from doggedly.tools.reading import read_source
+
+__all__ = [
+    "Audit",
+    "Check",
+    "Choices",
+    "Client",
+    "Confinement",
+    "DailySpend",
+    "DoggedlyError",
+    "ErrorKind",
+    "Event",
+    "Goal",
+    "Monitor",
+    "MonitorOptions",
+    "Passage",
+    "Report",
+    "Settings",
+    "Snapshot",
+    "Status",
+]
+
+
+class Client(Starting, Steering):
+    """Use it as `async with Client() as client`. Every failure is a `DoggedlyError`."""
+
+    async def read(self, source: str) -> Snapshot:
+        """A file or page as a run would see it. Needs no stack, no database and no `async with`."""
+        allowed = self._confinement.sources([source])
+        return await read_source(self._settings, *intake.absolute_sources(allowed))
+
+    def choices(self) -> Choices:
+        """The defaults and limits of a new run."""
+        return choices_for(self._settings, self._confinement)
+
+    async def require_ready(self) -> None:
+        """Raises unless a run could start now. The embedded stack starts when it is needed."""
+        await self._database.ask(lambda connection: connection.scalar(select(1)))
+        if not self._settings.embedded:
+            await self._link.require_healthy()

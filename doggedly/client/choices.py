@@ -1,0 +1,47 @@
+"""What a form can offer for a new run."""
+
+from doggedly.client.confinement import Confinement
+from doggedly.core.errors import DoggedlyError
+from doggedly.core.goal import Goal
+from doggedly.core.status import Problem
+from doggedly.core.value import Value
+from doggedly.llm.catalog import choose_models
+from doggedly.personas import shipped_names
+from doggedly.settings import Settings
+from doggedly.tools.search.registry import SCHOLARLY, built_in_names
+
+
+class Choices(Value):
+    """A null `folders` or `max_budget_usd` means no limit.
+
+    `model` is "none" if reports are made of quotes, and null if a shared worker chooses it.
+    `problem` says why the default model cannot be used.
+    """
+
+    budget_usd: float
+    max_budget_usd: float | None
+    folders: tuple[str, ...] | None
+    personas: tuple[str, ...]
+    search: tuple[str, ...]
+    model: str | None
+    problem: Problem | None
+
+
+def choices_for(settings: Settings, confinement: Confinement) -> Choices:
+    model = problem = None
+    if settings.embedded:
+        try:
+            models = choose_models(settings)
+            model = models.strong if models else "none"
+        except DoggedlyError as error:
+            problem = Problem.of(error)
+    usable = (name for name in built_in_names() if name != "searxng" or settings.searxng_url)
+    return Choices(
+        budget_usd=confinement.lowered(Goal.model_fields["budget"].default),
+        max_budget_usd=confinement.max_budget_usd,
+        folders=None if confinement.folders is None else tuple(map(str, confinement.folders)),
+        personas=tuple(shipped_names()),
+        search=(*usable, SCHOLARLY),
+        model=model,
+        problem=problem,
+    )

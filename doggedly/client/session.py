@@ -1,0 +1,62 @@
+"""What every part of a client shares: its settings, its database and its way to Temporal."""
+
+import asyncio
+from typing import TYPE_CHECKING, Self
+
+from doggedly.client.confinement import Confinement
+from doggedly.client.link import Link
+from doggedly.client.tracker import Tracker
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.memory.database import Database
+from doggedly.settings import Settings
+
+if TYPE_CHECKING:
+    from doggedly.client.memory import Memory
+    from doggedly.client.monitors import Monitors
+
+
+class Session:
+    def __init__(
+        self, settings: Settings | None = None, *, confinement: Confinement | None = None
+    ) -> None:
+        self._settings = settings or Settings.load()
+        self._confinement = confinement or Confinement()
+        self._link = Link(self._settings)
+        self._opened: Database | None = None
+        self._memory: Memory | None = None
+
+    async def __aenter__(self) -> Self:
+        self._opened = await asyncio.to_thread(Database, self._settings.database_url)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._memory:
+            await self._memory.close()
+        self._database.close()
+        self._opened = self._memory = None
+
+    @property
+    def memory(self) -> "Memory":
+        """What is remembered from run to run. It needs no stack."""
+        from doggedly.client.memory import Memory
+
+        self._memory = self._memory or Memory(self._settings, self._database)
+        return self._memory
+
+    @property
+    def monitors(self) -> "Monitors":
+        """Questions that are checked again on a schedule."""
+        from doggedly.client.monitors import Monitors
+
+        return Monitors(self._settings, self._database, self._link, self._confinement)
+
+    @property
+    def _tracker(self) -> Tracker:
+        return Tracker(self._link, self._database)
+
+    @property
+    def _database(self) -> Database:
+        if self._opened is None:
+            fix = "Use it as `async with Client() as client`."
+            raise DoggedlyError(ErrorKind.USAGE, "The client is not open.", fix)
+        return self._opened

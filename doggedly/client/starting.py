@@ -1,0 +1,78 @@
+"""Starting a run."""
+
+import asyncio
+import hashlib
+from collections.abc import Mapping
+
+from doggedly.client import intake
+from doggedly.client.results import Results
+from doggedly.core.goal import Goal, parse_goal
+from doggedly.core.status import Status
+from doggedly.core.steps import Opening
+from doggedly.memory import runs
+
+
+class Starting(Results):
+    async def start(
+        self,
+        goal: Goal | str | Mapping[str, object],
+        *,
+        id: str | None = None,
+        on_indexing: intake.OnIndexing | None = None,
+        idempotency_key: str | None = None,
+    ) -> Status:
+        """`on_indexing(done, total)` is called from another thread while files are read.
+
+        The same request with the same `idempotency_key` returns the run that it first started.
+        """
+        goal = goal if isinstance(goal, Goal) else parse_goal(goal)
+        ticket = earlier = None
+        if idempotency_key:
+            ticket = runs.Ticket(_hash(idempotency_key), _hash(f"{id} {goal.model_dump_json()}"))
+            earlier = await self._database.ask(runs.ticket_holder, ticket)
+        if earlier:
+            has_begun = await self._database.ask(runs.has_begun, earlier)
+            if has_begun:
+                return await self._tracker.stored(earlier)
+        run_id, goal = intake.run_id_for(goal, id), self._confinement.admit(goal)
+        goal = await asyncio.to_thread(intake.checked_goal, self._settings, goal)
+        if not earlier:
+            await self._database.ask(runs.require_unused, run_id)
+        corpus_id = await intake.index_files(self._database, goal.sources, on_indexing)
+        await self._link.reach(adopt_settings=True)
+        earlier = await self._database.change(runs.announce_run, run_id, goal, ticket)
+        if earlier:
+            # Its first caller may have died before Temporal heard of it.
+            await self._link.start(earlier, goal, Opening(corpus_id=corpus_id))
+            return await self._tracker.stored(earlier)
+        started = False
+        try:
+            started = await self._link.start(run_id, goal, Opening(corpus_id=corpus_id))
+            # A twin request may have been the quicker to start this very run.
+            started = started or (ticket is not None and id is None)
+        finally:
+            if not started:
+                await self._database.change(runs.withdraw_run, run_id)
+        if not started:
+            raise runs.id_in_use(run_id)
+        return await self._tracker.stored(run_id)
+
+    async def ask(
+        self,
+        id: str,
+        question: str,
+        *,
+        budget: float | None = None,
+        idempotency_key: str | None = None,
+    ) -> Status:
+        """Starts a follow-up, with that run's evidence and options but not its criteria."""
+        await self.report(id)
+        earlier = await self._database.ask(runs.load_goal, id)
+        options = earlier.model_dump(exclude={"criteria", "review_plan"}, exclude_defaults=True)
+        cap = self._confinement.lowered(earlier.budget) if budget is None else budget
+        goal = options | {"question": question, "follows": id, "budget": cap}
+        return await self.start(goal, idempotency_key=idempotency_key)
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

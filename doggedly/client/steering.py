@@ -1,0 +1,116 @@
+"""Steering a run, and waiting until it has heard."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+
+from doggedly.client import intake
+from doggedly.client.following import POLL_SECONDS, Following
+from doggedly.core.controls import parse_budget, parse_redirect
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.status import Status
+from doggedly.core.steps import Opening
+from doggedly.memory import runs
+
+_ACKNOWLEDGE_SECONDS = 20
+
+
+class Steering(Following):
+    async def pause(self, id: str) -> Status:
+        """Once the status says paused, no new paid call starts."""
+        return await self._steer(id, "pause", until=lambda run: run.state == "paused")
+
+    async def resume(self, id: str) -> Status:
+        """Also approves a plan that waits for review."""
+        return await self._steer(id, "resume", until=lambda run: run.state == "running")
+
+    async def finish(self, id: str) -> Status:
+        """Has the report written now, from what has been gathered."""
+        return await self._steer(id, "finish", until=lambda run: run.state == "running")
+
+    async def cancel(self, id: str) -> Status:
+        """Pays for nothing more. What was gathered is kept in a report made of quotes."""
+        return await self._steer(id, "cancel", until=lambda run: False)
+
+    async def redirect(
+        self, id: str, text: str = "", *, ban: Sequence[str] = (), sources: Sequence[str] = ()
+    ) -> Status:
+        """Replans, and keeps the facts. `ban` takes domains; `sources` files, folders and URLs."""
+        wanted = parse_redirect({"text": text.strip() or None, "ban": ban, "sources": sources})
+        _require_open(await self._tracker.stored(id))
+        paths = intake.absolute_sources(self._confinement.sources(wanted.sources))
+        # A worker finds the index by these paths.
+        await intake.index_files(self._database, paths, None)
+        argument = wanted.model_copy(update={"sources": paths}).model_dump(exclude_defaults=True)
+        return await self._steer(id, "redirect", argument, until=lambda run: False)
+
+    async def set_plan(self, id: str, plan: Sequence[str | Mapping[str, object]]) -> Status:
+        """Replaces the sub-questions, and approves them. Each is a text, or `text` and `after`."""
+        wanted = parse_redirect({"plan": plan}).model_dump(exclude_defaults=True)
+        return await self._steer(id, "redirect", wanted, until=lambda run: False)
+
+    async def set_budget(self, id: str, usd: float) -> Status:
+        """Changes the cap. A run that ended at its cap goes on, and keeps its earlier report."""
+        usd = self._confinement.budget(parse_budget(usd))
+        status = await self._tracker.stored(id)
+        if status.is_open and await self._link.signal(id, "set_budget", [usd]):
+            return await self._await(id, lambda run: run.budget_usd == usd)
+        return await self._reopen(await self._tracker.stored(id), usd)
+
+    async def _reopen(self, status: Status, usd: float) -> Status:
+        run_id = status.id
+        if status.state != "finished" or status.stop_reason != "budget":
+            raise DoggedlyError(
+                ErrorKind.USAGE,
+                f"The run {run_id} has ended, and not for want of money.",
+                "Start a new run.",
+            )
+        if usd <= (status.budget_usd or 0):
+            cause = f"The run {run_id} has already reached ${status.budget_usd:g}."
+            raise DoggedlyError(ErrorKind.USAGE, cause, "Give a higher budget.")
+        goal = await self._database.ask(runs.load_goal, run_id)
+        since = await self._database.ask(runs.published_at, run_id)
+        # The last execution may still be closing; if so it takes the signal, or is gone by then.
+        while not await self._link.start(run_id, goal, Opening(budget_usd=usd)):
+            if await self._link.signal(run_id, "set_budget", [usd]):
+                break
+        await self._database.change(runs.reopen_run, run_id, usd, since)
+        return await self._tracker.stored(run_id)
+
+    async def _steer(
+        self, run_id: str, signal: str, *arguments: object, until: Callable[[Status], bool]
+    ) -> Status:
+        _require_open(await self._tracker.stored(run_id))
+        since = await self._database.ask(runs.published_at, run_id)
+        if not await self._link.signal(run_id, signal, arguments):
+            _require_open(await self.status(run_id))
+        # These two leave no state that tells that they arrived, but the run publishes after them.
+        return await self._await(run_id, until, since, signal in ("redirect", "resume"))
+
+    async def _await(
+        self,
+        run_id: str,
+        until: Callable[[Status], bool],
+        since: datetime | None = None,
+        any_news: bool = False,
+    ) -> Status:
+        deadline = time.monotonic() + _ACKNOWLEDGE_SECONDS
+        while time.monotonic() < deadline:
+            news = any_news and await self._database.ask(runs.published_at, run_id) != since
+            status = await self._tracker.stored(run_id)
+            if news or until(status) or not status.is_open:
+                return status
+            await asyncio.sleep(POLL_SECONDS)
+        return await self._tracker.stored(
+            run_id, "Sent. It takes effect when a worker picks the run up."
+        )
+
+
+def _require_open(status: Status) -> None:
+    if not status.is_open:
+        raise DoggedlyError(
+            ErrorKind.USAGE,
+            f"The run {status.id} has already ended ({status.state}).",
+            f"See it with `doggedly show {status.id}`.",
+        )

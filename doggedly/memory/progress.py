@@ -1,0 +1,65 @@
+"""A run's steps, sources and facts in the order in which they came."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from doggedly.core.progress import Cursor, Event, FactFound, SourceRead, StepDone
+from doggedly.memory.runs import no_such_run
+from doggedly.memory.tables import facts, journal, runs, snapshots, sources
+
+_AT_ONCE = 200
+# Built once, as every follower of a run asks it several times a second.
+_PULSE = select(
+    runs.c.published_at,
+    runs.c.standing["state"].as_string(),
+    select(func.count()).where(journal.c.run_id == runs.c.id).scalar_subquery(),
+    *(
+        select(func.max(table.c.number)).where(table.c.run_id == runs.c.id).scalar_subquery()
+        for table in (journal, sources, facts)
+    ),
+).where(runs.c.id == bindparam("id"))
+
+
+class Pulse(NamedTuple):
+    """Differs whenever there is something new to tell of a run."""
+
+    published_at: datetime | None
+    state: str
+    steps_begun: int
+    reached: Cursor
+
+
+def load_pulse(connection: Connection, run_id: str) -> Pulse:
+    if row := connection.execute(_PULSE, {"id": run_id}).first():
+        return Pulse(row[0], row[1], row[2], Cursor(*(number or 0 for number in row[3:])))
+    raise no_such_run(run_id)
+
+
+def load_events(connection: Connection, run_id: str, at: Cursor, until: Cursor) -> list[Event]:
+    """The next few. A source comes before its facts."""
+    events = []
+    about = (snapshots.c.url, snapshots.c.title, snapshots.c.published, snapshots.c.fetched_at)
+    for kind, table, query in (
+        ("source", sources, select(sources.c.number, *about).join(snapshots)),
+        ("fact", facts, select(facts)),
+        ("step", journal, select(*(column for column in journal.c if column.name != "hits"))),
+    ):
+        first, last = getattr(at, kind) + 1, getattr(until, kind)
+        if first > last:
+            continue
+        query = query.where(table.c.run_id == run_id, table.c.number.between(first, last))
+        for row in connection.execute(query.order_by(table.c.number).limit(_AT_ONCE)):
+            at, fields = at._replace(**{kind: row.number}), dict(row._mapping)
+            data = (
+                SourceRead(id=f"S{row.number}", **fields)
+                if kind == "source"
+                else FactFound(id=f"F{row.number}", source_id=f"S{row.source}", **fields)
+                if kind == "fact"
+                else StepDone(**fields)
+            )
+            events.append(Event.model_validate({"id": str(at), "kind": kind, "data": data}))
+        if len(events) >= _AT_ONCE:
+            break
+    return events
