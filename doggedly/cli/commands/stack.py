@@ -1,7 +1,28 @@
-"""The worker and the embedded stack."""
+"""The servers, the worker and the embedded stack."""
 
 from doggedly.cli.commands.shared import Json
 from doggedly.cli.streams import Exit, emit_result, say
+
+
+def serve(*, host: str = "127.0.0.1", port: int = 8420, json: Json = False) -> None:
+    """Serve the web app and the REST API, until Ctrl-C or SIGTERM.
+
+    Parameters
+    ----------
+    host
+        The address to listen on. Any but loopback needs DOGGEDLY_TOKEN.
+    port
+        0 takes a free one.
+    """
+    import asyncio
+
+    from doggedly.server import app
+    from doggedly.settings import Settings
+
+    def announce(url: str) -> None:
+        emit_result({"url": url}, f"Doggedly is at {url}. Ctrl-C stops it; runs go on.", json=json)
+
+    asyncio.run(app.serve(Settings.load(), host, port, announce))
 
 
 def worker(*, json: Json = False) -> None:
@@ -48,4 +69,4 @@ def down(*, json: Json = False) -> None:
 
 
 TITLE = "Operate"
-COMMANDS = {"worker": worker, "doctor": doctor, "down": down}
+COMMANDS = {"serve": serve, "worker": worker, "doctor": doctor, "down": down}

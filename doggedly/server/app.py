@@ -1,0 +1,95 @@
+"""The web server: the REST API, and the pages that call it."""
+
+import socket
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+import uvicorn
+from fastapi import Depends, FastAPI, Request
+from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+
+from doggedly.client import Client, Confinement
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.server.access import Access, is_loopback
+from doggedly.server.errors import Failure, handle_errors
+from doggedly.server.gate import API, Gate
+from doggedly.server.routes import memory, monitors, reports, runs, service, steering
+from doggedly.settings import Settings
+
+_STATIC = Path(__file__).parent / "static"
+_PAGES = ("", "runs", "runs/{id}", "monitors", "monitors/{name}", "new-monitor", "memory", "spend")
+_SHORTEST_TOKEN = 16
+
+
+def build_app(client: Client, token: str) -> FastAPI:
+    """The caller opens and closes the client."""
+    app = FastAPI(
+        title="Doggedly",
+        version=version("doggedly"),
+        openapi_url=f"{API}/openapi.json",
+        # FastAPI's own pages load scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.client, app.state.access = client, Access(token)
+    failure = {"model": Failure, "description": "An error"}
+    # It only describes the scheme; the gate holds it.
+    described = [Depends(HTTPBearer(auto_error=False))] if token else []
+    for module in (runs, steering, reports, monitors, memory, service):
+        app.include_router(
+            module.router, prefix=API, responses={"default": failure}, dependencies=described
+        )
+    for page in (*_PAGES, "docs"):
+        app.add_api_route(f"/{page}", _page, methods=["GET", "HEAD"], include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    handle_errors(app)
+    app.add_middleware(Gate, access=app.state.access)
+    return app
+
+
+async def _page(request: Request) -> FileResponse:
+    """One file for all pages. It holds no data, and asks for the token if that is needed."""
+    status = 200 if request.app.state.access.admits(request) else 401
+    return FileResponse(_STATIC / "index.html", status)
+
+
+async def serve(settings: Settings, host: str, port: int, on_ready: Callable[[str], None]) -> None:
+    """Until SIGINT or SIGTERM. `on_ready` is given the server's address."""
+    token = settings.doggedly_token
+    if not (token or is_loopback(host)) or 0 < len(token) < _SHORTEST_TOKEN:
+        cause = f"Serving on {host} needs DOGGEDLY_TOKEN." if not token else "The token is short."
+        fix = f"Set DOGGEDLY_TOKEN to {_SHORTEST_TOKEN} or more random characters."
+        raise DoggedlyError(ErrorKind.USAGE, cause, fix)
+    confinement = Confinement.for_callers(settings, remote=bool(token))
+    with _listening(host, port) as listener:
+        async with Client(settings, confinement=confinement) as client:
+            config = uvicorn.Config(
+                build_app(client, token),
+                log_level="warning",
+                server_header=False,
+                ws="none",
+                # Event streams do not end by themselves, and their readers resume.
+                timeout_graceful_shutdown=2,
+            )
+            on_ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+            await uvicorn.Server(config).serve([listener])
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, OverflowError, TypeError) as error:
+        cause = (
+            f"Cannot listen on {host}, port {port}: {getattr(error, 'strerror', None) or error}."
+        )
+        raise DoggedlyError(ErrorKind.USAGE, cause, "Try another --host or --port.") from None
+    # Connections inherit it. Without it each reply waits 40 ms between its head and its body.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,1 @@
+"""The REST API. Each route is one call of the client."""

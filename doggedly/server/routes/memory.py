@@ -1,0 +1,77 @@
+"""What is remembered from run to run."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query
+from pydantic import BaseModel
+
+from doggedly.client.memory import MemoryStats
+from doggedly.core.goal import Text
+from doggedly.memory.inspection import Entity, FactRecord, Named
+from doggedly.memory.memories import Remembered
+from doggedly.server.routes.shared import Api, Body, Limit
+
+router = APIRouter(prefix="/memory", tags=["Memory"])
+
+Words = Annotated[str, Query(min_length=1, max_length=1000)]
+
+
+class Found(BaseModel):
+    """`notice` says why the search was by words alone, if it was."""
+
+    items: list[Remembered]
+    notice: str | None
+
+
+class Names(BaseModel):
+    items: list[Named]
+
+
+class Forget(Body):
+    """`what` is a fact's id, a run's id, a URL or a path."""
+
+    what: int | Text
+    collection: Text | None = None
+
+
+class Forgotten(BaseModel):
+    fact_ids: list[int]
+
+
+@router.get("")
+async def get_memory(client: Api, collection: str | None = None) -> MemoryStats:
+    """The counts, and the collections."""
+    return await client.memory.stats(collection=collection)
+
+
+@router.get("/search")
+async def search_memory(
+    client: Api, q: Words, collection: str | None = None, limit: Limit = 25
+) -> Found:
+    """Current facts, the best first."""
+    found = await client.memory.search(q, collection=collection, limit=limit)
+    return Found(items=found, notice=client.memory.notice)
+
+
+@router.get("/facts/{id}")
+async def get_remembered_fact(client: Api, id: Annotated[int, Path(ge=0)]) -> FactRecord:
+    """With the runs that used it, and what it replaces or contradicts."""
+    return await client.memory.show(id)
+
+
+@router.get("/entities")
+async def list_entities(client: Api, collection: str | None = None, limit: Limit = 25) -> Names:
+    """Those with the most relations."""
+    return Names(items=await client.memory.entities(collection=collection, limit=limit))
+
+
+@router.get("/entity")
+async def get_entity(client: Api, name: Words, collection: str | None = None) -> Entity:
+    """An entity's neighbourhood: its relations, and the facts that name it."""
+    return await client.memory.entity(name, collection=collection)
+
+
+@router.post("/forget")
+async def forget(client: Api, body: Forget) -> Forgotten:
+    """Deletes the facts from memory. Reports keep theirs."""
+    return Forgotten(fact_ids=await client.memory.forget(body.what, collection=body.collection))
