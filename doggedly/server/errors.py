@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping
 
-import structlog
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
@@ -11,7 +10,6 @@ from starlette.exceptions import HTTPException
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.status import Problem
-from doggedly.memory.database import OUTAGES, outage_error
 
 _STATUS = {
     ErrorKind.FORBIDDEN: 403,
@@ -21,8 +19,6 @@ _STATUS = {
     ErrorKind.INTERNAL: 500,
     ErrorKind.UNAVAILABLE: 503,
 }
-
-log = structlog.get_logger()
 
 
 class Failure(BaseModel):
@@ -35,17 +31,6 @@ def refusal(
     # ASCII, because a cause may quote text that UTF-8 cannot hold.
     body = json.dumps({"error": {"kind": error.kind, "cause": error.cause, "fix": error.fix}})
     return Response(body, status or _STATUS.get(error.kind, 400), headers, "application/json")
-
-
-def explained(error: Exception) -> DoggedlyError:
-    """An unexpected error's own words could hold anything, so they go only to the log."""
-    if isinstance(error, DoggedlyError):
-        return error
-    if isinstance(error, OUTAGES):
-        return outage_error(error)
-    log.error("A request failed", exc_info=error)
-    fix = "The server's log has the details. Please report it."
-    return DoggedlyError(ErrorKind.INTERNAL, "Doggedly failed unexpectedly.", fix)
 
 
 def handle_errors(app: FastAPI) -> None:

@@ -7,7 +7,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.server.access import Access, token_needed
-from doggedly.server.errors import explained, refusal
+from doggedly.server.errors import refusal
+from doggedly.server.explaining import explained
 
 API = "/api/v1"
 LARGEST_BODY = 1_000_000
