@@ -127,6 +127,6 @@ def test_a_worker_joins_the_embedded_stack_unless_given_a_cluster(
 def test_every_command_takes_json_and_is_in_the_manual(cli, command):
     manual = (Path(__file__).parents[2] / "docs" / "cli.md").read_text()
     flags = set(re.findall(r"--[a-z-]+", cli(*command.split(), "--help").out))
-    assert "--json" in flags
+    assert "--json" in flags or command == "mcp"  # its stdout belongs to the protocol
     assert f"| `{command}" in manual
     assert flags <= set(re.findall(r"--[a-z-]+", manual))

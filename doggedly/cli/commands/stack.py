@@ -25,6 +25,14 @@ def serve(*, host: str = "127.0.0.1", port: int = 8420, json: Json = False) -> N
     asyncio.run(app.serve(Settings.load(), host, port, announce))
 
 
+async def mcp() -> None:
+    """Serve an assistant over the Model Context Protocol, on stdin and stdout."""
+    from doggedly.server.assistant.app import serve
+    from doggedly.settings import Settings
+
+    await serve(Settings.load())
+
+
 def worker(*, json: Json = False) -> None:
     """Run a worker in the foreground, until Ctrl-C or SIGTERM."""
     import asyncio
@@ -69,4 +77,4 @@ def down(*, json: Json = False) -> None:
 
 
 TITLE = "Operate"
-COMMANDS = {"serve": serve, "worker": worker, "doctor": doctor, "down": down}
+COMMANDS = {"serve": serve, "mcp": mcp, "worker": worker, "doctor": doctor, "down": down}

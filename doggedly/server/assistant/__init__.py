@@ -1,0 +1,1 @@
+"""`doggedly mcp`. Names, docstrings and descriptions here are read by a model, as its prompt."""
