@@ -18,8 +18,7 @@ from doggedly.core.steps import PAGE_SECONDS, Fetched, FetchStep, Request, Resul
 from doggedly.core.value import Value
 from doggedly.memory import journal
 from doggedly.memory.database import OUTAGES
-from doggedly.memory.ledger import load_spend
-from doggedly.memory.statuses import load_usage
+from doggedly.memory.spending import load_usage
 
 Action = Callable[[Services, Any], Awaitable[Result]]
 
@@ -112,7 +111,7 @@ def _record(connection: Connection, step: Step, result: Result) -> Result:
     journal.close_entry(
         connection, step, result.note, reused=isinstance(result, Fetched) and result.reused
     )
-    usage = load_usage(connection, step.run_id, load_spend(connection, step.run_id))
+    usage = load_usage(connection, step.run_id)
     return result.model_copy(update={"usage": usage})
 
 

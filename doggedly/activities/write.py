@@ -25,9 +25,8 @@ from doggedly.core.steps import (
 )
 from doggedly.core.working_memory import WorkingMemory
 from doggedly.memory import drafts, evidence
-from doggedly.memory.ledger import load_spend
 from doggedly.memory.reports import save_report
-from doggedly.memory.statuses import load_usage
+from doggedly.memory.spending import load_usage
 from doggedly.reports import render
 from doggedly.tools import checker, synthesizer
 
@@ -123,4 +122,4 @@ def _of_quotes(memory: WorkingMemory, step: SynthesizeStep, topic: int) -> Part:
 
 def _usage(connection: Connection, run_id: str) -> Usage:
     # A call that an early finish left in flight will still be billed.
-    return load_usage(connection, run_id, load_spend(connection, run_id, in_flight=True))
+    return load_usage(connection, run_id, in_flight=True)

@@ -14,8 +14,7 @@ from doggedly.memory.database import OUTAGES
 POLL_SECONDS = 0.08
 _CHECK_SECONDS = 3
 # A server may follow many runs at once.
-_EVENT_SECONDS = 0.4
-_EVENT_CHECK_SECONDS = 10
+_EVENT_CHECK_SECONDS = 20
 
 
 class Following(Session):
@@ -63,17 +62,15 @@ class Following(Session):
         at, status = Cursor.parse(after), await self.status(id)
         if status.is_open:
             yield Event(id=str(at), kind="status", data=status)
-        seen, checked, trouble = None, time.monotonic(), None
+        seen, pulse, checked, trouble = None, await self._pulses.now(id), time.monotonic(), None
         while True:
             is_due = status.is_open and time.monotonic() > checked + _EVENT_CHECK_SECONDS
             if is_due:
                 trouble, checked = await self._tracker.trouble(status), time.monotonic()
-            if is_due or await self._database.ask(progress.load_pulse, id) != seen:
-                # In this order, a status that ends the run comes after all that the run did.
-                seen = await self._database.ask(progress.load_pulse, id)
+            if is_due or pulse != seen:
                 latest = await self._tracker.stored(id, notice=trouble)
-                if not latest.is_open:
-                    seen = await self._database.ask(progress.load_pulse, id)
+                # The status that ends a run comes after all that the run did.
+                seen = pulse if latest.is_open else await self._pulses.now(id)
                 while seen.reached != at and (
                     events := await self._database.ask(progress.load_events, id, at, seen.reached)
                 ):
@@ -84,4 +81,4 @@ class Following(Session):
                     yield Event(id=str(at), kind="status", data=(status := latest))
             if not status.is_open:
                 return
-            await asyncio.sleep(_EVENT_SECONDS)
+            pulse = await self._pulses.next(id)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import timedelta
@@ -22,12 +23,17 @@ from doggedly.core.steps import WORKFLOW_TASK_TIMEOUT, Opening
 from doggedly.local import stack
 from doggedly.settings import Settings
 
+# A run records its own end, unless it is terminated. Only that shows this much later in a list.
+_TRUSTED_SECONDS = 30
+
 
 class Link:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._client: Client | None = None
         self._address: str | None = None
+        self._running: set[str] = set()
+        self._running_until = 0.0
 
     @property
     def is_up(self) -> bool:
@@ -114,11 +120,15 @@ class Link:
 
     async def running_among(self, run_ids: Sequence[str]) -> set[str]:
         """One request for all. Temporal's search lags a little, so ask `ending` about the rest."""
+        if time.monotonic() > self._running_until:
+            self._running, self._running_until = set(), time.monotonic() + _TRUSTED_SECONDS
+        if self._running.issuperset(run_ids):
+            return set(run_ids)
         client, ids = await self.reach(), ", ".join(map(json.dumps, run_ids))
         query = f"ExecutionStatus = 'Running' AND WorkflowId IN ({ids})"
         with suppress(RPCError):
-            return {workflow.id async for workflow in client.list_workflows(query)}
-        return set()
+            self._running |= {workflow.id async for workflow in client.list_workflows(query)}
+        return self._running.intersection(run_ids)
 
     async def require_healthy(self) -> None:
         with explained():

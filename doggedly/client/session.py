@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Self
 
 from doggedly.client.confinement import Confinement
 from doggedly.client.link import Link
+from doggedly.client.pulses import Pulses
 from doggedly.client.tracker import Tracker
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.memory.database import Database
@@ -27,6 +28,7 @@ class Session:
 
     async def __aenter__(self) -> Self:
         self._opened = await asyncio.to_thread(Database, self._settings.database_url)
+        self._pulses = Pulses(self._opened)
         return self
 
     async def __aexit__(self, *_: object) -> None:

@@ -17,8 +17,9 @@ from doggedly.core.value import Value
 from doggedly.evals.suites import Record, read_lines, sample
 from doggedly.llm.catalog import check_model
 from doggedly.logs import configure_logs
-from doggedly.memory import ledger, runs
+from doggedly.memory import runs
 from doggedly.memory.database import Database
+from doggedly.memory.spending import load_spend
 from doggedly.reports.wording import counted
 from doggedly.settings import Settings
 from doggedly.tools.asking import Models
@@ -172,5 +173,5 @@ async def _entailment(
             else:
                 if ruling:
                     accepted[pair.id] = ruling.verdict == "supported"
-        spend = await database.ask(lambda db: ledger.load_spend(db, spec.id, in_flight=True))
+        spend = await database.ask(lambda db: load_spend(db, spec.id, in_flight=True))
     return _Verdicts(accepted, sum(line.cost_usd for line in spend))

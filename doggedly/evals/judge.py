@@ -15,8 +15,9 @@ from doggedly.evals.outcomes import Verdict
 from doggedly.evals.purse import Purse
 from doggedly.evals.scores import findings
 from doggedly.evals.suites import Case
-from doggedly.memory import ledger, runs, tables
+from doggedly.memory import runs, tables
 from doggedly.memory.database import Database
+from doggedly.memory.spending import load_spend
 from doggedly.settings import Settings
 from doggedly.tools.asking import Models, Question
 from doggedly.tools.cashier import Cashier
@@ -105,4 +106,4 @@ def _open_account(connection: Connection, spec: RunSpec) -> None:
 
 
 def _spent(connection: Connection, account: str) -> float:
-    return sum(line.cost_usd for line in ledger.load_spend(connection, account, in_flight=True))
+    return sum(line.cost_usd for line in load_spend(connection, account, in_flight=True))

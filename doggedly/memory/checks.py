@@ -14,12 +14,11 @@ from doggedly.core.report import Report, Usage
 from doggedly.core.status import Problem
 from doggedly.memory import monitors, notices, runs, watched
 from doggedly.memory.baselines import adopt_baseline
-from doggedly.memory.ledger import load_spend
 from doggedly.memory.monitor_tables import checks, unreported
 from doggedly.memory.monitor_tables import monitors as monitor_rows
 from doggedly.memory.reports import load_report
 from doggedly.memory.snapshots import load_snapshot
-from doggedly.memory.statuses import load_usage
+from doggedly.memory.spending import load_usage
 from doggedly.memory.watched import Place
 
 # A schedule rounds the time of a firing down to the second.
@@ -67,7 +66,7 @@ def close_check(connection: Connection, run_id: str, problem: Problem | None) ->
     if problem:
         runs.abandon_run(connection, run_id, problem)
     report = load_report(connection, run_id)
-    usage = load_usage(connection, run_id, load_spend(connection, run_id, in_flight=True))
+    usage = load_usage(connection, run_id, in_flight=True)
     check = check.model_copy(update={"problem": problem, "usage": usage})
     close = _as_baseline if is_baseline else _as_comparison
     check = close(connection, terms, place, check, report)

@@ -6,11 +6,20 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, or_, select, update
+from sqlalchemy import (
+    BindParameter,
+    ColumnElement,
+    Connection,
+    delete,
+    func,
+    insert,
+    or_,
+    select,
+    update,
+)
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.spec import SHORTEST_REPLY_SHARE, RunSpec, spendable
-from doggedly.core.status import Spend
 from doggedly.core.steps import Standing
 from doggedly.llm.model import Charge
 from doggedly.llm.prices import Prices
@@ -93,7 +102,7 @@ def reserve(connection: Connection, order: Order) -> Receipt | Reservation | Non
         return None
     ceiling = _ceiling(RunSpec.model_validate(run.spec), standing.budget_usd, order)
     left = ceiling.less(_total(connection, in_run))
-    left_at_best = ceiling.less(_total(connection, in_run, _ended(now)))
+    left_at_best = ceiling.less(_total(connection, in_run, ended(now)))
     needs = [_Amount.of(offer.worst) for offer in order.offers]
     for index, need in enumerate(needs):
         if left.covers(need):
@@ -122,28 +131,6 @@ def settle(
 def release(connection: Connection, reservation: Reservation) -> None:
     """For an attempt that is known not to have been billed."""
     connection.execute(delete(calls).where(_is(reservation)))
-
-
-def load_spend(connection: Connection, run_id: str, *, in_flight: bool = False) -> list[Spend]:
-    """By step and payee. Calls of unknown outcome count at their reservation."""
-    amounts = (calls.c.input_tokens, calls.c.output_tokens, calls.c.nanodollars)
-    rows = connection.execute(
-        select(calls.c.step, calls.c.payee, func.count(), *map(func.sum, amounts))
-        .where(calls.c.run_id == run_id, *([] if in_flight else [_ended(datetime.now(UTC))]))
-        .group_by(calls.c.step, calls.c.payee)
-        .order_by(func.min(calls.c.started_at))
-    )
-    return [
-        Spend(
-            step=step,
-            model=payee,
-            calls=count,
-            input_tokens=read,
-            output_tokens=written,
-            cost_usd=int(nanodollars) / NANO,
-        )
-        for step, payee, count, read, written, nanodollars in rows
-    ]
 
 
 def _ceiling(spec: RunSpec, budget_usd: float, order: Order) -> _Amount:
@@ -181,7 +168,7 @@ def _total(connection: Connection, *conditions: ColumnElement[bool]) -> _Amount:
     return _Amount(int(money or 0), int(tokens or 0))
 
 
-def _ended(now: datetime) -> ColumnElement[bool]:
+def ended(now: datetime | BindParameter[datetime]) -> ColumnElement[bool]:
     return or_(calls.c.alive_until.is_(None), calls.c.alive_until <= now)
 
 

@@ -1,17 +1,17 @@
 """A run's steps, sources and facts in the order in which they came."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, select
 
 from doggedly.core.progress import Cursor, Event, FactFound, SourceRead, StepDone
-from doggedly.memory.runs import no_such_run
 from doggedly.memory.tables import facts, journal, runs, snapshots, sources
 
 _AT_ONCE = 200
-# Built once, as every follower of a run asks it several times a second.
-_PULSE = select(
+_PULSES = select(
+    runs.c.id,
     runs.c.published_at,
     runs.c.standing["state"].as_string(),
     select(func.count()).where(journal.c.run_id == runs.c.id).scalar_subquery(),
@@ -19,7 +19,7 @@ _PULSE = select(
         select(func.max(table.c.number)).where(table.c.run_id == runs.c.id).scalar_subquery()
         for table in (journal, sources, facts)
     ),
-).where(runs.c.id == bindparam("id"))
+).where(runs.c.id.in_(bindparam("ids")))
 
 
 class Pulse(NamedTuple):
@@ -31,10 +31,12 @@ class Pulse(NamedTuple):
     reached: Cursor
 
 
-def load_pulse(connection: Connection, run_id: str) -> Pulse:
-    if row := connection.execute(_PULSE, {"id": run_id}).first():
-        return Pulse(row[0], row[1], row[2], Cursor(*(number or 0 for number in row[3:])))
-    raise no_such_run(run_id)
+def load_pulses(connection: Connection, ids: Sequence[str]) -> dict[str, Pulse]:
+    rows = connection.execute(_PULSES, {"ids": ids}).all()
+    return {
+        id: Pulse(published_at, state, begun, Cursor(*(number or 0 for number in reached)))
+        for id, published_at, state, begun, *reached in rows
+    }
 
 
 def load_events(connection: Connection, run_id: str, at: Cursor, until: Cursor) -> list[Event]:

@@ -4,8 +4,7 @@ from sqlalchemy import Connection, select
 
 from doggedly.core.report import Report
 from doggedly.memory.database import insert_new
-from doggedly.memory.ledger import load_spend
-from doggedly.memory.statuses import load_usage
+from doggedly.memory.spending import load_usage
 from doggedly.memory.tables import calls, reports
 
 
@@ -24,7 +23,7 @@ def load_report(connection: Connection, run_id: str, version: int | None = None)
     body = connection.scalar(query.order_by(reports.c.version.desc()).limit(1))
     report = Report.model_validate_json(body) if body else None
     if report and version is None and _paid_since(connection, report):
-        usage = load_usage(connection, run_id, load_spend(connection, run_id, in_flight=True))
+        usage = load_usage(connection, run_id, in_flight=True)
         return report.model_copy(update={"usage": usage})
     return report
 

@@ -1,19 +1,47 @@
 """Where runs stand, read from SQL alone: it needs neither a worker nor Temporal."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from sqlalchemy import Connection, case, exists, func, or_, select
+from sqlalchemy import (
+    Column,
+    Connection,
+    Row,
+    ScalarSelect,
+    bindparam,
+    exists,
+    or_,
+    select,
+)
 
 from doggedly.core.report import Usage
 from doggedly.core.status import AWAITING_APPROVAL, PHASES, Spend, Status
 from doggedly.core.steps import Standing
-from doggedly.memory.evidence import last_number
-from doggedly.memory.ledger import load_spend
 from doggedly.memory.monitor_tables import checks
 from doggedly.memory.runs import no_such_run
+from doggedly.memory.spending import load_spends, load_usages
 from doggedly.memory.tables import facts, journal, reports, runs, sources
 
 _MOST_WORDS = 20
+
+
+def _latest(column: Column[Any], *order: Column[Any]) -> ScalarSelect[Any]:
+    of_run = select(column).where(column.table.c.run_id == runs.c.id)
+    return of_run.order_by(*(each.desc() for each in order)).limit(1).scalar_subquery()
+
+
+_RUNS = select(
+    runs.c.id,
+    runs.c.goal,
+    runs.c.started_at,
+    runs.c.standing,
+    _latest(sources.c.number, sources.c.number).label("sources"),
+    _latest(facts.c.number, facts.c.number).label("facts"),
+    _latest(journal.c.activity, journal.c.started_at, journal.c.key).label("activity"),
+    _latest(journal.c.target, journal.c.started_at, journal.c.key).label("target"),
+    _latest(reports.c.status, reports.c.version).label("status"),
+    _latest(reports.c.stop_reason, reports.c.version).label("stop_reason"),
+).where(runs.c.id.in_(bindparam("ids")))
 
 
 def load_latest(
@@ -40,70 +68,41 @@ def load_latest(
     ids = connection.scalars(
         query.order_by(runs.c.started_at.desc(), runs.c.id.desc()).limit(limit)
     )
-    return [load_status(connection, run_id) for run_id in ids.all()]
+    return _load(connection, ids.all())
 
 
 def load_status(connection: Connection, run_id: str) -> Status:
-    columns = (runs.c.goal, runs.c.started_at, runs.c.standing)
-    run = connection.execute(select(*columns).where(runs.c.id == run_id)).first()
-    if run is None:
-        raise no_such_run(run_id)
+    for status in _load(connection, [run_id]):
+        return status
+    raise no_such_run(run_id)
+
+
+def _load(connection: Connection, ids: Sequence[str]) -> list[Status]:
+    rows = {row.id: row for row in connection.execute(_RUNS, {"ids": ids}).all()}
+    spends = load_spends(connection, ids)
+    usages = load_usages(connection, spends)
+    return [_status(rows[id], spends[id], usages[id]) for id in ids if id in rows]
+
+
+def _status(run: Row[*tuple[Any, ...]], spend: Sequence[Spend], usage: Usage) -> Status:
     standing = Standing.model_validate(run.standing)
-    phase, step = _latest_step(connection, run_id)
-    report = None
-    if standing.state in ("finished", "cancelled", "failed"):
+    phase = PHASES[run.activity] if run.activity else "starting"
+    step = f"{run.activity}: {run.target}" if run.target else ""
+    if has_ended := standing.state in ("finished", "cancelled", "failed"):
         phase, step = standing.state, ""
-        report = connection.execute(
-            select(reports.c.status, reports.c.stop_reason)
-            .where(reports.c.run_id == run_id)
-            .order_by(reports.c.version.desc())
-        ).first()
     elif standing.awaiting_approval:
         phase, step = AWAITING_APPROVAL, ""
-    spend = load_spend(connection, run_id)
     return Status(
-        id=run_id,
+        id=run.id,
         question=run.goal["question"],
         started_at=run.started_at,
         phase=phase,
         step=step,
-        sources=last_number(connection, sources, run_id),
-        facts=last_number(connection, facts, run_id),
-        usage=load_usage(connection, run_id, spend),
+        sources=run.sources or 0,
+        facts=run.facts or 0,
+        usage=usage,
         spend=tuple(spend),
-        report_status=report.status if report else None,
-        stop_reason=report.stop_reason if report else None,
+        report_status=run.status if has_ended else None,
+        stop_reason=run.stop_reason if has_ended else None,
         **standing.as_status(),
     )
-
-
-def load_usage(connection: Connection, run_id: str, spend: Sequence[Spend]) -> Usage:
-    lead_iteration = case((journal.c.researcher == "", journal.c.iteration), else_=0)
-    rows = connection.execute(
-        select(journal.c.activity, func.count(), func.max(lead_iteration))
-        .where(journal.c.run_id == run_id, ~journal.c.reused)
-        .group_by(journal.c.activity)
-    ).all()
-    counts = {activity: count for activity, count, _ in rows}
-    return Usage(
-        cost_usd=round(sum(line.cost_usd for line in spend), 9),
-        input_tokens=sum(line.input_tokens for line in spend),
-        output_tokens=sum(line.output_tokens for line in spend),
-        model_calls=sum(line.calls for line in spend if line.step not in ("search", "embed")),
-        searches=counts.get("search", 0),
-        fetches=counts.get("fetch", 0) + counts.get("revisit", 0),
-        iterations=max((iteration for _, _, iteration in rows), default=0),
-        reflections=counts.get("reflect", 0),
-    )
-
-
-def _latest_step(connection: Connection, run_id: str) -> tuple[str, str]:
-    latest = connection.execute(
-        select(journal.c.activity, journal.c.target)
-        .where(journal.c.run_id == run_id)
-        .order_by(journal.c.started_at.desc())
-        .limit(1)
-    ).first()
-    if latest is None:
-        return "starting", ""
-    return PHASES[latest.activity], f"{latest.activity}: {latest.target}" if latest.target else ""

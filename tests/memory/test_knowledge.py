@@ -14,8 +14,8 @@ from doggedly.core.steps import Standing
 from doggedly.memory import lexical, tables
 from doggedly.memory.knowledge import Knowledge, NewMemory
 from doggedly.memory.knowledge_tables import memories, memory_runs, memory_terms
-from doggedly.memory.ledger import load_spend
 from doggedly.memory.snapshots import save_snapshots
+from doggedly.memory.spending import load_spend
 from doggedly.settings import Settings
 from tests.standins.server import LoopbackServer, json_response
 

@@ -13,6 +13,7 @@ from doggedly.llm.prices import Prices
 from doggedly.memory import ledger, runs, throttles
 from doggedly.memory.database import Database
 from doggedly.memory.ledger import Offer, Order, Receipt, Reservation
+from doggedly.memory.spending import load_spend
 from doggedly.tools.cashier import Cashier
 
 # A full report reserves $0.162 from the dear model, and a short one $0.0025 from the cheap one.
@@ -31,7 +32,7 @@ def order(key, *prices, tokens=0, run_id="run", for_report=False):
 
 
 async def spent(database):
-    spend = await database.ask(ledger.load_spend, "run")
+    spend = await database.ask(load_spend, "run")
     return round(sum(line.cost_usd for line in spend), 9)
 
 
@@ -95,7 +96,7 @@ async def test_a_cheaper_offer_keeps_to_the_rate_limit_of_its_own_provider(datab
 
     assert made == [1]
     assert await database.ask(throttles.seconds_to_wait, "first") == 0
-    assert await database.ask(ledger.load_spend, "run") == []
+    assert await database.ask(load_spend, "run") == []
 
 
 async def test_a_cheaper_offer_is_taken_only_when_waiting_cannot_help(database, open_run):
