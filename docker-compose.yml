@@ -1,4 +1,4 @@
-# Temporal on Postgres, its UI, Weaviate and workers. See docs/stores.md.
+# Temporal on Postgres, its UI, Weaviate, workers and the web app. See docs/stores.md.
 name: doggedly
 
 x-patience: &patience
@@ -67,14 +67,14 @@ services:
       <<: *patience
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8080/v1/.well-known/ready"]
 
-  worker:
+  worker: &doggedly
     build: .
     restart: unless-stopped
     init: true
     stop_grace_period: 15s
     env_file:
       - {path: .env, required: false}
-    environment:
+    environment: &stores
       TEMPORAL_ADDRESS: temporal:7233
       DOGGEDLY_DATABASE_URL: postgresql://doggedly:${POSTGRES_PASSWORD:-doggedly}@postgres/doggedly
       WEAVIATE_URL: http://weaviate:8080
@@ -97,6 +97,26 @@ services:
       interval: 5m
       timeout: 60s
       retries: 2
+
+  web:
+    <<: *doggedly
+    command: [serve, --host=0.0.0.0, --port=8420]
+    environment:
+      <<: *stores
+      DOGGEDLY_TOKEN: ${DOGGEDLY_TOKEN:?Set it in .env to 16 or more random characters}
+      DOGGEDLY_TEMPORAL_UI_URL: http://127.0.0.1:8233
+      # Mount folders under volumes, and list them here.
+      DOGGEDLY_FOLDERS: ""
+    ports: ["127.0.0.1:8420:8420"]
+    deploy:
+      replicas: 1
+    healthcheck:
+      <<: *patience
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request as r; r.urlopen("http://127.0.0.1:8420/api/v1/ready")
 
 volumes:
   postgres:

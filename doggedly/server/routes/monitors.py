@@ -3,16 +3,21 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from doggedly.client import Check, Monitor, MonitorOptions, Report
 from doggedly.server.routes.shared import Api, GivenGoal, Limit, Page, page_of
 
 router = APIRouter(prefix="/monitors", tags=["Monitors"])
 
+# FastAPI warns of a body whose model is built late.
+_BUILT_AT_ONCE = ConfigDict(defer_build=False)
+
 
 class NewMonitor(MonitorOptions):
     """Give `every` or `cron`. The goal's `budget` is for one check."""
+
+    model_config = _BUILT_AT_ONCE
 
     name: str
     goal: GivenGoal
@@ -20,6 +25,8 @@ class NewMonitor(MonitorOptions):
 
 class MonitorChanges(MonitorOptions):
     """`goal` holds only the changes. `clear` names targets, the digest, or options of the goal."""
+
+    model_config = _BUILT_AT_ONCE
 
     goal: dict[str, Any] | None = None
     clear: tuple[str, ...] = ()

@@ -1,10 +1,10 @@
 """The parameters and shapes that several routes use."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, Header, Query, Request
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, ConfigDict, PlainValidator
 
 from doggedly.client import Client, Goal
 from doggedly.core.goal import parse_goal
@@ -19,7 +19,7 @@ async def _client(request: Request) -> Client:
 
 Api = Annotated[Client, Depends(_client)]
 # The client's own reading, for its wording of mistakes.
-GivenGoal = Annotated[Goal, BeforeValidator(parse_goal)]
+GivenGoal = Annotated[Any, PlainValidator(parse_goal, json_schema_input_type=Goal)]
 Limit = Annotated[int, Query(ge=1, le=200)]
 Version = Annotated[int | None, Query(ge=1, le=10**6, description="By default, the latest.")]
 IdempotencyKey = Annotated[
