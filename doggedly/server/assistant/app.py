@@ -2,12 +2,10 @@
 
 import inspect
 import re
-import sys
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from typing import Any
 
-import structlog
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
@@ -101,11 +99,7 @@ def _limits(choices: Choices) -> str:
 
 async def serve(settings: Settings) -> None:
     """Until stdin closes."""
-    # By default structlog writes to stdout, and shows each variable of a traceback, keys too.
-    structlog.configure(
-        processors=[structlog.processors.format_exc_info, structlog.processors.JSONRenderer()],
-        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
-    )
+    log_to_stderr()
     confinement = Confinement.for_callers(settings, remote=False)
     async with Client(settings, confinement=confinement) as client:
         await build_server(client).run_stdio_async()
