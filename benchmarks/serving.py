@@ -32,6 +32,7 @@ STORED, STREAMS = 1000, 50
 QUESTION = "How much power does each tidal barrage produce?"
 # About as long as a hosted model takes, so that the followed runs are under way throughout.
 MODEL_SECONDS = (4, 16)
+VARIABLES = {"DOGGEDLY_EMBEDDINGS": "off", "LLM_CONCURRENCY": "200"}
 PAGES = {
     f"/{number}": Page(
         f"Tidal barrage {number}",
@@ -112,9 +113,7 @@ async def main(seconds: float) -> None:
         tempfile.TemporaryDirectory() as folder,
         ModelServer(researcher) as model,
         WebServer(PAGES) as web,
-        Cluster(
-            Path(folder), model.variables | web.variables | {"DOGGEDLY_EMBEDDINGS": "off"}
-        ) as cluster,
+        Cluster(Path(folder), model.variables | web.variables | VARIABLES) as cluster,
     ):
         await cluster.start_server()
         await cluster.start_worker()

@@ -1,4 +1,4 @@
-"""The worker's log: one JSON object a line, each with the id of its run."""
+"""Logs: one JSON object a line. A worker's lines carry the id of their run."""
 
 import logging
 import sys
@@ -12,6 +12,14 @@ from doggedly.settings import Settings
 _LARGEST_FILE = 10_000_000
 # These log every request, or every page that they find odd.
 _TALKATIVE = ("httpx", "httpx2", "httpcore", "httpcore2", "alembic")
+
+
+def log_to_stderr() -> None:
+    """By default structlog writes to stdout, and shows each variable of a traceback, keys too."""
+    structlog.configure(
+        processors=[structlog.processors.format_exc_info, structlog.processors.JSONRenderer()],
+        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
+    )
 
 
 def configure_logs(settings: Settings, *, to_stderr: bool) -> None:

@@ -13,6 +13,7 @@ from fastapi.staticfiles import StaticFiles
 
 from doggedly.client import Client, Confinement
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.logs import log_to_stderr
 from doggedly.server.access import Access, is_loopback
 from doggedly.server.errors import Failure, handle_errors
 from doggedly.server.gate import API, Gate
@@ -67,6 +68,7 @@ async def serve(settings: Settings, host: str, port: int, on_ready: Callable[[st
         fix = f"Set DOGGEDLY_TOKEN to {_SHORTEST_TOKEN} or more random characters."
         raise DoggedlyError(ErrorKind.USAGE, cause, fix)
     confinement = Confinement.for_callers(settings, remote=bool(token))
+    log_to_stderr()
     with _listening(host, port) as listener:
         async with Client(settings, confinement=confinement) as client:
             config = uvicorn.Config(

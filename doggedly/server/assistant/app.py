@@ -11,6 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
 
 from doggedly.client import Choices, Client, Confinement, Settings
+from doggedly.logs import log_to_stderr
 from doggedly.server.assistant.reading import Reading
 from doggedly.server.assistant.running import Running
 from doggedly.server.explaining import explained
