@@ -110,7 +110,7 @@ function arriveAt({ name, webhook_secret: secret }) {
   go(monitorPath(name));
   if (!secret) return;
   openDialog("Copy the webhook secret", (close) => h("div.stack",
-    field("Secret", input("secret", secret, { readonly: true, onfocus: (event) => event.target.select() }),
+    field("Secret", textarea("secret", secret, { readonly: true, onfocus: (event) => event.target.select() }),
       "It signs each notice, and is shown only this once."),
     h("p", h("button.primary", { onclick: close }, "Done"))));
 }

@@ -29,7 +29,7 @@ export async function monitorPage({ name, query, signal }) {
     show(await send("POST", `${path}/${monitor.paused ? "resume" : "pause"}`)));
   const report = action("Current report", errors, async () => go(runPath((await get(`${path}/report`)).id)));
   const remove = () => confirmThen(`Remove ${name}?`,
-    "Its schedule and timeline are deleted. The reports of its checks stay, under Runs.",
+    "Its schedule and timeline are deleted. The reports of its checks stay at their addresses.",
     "Remove the monitor", () => send("DELETE", path).then(() => go("/monitors")));
 
   function show(latest) {
@@ -81,5 +81,5 @@ function termsOf(monitor) {
 function deliveriesOf(all) {
   return all.length > 0 && h("section.card", h("h2.label", "Deliveries"),
     table(["To", "State"], all.map(({ target, due_at, cause, state }) =>
-      [[target, h("p.hint", moment(due_at), " ", cause)], badge(state)])));
+      [[target, h("p.hint", moment(due_at)), h("p.hint", cause)], badge(state)])));
 }

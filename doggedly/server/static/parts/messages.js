@@ -28,7 +28,10 @@ const TONES = {
 };
 
 /** Takes a thrown error, or a `problem` from the API. */
-export function problem({ cause, message, fix = "" }, role = "alert") {
+export function problem(error, role = "alert") {
+  const { cause, message, fix = "" } = error;
+  const isOwnFault = error instanceof Error && !("status" in error);
+  if (isOwnFault) reportError(error);
   const advice = OWN_FIXES.find(([pattern]) => pattern.test(fix))?.[1] ?? fix;
   return h("div.note.bad", { role },
     prose("strong", withCode(String(cause ?? message))), " ", withCode(advice));

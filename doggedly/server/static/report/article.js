@@ -5,7 +5,7 @@ import { folded } from "../parts/forms.js";
 import { badge, note } from "../parts/messages.js";
 import { STOPPED_BECAUSE, counted, day, placeOf } from "../parts/words.js";
 import { Citations } from "./citations.js";
-import { inOneCell } from "./passages.js";
+import { inOneCell, withRowsJoined } from "./passages.js";
 
 const IMPLICIT_CRITERION = "The question is answered.";
 
@@ -50,7 +50,8 @@ function repeatsAnswer({ text, verbatim, fact_ids }, report) {
 
 function section({ heading, sentences, style, table: grid }, report, citations) {
   const compared = grid && comparison(grid, citations);
-  const written = sentences.filter((each) => !repeatsAnswer(each, report)).map((each) => citations.sentence(each));
+  const kept = sentences.filter((each) => !repeatsAnswer(each, report));
+  const written = withRowsJoined(kept, citations).map((each) => citations.sentence(each));
   const body = written.length > 0 &&
     (style === "bullets" ? h("ul", written.map((each) => prose("li", each))) : runOn(written));
   return titled(heading, [compared, body]);

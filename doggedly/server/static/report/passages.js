@@ -25,6 +25,25 @@ function withHeaders(text, facts) {
   return text;
 }
 
+/** Neighbours that quote rows of one table become one table. */
+export function withRowsJoined(sentences, citations) {
+  const joined = [];
+  let lastTable = null;
+  for (const sentence of sentences) {
+    const [fact, another] = citations.facts(sentence.fact_ids);
+    const isRow = !another && fact?.header && fact.quote === sentence.text;
+    const ofTable = isRow && [fact.header, fact.source_id, fact.status].join();
+    if (isRow) {
+      const start = ofTable === lastTable ? joined.pop() : { ...sentence, text: fact.header, fact_ids: [] };
+      joined.push({ ...start, text: `${start.text}\n${fact.quote}`, fact_ids: [...start.fact_ids, fact.id] });
+    } else {
+      joined.push(sentence);
+    }
+    lastTable = ofTable;
+  }
+  return joined;
+}
+
 /** Paragraphs, code and tables. */
 export function blocksOf(text, facts = []) {
   const blocks = [];

@@ -22,6 +22,7 @@ export async function reportView(id, query, evidence) {
     h("div.stack",
       report.version < latest.version &&
         note(`Version ${report.version} of ${latest.version}.`, "A later report has replaced it.", "warn"),
+      report.facts.length > 0 && h("p.tip.above", "Tap any sentence to see its quote in the source."),
       article(report, evidence),
       followUp(id)),
     h("div.report-tools.stack",
