@@ -21,6 +21,7 @@ from doggedly.memory.episodic import fresh_page
 from doggedly.memory.hits import hits_for, save_hits, source_with_doi
 from doggedly.memory.runs import load_spec, lock_run
 from doggedly.memory.snapshots import load_snapshot, save_snapshots
+from doggedly.reports.wording import counted
 from doggedly.tools import content_analyzer
 from doggedly.tools.search.feed_sources import FeedFoundError, index_feed
 
@@ -35,7 +36,7 @@ async def search(services: Services, step: SearchStep) -> Found:
     return Found(
         urls=tuple(hit.url for hit in worthy),
         aliases={hit.url: others for hit in worthy if (others := identities(hit)[1:])},
-        note=f"{len(hits)} hits",
+        note=counted(len(hits), "hit"),
     )
 
 
@@ -62,7 +63,7 @@ async def fetch(services: Services, step: FetchStep) -> Fetched:
             raise
         require_in_scope(scope, feed.url)
         corpus = await asyncio.to_thread(index_feed, database, feed.data, feed.url)
-        return Fetched(corpus_id=corpus.id, note=f"a feed of {corpus.documents} entries")
+        return Fetched(corpus_id=corpus.id, note=f"a feed of {counted(corpus.documents, 'item')}")
     require_in_scope(scope, snapshot.url, snapshot.document.published)
     if scope.has_dates and not days_of(snapshot.document.published):
         gaps += (UNDATED,)
@@ -83,7 +84,7 @@ async def analyze(services: Services, step: AnalyzeStep) -> Analysed:
     numbers = await database.change(
         evidence.add_facts, step.run_id, step.source, source.document.text, findings
     )
-    return Analysed(facts=tuple(numbers), note=f"{len(numbers)} facts")
+    return Analysed(facts=tuple(numbers), note=counted(len(numbers), "fact"))
 
 
 def _known(connection: Connection, run_id: str, url: str, doi: str | None) -> int | None:

@@ -7,6 +7,7 @@ from doggedly.core.monitor_steps import CheckClosed, CheckOpened, CloseCheck, De
 from doggedly.core.steps import Result
 from doggedly.memory import checks, notices
 from doggedly.memory.watched import place_of
+from doggedly.reports.wording import counted
 
 
 async def open_check(services: Services, request: OpenCheck) -> CheckOpened:
@@ -17,7 +18,8 @@ async def close_check(services: Services, request: CloseCheck) -> CheckClosed:
     database = services.database
     check = await database.change(checks.close_check, request.run_id, request.problem)
     place = await database.ask(place_of, request.run_id)
-    outcome = check.problem.as_error() if check.problem else f"{len(check.changes)} changes."
+    changes = counted(len(check.changes), "change")
+    outcome = check.problem.as_error() if check.problem else f"{changes}."
     return CheckClosed(
         parcels=tuple(await database.ask(notices.unsent_parcels, place.monitor)),
         note=f"Check {check.number}: {check.state}. {outcome}",

@@ -34,6 +34,7 @@ from doggedly.memory.memories import Remembered
 from doggedly.memory.reports import load_report
 from doggedly.memory.runs import load_spec
 from doggedly.memory.snapshots import load_snapshot
+from doggedly.reports.wording import counted
 from doggedly.tools.search.registry import SCHOLARLY_BACKENDS
 
 _FACTS_SEARCHED = 20
@@ -217,7 +218,8 @@ class _Recall:
             brief=brief.model_copy(update=marks),
             sources=numbers,
             batch=Batch(reads=tuple(self.stale)),
-            note=f"{len(facts)} facts from {origin}; {len(self.stale)} pages to check again",
+            note=f"{counted(len(facts), 'fact')} from {origin}; "
+            f"{counted(len(self.stale), 'page')} to check again",
         )
 
 

@@ -15,6 +15,7 @@ from doggedly.memory import episodic, evidence, procedural
 from doggedly.memory.forgotten import withheld_from
 from doggedly.memory.knowledge import NewMemory
 from doggedly.memory.reports import load_report
+from doggedly.reports.wording import counted
 from doggedly.tools.search.registry import backend_named
 
 
@@ -46,7 +47,7 @@ async def remember(services: Services, step: RememberStep) -> Result:
     )
     prices = {name: load_prices(settings).search(name) for name in paid}
     await database.change(_keep_episode, memory, step, prices)
-    return Result(note=f"{len(new)} facts")
+    return Result(note=counted(len(new), "fact"))
 
 
 def _keep_episode(

@@ -23,6 +23,7 @@ from doggedly.memory.runs import load_spec
 from doggedly.memory.snapshots import load_snapshot, save_snapshots
 from doggedly.memory.tables import facts, sources
 from doggedly.memory.watched import Place, Watched, note_visit
+from doggedly.reports.wording import counted
 from doggedly.tools import comparer
 from doggedly.tools.search.feed_sources import FeedFoundError
 from doggedly.tools.web.download import PageGoneError
@@ -93,7 +94,7 @@ async def compare(services: Services, step: CompareStep) -> Result:
     baseline = {"snapshot_id": new.id, "facts": tuple(outcome.facts), "seen_at": now}
     source = source.model_copy(update=baseline | {"polled": polled, "due": False, "hits": ()})
     await database.change(note_visit, place, source, "changed", changes=changes)
-    return Result(note=f"{len(changes)} changes")
+    return Result(note=counted(len(changes), "change"))
 
 
 async def gather(services: Services, step: GatherStep) -> Gathered:
@@ -101,7 +102,9 @@ async def gather(services: Services, step: GatherStep) -> Gathered:
     if not await services.database.ask(checks.report_is_stale, step.run_id):
         return Gathered(note="the report still holds")
     marks = await services.database.change(_copy_facts, step.run_id)
-    return Gathered(brief=step.brief.model_copy(update=marks), note=f"{marks['fact_mark']} facts")
+    return Gathered(
+        brief=step.brief.model_copy(update=marks), note=counted(marks["fact_mark"], "fact")
+    )
 
 
 def _context(

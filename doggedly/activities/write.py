@@ -28,6 +28,7 @@ from doggedly.memory import drafts, evidence
 from doggedly.memory.reports import save_report
 from doggedly.memory.spending import load_usage
 from doggedly.reports import render
+from doggedly.reports.wording import counted
 from doggedly.tools import checker, synthesizer
 
 _LONGEST_RESULT = 60_000
@@ -40,7 +41,7 @@ async def draft(services: Services, step: DraftStep) -> Result:
     part = await write(services.models, memory, step) if memory.facts else None
     if part:
         await services.database.change(drafts.save_part, step.run_id, step.version, step.part, part)
-    return Result(note=f"{len(part.lines) if part else 0} sentences")
+    return Result(note=counted(len(part.lines) if part else 0, "sentence"))
 
 
 async def check(services: Services, step: CheckStep) -> Result:
@@ -60,7 +61,7 @@ async def verify(services: Services, step: VerifyStep) -> Result:
     batch = [fact for fact in memory.facts if 0 <= fact.number - step.first < CHECK_BATCH]
     refuted = await checker.refuted_facts(services.models, memory, batch)
     await services.database.change(evidence.refute_facts, step.run_id, refuted)
-    return Result(note=f"{len(refuted)} of {len(batch)} claims replaced by their quotes")
+    return Result(note=f"{counted(len(refuted), 'claim')} of {len(batch)} replaced by quotes")
 
 
 async def synthesize(services: Services, step: SynthesizeStep) -> Written:
