@@ -1,5 +1,6 @@
 """The web server: the REST API, and the pages that call it."""
 
+import asyncio
 import socket
 from collections.abc import Callable
 from importlib.metadata import version
@@ -76,11 +77,21 @@ async def serve(settings: Settings, host: str, port: int, on_ready: Callable[[st
                 log_level="warning",
                 server_header=False,
                 ws="none",
-                # Event streams do not end by themselves, and their readers resume.
                 timeout_graceful_shutdown=2,
             )
             on_ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
-            await uvicorn.Server(config).serve([listener])
+            await _Server(config).serve([listener])
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().call_later(1, self._hang_up)
+        await super().shutdown(sockets)
+
+    def _hang_up(self) -> None:
+        """Event streams do not end by themselves, and one that is cancelled logs a traceback."""
+        for connection in self.server_state.connections:
+            connection.transport.close()
 
 
 def _listening(host: str, port: int) -> socket.socket:
