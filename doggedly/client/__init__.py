@@ -49,7 +49,7 @@ class Client(Starting, Steering):
         return await read_source(self._settings, *intake.absolute_sources(allowed))
 
     def choices(self) -> Choices:
-        """The defaults and limits of a new run."""
+        """The defaults and limits of a new run or monitor."""
         return choices_for(self._settings, self._confinement)
 
     async def require_ready(self) -> None:

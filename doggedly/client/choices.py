@@ -1,8 +1,9 @@
-"""What a form can offer for a new run."""
+"""What a form can offer for a new run or monitor."""
 
 from doggedly.client.confinement import Confinement
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.goal import Goal
+from doggedly.core.monitor_options import DEFAULT_MONTHLY_BUDGET
 from doggedly.core.status import Problem
 from doggedly.core.value import Value
 from doggedly.llm.catalog import choose_models
@@ -19,6 +20,7 @@ class Choices(Value):
     """
 
     budget_usd: float
+    monthly_budget_usd: float
     max_budget_usd: float | None
     folders: tuple[str, ...] | None
     personas: tuple[str, ...]
@@ -38,6 +40,7 @@ def choices_for(settings: Settings, confinement: Confinement) -> Choices:
     usable = (name for name in built_in_names() if name != "searxng" or settings.searxng_url)
     return Choices(
         budget_usd=confinement.lowered(Goal.model_fields["budget"].default),
+        monthly_budget_usd=confinement.lowered(DEFAULT_MONTHLY_BUDGET),
         max_budget_usd=confinement.max_budget_usd,
         folders=None if confinement.folders is None else tuple(map(str, confinement.folders)),
         personas=tuple(shipped_names()),

@@ -158,7 +158,7 @@ class Monitors:
         return await self._view(terms)
 
     async def remove(self, name: str) -> None:
-        """Ends a check under way, and what is unsent. The reports of its checks stay, as runs."""
+        """Ends a check under way, and what is unsent. Its checks' reports stay, under their ids."""
         terms = await self._terms(name)
         await (await self._schedule(name)).delete()
         if (check := await self._latest(terms)) and check.state == "running":

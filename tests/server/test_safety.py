@@ -101,7 +101,7 @@ async def test_a_remote_caller_keeps_to_the_folders_and_the_ceiling(lab, tmp_pat
     async with served(lab) as api:
         api.headers["Authorization"] = f"Bearer {TOKEN}"
         run = (await api.post("/runs", json=GOAL | {"sources": [shared]})).json()
-        assert run["budget_usd"] == 0.5
+        assert run["budget_usd"] == (await api.get("/choices")).json()["monthly_budget_usd"] == 0.5
         monitor = {"name": "m", "goal": GOAL, "every": "1d"}
         hook = f"{lab.web.url}/a-secret-path"
         assert (await api.post("/monitors", json=monitor | {"webhook": hook})).is_success

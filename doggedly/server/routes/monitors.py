@@ -67,7 +67,7 @@ async def edit_monitor(client: Api, name: str, body: MonitorChanges) -> Monitor:
 
 @router.delete("/{name}", status_code=204)
 async def remove_monitor(client: Api, name: str) -> None:
-    """The reports of its checks stay, as runs."""
+    """The reports of its checks stay, at /runs/{id}/report. They are not listed under /runs."""
     await client.monitors.remove(name)
 
 

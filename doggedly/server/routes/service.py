@@ -46,7 +46,7 @@ async def ready(client: Api) -> Health:
 
 @router.get("/choices")
 async def get_choices(client: Api) -> Choices:
-    """The defaults and limits of a new run."""
+    """The defaults and limits of a new run or monitor."""
     return client.choices()
 
 

@@ -68,7 +68,7 @@ function fields(choices, monitor) {
     h("div.pair",
       field("Time zone", input("time_zone", monitor.time_zone)),
       field("Monthly budget in dollars",
-        money("monthly_budget", monitor.monthly_budget_usd, { max: choices.max_budget_usd, placeholder: "Default" }))),
+        money("monthly_budget", monitor.monthly_budget_usd ?? choices.monthly_budget_usd, { max: choices.max_budget_usd }))),
     noticeFields(choices, monitor),
     furtherFields(choices, monitor.goal),
   ];

@@ -93,5 +93,5 @@ function followUp(id) {
   return h("section.card.apart", form({ label: "Ask", submit },
     field("Ask a follow-up", textarea("question", "", { required: true }),
       "It starts a new run with this run's evidence."),
-    h("div.pair", field("Budget in dollars", money("budget", null, { placeholder: "Default" })))));
+    h("div.pair", field("Budget in dollars", money("budget", null, { placeholder: "Same as this run" })))));
 }
