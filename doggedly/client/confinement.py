@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from doggedly.client.intake import expanded
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal, is_url
 from doggedly.core.monitor_options import MonitorOptions
@@ -23,7 +24,7 @@ class Confinement(Value):
     def for_callers(cls, settings: Settings, *, remote: bool) -> "Confinement":
         """A local caller is held only to the limits that are set."""
         listed = filter(None, map(str.strip, settings.doggedly_folders.split(",")))
-        folders = tuple(Path(folder).expanduser().resolve() for folder in listed)
+        folders = tuple(expanded(folder).resolve() for folder in listed)
         if missing := next((folder for folder in folders if not folder.is_dir()), None):
             cause = f"DOGGEDLY_FOLDERS names {missing}, which is not a folder."
             raise DoggedlyError(ErrorKind.USAGE, cause, "List folders, with commas between them.")

@@ -1,6 +1,7 @@
 """What a client does before Temporal hears of a run: check it, name it and read its files."""
 
 import asyncio
+import os
 import re
 import secrets
 import threading
@@ -46,7 +47,7 @@ def checked_goal(settings: Settings, goal: Goal) -> Goal:
     if isinstance(goal.prompts, str):
         from doggedly.llm.prompting import load_prompts
 
-        settled["prompts"] = load_prompts(Path(goal.prompts).expanduser())
+        settled["prompts"] = load_prompts(expanded(goal.prompts))
     if settings.embedded:
         models = choose_models(settings, goal.model)
         settled["model"] = models.strong if models else "none"
@@ -59,9 +60,12 @@ def absolute_sources(sources: Sequence[str]) -> tuple[str, ...]:
         if is_url(source) and not is_web_url(source):
             raise DoggedlyError(ErrorKind.USAGE, f"{source!r:.100} is not a valid address.")
     return tuple(
-        source if is_url(source) else str(Path(source).expanduser().absolute())
-        for source in sources
+        source if is_url(source) else str(expanded(source).absolute()) for source in sources
     )
+
+
+def expanded(path: str | Path) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's raises on an unknown user
 
 
 async def index_files(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import overload
 
+from doggedly.client.intake import expanded
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import is_url
 from doggedly.core.value import Value
@@ -95,10 +96,10 @@ class Memory:
 
     async def export(self, path: str | Path, *, collection: str | None = None) -> Moved:
         await self._require(collection)
-        return await self._database.ask(export_home, Path(path).expanduser(), collection)
+        return await self._database.ask(export_home, expanded(path), collection)
 
     async def import_(self, path: str | Path, *, collection: str | None = None) -> Moved:
-        added = await self._database.change(import_home, Path(path).expanduser(), collection)
+        added = await self._database.change(import_home, expanded(path), collection)
         await self._knowledge.catch_up()
         return added
 
@@ -133,7 +134,7 @@ class Memory:
             ) is not None:
                 return ids
         is_address = is_url(text) or text.startswith("file:")
-        url = text if is_address else Path(text).expanduser().resolve().as_uri()
+        url = text if is_address else expanded(text).resolve().as_uri()
         return await database.change(forgetting.forget_source, collection, url)
 
     async def _require(self, collection: str | None) -> None:

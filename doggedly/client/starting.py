@@ -34,6 +34,8 @@ class Starting(Results):
             has_begun = await self._database.ask(runs.has_begun, earlier)
             if has_begun:
                 return await self._tracker.stored(earlier)
+        if goal.follows:
+            await self._tracker.stored(goal.follows)
         run_id, goal = intake.run_id_for(goal, id), self._confinement.admit(goal)
         goal = await asyncio.to_thread(intake.checked_goal, self._settings, goal)
         if not earlier:

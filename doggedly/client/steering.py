@@ -47,6 +47,8 @@ class Steering(Following):
 
     async def set_plan(self, id: str, plan: Sequence[str | Mapping[str, object]]) -> Status:
         """Replaces the sub-questions, and approves them. Each is a text, or `text` and `after`."""
+        if not plan:
+            raise DoggedlyError(ErrorKind.USAGE, "The plan is empty.", "Give a sub-question.")
         wanted = parse_redirect({"plan": plan}).model_dump(exclude_defaults=True)
         return await self._steer(id, "redirect", wanted, until=lambda run: False)
 

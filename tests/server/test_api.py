@@ -23,6 +23,9 @@ async def test_a_run_from_its_question_to_its_quotes(api, lab):
     run_id = first.json()["id"]
     assert (first.status_code, twin.json()["id"]) == (201, run_id)
     assert (await start("Something else?")).json()["error"]["kind"] == "conflict"
+    homeless = await api.post("/runs", json={"question": QUESTION, "sources": ["~no-such-user/x"]})
+    assert "does not exist" in homeless.json()["error"]["cause"]
+    assert (await api.post("/runs", json={"question": "Why?", "follows": "x"})).status_code == 404
 
     live = await events_of(api, run_id)
     status = live[-1][2]
@@ -49,6 +52,8 @@ async def test_a_run_from_its_question_to_its_quotes(api, lab):
 
     found = (await api.get("/memory/search", params={"q": fact["claim"]})).json()["items"]
     assert (await api.get(f"/memory/facts/{found[0]['id']}")).json()["runs"] == [run_id]
+    for what, refusal in ((True, 400), ("~no-such-user/x", 404)):
+        assert (await api.post("/memory/forget", json={"what": what})).status_code == refusal
     forgotten = await api.post("/memory/forget", json={"what": run_id})
     assert found[0]["id"] in forgotten.json()["fact_ids"]
     assert (await api.get("/memory")).json()["facts"] == 0
@@ -72,7 +77,6 @@ async def test_an_edited_plan_is_the_one_that_is_followed(api, lab):
 
 
 async def test_lists_come_in_pages(lab):
-
     async with served(lab) as api:
         for number in range(3):
             await api.post(

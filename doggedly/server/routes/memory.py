@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query
-from pydantic import BaseModel
+from pydantic import BaseModel, StrictInt
 
 from doggedly.client.memory import MemoryStats
 from doggedly.core.goal import Text
@@ -30,7 +30,7 @@ class Names(BaseModel):
 class Forget(Body):
     """`what` is a fact's id, a run's id, a URL or a path."""
 
-    what: int | Text
+    what: StrictInt | Text
     collection: Text | None = None
 
 
