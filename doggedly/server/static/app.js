@@ -39,7 +39,9 @@ async function show(page, name = "") {
   document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
   fill(main, loading());
   const query = new URLSearchParams(location.search);
-  const content = await page({ name: decodeURIComponent(name), query, signal }).catch(failedPage);
+  // A bad escape in the name throws, so it is decoded where failures are caught.
+  const open = async () => page({ name: decodeURIComponent(name), query, signal });
+  const content = await open().catch(failedPage);
   if (signal.aborted) return;
   fill(main, content);
   document.title = `${main.querySelector("h1").textContent.slice(0, 80)} · Doggedly`;
@@ -48,7 +50,7 @@ async function show(page, name = "") {
 }
 
 function failedPage(error) {
-  const isMissing = error.status === 404;
+  const isMissing = error.status === 404 || error instanceof URIError;
   return h("div.narrow.stack",
     h("h1", isMissing ? "Nothing is here" : "This page did not load"),
     problem(error),
