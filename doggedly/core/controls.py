@@ -59,7 +59,7 @@ class Redirect(Value):
     def __str__(self) -> str:
         bans = (f"ban {domain}" for domain in self.ban)
         added = (f"add {source}" for source in self.sources)
-        plan = f"follow a plan of {len(self.plan)} sub-questions" if self.plan else ""
+        plan = "follow the edited plan" if self.plan else ""
         return "; ".join(filter(None, [self.text, *bans, *added, plan]))
 
 

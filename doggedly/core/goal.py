@@ -167,8 +167,8 @@ def option_name(key: object) -> str:
 def _explain(error: ValidationError) -> DoggedlyError:
     # A misspelt option also makes the right one go missing; the misspelling is the cause.
     fault = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-    option = str(fault["loc"][0])
-    if fault["type"] == "extra_forbidden":
+    option = str(fault["loc"][0]) if fault["loc"] else "option"
+    if fault["type"] == "extra_forbidden" and len(fault["loc"]) == 1:
         close = difflib.get_close_matches(option, Goal.model_fields, n=1)
         known = ", ".join(Goal.model_fields)
         fix = f"Did you mean '{close[0]}'?" if close else f"The options are: {known}."

@@ -58,7 +58,7 @@ def forget_baseline(connection: Connection, key: str) -> None:
 
 
 def remove_monitor(connection: Connection, name: str) -> None:
-    """Its checks' reports stay, as runs."""
+    """Its checks' reports stay, under the checks' ids."""
     connection.execute(delete(monitors).filter_by(name=name))
 
 

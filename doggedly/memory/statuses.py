@@ -9,6 +9,7 @@ from sqlalchemy import (
     Row,
     ScalarSelect,
     bindparam,
+    case,
     exists,
     or_,
     select,
@@ -30,6 +31,7 @@ def _latest(column: Column[Any], *order: Column[Any]) -> ScalarSelect[Any]:
     return of_run.order_by(*(each.desc() for each in order)).limit(1).scalar_subquery()
 
 
+_IS_OPEN = or_(*(runs.c.standing["state"].as_string() == state for state in ("running", "paused")))
 _RUNS = select(
     runs.c.id,
     runs.c.goal,
@@ -37,8 +39,10 @@ _RUNS = select(
     runs.c.standing,
     _latest(sources.c.number, sources.c.number).label("sources"),
     _latest(facts.c.number, facts.c.number).label("facts"),
-    _latest(journal.c.activity, journal.c.started_at, journal.c.key).label("activity"),
-    _latest(journal.c.target, journal.c.started_at, journal.c.key).label("target"),
+    *(
+        case((_IS_OPEN, _latest(column, journal.c.started_at, journal.c.key))).label(column.name)
+        for column in (journal.c.activity, journal.c.target)
+    ),
     _latest(reports.c.status, reports.c.version).label("status"),
     _latest(reports.c.stop_reason, reports.c.version).label("stop_reason"),
 ).where(runs.c.id.in_(bindparam("ids")))

@@ -83,6 +83,7 @@ journal = Table(
     Column("reused", Boolean, nullable=False, default=False),
     Column("failed", Boolean, nullable=False, default=False),
     Column("hits", JSON, nullable=False, default=()),
+    Index("ix_journal_usage", "run_id", "activity", "reused", "researcher", "iteration"),
 )
 
 sources = Table(
@@ -152,6 +153,18 @@ calls = Table(
     Column("reply", Text),
     Column("request", Text),
     Index(None, "run_id", "key"),
+    # Adding up a run's spend then reads no row, with its long request and reply.
+    Index(
+        "ix_calls_spend",
+        "run_id",
+        "step",
+        "payee",
+        "alive_until",
+        "started_at",
+        "nanodollars",
+        "input_tokens",
+        "output_tokens",
+    ),
 )
 
 throttles = Table(

@@ -1,5 +1,6 @@
 """The personas that ship with Doggedly, and the reading of a user's own."""
 
+import os
 import tomllib
 from pathlib import Path
 
@@ -27,7 +28,9 @@ def shipped_persona(name: str) -> Persona:
 
 def load_persona(name_or_path: str) -> Persona:
     is_path = name_or_path.lower().endswith(".toml")
-    return _read(Path(name_or_path).expanduser()) if is_path else shipped_persona(name_or_path)
+    if not is_path:
+        return shipped_persona(name_or_path)
+    return _read(Path(os.path.expanduser(name_or_path)))  # noqa: PTH111 - Path's can raise
 
 
 def _read(file: Path) -> Persona:

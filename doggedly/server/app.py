@@ -1,7 +1,9 @@
 """The web server: the REST API, and the pages that call it."""
 
 import asyncio
+import gc
 import socket
+import sys
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
@@ -70,6 +72,8 @@ async def serve(settings: Settings, host: str, port: int, on_ready: Callable[[st
         raise DoggedlyError(ErrorKind.USAGE, cause, fix)
     confinement = Confinement.for_callers(settings, remote=bool(token))
     log_to_stderr()
+    # Otherwise each row that SQLite hands over can wait 5 ms for another thread.
+    sys.setswitchinterval(0.001)
     with _listening(host, port) as listener:
         async with Client(settings, confinement=confinement) as client:
             config = uvicorn.Config(
@@ -79,6 +83,8 @@ async def serve(settings: Settings, host: str, port: int, on_ready: Callable[[st
                 ws="none",
                 timeout_graceful_shutdown=2,
             )
+            # Collecting would otherwise walk every imported module, for a tenth of a second.
+            gc.freeze()
             on_ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
             await _Server(config).serve([listener])
 

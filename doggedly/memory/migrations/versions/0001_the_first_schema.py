@@ -116,6 +116,20 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("calls", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_calls_run_id_key"), ["run_id", "key"], unique=False)
+        batch_op.create_index(
+            "ix_calls_spend",
+            [
+                "run_id",
+                "step",
+                "payee",
+                "alive_until",
+                "started_at",
+                "nanodollars",
+                "input_tokens",
+                "output_tokens",
+            ],
+            unique=False,
+        )
         batch_op.create_index(batch_op.f("ix_calls_started_at"), ["started_at"], unique=False)
 
     op.create_table(
@@ -195,6 +209,13 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("run_id", "key", name=op.f("pk_journal")),
     )
+    with op.batch_alter_table("journal", schema=None) as batch_op:
+        batch_op.create_index(
+            "ix_journal_usage",
+            ["run_id", "activity", "reused", "researcher", "iteration"],
+            unique=False,
+        )
+
     op.create_table(
         "known_pages",
         sa.Column("collection", sa.Text(), nullable=False),
