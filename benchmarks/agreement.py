@@ -5,7 +5,7 @@ import time
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from doggedly.core.agreement import Agreement
+from doggedly.core.agreement import agreement_in
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.extractive import pick_findings
 from doggedly.core.goal import Goal
@@ -29,7 +29,7 @@ def main() -> None:
             quote = found.claim
             facts.append(Fact(number=len(facts) + 1, source=number, quote=quote, **dict(found)))
     start = time.process_time()
-    agreement = Agreement(WorkingMemory(spec, Brief(), sources, tuple(facts), ()))
+    agreement = agreement_in(WorkingMemory(spec, Brief(), sources, tuple(facts), ()))
     seconds = time.process_time() - start
     print(f"{len(facts)} facts, {len(agreement.disputed)} disputed, {seconds:.1f} s of CPU")
 

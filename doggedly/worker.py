@@ -1,6 +1,7 @@
 """The worker: the one place that wires implementations together."""
 
 import asyncio
+import importlib
 import os
 import signal
 import sys
@@ -34,6 +35,7 @@ from doggedly.activities.services import Services
 from doggedly.connection import TASK_QUEUE, connect
 from doggedly.core.errors import DoggedlyError
 from doggedly.delivery import Courier
+from doggedly.llm.catalog import choose_models
 from doggedly.logs import configure_logs
 from doggedly.memory.database import Database
 from doggedly.memory.knowledge import Knowledge
@@ -77,7 +79,7 @@ log = structlog.get_logger()
 
 @asynccontextmanager
 async def running_worker(
-    settings: Settings, client: Client, *, reads_local_files: bool = False
+    settings: Settings, client: Client, *, reads_local_files: bool = False, warm: bool = False
 ) -> AsyncIterator[asyncio.Task[None]]:
     """Yields the task that polls. Leaving the block drains the worker."""
     async with AsyncExitStack() as resources:
@@ -92,6 +94,8 @@ async def running_worker(
             resources.push_async_callback(resource.close)
         resources.push_async_callback(cashier.drain, 1)
         resources.callback(asyncio.create_task(knowledge.keep_up()).cancel)
+        if warm:
+            resources.callback(asyncio.create_task(_warm_up(settings, models, readers)).cancel)
         indexed = await _has_search_attributes(client)
         services = Services(
             settings,
@@ -129,6 +133,8 @@ async def running_worker(
 async def serve(settings: Settings, address: str | None = None, *, embedded: bool = False) -> None:
     """Work until SIGINT or SIGTERM."""
     configure_logs(settings, to_stderr=not embedded)
+    # Otherwise each row that SQLite hands over can wait 5 ms for a thread that computes.
+    sys.setswitchinterval(0.001)
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     loop.set_default_executor(ThreadPoolExecutor(_THREADS))
     client = await _connect(settings, address, _CONNECT_SECONDS if embedded else 0)
@@ -137,10 +143,20 @@ async def serve(settings: Settings, address: str | None = None, *, embedded: boo
             loop.add_signal_handler(number, stop.set)
     # A second worker on the embedded stack is the user's own too, and takes the same tasks.
     local = embedded or settings.embedded
-    async with running_worker(settings, client, reads_local_files=local) as polling:
+    async with running_worker(settings, client, reads_local_files=local, warm=True) as polling:
         polling.add_done_callback(lambda _: stop.set())
         log.info("worker started", task_queue=TASK_QUEUE)
         await stop.wait()
+
+
+async def _warm_up(settings: Settings, models: Models, readers: ReaderPool) -> None:
+    """Loads what a run needs, in the order in which it will. A fault is the run's to report."""
+    with suppress(DoggedlyError):
+        if chosen := choose_models(settings):
+            await models.named(chosen.strong)
+            await models.named(chosen.fast)
+        await asyncio.to_thread(importlib.import_module, "tavily")
+        await readers.warm()
 
 
 async def _connect(settings: Settings, address: str | None, patience: float) -> Client:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import combinations
 from typing import Literal
 
@@ -13,6 +14,7 @@ from doggedly.core.contradictions import (
     for_different_years,
     other_figure,
 )
+from doggedly.core.evidence import Snapshot
 from doggedly.core.independence import Kinship
 from doggedly.core.namesakes import Relation, relation_of, topic_of
 from doggedly.core.report import Dispute
@@ -27,20 +29,20 @@ Stand = tuple[int, frozenset[str]]
 class Agreement:
     """`voices` has, for each fact's id, how many independent sources state it."""
 
-    def __init__(self, memory: WorkingMemory) -> None:
-        self.kinship = Kinship(memory.sources)
-        self._facts = {fact.number: fact for fact in memory.facts}
-        self._topics = {n: topic_of(source.document) for n, source in memory.sources.items()}
+    def __init__(self, facts: Sequence[Fact], sources: Mapping[int, Snapshot]) -> None:
+        self.kinship = Kinship(sources)
+        self._facts = {fact.number: fact for fact in facts}
+        self._topics = {n: topic_of(source.document) for n, source in sources.items()}
         self._relations: dict[tuple[int, int], Relation] = {}
-        years = {n: (source.document.published or "")[:4] for n, source in memory.sources.items()}
+        years = {n: (source.document.published or "")[:4] for n, source in sources.items()}
         said = [
             (fact, Voiced(statement, self._topics[fact.source], years[fact.source]))
-            for fact in memory.facts
+            for fact in facts
             for statement in statements_in(fact.claim)
         ]
-        retracted = {n for n, source in memory.sources.items() if source.document.retracted}
+        retracted = {n for n, source in sources.items() if source.document.retracted}
         witnesses: list[set[int]] = [set() for _ in said]
-        clashes = list(_clashing_cells(memory.facts, said))
+        clashes = list(_clashing_cells(facts, said))
         for at, place in _on_one_matter(said):
             (fact, one), (rival, other) = said[at], said[place]
             relation = self._relation(fact.source, rival.source)
@@ -56,7 +58,7 @@ class Agreement:
         counts = defaultdict(list)
         for (fact, _), voices in zip(said, witnesses, strict=True):
             counts[fact.id].append(len(voices | {self.kinship.voice[fact.source]}))
-        self.voices = {fact.id: min(counts[fact.id], default=1) for fact in memory.facts}
+        self.voices = {fact.id: min(counts[fact.id], default=1) for fact in facts}
         self.disputes = tuple(dict.fromkeys(map(self._dispute, _connected(clashes))))
         self.disputed = {id for each in self.disputes for side in each.sides for id in side}
 
@@ -110,6 +112,16 @@ class Agreement:
                 said = {t.value for each in statements_in(fact.claim) for t in each.tokens}
                 if contested <= said:
                     yield fact.number
+
+
+def agreement_in(memory: WorkingMemory) -> Agreement:
+    return _agreement(memory.facts, tuple(memory.sources.items()))
+
+
+# Each part of a report asks, and then the whole.
+@lru_cache(maxsize=8)
+def _agreement(facts: tuple[Fact, ...], sources: tuple[tuple[int, Snapshot], ...]) -> Agreement:
+    return Agreement(facts, dict(sources))
 
 
 def _on_one_matter(said: Sequence[tuple[Fact, Voiced]]) -> Iterator[tuple[int, int]]:

@@ -7,7 +7,7 @@ from doggedly.core.spec import RunSpec
 from doggedly.core.status import Problem
 from doggedly.core.value import Value
 
-MOST_AT_ONCE = 5
+MOST_AT_ONCE = 8
 ROUNDS_PER_RESEARCHER = 3
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from doggedly.core.agreement import Agreement
+from doggedly.core.agreement import Agreement, agreement_in
 from doggedly.core.confidence import confidence_of, weighed
 from doggedly.core.report import (
     Checks,
@@ -75,7 +75,7 @@ def finish_report(
         *(id for section in draft.sections for line in section.statements for id in line.fact_ids),
         *(id for criterion in criteria for id in criterion.fact_ids),
     }
-    agreement = Agreement(memory)
+    agreement = agreement_in(memory)
     levels = {fact.id: confidence_of(fact, memory, agreement) for fact in memory.facts}
     # A run that found no evidence has nothing to dispute.
     disputes = agreement.disputes if cited else ()

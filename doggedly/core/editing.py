@@ -14,7 +14,7 @@ from doggedly.core.value import Value
 from doggedly.core.working_memory import Fact, WorkingMemory
 
 _LONGEST_LABEL_WORDS = 7
-_INLINE_CITATION = re.compile(r"\s*[\[(]F\d+(?:[,;]\s*F\d+)*[\])]")
+_INLINE_CITATION = re.compile(r"\s*[\[(](inference:?\s*)?(F\d+(?:[,;]\s*F\d+)*)[\])]", re.I)
 
 
 class Line(Value):
@@ -40,6 +40,15 @@ class Part(Value):
 
 def without_citations(text: str) -> str:
     return " ".join(_INLINE_CITATION.sub("", text).split())
+
+
+def cited_line(sentence: str, heading: str) -> Line | None:
+    """From "Text. [F1, F2]" or "Text. [inference: F1, F2]"."""
+    citations = _INLINE_CITATION.findall(sentence)
+    ids = (id for _, listed in citations for id in re.findall(r"F\d+", listed.upper()))
+    inference, text = any(mark for mark, _ in citations), without_citations(sentence)
+    line = Line(text=text, fact_ids=tuple(ids)[:8], inference=inference, heading=heading)
+    return line if text else None
 
 
 class Editor:
@@ -73,11 +82,13 @@ class Editor:
             gaps.insert(0, "The drafted answer was dropped, as its quotes did not support it.")
         sections: dict[str, list[Sentence]] = {}
         said = {answer.text} if answer else set()
-        for line in (line for part in parts for line in part.lines):
+        lines = [line for part in parts for line in part.lines]
+        headings = {text: self._heading(text) for text in {line.heading for line in lines}}
+        for line in lines:
             sentence = self._passed(line) or self._stand_in(line)
             if sentence and sentence.text not in said:
                 said.add(sentence.text)
-                sections.setdefault(self._heading(line.heading), []).append(sentence)
+                sections.setdefault(headings[line.heading], []).append(sentence)
         if answer and not sections:
             sections["Findings"] = [answer]
         return Draft(
@@ -127,5 +138,6 @@ class Editor:
         """Headings and gaps cite nothing, but may not bring in a number or address either."""
         goal = self._memory.spec.goal
         asked = [goal.question, *goal.criteria, *goal.constraints, *self._memory.brief.directions]
-        evidence = [*asked, *self.evidence(self._memory.facts)]
-        return bool(text.strip()) and not invented(text, evidence)
+        if not text.strip() or not invented(text, asked):
+            return bool(text.strip())
+        return not invented(text, [*asked, *self.evidence(self._memory.facts)])

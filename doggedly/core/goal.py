@@ -91,6 +91,7 @@ class Goal(Value):
     criteria: Texts = ()
     constraints: Texts = ()
     depth: Depth = "standard"
+    words: Annotated[int, Field(ge=20, le=5000)] | None = None
     sources: Texts = ()
     search: Texts = ()
     since: FirstDay | None = None

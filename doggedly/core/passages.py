@@ -31,6 +31,7 @@ _LEANS_BACK = re.compile(r"(This|That|These|Those|It|Its|They|Their|Such|Otherwi
 class Page(NamedTuple):
     """A document taken apart. `terms` has one entry for each span.
 
+    `spread` has how many spans hold each term, and `counts` how often it occurs.
     `headers` leads from each row of a table's body to its header row.
     """
 
@@ -40,6 +41,7 @@ class Page(NamedTuple):
     terms: list[tuple[str, ...]]
     heading_terms: dict[str, frozenset[str]]
     spread: Counter[str]
+    counts: Counter[str]
     headers: dict[int, int]
 
     def sentence(self, index: int) -> str:
@@ -60,7 +62,8 @@ def page_of(document: Document) -> Page:
     spread = Counter(term for found in span_terms for term in set(found))
     title = frozenset(terms(document.title))
     headers = _headers(document.text, spans)
-    return Page(document.text, title, spans, span_terms, headings, spread, headers)
+    counts = Counter(chain.from_iterable(span_terms))
+    return Page(document.text, title, spans, span_terms, headings, spread, counts, headers)
 
 
 def _headers(text: str, spans: list[Span]) -> dict[int, int]:
@@ -101,7 +104,10 @@ class Relevance:
         """For each span, about the share of the wanted weight that is in or around it."""
         present = [self.weights.keys() & found for found in page.terms]
         own = [self._score(page, index, present) for index in range(len(page.spans))]
-        sections = [(part, self._about(page, part)) for part in _sections(page)]
+        sections = [
+            (part, self._about(page, part) if any(own[part.start : part.stop]) else 0)
+            for part in _sections(page)
+        ]
         whole = DOCUMENT_SHARE * self._about(page, range(len(page.spans)))
         return [
             own[index] and SENTENCE_SHARE * own[index] + SECTION_SHARE * about + whole
@@ -118,13 +124,15 @@ class Relevance:
             return 0
         whole = len(part) == len(page.spans)
         name = page.title_terms if whole else page.heading_terms[page.spans[part[0]].heading]
-        words = list(chain.from_iterable(page.terms[part.start : part.stop]))
-        damping = 0.6 + 0.6 * len(words) / TYPICAL_SECTION_TERMS
+        words = (
+            page.counts
+            if whole
+            else Counter(chain.from_iterable(page.terms[part.start : part.stop]))
+        )
+        damping = 0.6 + 0.6 * words.total() / TYPICAL_SECTION_TERMS
         score = 0.0
         for word, weight in self.weights.items():
-            count = (
-                words.count(word) / damping + 2 * (word in name) + 0.5 * (word in page.title_terms)
-            )
+            count = words[word] / damping + 2 * (word in name) + 0.5 * (word in page.title_terms)
             score += weight * count / (count + 1)
         return score / self._total
 

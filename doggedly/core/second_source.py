@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from doggedly.core.agreement import Agreement
+from doggedly.core.agreement import agreement_in
 from doggedly.core.names import subjects_of
 from doggedly.core.plan import Batch, Search
 from doggedly.core.terms import keywords
@@ -23,7 +23,7 @@ def search_for_second(memory: WorkingMemory, key_ids: Collection[str]) -> Batch:
         return Batch()
     if not key_ids or _was_sought(memory.actions, memory):
         return Batch()
-    voices = Agreement(memory).voices
+    voices = agreement_in(memory).voices
     lone = [fact for fact in memory.facts if fact.id in key_ids and voices[fact.id] == 1]
     return Batch(searches=tuple(Search(query=_query(f, memory), take=HITS_READ) for f in lone[-1:]))
 

@@ -18,12 +18,15 @@ SHORTEST_REPLY_SHARE = 0.4
 
 
 class Effort(NamedTuple):
+    """A model's search reads more hits than one by the rules, as its rounds are slow and paid."""
+
     sources: int
     iterations: int | None
     minutes: int
     sub_questions: int
     searches_per_round: int
     hits_per_search: int
+    hits_for_a_model: int
     report_words: int
 
     @property
@@ -37,9 +40,9 @@ class Effort(NamedTuple):
 
 
 EFFORT: dict[Depth, Effort] = {
-    "quick": Effort(8, 3, 10, 2, 2, 3, 250),
-    "standard": Effort(24, None, 30, 5, 4, 3, 800),
-    "deep": Effort(80, None, 90, 8, 4, 3, 1800),
+    "quick": Effort(8, 3, 10, 2, 2, 3, 3, 250),
+    "standard": Effort(30, None, 30, 5, 5, 3, 4, 800),
+    "deep": Effort(80, None, 90, 8, 8, 3, 5, 1800),
 }
 
 
@@ -80,7 +83,8 @@ class RunSpec(Value):
 
     @property
     def effort(self) -> Effort:
-        effort, words = EFFORT[self.goal.depth], self.persona and self.persona.words
+        effort = EFFORT[self.goal.depth]
+        words = self.goal.words or (self.persona and self.persona.words)
         return effort._replace(report_words=words) if words else effort
 
 

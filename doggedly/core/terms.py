@@ -32,6 +32,7 @@ _ACCENT = re.compile("[\u0300-\u036f\u00ad]")
 _THOUSANDS_COMMA = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _CONTRACTION = re.compile(r"['’](?<=\w.)(?:ll|re|ve|d|m)\b")
 _STROKED_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_STROKED = re.compile(f"[{''.join(map(chr, _STROKED_LETTERS))}]")
 _LIST = re.compile(r"\b(?:[\w.+#-]{1,40}, ){1,9}[\w.+#-]+,? (?:and|or) [\w+#-]+")
 _LONGEST_TERM = 40
 
@@ -71,7 +72,8 @@ def _fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", plain).translate(_STROKED_LETTERS)
+    plain = unicodedata.normalize("NFC", plain)
+    return plain.translate(_STROKED_LETTERS) if _STROKED.search(plain) else plain
 
 
 @lru_cache(maxsize=50_000)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -137,14 +137,17 @@ def repeats(query: str, earlier: list[str]) -> bool:
 
 
 def facts_within(
-    facts: Sequence[Fact], characters: int, shown: Callable[[Fact], str]
+    facts: Sequence[Fact],
+    characters: int,
+    shown: Callable[[Fact], str],
+    first: Set[str] = frozenset(),
 ) -> list[Fact]:
     """As many as fit, in order. Each source's best comes before any source's second best."""
     seen: Counter[int] = Counter()
     turn = {}
     for fact in facts:
         seen[fact.source] += 1
-        turn[fact.number] = seen[fact.source]
+        turn[fact.number] = 0 if fact.id in first else seen[fact.source]
     kept = []
     for fact in sorted(facts, key=lambda fact: (turn[fact.number], -fact.confidence, -fact.number)):
         size = len(shown(fact)) + 40

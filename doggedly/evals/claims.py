@@ -172,6 +172,6 @@ async def _entailment(
                     raise
             else:
                 if ruling:
-                    accepted[pair.id] = ruling.verdict == "supported"
+                    accepted[pair.id] = ruling.supported
         spend = await database.ask(lambda db: load_spend(db, spec.id, in_flight=True))
     return _Verdicts(accepted, sum(line.cost_usd for line in spend))

@@ -65,6 +65,8 @@ class Claude(ServedModel):
             max_retries=0,
             http_client=http_client(endpoint),
         )
+        # The SDK imports its routes on first use, which would block the event loop.
+        self._messages = self._client.messages.with_raw_response
 
     async def close(self) -> None:
         await self._client.close()
@@ -79,9 +81,9 @@ class Claude(ServedModel):
         spelt_out = "schema" in without or self.endpoint.local
         text = system_with_schema(prompt) if spelt_out else prompt.system
         system: TextBlockParam = {"type": "text", "text": text}
-        if "caching" not in without:
+        if prompt.reusable and "caching" not in without:
             system["cache_control"] = {"type": "ephemeral"}
-        request = self._client.messages.with_raw_response.create(
+        request = self._messages.create(
             model=self.endpoint.model_id,
             max_tokens=prompt.max_tokens,
             system=[system] if text.strip() else anthropic.omit,

@@ -75,7 +75,7 @@ def find_endpoint(settings: Settings, name: str) -> Endpoint:
         context_tokens=window,
         max_output_tokens=settings.llm_max_tokens or max(1, min(16_000, window // 4)),
         timeout_seconds=settings.llm_timeout or (1200 if local else 300),
-        concurrency=settings.llm_concurrency or (1 if local else 8),
+        concurrency=settings.llm_concurrency or (1 if local else 64),
     )
     if not key and (hostname == "api.openai.com" if provider == "openai" else not local):
         raise DoggedlyError(

@@ -19,7 +19,8 @@ def storable(text: str) -> str:
 class Prompt(Value):
     """One self-contained request. `system` is the stable prefix that a provider may cache.
 
-    `max_tokens` bounds all that is billed as output, thinking included.
+    `max_tokens` bounds all that is billed as output, thinking included. Unless the prefix is
+    `reusable` by a later call, writing it to a cache would only cost more.
     """
 
     system: str
@@ -27,6 +28,7 @@ class Prompt(Value):
     reply_schema: Mapping[str, Any]
     max_tokens: int
     effort: Literal["low", "medium"] = "low"
+    reusable: bool = True
 
 
 class Charge(Value):

@@ -145,6 +145,8 @@ def _ways_to_ask(
             reply_schema=schema,
             max_tokens=int(question.max_tokens * max(size, SHORTEST_REPLY_SHARE)),
             effort=question.effort,
+            # A report's parts are asked for all at once.
+            reusable=not question.for_report,
         )
 
     # A short report is held back for by the character, and reserved by the byte.

@@ -1,7 +1,7 @@
 """Asks the fast model whether quotes entail the claims and sentences that cite them."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -22,14 +22,20 @@ class Statement(NamedTuple):
     faults: Sequence[str] = ()
 
 
-class Ruling(BaseModel):
-    number: int
-    verdict: Literal["supported", "unsupported"]
+class Ruling(NamedTuple):
+    supported: bool
     repair: str = ""
 
 
+class Unsupported(BaseModel):
+    number: int
+    repair: str = ""
+
+
+# Two lists take a tenth of the tokens, and so of the time, of an object for each statement.
 class Rulings(BaseModel):
-    rulings: list[Ruling] = Field(max_length=CHECK_BATCH)
+    unsupported: list[Unsupported] = Field(default=[], max_length=CHECK_BATCH)
+    supported: list[int] = Field(default=[], max_length=CHECK_BATCH)
 
 
 async def rule_on(
@@ -61,7 +67,7 @@ async def refuted_facts(models: Models, memory: WorkingMemory, facts: Sequence[F
     ]
     rulings = await rule_on(models, memory.spec, "verify", statements, repair=False)
     pairs = zip(facts, rulings, strict=True)
-    return [fact.number for fact, ruling in pairs if not ruling or ruling.verdict != "supported"]
+    return [fact.number for fact, ruling in pairs if not (ruling and ruling.supported)]
 
 
 async def checked_part(models: Models, memory: WorkingMemory, part: Part) -> Part:
@@ -77,7 +83,7 @@ async def checked_part(models: Models, memory: WorkingMemory, part: Part) -> Par
     repaired = []
     cited = [at for at, line in enumerate(lines) if editor.cited(line.fact_ids)]
     for at, ruling in (await rule(cited, repair=True)).items():
-        if ruling and ruling.verdict == "supported" and not editor.faults(lines[at]):
+        if ruling and ruling.supported and not editor.faults(lines[at]):
             lines[at] = lines[at].model_copy(update={"verdict": "entailed"})
         else:
             text = without_citations(ruling.repair) if ruling else ""
@@ -90,7 +96,7 @@ async def checked_part(models: Models, memory: WorkingMemory, part: Part) -> Par
             raise
         second = {}
     for at, ruling in second.items():
-        if ruling and ruling.verdict == "supported":
+        if ruling and ruling.supported:
             lines[at] = lines[at].model_copy(update={"verdict": "repaired"})
     answer = lines.pop(0) if part.answer else None
     return part.model_copy(update={"answer": answer, "lines": tuple(lines), "checked": True})
@@ -109,7 +115,9 @@ async def _one_batch(
         for_report=True,
         prompt="check",
     )
-    by_number = {ruling.number: ruling for ruling in (await models.ask(spec, question))[0].rulings}
+    reply, _ = await models.ask(spec, question)
+    by_number = dict.fromkeys(reply.supported, Ruling(supported=True))
+    by_number |= {each.number: Ruling(False, each.repair) for each in reply.unsupported}
     return [by_number.get(number) for number in range(1, len(statements) + 1)]
 
 

@@ -1,7 +1,7 @@
 """The content_analyzer tool: a model points at numbered sentences, and code cuts the quotes."""
 
 import asyncio
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import dropwhile, takewhile
 from typing import Literal
 
@@ -77,9 +77,15 @@ async def analyze(
     shape: type[Analysis | TableAnalysis] = TableAnalysis if table else Analysis
     question = Question(step.activity, shape, variables, 9000, 2000, strong=False)
     analysis, _ = await models.ask(spec, question)
+    return await asyncio.to_thread(_findings, analysis.facts, page, source.document, table)
+
+
+def _findings(
+    claims: Sequence[Claim], page: Page, document: Document, table: Comparison | None
+) -> list[Finding]:
     findings: list[Finding] = []
-    for claim in analysis.facts:
-        finding = finding_for(claim, page, source.document, table)
+    for claim in claims:
+        finding = finding_for(claim, page, document, table)
         if finding and not _adds_nothing(finding, findings, page):
             findings.append(finding)
     return findings

@@ -97,10 +97,13 @@ class Strategist:
         plan = _grown((), reply.sub_questions[: self._memory.spec.effort.sub_questions])
         # A model that sees no need for research does not get its way.
         batch = self._searches(reply.searches, plan) or by_rules.batch
+        # The rules take "differ in Python" for a column. One column does not overrule a model.
+        table = by_rules.comparison
+        table = table if table and len(table.attributes) > 1 else None
         return Decision(
             plan=plan or by_rules.plan,
-            comparison=self._comparison(reply) or by_rules.comparison,
-            batch=batch,
+            comparison=self._comparison(reply) or table,
+            batch=_leaving_room(batch, plan, step.sources_left),
             note=f"{len(plan)} sub-questions",
         )
 
@@ -199,7 +202,7 @@ class Strategist:
         searches = [
             Search(
                 query=_clip(query.query),
-                take=effort.hits_per_search,
+                take=effort.hits_for_a_model,
                 backends=(query.backend,) if query.backend in self._backends else (),
                 sub_question=_served_by(query, plan),
             )
@@ -207,6 +210,16 @@ class Strategist:
         ]
         fresh = new_searches(searches, self._memory).searches
         return Batch(searches=fresh[: effort.searches_per_round])
+
+
+def _leaving_room(batch: Batch, plan: Plan, sources_left: int) -> Batch:
+    """Sub-questions that wait for an answer keep their share of the pages."""
+    if not any(item.after for item in plan):
+        return batch
+    share = sources_left * sum(not item.after for item in plan) // len(plan)
+    most = max(share // max(len(batch.searches), 1), 2)
+    searches = (s.model_copy(update={"take": min(s.take, most)}) for s in batch.searches)
+    return batch.model_copy(update={"searches": tuple(searches)})
 
 
 def _served_by(query: Query, plan: Plan) -> int | None:

@@ -1,19 +1,27 @@
 """The synthesizer tool: a model drafts one part of the report, citing facts by id."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence, Set
+from concurrent.futures import ThreadPoolExecutor
 
 from pydantic import BaseModel, Field
 
-from doggedly.core.agreement import Agreement
+from doggedly.core.agreement import Agreement, agreement_in
 from doggedly.core.comparison import filled_cells
-from doggedly.core.editing import Line, Part, without_citations
+from doggedly.core.editing import Line, Part, cited_line, without_citations
 from doggedly.core.steps import DraftStep
 from doggedly.core.terms import terms
 from doggedly.core.working_memory import Fact, WorkingMemory, facts_within
 from doggedly.tools.asking import Models, Question
 
+# So that the parts of a report find the first one's result in the cache.
+_ONE_AT_A_TIME = ThreadPoolExecutor(1, thread_name_prefix="agreement")
+
 SUMMARY_WORDS = 80
+# What is shown of the evidence for each word to write: about three times as much.
+_CHARACTERS_A_WORD = 18
+_MOST_WORDS_A_FACT, _FEWEST_WORDS = 30, 40
+_HEAD_CHARACTERS, _CHARACTERS_A_CRITERION = 7000, 2000
 
 
 class Said(BaseModel):
@@ -25,6 +33,13 @@ class Said(BaseModel):
 class Passage(BaseModel):
     heading: str
     sentences: list[Said] = Field(max_length=30)
+
+
+# Sentences that end in their citations take a quarter fewer tokens than objects. A short report
+# keeps the objects, whose ids a local server's grammar can force from a weak model.
+class Topic(BaseModel):
+    heading: str
+    sentences: list[str] = Field(max_length=40)
 
 
 class Verdict(BaseModel):
@@ -43,20 +58,24 @@ class Writing(BaseModel):
 async def draft_head(models: Models, memory: WorkingMemory, step: DraftStep) -> Part:
     """The answer, criteria and gaps; with them the findings, unless topics have writers."""
     effort, in_parts = memory.spec.effort, bool(step.topics)
-    agreement = await asyncio.to_thread(Agreement, memory)
+    agreement = await _agreement(memory)
 
     def variables(characters: int) -> dict[str, object]:
-        shown = facts_within(memory.facts, characters, lambda f: f.claim + f.quote * (not in_parts))
+        shown = _choose(
+            memory.facts, characters, with_quotes=not in_parts, disputed=agreement.disputed
+        )
         return _variables(memory, shown, agreement) | {
             "in_parts": in_parts,
+            "with_quotes": not in_parts,
             "words": SUMMARY_WORDS if in_parts else effort.report_words,
             "has_table": bool(filled_cells(memory)),
         }
 
-    tokens = 3500 if in_parts else effort.report_tokens
-    question = Question(
-        "synthesize", Writing, variables, effort.report_characters, tokens, for_report=True
-    )
+    room, tokens = effort.report_characters, effort.report_tokens
+    if in_parts:
+        criteria = len(memory.spec.goal.criteria)
+        room, tokens = min(room, _HEAD_CHARACTERS + _CHARACTERS_A_CRITERION * criteria), 3500
+    question = Question("synthesize", Writing, variables, room, tokens, for_report=True)
     writing, model = await models.ask(memory.spec, question)
     return Part(
         model=model,
@@ -73,20 +92,42 @@ async def draft_topic(models: Models, memory: WorkingMemory, step: DraftStep) ->
     facts = facts_on(topic, step.topics, memory)
     if not facts:
         return None
-    words = max(memory.spec.effort.report_words - SUMMARY_WORDS, 200) * len(facts)
-    words = max(words // len(memory.facts), 40)
-    agreement = await asyncio.to_thread(Agreement, memory)
+    words = _words_for(step.topics, memory)[topic]
+    agreement = await _agreement(memory)
 
     def variables(characters: int) -> dict[str, object]:
-        shown = facts_within(facts, characters, lambda fact: fact.claim + fact.quote)
+        with_quotes = sum(len(fact.claim + fact.quote) for fact in facts) <= characters
+        shown = _choose(facts, characters, with_quotes=with_quotes, disputed=agreement.disputed)
         text = next(item.text for item in memory.brief.plan if item.number == topic)
-        return _variables(memory, shown, agreement) | {"topic": text, "words": words}
+        task = {"topic": text, "words": words, "with_quotes": with_quotes}
+        return _variables(memory, shown, agreement) | task
 
-    question = Question(
-        "section", Passage, variables, 60 * words, 1500 + 5 * words, for_report=True
-    )
-    passage, model = await models.ask(memory.spec, question)
-    return Part(model=model, lines=tuple(_lines([passage])))
+    room = max(_CHARACTERS_A_WORD * words, 4000)
+    question = Question("section", Topic, variables, room, 1500 + 5 * words, for_report=True)
+    written, model = await models.ask(memory.spec, question)
+    lines = tuple(filter(None, (cited_line(s, written.heading.strip()) for s in written.sentences)))
+    return Part(model=model, lines=lines) if any(line.fact_ids for line in lines) else None
+
+
+async def _agreement(memory: WorkingMemory) -> Agreement:
+    return await asyncio.wrap_future(_ONE_AT_A_TIME.submit(agreement_in, memory))
+
+
+def _words_for(topics: tuple[int, ...], memory: WorkingMemory) -> dict[int, int]:
+    """Evenly, as the longest section holds up the report; but none gets more than it can fill."""
+    counts = {topic: len(facts_on(topic, topics, memory)) for topic in topics}
+    left, words = memory.spec.effort.report_words - SUMMARY_WORDS, {}
+    for topic in sorted(topics, key=counts.__getitem__):
+        share = min(left // (len(topics) - len(words)), _MOST_WORDS_A_FACT * counts[topic])
+        words[topic], left = max(share, _FEWEST_WORDS), left - share
+    return words
+
+
+def _choose(
+    facts: Sequence[Fact], characters: int, *, with_quotes: bool, disputed: Set[str]
+) -> list[Fact]:
+    """The disputed ones first, so that the writer does not take one side for settled."""
+    return facts_within(facts, characters, lambda f: f.claim + f.quote * with_quotes, disputed)
 
 
 def facts_on(topic: int, topics: tuple[int, ...], memory: WorkingMemory) -> list[Fact]:

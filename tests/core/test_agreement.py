@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from doggedly.core.agreement import Agreement
+from doggedly.core.agreement import agreement_in
 from doggedly.core.comparison import table_of
 from doggedly.core.draft import Draft, finish_report
 from doggedly.core.extractive import compose
@@ -45,7 +45,7 @@ def on_the_web(memory):
 def disputes(one, other, titles=("notes", "news")):
     filler = ("Gulls nest under the deck all spring.", "Nobody recalls a colder winter there.")
     texts = (f"{one} {filler[0]} {ARTICLE[len(LENGTH) :]}", f"{other} {filler[1]} {OTHER[:50]}")
-    return Agreement(memory_of(QUESTION, dict(zip(titles, texts, strict=True)))).disputes
+    return agreement_in(memory_of(QUESTION, dict(zip(titles, texts, strict=True)))).disputes
 
 
 @pytest.mark.parametrize(
@@ -87,8 +87,8 @@ def test_namesakes_are_no_dispute():
 def test_a_figure_without_a_year_is_for_that_of_its_page():
     pages = {"a": "Acme employs 500 people.", "b": "Acme employs 800 people."}
     memory = with_source(memory_of("How many work at Acme?", pages), 1, published="2015-01-01")
-    assert Agreement(with_source(memory, 2, published="2015-06-01")).disputes
-    assert not Agreement(with_source(memory, 2, published="2024-06-01")).disputes
+    assert agreement_in(with_source(memory, 2, published="2015-06-01")).disputes
+    assert not agreement_in(with_source(memory, 2, published="2024-06-01")).disputes
 
 
 def test_mirrors_count_once_and_an_altered_figure_is_disputed():

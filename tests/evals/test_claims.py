@@ -30,8 +30,7 @@ def model(monkeypatch):
     def answer(call):
         if "opened" in call.user:
             return Refusal()
-        verdict = "unsupported" if "always" in call.user else "supported"
-        return {"rulings": [{"number": 1, "verdict": verdict}]}
+        return {"unsupported": [{"number": 1}]} if "always" in call.user else {"supported": [1]}
 
     with ModelServer(answer) as server:
         for name, value in server.variables.items():

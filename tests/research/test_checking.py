@@ -29,13 +29,10 @@ def strict(repair):
     """A checker that sees through one word, which no rule can."""
 
     def rule(call):
-        rulings = [
-            {"number": number, "verdict": "unsupported", "repair": repair}
-            if "always" in text
-            else {"number": number, "verdict": "supported"}
-            for number, text in statements_in(call).items()
-        ]
-        return {"rulings": rulings}
+        statements = statements_in(call)
+        refused = [{"number": n, "repair": repair} for n in statements if "always" in statements[n]]
+        # One that is in both lists has not passed.
+        return {"unsupported": refused, "supported": list(statements)}
 
     return rule
 
@@ -108,15 +105,7 @@ async def test_a_model_that_invents_at_every_step_gets_nothing_into_the_report(l
     lab.researcher.always(
         "synthesize", {"answer": lines[0], "sections": sections, "gaps": lies[1:]}
     )
-    lab.researcher.always(
-        "check",
-        lambda call: {
-            "rulings": [
-                {"number": number, "verdict": "supported", "repair": lies[1]}
-                for number in statements_in(call)
-            ]
-        },
-    )
+    lab.researcher.always("check", lambda call: {"supported": list(statements_in(call))})
     report = await lab.research()
     assert lines_of(report)
     assert not re.search(r"(?i)invented|9999 |F404", report.model_dump_json())
@@ -150,6 +139,6 @@ async def test_sections_are_written_side_by_side_each_from_its_own_facts(lab):
 
 async def test_a_sentence_that_the_checker_passes_over_gives_way_to_its_quote(lab):
     lab.researcher.always("synthesize", writing(OVERSTATED))
-    lab.researcher.always("check", {"rulings": []})
+    lab.researcher.always("check", {"supported": []})
     report = await lab.research(depth="quick")
     assert [line.text for line in lines_of(report)] == [ANSWER]

@@ -15,7 +15,7 @@ _STEPS = {
     "Analysis": "analyze",
     "TableAnalysis": "analyze",
     "Writing": "synthesize",
-    "Passage": "section",
+    "Topic": "section",
     "Rulings": "check",
     "Duplicates": "consolidate",
     "Changes": "compare",
@@ -132,7 +132,7 @@ def _synthesize(call):
 
 
 def _section(call):
-    lines = [{"text": text, "fact_ids": [id]} for id, text in facts_in(call).items()]
+    lines = [f"{text} [{id}]" for id, text in facts_in(call).items()]
     return {"heading": re.search(r"section is on: (.+)", call.user)[1], "sentences": lines}
 
 
@@ -142,7 +142,7 @@ def statements_in(call):
 
 
 def _check(call):
-    return {"rulings": [{"number": n, "verdict": "supported"} for n in statements_in(call)]}
+    return {"supported": list(statements_in(call))}
 
 
 def _question(call):

@@ -25,6 +25,7 @@ class ResearchOptions:
         persona: concise, thorough, structured, or a .toml file. It sets the most tool calls.
         prompts: A prompt file, or a folder of them, to use in place of the shipped ones.
         depth: quick, standard (the default) or deep.
+        words: About how long a model's report may be. By depth 250, 800 or 1800.
         budget: The most to spend, in US dollars. The default is 1.
         max_sources: The most documents to read.
         max_iterations: The most rounds of reasoning and acting.
@@ -51,6 +52,7 @@ class ResearchOptions:
     persona: str | None = None
     prompts: str | None = None
     depth: str | None = None
+    words: int | None = None
     budget: float | None = None
     max_sources: int | None = None
     max_iterations: int | None = None
