@@ -1,6 +1,7 @@
 """The worker: the one place that wires implementations together."""
 
 import asyncio
+import gc
 import importlib
 import os
 import signal
@@ -157,6 +158,8 @@ async def _warm_up(settings: Settings, models: Models, readers: ReaderPool) -> N
             await models.named(chosen.fast)
         await asyncio.to_thread(importlib.import_module, "tavily")
         await readers.warm()
+    # Collecting would otherwise walk every imported module, for a tenth of a second.
+    gc.freeze()
 
 
 async def _connect(settings: Settings, address: str | None, patience: float) -> Client:

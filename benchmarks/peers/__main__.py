@@ -16,6 +16,8 @@ from benchmarks.peers.services import Web
 
 # As long as the peer's report, in these pages' words.
 WORDS = 1250
+# For a run without the peer.
+USUAL_PAGES = {"peer": 18, "peer-deep": 49}
 # Each of Doggedly's settings is held against the peer's of the same depth.
 RIVALS = {"matched": "peer", "stopped": "peer", "default": "peer"}
 RIVALS |= {"deep-matched": "peer-deep", "deep-default": "peer-deep"}
@@ -28,7 +30,7 @@ def main(python: str, rounds: str = "5", *names: str) -> None:
 
         def matched(rival: str, depth: str, folder: Path, warm: bool = True) -> Measures:
             """Reads as many pages as the peer just did."""
-            pages = found[rival][-1].pages
+            pages = found[rival][-1].pages if rival in found else USUAL_PAGES[rival]
             options = (f"--depth={depth}", f"--max-sources={pages}", f"--words={WORDS}")
             return run_doggedly(web, folder, options, warm=warm)
 

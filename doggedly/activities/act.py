@@ -41,6 +41,12 @@ async def search(services: Services, step: SearchStep) -> Found:
 
 
 async def fetch(services: Services, step: FetchStep) -> Fetched:
+    """Researchers often want a page at the same moment. The later one then finds it known."""
+    async with services.fetching.setdefault((step.run_id, step.url), asyncio.Lock()):
+        return await _fetch(services, step)
+
+
+async def _fetch(services: Services, step: FetchStep) -> Fetched:
     database = services.database
     spec = await database.ask(load_spec, step.run_id)
     scope = spec.goal.scope(step.banned)

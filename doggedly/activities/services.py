@@ -1,6 +1,8 @@
 """What the activities work with. The worker builds it once."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
 
 from doggedly.delivery import Courier
 from doggedly.memory.database import Database
@@ -26,3 +28,6 @@ class Services:
     courier: Courier
     reads_local_files: bool = False
     search_attributes: bool = False
+    fetching: WeakValueDictionary[tuple[str, str], asyncio.Lock] = field(
+        default_factory=WeakValueDictionary
+    )

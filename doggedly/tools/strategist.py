@@ -104,7 +104,7 @@ class Strategist:
             plan=plan or by_rules.plan,
             comparison=self._comparison(reply) or table,
             batch=_leaving_room(batch, plan, step.sources_left),
-            note=f"{len(plan)} sub-questions",
+            note=f"{len(plan)} sub-question{'s' * (len(plan) != 1)}",
         )
 
     async def reason(self, step: ReasonStep) -> Decision:

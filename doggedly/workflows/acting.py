@@ -1,6 +1,7 @@
 """Carries out a batch. Each hit is fetched and analysed as soon as it arrives."""
 
 import asyncio
+from typing import Literal
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.notebook import fit_batch, fuse_hits
@@ -79,7 +80,8 @@ async def _search(run: Run, search: Search) -> None:
             if not run.notebook.may_read(url):
                 continue
             tried.append(canonical_url(url))
-            if await _read(run, Read(url=url, query=search.query)) or next(spare, None) is None:
+            outcome = await _read(run, Read(url=url, query=search.query))
+            if outcome == "done" or (outcome == "lost" and next(spare, None) is None):
                 return
 
     await side_by_side(read_one() for _ in range(search.take))
@@ -88,13 +90,13 @@ async def _search(run: Run, search: Search) -> None:
         run.notebook.note_yield(search.sub_question, len(fruitful))
 
 
-async def _read(run: Run, read: Read) -> bool:
-    """Returns False if another page should be tried in its place."""
+async def _read(run: Run, read: Read) -> Literal["done", "lost", "taken"]:
+    """Another page is tried in place of one that is lost, or taken by another researcher."""
     notebook, page = run.notebook, canonical_url(read.url)
     if not notebook.may_read(page):
-        return False
+        return "lost"
     if not (notebook.sources_left and notebook.tool_calls_left):
-        return True
+        return "done"
     notebook.tried_urls[page] = None
     notebook.tool_calls += 1
     notebook.reading += 1
@@ -103,7 +105,7 @@ async def _read(run: Run, read: Read) -> bool:
             notebook.give_back(page)
             if not read.query:
                 notebook.pending += Batch(reads=(read,))  # the user named it
-            return True
+            return "done"
         step = FetchStep(
             run_id=run.spec.id,
             iteration=notebook.iteration,
@@ -121,7 +123,7 @@ async def _read(run: Run, read: Read) -> bool:
     except DoggedlyError as error:
         notebook.note_gap(f"Could not read {read.url[:200]}: {error.cause}")
         notebook.page_outage |= error.kind in (ErrorKind.THROTTLED, ErrorKind.UNAVAILABLE)
-        return False
+        return "lost"
     finally:
         notebook.reading -= 1
     for gap in fetched.gaps:
@@ -129,7 +131,7 @@ async def _read(run: Run, read: Read) -> bool:
     if (source := fetched.source) is None:
         notebook.tried_urls[page] = 0
         await _take_feed(run, fetched)
-        return True
+        return "done"
     notebook.tool_calls -= fetched.reused
     if fetched.others_fact_mark is not None and run.spec.strong_model:
         # Another researcher has it analysed for the whole plan, so the next hit takes its place.
@@ -137,7 +139,7 @@ async def _read(run: Run, read: Read) -> bool:
             source_mark=max(notebook.brief.source_mark, source),
             fact_mark=max(notebook.brief.fact_mark, fetched.others_fact_mark),
         )
-        return False
+        return "taken"
     notebook.fetched += [] if fetched.reused else [source]
     is_new = source not in notebook.tried_urls.values()
     notebook.tried_urls[page] = source
@@ -145,7 +147,7 @@ async def _read(run: Run, read: Read) -> bool:
         notebook.unanalysed.append(source)
         notebook.revise(source_mark=max(notebook.brief.source_mark, source))
         await analyse(run, source, read.query)
-    return is_new
+    return "done" if is_new else "lost"
 
 
 async def _take_feed(run: Run, feed: Fetched) -> None:

@@ -32,6 +32,14 @@ async def research(run: Run) -> StopReason | None:
                 await _plan(run)
         if stop_reason := notebook.stop_reason(run.budget_usd):
             return stop_reason
+        # One more page is not worth a round. The lead has better use for it.
+        if (
+            run.researcher
+            and notebook.iteration
+            and notebook.sources_left < 2
+            and not notebook.pending
+        ):
+            return "max_sources"
         notebook.iteration, notebook.round_unfinished = notebook.next_iteration, False
         facts_before = notebook.brief.fact_mark
 
