@@ -57,10 +57,11 @@ class OwnReplies:
         }
 
     def _reason(self, call: Call) -> object:
-        """It wants a second round, and is then content."""
+        """Like the peer's deep mode, it searches on two levels: the plan's, and then the lead's."""
         facts = list(facts_in(call).items())
-        is_done = bool(facts) and int(re.search(r"Round (\d+)", call.user)[1]) > 2
         focus = re.search(r"this sub-question alone: (.+)", call.user)
+        rounds = 1 if focus else 2
+        is_done = bool(facts) and int(re.search(r"Round (\d+)", call.user)[1]) > rounds
         open_items = re.findall(r"^(\d+)\. (.+\?)$", call.user, re.MULTILINE)
         mine = [int(n) for n, text in open_items if not focus or text == focus[1]]
         answered = mine if is_done else mine[: len(mine) // 2]
@@ -108,7 +109,7 @@ def _allowed(call: Call, what: str) -> int:
 
 
 def _search(query: str, sub_question: int) -> object:
-    return {"query": query, "sub_question": sub_question, "backend": ""}
+    return {"query": query, "sub_question": sub_question}
 
 
 def _said(claim: str, id: str) -> object:

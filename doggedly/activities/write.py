@@ -36,7 +36,7 @@ _QUOTES_FOR_A_LOST_SECTION = 4
 
 
 async def draft(services: Services, step: DraftStep) -> Result:
-    memory = await working_memory(services, step)
+    memory = await services.database.ask(evidence.load_evidence, step)
     write = synthesizer.draft_topic if step.part else synthesizer.draft_head
     part = await write(services.models, memory, step) if memory.facts else None
     if part:
@@ -48,20 +48,21 @@ async def check(services: Services, step: CheckStep) -> Result:
     database, place = services.database, (step.run_id, step.version)
     part = (await database.ask(drafts.load_parts, *place)).get(step.part)
     if part and not part.checked:
-        part = await checker.checked_part(
-            services.models, await working_memory(services, step), part
-        )
+        memory = await database.ask(evidence.load_evidence, step, part.fact_numbers)
+        part = await checker.checked_part(services.models, memory, part)
         await database.change(drafts.save_part, *place, step.part, part)
     failed = sum(line.verdict == "failed" for line in part.lines) if part else 0
     return Result(note=f"{failed} failed")
 
 
 async def verify(services: Services, step: VerifyStep) -> Result:
-    memory = await working_memory(services, step)
-    batch = [fact for fact in memory.facts if 0 <= fact.number - step.first < CHECK_BATCH]
-    refuted = await checker.refuted_facts(services.models, memory, batch)
+    numbers = range(step.first, step.first + CHECK_BATCH)
+    memory = await services.database.ask(evidence.load_evidence, step, list(numbers))
+    refuted = await checker.refuted_facts(services.models, memory)
     await services.database.change(evidence.refute_facts, step.run_id, refuted)
-    return Result(note=f"{counted(len(refuted), 'claim')} of {len(batch)} replaced by quotes")
+    return Result(
+        note=f"{counted(len(refuted), 'claim')} of {len(memory.facts)} replaced by quotes"
+    )
 
 
 async def synthesize(services: Services, step: SynthesizeStep) -> Written:

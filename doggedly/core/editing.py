@@ -37,6 +37,11 @@ class Part(Value):
     gaps: tuple[str, ...] = ()
     checked: bool = False
 
+    @property
+    def fact_numbers(self) -> list[int]:
+        ids = (id for line in (self.answer, *self.lines) if line for id in line.fact_ids)
+        return [int(number) for id in ids for number in re.findall(r"[0-9]{1,9}", id)]
+
 
 def without_citations(text: str) -> str:
     return " ".join(_INLINE_CITATION.sub("", text).split())

@@ -54,7 +54,8 @@ class Page(NamedTuple):
         return self.terms[self.headers[index]] if index in self.headers else ()
 
 
-@lru_cache(maxsize=48)
+# Room for a deep run's pages: one too few, and each pass over them misses every time.
+@lru_cache(maxsize=96)
 def page_of(document: Document) -> Page:
     spans = split_sentences(document.text)
     span_terms = [tuple(terms(document.text[span.start : span.end])) for span in spans]

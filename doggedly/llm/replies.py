@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar
 
 import json_repair
@@ -29,7 +30,7 @@ def parse_reply(text: str, shape: type[T]) -> T:
     A reply of which nothing is left is UNREADABLE, never an empty value.
     """
     answer = _without_thoughts(storable(text))
-    schema = shape.model_json_schema()
+    schema = _schema_of(shape)
     reason = "it holds no JSON object with the expected fields"
     # The longest first: prose around the answer may quote a small example.
     for span in sorted(_objects(answer), key=len, reverse=True):
@@ -43,6 +44,11 @@ def parse_reply(text: str, shape: type[T]) -> T:
                 fault = error.errors()[0]
                 reason = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
     raise DoggedlyError(ErrorKind.UNREADABLE, f"The model's reply cannot be read: {reason}.")
+
+
+@cache
+def _schema_of(shape: type[BaseModel]) -> Mapping[str, Any]:
+    return shape.model_json_schema()
 
 
 def _without_thoughts(text: str) -> str:

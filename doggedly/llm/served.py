@@ -65,8 +65,10 @@ class ServedModel(ABC):
 
     def fits(self, prompt: Prompt) -> bool:
         prompt = self._prepared(prompt)
-        needed = self._expected_input(prompt) + _HIDDEN_TOKENS + prompt.max_tokens
-        return needed <= self.endpoint.context_tokens
+        room = self.endpoint.context_tokens - _HIDDEN_TOKENS - prompt.max_tokens
+        # The bound is far quicker to work out than the estimate.
+        most = most_tokens(system_with_schema(prompt) + prompt.user)
+        return most <= room or self._expected_input(prompt) <= room
 
     def worst_charge(self, prompt: Prompt) -> Charge:
         prompt = self._prepared(prompt)

@@ -1,6 +1,7 @@
 """A run's sources and facts. Storing one again changes nothing and gives the same number."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from sqlalchemy import Connection, Table, func, insert, select, update
 
@@ -97,30 +98,33 @@ def refuted_numbers(connection: Connection, run_id: str) -> set[int]:
 
 
 def load_working_memory(connection: Connection, step: Thought) -> WorkingMemory:
-    """Facts from banned sites are left out, but their sources stay listed as read."""
+    return replace(load_evidence(connection, step), actions=load_actions(connection, step))
+
+
+def load_evidence(
+    connection: Connection, step: Thought, numbers: Sequence[int] | None = None
+) -> WorkingMemory:
+    """Without the actions; given facts' `numbers`, with only those and their sources.
+
+    Facts from banned sites are left out, but their sources stay listed as read.
+    """
     run_id, brief = step.run_id, step.brief
-    listed = connection.execute(
-        select(sources.c.number, snapshots)
-        .join(snapshots)
-        .where(sources.c.run_id == run_id, sources.c.number <= brief.source_mark)
-        .order_by(sources.c.number)
-    ).all()
-    read = {row.number: snapshot_from(row) for row in listed}
+    wanted = select(facts).where(facts.c.run_id == run_id, facts.c.number <= brief.fact_mark)
+    listed = select(sources.c.number, snapshots).join(snapshots)
+    listed = listed.where(sources.c.run_id == run_id, sources.c.number <= brief.source_mark)
+    if numbers is not None:
+        wanted = wanted.where(facts.c.number.in_(numbers))
+        listed = listed.where(sources.c.number.in_(wanted.with_only_columns(facts.c.source)))
+    rows = connection.execute(listed.order_by(sources.c.number)).all()
+    read = {row.number: snapshot_from(row) for row in rows}
     allowed = {
         number
         for number, snapshot in read.items()
         if not any(in_domain(snapshot.url, domain) for domain in brief.banned)
     }
-    rows = connection.execute(
-        select(facts)
-        .where(facts.c.run_id == run_id, facts.c.number <= brief.fact_mark)
-        .order_by(facts.c.number)
-    )
-    found = tuple(
-        Fact.model_validate(row, from_attributes=True) for row in rows if row.source in allowed
-    )
-    actions = load_actions(connection, step)
-    return WorkingMemory(load_spec(connection, run_id), brief, read, found, actions)
+    rows = connection.execute(wanted.order_by(facts.c.number)).all()
+    found = tuple(Fact.model_validate(row._asdict()) for row in rows if row.source in allowed)
+    return WorkingMemory(load_spec(connection, run_id), brief, read, found, ())
 
 
 def last_number(connection: Connection, table: Table, run_id: str) -> int:

@@ -36,7 +36,8 @@ log = structlog.get_logger()
 class Question(Generic[Shape]):
     """`variables(characters)` fills the step's prompt file with about that much evidence.
 
-    `prompt` names that file, where it is not named after the step.
+    `prompt` names that file, where it is not named after the step. The model is not asked for the
+    `needless` fields, at any depth of the shape.
     """
 
     step: str
@@ -48,6 +49,7 @@ class Question(Generic[Shape]):
     effort: Literal["low", "medium"] = "low"
     for_report: bool = False
     prompt: str = ""
+    needless: tuple[str, ...] = ()
 
 
 class Models:
@@ -128,12 +130,19 @@ class Models:
         return Reply.model_validate_json(receipt.reply), receipt.payee
 
 
+@cache
+def _schema(shape: type[BaseModel], needless: tuple[str, ...]) -> dict[str, Any]:
+    schema = shape.model_json_schema()
+    for part in (schema, *schema.get("$defs", {}).values()):
+        part["properties"] = {k: v for k, v in part["properties"].items() if k not in needless}
+    return schema
+
+
 def _ways_to_ask(
     spec: RunSpec, question: Question[Any], models: list[Model], share: float, extra: str
 ) -> list[tuple[Model, Prompt]]:
     """From the best to the cheapest: each model at full size and at half, the last smaller too."""
-
-    schema = question.shape.model_json_schema()
+    schema = _schema(question.shape, question.needless)
 
     @cache
     def prompt(size: float) -> Prompt:

@@ -58,9 +58,9 @@ async def rule_on(
     ]
 
 
-async def refuted_facts(models: Models, memory: WorkingMemory, facts: Sequence[Fact]) -> list[int]:
+async def refuted_facts(models: Models, memory: WorkingMemory) -> list[int]:
     editor = Editor(memory)
-    facts = [fact for fact in facts if fact.claim != fact.quote or _model_cells(fact)]
+    facts = [fact for fact in memory.facts if fact.claim != fact.quote or _model_cells(fact)]
     statements = [
         Statement(" ".join([fact.claim, *_model_cells(fact)]), _evidence(editor, [fact]))
         for fact in facts

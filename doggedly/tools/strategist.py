@@ -180,7 +180,8 @@ class Strategist:
                 "sources": dict(list(memory.sources.items())[-lines:]),
             }
 
-        question = Question(step.activity, shape, variables, 16_000, 3000)
+        needless = () if len(self._backends) > 1 else ("backend",)
+        question = Question(step.activity, shape, variables, 16_000, 3000, needless=needless)
         return (await self._models.ask(memory.spec, question))[0]
 
     def _comparison(self, reply: ResearchPlan) -> Comparison | None:
