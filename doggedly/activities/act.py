@@ -24,11 +24,14 @@ from doggedly.memory.snapshots import load_snapshot, save_snapshots
 from doggedly.reports.wording import counted
 from doggedly.tools import content_analyzer
 from doggedly.tools.search.feed_sources import FeedFoundError, index_feed
+from doggedly.tools.web_search import HITS_PER_QUERY
 
 
 async def search(services: Services, step: SearchStep) -> Found:
     spec = await services.database.ask(load_spec, step.run_id)
-    hits = await services.search.search(step, spec.goal.scope(step.banned))
+    # A deep run's searches overlap, so many of the first hits have been read already.
+    limit = HITS_PER_QUERY * (2 if spec.goal.depth == "deep" else 1)
+    hits = await services.search.search(step, spec.goal.scope(step.banned), limit)
     await services.database.change(save_hits, step, hits)
     worthy = sorted(
         worth_reading(hits, step.name), key=lambda h: host_of(h.url) in step.poor_domains

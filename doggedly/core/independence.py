@@ -1,11 +1,12 @@
 """Which sources are copies of one another, and which speak with one voice."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
-from itertools import combinations
+from itertools import chain, combinations
 
 from doggedly.core.evidence import Snapshot
-from doggedly.core.terms import terms
+from doggedly.core.passages import page_of
 from doggedly.core.urls import canonical_url, host_of
 from doggedly.core.works import doi_in, plain_doi
 
@@ -48,7 +49,9 @@ class Kinship:
 
 
 def _runs_of_words(source: Snapshot) -> set[tuple[str, ...]]:
-    words = terms(source.document.text[:_CHARACTERS_COMPARED])
+    page = page_of(source.document)
+    early = bisect_left(page.spans, _CHARACTERS_COMPARED, key=lambda span: span.start)
+    words = list(chain.from_iterable(page.terms[:early]))
     return set(zip(words, words[1:], words[2:], strict=False))
 
 

@@ -130,6 +130,7 @@ class ServedModel(ABC):
             reply_schema=strict_schema(prompt.reply_schema, keep),
             max_tokens=min(prompt.max_tokens, self.max_output_tokens),
             effort=prompt.effort,
+            reusable=prompt.reusable,
         )
 
     def _expected_input(self, prompt: Prompt) -> int:

@@ -40,11 +40,13 @@ class WebSearch:
             return "the user's own files and feeds, matched by keywords"
         return backend_named(self._settings, name).description
 
-    async def search(self, step: SearchStep, scope: Scope) -> list[Hit]:
+    async def search(
+        self, step: SearchStep, scope: Scope, limit: int = HITS_PER_QUERY
+    ) -> list[Hit]:
         if step.backend == OWN_SOURCES:
             return await asyncio.to_thread(self._search_files, step, scope)
         backend = await asyncio.to_thread(backend_named, self._settings, step.backend)
-        query = SearchQuery(step.query, HITS_PER_QUERY, scope)
+        query = SearchQuery(step.query, limit, scope)
         await self._cashier.wait_turn(backend.name, backend.interval(self._settings))
         if not backend.is_paid(self._settings):
             try:

@@ -21,6 +21,8 @@ from doggedly.workflows.calls import abandon, side_by_side
 from doggedly.workflows.run import Run
 
 FACTS_WORTH_SEVERAL_WRITERS = 12
+# Writers take longest, and should not share the processor with checks while their prompts are made.
+_WRITERS_HEAD_START_SECONDS = 1
 
 
 async def write_report(run: Run, stop_reason: StopReason) -> Written:
@@ -77,6 +79,8 @@ async def _draft_and_check(run: Run, topics: tuple[int, ...], gaps: list[str]) -
             await attempt(CheckStep.model_validate(place), "Only the rules checked some sentences")
 
     async def facts(first: int) -> None:
+        if topics:
+            await workflow.sleep(_WRITERS_HEAD_START_SECONDS)
         step = VerifyStep.model_validate(pin | {"first": first})
         await attempt(step, "Only the rules checked some facts")
 
