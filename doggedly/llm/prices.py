@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -75,7 +76,7 @@ def user_prices_path(settings: Settings) -> Path:
 
 
 def load_prices(settings: Settings) -> Prices:
-    shipped = _read(Path(__file__).with_name("prices.toml"))
+    shipped = _shipped()
     path = user_prices_path(settings)
     if not (settings.doggedly_prices or path.exists()):
         return shipped
@@ -86,6 +87,11 @@ def load_prices(settings: Settings) -> Prices:
         window = price.context_tokens or (shipped.model(name) or price).context_tokens
         models[name] = price.model_copy(update={"context_tokens": window})
     return Prices(models=models, search={**shipped.searches, **own.searches})
+
+
+@cache
+def _shipped() -> Prices:
+    return _read(Path(__file__).with_name("prices.toml"))
 
 
 def _read(path: Path) -> Prices:
