@@ -66,6 +66,7 @@ async def draft_head(models: Models, memory: WorkingMemory, step: DraftStep) -> 
         )
         return _variables(memory, shown, agreement) | {
             "in_parts": in_parts,
+            "fact_count": len(memory.facts),
             "with_quotes": not in_parts,
             "words": SUMMARY_WORDS if in_parts else effort.report_words,
             "has_table": bool(filled_cells(memory)),
