@@ -43,14 +43,12 @@ class OwnReplies:
         return {
             "facts": [
                 {
-                    "first": number,
-                    "last": number + (turn % 2 and number + 1 in shown),
+                    "from": number,
+                    "to": number + (turn % 2 and number + 1 in shown),
                     "claim": f"In short: {shown[number]}",
                     # Most of a page is on what it was found for.
-                    "sub_question": own[0]
-                    if own and turn % 3
-                    else int(topics[number % len(topics)]),
-                    "confidence": "high",
+                    "on": own[0] if own and turn % 3 else int(topics[number % len(topics)]),
+                    "trust": "high",
                 }
                 for turn, number in enumerate(usable[: _allowed(call, "facts")])
             ]

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from doggedly.core.changes import Edit, Outcome, Shift, judge
 from doggedly.core.evidence import Document, Snapshot
@@ -38,10 +38,12 @@ class Case(NamedTuple):
 
 
 class Fate(BaseModel):
+    model_config = ConfigDict(validate_by_name=True)
+
     number: int
     verdict: Literal["same", "revised", "contradicted", "withdrawn"]
-    first: int = 0
-    last: int = 0
+    first: int = Field(default=0, validation_alias="from")
+    last: int = Field(default=0, validation_alias="to")
     claim: str = ""
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import dropwhile, takewhile
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from doggedly.core.claims import unsupported
 from doggedly.core.comparison import cell_findings
@@ -25,12 +25,15 @@ _CONFIDENCE = {"high": 0.9, "medium": 0.65, "low": 0.35}
 _LEAST_SHARED_TERMS = 0.5
 
 
+# A round waits for its slowest reply, and a third of a reply is these keys, so they are short.
 class Claim(BaseModel):
-    first: int
-    last: int
+    model_config = ConfigDict(validate_by_name=True)
+
+    first: int = Field(validation_alias="from")
+    last: int = Field(validation_alias="to")
     claim: str
-    sub_question: int = 0
-    confidence: Literal["high", "medium", "low"] = "medium"
+    sub_question: int = Field(default=0, validation_alias="on")
+    confidence: Literal["high", "medium", "low"] = Field(default="medium", validation_alias="trust")
 
 
 class Analysis(BaseModel):

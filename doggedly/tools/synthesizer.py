@@ -17,7 +17,6 @@ from doggedly.tools.asking import Models, Question
 # So that the parts of a report find the first one's result in the cache.
 _ONE_AT_A_TIME = ThreadPoolExecutor(1, thread_name_prefix="agreement")
 
-SUMMARY_WORDS = 80
 # What is shown of the evidence for each word to write: about three times as much.
 _CHARACTERS_A_WORD = 18
 _MOST_WORDS_A_FACT, _FEWEST_WORDS = 30, 40
@@ -68,7 +67,7 @@ async def draft_head(models: Models, memory: WorkingMemory, step: DraftStep) -> 
             "in_parts": in_parts,
             "fact_count": len(memory.facts),
             "with_quotes": not in_parts,
-            "words": SUMMARY_WORDS if in_parts else effort.report_words,
+            "words": _summary_words(effort.report_words) if in_parts else effort.report_words,
             "has_table": bool(filled_cells(memory)),
         }
 
@@ -114,10 +113,15 @@ async def _agreement(memory: WorkingMemory) -> Agreement:
     return await asyncio.wrap_future(_ONE_AT_A_TIME.submit(agreement_in, memory))
 
 
+def _summary_words(report_words: int) -> int:
+    return min(max(report_words // 10, _FEWEST_WORDS), 150)
+
+
 def _words_for(topics: tuple[int, ...], memory: WorkingMemory) -> dict[int, int]:
     """Evenly, as the longest section holds up the report; but none gets more than it can fill."""
     counts = {topic: len(facts_on(topic, topics, memory)) for topic in topics}
-    left, words = memory.spec.effort.report_words - SUMMARY_WORDS, {}
+    whole = memory.spec.effort.report_words
+    left, words = whole - _summary_words(whole), {}
     for topic in sorted(topics, key=counts.__getitem__):
         share = min(left // (len(topics) - len(words)), _MOST_WORDS_A_FACT * counts[topic])
         words[topic], left = max(share, _FEWEST_WORDS), left - share

@@ -95,7 +95,7 @@ def _analyze(call):
     aims = " ".join([_question(call), *_criteria(call).values()])
     return {
         "facts": [
-            {"first": number, "last": number, "claim": text, "confidence": "high"}
+            {"from": number, "to": number, "claim": text, "trust": "high"}
             for number, text in sentences_in(call).items()
             if _shared(text, aims) >= 2
         ][:8]

@@ -9,7 +9,7 @@ _BLOCK_MARKER = re.compile(r"#{1,6} |```[^`]*$|~~~[^~]*$")
 
 
 def one_line(text: str) -> str:
-    return " ".join(_WRAP_WITHOUT_SPACE.sub("", text).split())
+    return " ".join((text if text.isascii() else _WRAP_WITHOUT_SPACE.sub("", text)).split())
 
 
 def paragraph(text: str) -> str:

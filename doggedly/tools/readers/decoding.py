@@ -29,6 +29,7 @@ _LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]")
+_UNCLEAN = re.compile(f"{_INVISIBLE.pattern[:-1]}\r\x0b\x0c\u2028\u2029]")
 
 
 def decode(data: bytes, charset: str | None = None) -> str:
@@ -40,8 +41,10 @@ def decode(data: bytes, charset: str | None = None) -> str:
 
 
 def clean(text: str) -> str:
-    plain = _INVISIBLE.sub("", _COLOUR.sub("", _LINE_END.sub("\n", text)))
-    return unicodedata.normalize("NFC", plain)
+    # Most text needs none of the three, and one search is quicker than they are.
+    if _UNCLEAN.search(text):
+        text = _INVISIBLE.sub("", _COLOUR.sub("", _LINE_END.sub("\n", text)))
+    return unicodedata.normalize("NFC", text)
 
 
 def _claimed_encodings(data: bytes, charset: str | None) -> list[str]:

@@ -16,6 +16,8 @@ _EXPONENT = re.compile(r"[-−–+]?[\d.]+|[a-z]")
 
 def parse(text: str) -> HtmlElement:
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
+    # By default each element's class is chosen in Python, which only forms have use for.
+    parser.set_element_class_lookup(etree.ElementDefaultClassLookup(element=HtmlElement))
     storable = _CHARACTER_REFERENCE.sub(_storable_reference, text)
     root = etree.fromstring(storable.encode(), parser)
     return html.Element("html") if root is None else root

@@ -18,6 +18,7 @@ _BLOCKS = frozenset(
     footer form header hr main ol p section summary table td th tr ul
     """.split()  # noqa: SIM905
 )
+_SHAPING = _BLOCKS | {*HEADINGS, "br", "dl", "li", "pre"}
 _WIDEST_SPAN = 50
 
 
@@ -51,7 +52,9 @@ class _Writer:
 
     def _write(self, element: HtmlElement) -> None:
         tag = element.tag
-        if tag in HEADINGS:
+        if tag not in _SHAPING:
+            self._write_children(element)
+        elif tag in HEADINGS:
             self._start_section(_flat(element), int(tag[1]))
         elif tag == "pre":
             self._end_paragraph()
@@ -70,10 +73,8 @@ class _Writer:
             self._end_paragraph()
             rows = _rows(element)
             self._add(blocks.table(rows) if rows else "")
-        elif tag in _BLOCKS:
-            self.write_inside(element)
         else:
-            self._write_children(element)
+            self.write_inside(element)
 
     def _break_line(self, following: str) -> None:
         if following.lstrip()[:1].islower():  # the sentence goes on
@@ -132,9 +133,9 @@ class _Writer:
             self.blocks.append(self._heading)
 
     def _end_paragraph(self) -> None:
-        text = blocks.paragraph("".join(self._inline))
+        inline = "".join(self._inline)
         self._inline.clear()
-        if text:
+        if inline.strip() and (text := blocks.paragraph(inline)):
             self._add(self._bullet + text)
             self._bullet = ""
 
