@@ -1,12 +1,8 @@
 """A run's progress on stderr: a live display on a terminal, plain lines anywhere else."""
 
 import sys
-from typing import Self
-
-from rich.console import Console, Group
-from rich.live import Live
-from rich.spinner import Spinner
-from rich.text import Text
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
 
 from doggedly.cli.streams import say
 from doggedly.cli.views import awaits_approval, next_step, tally
@@ -14,15 +10,15 @@ from doggedly.core.status import Status
 from doggedly.reports.printable import one_line
 from doggedly.reports.wording import counted
 
+if TYPE_CHECKING:
+    from doggedly.cli.live_line import LiveLine
+
 
 class Progress:
     """Leaving a `with` block clears the live display. The next update brings it back."""
 
     def __init__(self) -> None:
-        self._console = Console(stderr=True)
-        self._animated = sys.stderr.isatty() and self._console.is_interactive
-        self._live: Live | None = None
-        self._spinner = Spinner("dots" if self._console.encoding == "utf-8" else "line")
+        self._shown: LiveLine | None = None
         self._introduced = False
         self._abandoned = False
         self._notices: set[str] = set()
@@ -43,11 +39,11 @@ class Progress:
             return
         line = f"{done:,} of {counted(total, 'file')}"
         tenths = 10 * done // max(total, 1)
-        if not self._animated:
+        if not self._display:
             if tenths != self._tenths_indexed:
                 say(f"indexing: {line}")
         elif done < total:
-            self._animate("indexing", line)
+            self._display.show("indexing", line)
         else:
             self._clear()
         self._tenths_indexed = tenths
@@ -70,8 +66,8 @@ class Progress:
         line = one_line(f"{run.phase}: {run.step}" if run.step else run.phase)
         if run.state != "running":
             self._clear()
-        elif self._animated:
-            self._animate(run.phase, run.step, tally(run))
+        elif self._display:
+            self._display.show(run.phase, run.step, tally(run))
         elif line != self._last_line:
             say(f"{line} ({tally(run)})")
         self._last_line = line if run.state == "running" else ""
@@ -80,21 +76,19 @@ class Progress:
         self._clear()
         say(text)
 
-    def _animate(self, phase: str, step: str, *below: str) -> None:
-        headline = Text.assemble((one_line(phase), "bold"), " ", one_line(step))
-        headline.truncate(self._console.width - 3, overflow="ellipsis")
-        self._spinner.update(text=headline)
-        display = Group(self._spinner, *(Text(f"  {line}", style="dim") for line in below))
-        if self._live is None:
-            self._live = Live(display, console=self._console, transient=True, redirect_stdout=False)
-            self._live.start(refresh=True)
-        else:
-            self._live.update(display)
+    @cached_property
+    def _display(self) -> "LiveLine | None":
+        """Made at its first use, so that a run's start does not wait for Rich."""
+        if not sys.stderr.isatty():
+            return None
+        from doggedly.cli.live_line import LiveLine
+
+        self._shown = LiveLine()
+        return self._shown if self._shown.can_redraw else None
 
     def _clear(self) -> None:
-        if self._live is not None:
-            self._live.stop()
-            self._live = None
+        if self._shown:
+            self._shown.clear()
 
 
 def _explain_pause(run: Status) -> str:

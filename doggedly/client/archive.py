@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from doggedly import reports
+from doggedly.core.audit import Audit, LivePage
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.report import Report, ReportSource
 from doggedly.core.urls import is_web_url
 from doggedly.memory.database import Database
-from doggedly.reports.audit import Audit, LivePage, audit_bundle, audit_report
 from doggedly.reports.bundle import read_bundle
 from doggedly.reports.statements import statements_of
 from doggedly.reports.stored import load_documents
@@ -24,12 +24,16 @@ async def export(database: Database, report: Report, format: reports.Format) -> 
 
 
 async def audit_run(settings: Settings, database: Database, report: Report, live: bool) -> Audit:
+    from doggedly.reports.audit import audit_report
+
     documents = await _documents(database, report)
     audit = await asyncio.to_thread(audit_report, report, documents)
     return await _with_pages(audit, settings, report, documents) if live else audit
 
 
 async def audit_file(settings: Settings, path: Path, live: bool) -> Audit:
+    from doggedly.reports.audit import audit_bundle
+
     bundle = await asyncio.to_thread(read_bundle, path)
     audit = await asyncio.to_thread(audit_bundle, bundle)
     return await _with_pages(audit, settings, bundle.report, bundle.documents) if live else audit

@@ -12,14 +12,16 @@ from temporalio.api.enums.v1 import TaskQueueType
 from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client, WorkflowExecutionStatus
-from temporalio.common import WorkflowIDReusePolicy
+from temporalio.common import Priority, WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
-from doggedly.connection import TASK_QUEUE, connect
+from doggedly.client.express import arguments_for, summary_of
+from doggedly.connection import connect
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
-from doggedly.core.steps import WORKFLOW_TASK_TIMEOUT, Opening
+from doggedly.core.steps import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, Opening
+from doggedly.core.turns import PRIORITIES
 from doggedly.local import stack
 from doggedly.settings import Settings
 
@@ -73,17 +75,17 @@ class Link:
         reuse = WorkflowIDReusePolicy.REJECT_DUPLICATE
         if opening.budget_usd is not None:
             reuse = WorkflowIDReusePolicy.ALLOW_DUPLICATE
-        arguments = [value.model_dump(exclude_defaults=True) for value in (goal, opening)]
         try:
             with explained():
                 await client.start_workflow(
                     "Research",
-                    args=[argument for argument in arguments if argument],
+                    args=arguments_for(goal, opening),
                     id=run_id,
                     task_queue=TASK_QUEUE,
                     id_reuse_policy=reuse,
                     task_timeout=WORKFLOW_TASK_TIMEOUT,
-                    static_summary=" ".join(goal.question.split())[:60],
+                    priority=Priority(priority_key=PRIORITIES[goal.depth]),
+                    static_summary=summary_of(goal),
                 )
         except WorkflowAlreadyStartedError:
             return False

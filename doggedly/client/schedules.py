@@ -27,9 +27,8 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from doggedly.client.cadence import plain_interval
 from doggedly.client.link import explained, unless_missing
-from doggedly.connection import TASK_QUEUE
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.steps import WORKFLOW_TASK_TIMEOUT
+from doggedly.core.steps import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT
 
 # Under any other policy, a trigger that comes during a check can be dropped in silence.
 _OVERLAP = ScheduleOverlapPolicy.BUFFER_ALL

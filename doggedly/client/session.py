@@ -1,10 +1,10 @@
 """What every part of a client shares: its settings, its database and its way to Temporal."""
 
 import asyncio
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from doggedly.client.confinement import Confinement
-from doggedly.client.link import Link
 from doggedly.client.pulses import Pulses
 from doggedly.client.tracker import Tracker
 from doggedly.core.errors import DoggedlyError, ErrorKind
@@ -12,6 +12,7 @@ from doggedly.memory.database import Database
 from doggedly.settings import Settings
 
 if TYPE_CHECKING:
+    from doggedly.client.link import Link
     from doggedly.client.memory import Memory
     from doggedly.client.monitors import Monitors
 
@@ -22,7 +23,6 @@ class Session:
     ) -> None:
         self._settings = settings or Settings.load()
         self._confinement = confinement or Confinement()
-        self._link = Link(self._settings)
         self._opened: Database | None = None
         self._memory: Memory | None = None
 
@@ -51,6 +51,13 @@ class Session:
         from doggedly.client.monitors import Monitors
 
         return Monitors(self._settings, self._database, self._link, self._confinement)
+
+    @cached_property
+    def _link(self) -> "Link":
+        """It brings Temporal's SDK, which is slow to import."""
+        from doggedly.client.link import Link
+
+        return Link(self._settings)
 
     @property
     def _tracker(self) -> Tracker:

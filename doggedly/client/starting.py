@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Mapping
 
 from doggedly.client import intake
+from doggedly.client.express import Express
 from doggedly.client.results import Results
 from doggedly.core.goal import Goal, parse_goal
 from doggedly.core.status import Status
@@ -41,15 +42,16 @@ class Starting(Results):
         if not earlier:
             await self._database.ask(runs.require_unused, run_id)
         corpus_id = await intake.index_files(self._database, goal.sources, on_indexing)
-        await self._link.reach(adopt_settings=True)
+        starter = Express(self._settings) if self._settings.embedded else self._link
+        await starter.reach(adopt_settings=True)
         earlier = await self._database.change(runs.announce_run, run_id, goal, ticket)
         if earlier:
             # Its first caller may have died before Temporal heard of it.
-            await self._link.start(earlier, goal, Opening(corpus_id=corpus_id))
+            await starter.start(earlier, goal, Opening(corpus_id=corpus_id))
             return await self._tracker.stored(earlier)
         started = False
         try:
-            started = await self._link.start(run_id, goal, Opening(corpus_id=corpus_id))
+            started = await starter.start(run_id, goal, Opening(corpus_id=corpus_id))
             # A twin request may have been the quicker to start this very run.
             started = started or (ticket is not None and id is None)
         finally:

@@ -4,13 +4,16 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from doggedly.client.link import Link
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.status import Problem, Status
 from doggedly.memory import runs, statuses
 from doggedly.memory.database import Database
+
+if TYPE_CHECKING:
+    from doggedly.client.link import Link
 
 # A run is listed a moment before its workflow exists.
 _START_GRACE = timedelta(minutes=2)
@@ -18,7 +21,7 @@ _LISTING_SECONDS = 3
 
 
 class Tracker:
-    def __init__(self, link: Link, database: Database) -> None:
+    def __init__(self, link: "Link", database: Database) -> None:
         self._link, self._database = link, database
 
     async def stored(self, run_id: str, notice: str | None = None) -> Status:

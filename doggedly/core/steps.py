@@ -16,6 +16,7 @@ PAGE_SECONDS = 45
 STEP_SECONDS = 120
 INDEXING_SECONDS = 4 * 3600
 CHECK_BATCH = 20
+TASK_QUEUE = "doggedly"
 # How long a run stands still when its worker dies between two steps.
 WORKFLOW_TASK_TIMEOUT = timedelta(seconds=8)
 

@@ -19,8 +19,9 @@ from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client
 from temporalio.service import RPCError
 
-from doggedly.connection import CONNECT_SECONDS, TASK_QUEUE, connect
+from doggedly.connection import CONNECT_SECONDS, connect
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.steps import TASK_QUEUE
 from doggedly.core.value import Value
 from doggedly.llm.catalog import check_model, choose_models
 from doggedly.local.binary import find_temporal

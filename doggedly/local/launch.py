@@ -18,7 +18,7 @@ from doggedly.local.state import StackFolder, State, holding
 from doggedly.local.workload import may_have_work
 from doggedly.settings import Settings
 
-WORKER_MODULE = "doggedly.worker"
+WORKER_MODULE = "doggedly.local.embedded_worker"
 PREFERRED_PORT, PREFERRED_UI_PORT = 7233, 8233
 
 
@@ -89,6 +89,7 @@ def _launch(
         fingerprint=fingerprint(environment, salt),
         port=old.port or PREFERRED_PORT,
         ui_port=old.ui_port or PREFERRED_UI_PORT,
+        http_port=old.http_port,
         server_pid=old.server_pid,
     )
     # The supervisor retires every worker but the one on record.

@@ -23,7 +23,9 @@ _OPTIONS = (
 )
 
 
-def server_command(binary: Path, database: Path, port: int, ui_port: int) -> list[str]:
+def server_command(
+    binary: Path, database: Path, port: int, ui_port: int, http_port: int = 0
+) -> list[str]:
     return [
         str(binary),
         "server",
@@ -31,6 +33,7 @@ def server_command(binary: Path, database: Path, port: int, ui_port: int) -> lis
         f"--ip={LOOPBACK}",
         f"--port={port}",
         f"--ui-port={ui_port}",
+        f"--http-port={http_port}",
         f"--db-filename={database}",
         *_OPTIONS,
     ]

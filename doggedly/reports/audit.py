@@ -5,56 +5,18 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice, product
-from typing import Literal
 
-from pydantic import computed_field
-
+from doggedly.core.audit import Audit, Fault
 from doggedly.core.claims import unsupported
 from doggedly.core.comparison import UNKNOWN
 from doggedly.core.evidence import Document
 from doggedly.core.passages import page_of
 from doggedly.core.report import Report, ReportFact
-from doggedly.core.value import Value
 from doggedly.reports import html, render
 from doggedly.reports.bundle import Bundle
 from doggedly.reports.statements import Statement, statements_of
 
 _MOST_READINGS = 64
-
-
-class Fault(Value):
-    """`text` is the sentence, cell or quote at that `place`, as it now reads."""
-
-    place: str
-    problem: str
-    text: str = ""
-
-
-class LivePage(Value):
-    """`lost` has the cited quotes that have left it. `unknown` says nothing about the page."""
-
-    source_id: str
-    url: str
-    state: Literal["intact", "changed", "gone", "unknown"]
-    lost: tuple[str, ...] = ()
-    detail: str = ""
-
-
-class Audit(Value):
-    """The counts are of what was checked. `pages` do not bear on `ok`."""
-
-    id: str
-    version: int
-    snapshots: int
-    quotes: int
-    statements: int
-    faults: tuple[Fault, ...]
-    pages: tuple[LivePage, ...] = ()
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def ok(self) -> bool:
-        return not self.faults
 
 
 def audit_report(report: Report, documents: Mapping[str, Document]) -> Audit:

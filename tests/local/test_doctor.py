@@ -5,7 +5,7 @@ import pytest
 from temporalio import workflow
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
-from doggedly.connection import TASK_QUEUE
+from doggedly.core.steps import TASK_QUEUE
 from doggedly.local import doctor
 from doggedly.local.server import free_port
 from doggedly.local.stack import worker_problem

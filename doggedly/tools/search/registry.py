@@ -25,9 +25,7 @@ def built_in_names() -> list[str]:
 
 def backend_named(settings: Settings, name: str) -> "Backend":
     built_in = built_in_names()
-    if name == "searxng" and not settings.searxng_url:
-        fix = "Set SEARXNG_URL to the address of an instance."
-        raise DoggedlyError(ErrorKind.USAGE, "searxng has no address.", fix)
+    _require_address(settings, name)
     if name in built_in:
         backend: Backend = getattr(importlib.import_module(f"{backends.__name__}.{name}"), name)
         return backend
@@ -44,6 +42,18 @@ def backend_named(settings: Settings, name: str) -> "Backend":
     return installed_backend(found) if isinstance(found, EntryPoint) else found
 
 
+def _require_address(settings: Settings, name: str) -> None:
+    if name == "searxng" and not settings.searxng_url:
+        fix = "Set SEARXNG_URL to the address of an instance."
+        raise DoggedlyError(ErrorKind.USAGE, "searxng has no address.", fix)
+
+
+def _checked_name(settings: Settings, name: str) -> str:
+    """A command checks a built-in name without waiting for httpx to be imported."""
+    _require_address(settings, name)
+    return name if name in (SCHOLARLY, *built_in_names()) else backend_named(settings, name).name
+
+
 def default_backends(settings: Settings) -> tuple[str, ...]:
     """Those that the user set up. Without a key both others throttle early, so each covers for
     the other."""
@@ -54,8 +64,7 @@ def default_backends(settings: Settings) -> tuple[str, ...]:
 def search_names(settings: Settings, goal: Goal, *, has_model: bool) -> tuple[str, ...]:
     """The goal's `search`, checked, or else the default."""
     if goal.search or goal.sources:
-        names = dict.fromkeys(goal.search)
-        return tuple(n if n == SCHOLARLY else backend_named(settings, n).name for n in names)
+        return tuple(_checked_name(settings, name) for name in dict.fromkeys(goal.search))
     return (*default_backends(settings), *([SCHOLARLY] if has_model else []))
 
 
