@@ -3,7 +3,8 @@ FROM python:3.12.8-slim-bookworm
 ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /src
 COPY requirements.txt requirements-dev.txt ./
-RUN pip install -r requirements.txt -c requirements-dev.txt weaviate-client
+RUN pip install -r requirements.txt -c requirements-dev.txt weaviate-client \
+    opentelemetry-exporter-otlp-proto-http
 COPY pyproject.toml README.md LICENSE ./
 COPY doggedly doggedly
 RUN pip install --no-deps . \

@@ -43,6 +43,14 @@ def _mail_server(url: str) -> str:
     )
 
 
+def _listening_address(address: str) -> str:
+    host, _, port = address.rpartition(":")
+    is_host = "/" not in host and host_of(f"http://{host}")
+    if not (is_host and port.isdecimal() and 0 < int(port) < 65536):
+        raise ValueError("it must be a host and a port, such as 127.0.0.1:9464")
+    return address
+
+
 def _anchored(url: str) -> str:
     """The embedded worker runs in another folder than the command."""
     path = url.removeprefix("sqlite:///")
@@ -106,6 +114,9 @@ class Settings(Value):
     doggedly_allow_hosts: str = ""
     doggedly_idle_seconds: Positive = 1800
     doggedly_temporal_ui_url: Address | None = None
+
+    doggedly_metrics_address: Annotated[str, AfterValidator(_listening_address)] | None = None
+    otel_exporter_otlp_endpoint: Address | None = None
 
     doggedly_token: Secret = ""
     doggedly_folders: str = ""
