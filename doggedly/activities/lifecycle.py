@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
+from doggedly import telemetry
 from doggedly.activities.services import Services
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal, is_url
@@ -25,6 +26,8 @@ _NAMES_SHOWN = 8
 async def begin(services: Services, request: Begin) -> Begun:
     database, run_id = services.database, request.run_id
     row = await database.change(runs.claim_run, request)
+    if row.execution is None:
+        telemetry.run_started()
     if row.spec:
         spec = RunSpec.model_validate(row.spec)
     else:
@@ -52,7 +55,11 @@ async def add_sources(services: Services, request: AddSources) -> SourcesAdded:
 
 
 async def publish(services: Services, request: Publish) -> Result:
-    await services.database.change(runs.publish_standing, request)
+    if started_at := await services.database.change(runs.publish_standing, request):
+        state, problem = request.standing.state, request.standing.problem
+        kind = problem.kind.value if problem else ""
+        ending = telemetry.Ending(request.run_id, started_at, datetime.now(UTC), state, kind)
+        telemetry.run_ended(ending)
     return Result()
 
 

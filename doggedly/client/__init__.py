@@ -7,15 +7,17 @@ from doggedly.client.choices import Choices, choices_for
 from doggedly.client.confinement import Confinement
 from doggedly.client.starting import Starting
 from doggedly.client.steering import Steering
+from doggedly.client.upkeep import Upkeep
+from doggedly.core.audit import Audit
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Snapshot
 from doggedly.core.goal import Goal
 from doggedly.core.monitor import Check
 from doggedly.core.monitor_options import Monitor, MonitorOptions
 from doggedly.core.progress import DailySpend, Event, Passage
+from doggedly.core.pruned import Pruned
 from doggedly.core.report import Report
 from doggedly.core.status import Status
-from doggedly.reports.audit import Audit
 from doggedly.settings import Settings
 from doggedly.tools.reading import read_source
 
@@ -33,6 +35,7 @@ __all__ = [
     "Monitor",
     "MonitorOptions",
     "Passage",
+    "Pruned",
     "Report",
     "Settings",
     "Snapshot",
@@ -40,7 +43,7 @@ __all__ = [
 ]
 
 
-class Client(Starting, Steering):
+class Client(Starting, Steering, Upkeep):
     """Use it as `async with Client() as client`. Every failure is a `DoggedlyError`."""
 
     async def read(self, source: str) -> Snapshot:

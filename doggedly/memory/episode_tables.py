@@ -41,6 +41,8 @@ known_pages = Table(
     metadata,
     Column("collection", Text, primary_key=True),
     Column("url", Text, primary_key=True),
-    Column("snapshot_id", ForeignKey("snapshots.id", ondelete="CASCADE"), nullable=False),
+    Column(
+        "snapshot_id", ForeignKey("snapshots.id", ondelete="CASCADE"), nullable=False, index=True
+    ),
     Column("checked_at", UtcDateTime, nullable=False),
 )

@@ -14,7 +14,9 @@ withheld = Table(
     "withheld_pages",
     metadata,
     Column("run_id", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
-    Column("snapshot_id", ForeignKey("snapshots.id", ondelete="CASCADE"), primary_key=True),
+    Column(
+        "snapshot_id", ForeignKey("snapshots.id", ondelete="CASCADE"), primary_key=True, index=True
+    ),
 )
 
 # A forgotten fact's page is still read for its other facts, so the passage itself is barred.

@@ -6,17 +6,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import (
-    BindParameter,
-    ColumnElement,
-    Connection,
-    delete,
-    func,
-    insert,
-    or_,
-    select,
-    update,
-)
+from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.spec import SHORTEST_REPLY_SHARE, RunSpec, spendable
@@ -25,12 +15,26 @@ from doggedly.llm.model import Charge
 from doggedly.llm.prices import Prices
 from doggedly.memory.runs import lock_run
 from doggedly.memory.tables import calls
+from doggedly.telemetry import Payment
 
 NANO = 10**9
 # A caller renews its lease while it waits. One that lapses belonged to a process that died.
 LEASE = timedelta(seconds=6)
 # What the writer reserves besides its evidence: instructions, schema, goal and sources' names.
 _WRITER_FRAME_TOKENS = 6000
+
+# Built once: building a statement takes longer than running it.
+ENDED = or_(calls.c.alive_until.is_(None), calls.c.alive_until <= bindparam("now"))
+_IN_RUN = calls.c.run_id == bindparam("run")
+_THIS_CALL = _IN_RUN & (calls.c.id == bindparam("call"))
+_ATTEMPTS = (
+    select(calls.c.payee, calls.c.reply, ENDED.label("ended"))
+    .where(_IN_RUN, calls.c.key == bindparam("key"))
+    .order_by(calls.c.started_at)
+)
+_SUMS = func.sum(calls.c.nanodollars), func.sum(calls.c.input_tokens + calls.c.output_tokens)
+_TOTALS = select(*_SUMS, *(each.filter(ENDED) for each in _SUMS)).where(_IN_RUN)
+_UPDATE = update(calls).where(_THIS_CALL)
 
 
 class Offer(NamedTuple):
@@ -87,22 +91,19 @@ class _Amount(NamedTuple):
 def reserve(connection: Connection, order: Order) -> Receipt | Reservation | None:
     """The stored reply, or leave to call. None means: wait for calls in flight, then ask."""
     run = lock_run(connection, order.run_id)
-    now, in_run = datetime.now(UTC), calls.c.run_id == order.run_id
-    # Read before the reply: on Postgres, the call can be settled between the two statements.
-    alive = (in_run, calls.c.key == order.key, calls.c.alive_until > now)
-    in_flight = connection.scalar(select(calls.c.id).where(*alive))
-    answered = (in_run, calls.c.key == order.key, calls.c.reply.is_not(None))
-    stored = select(calls.c.payee, calls.c.reply).where(*answered).order_by(calls.c.started_at)
-    if row := connection.execute(stored).first():
+    now = datetime.now(UTC)
+    given = {"run": order.run_id, "key": order.key, "now": now}
+    attempts = connection.execute(_ATTEMPTS, given).all()
+    if row := next((each for each in attempts if each.reply is not None), None):
         return Receipt(row.payee, row.reply)
     standing = Standing.model_validate(run.standing)
     if standing.state != "running" and (standing.state == "paused" or not order.outlives_run):
         raise DoggedlyError(ErrorKind.PAUSED, f"The run is {standing.state}.")
-    if in_flight:
+    if not all(each.ended for each in attempts):
         return None
     ceiling = _ceiling(RunSpec.model_validate(run.spec), standing.budget_usd, order)
-    left = ceiling.less(_total(connection, in_run))
-    left_at_best = ceiling.less(_total(connection, in_run, ended(now)))
+    totals = [int(each or 0) for each in connection.execute(_TOTALS, given).one()]
+    left, left_at_best = ceiling.less(_Amount(*totals[:2])), ceiling.less(_Amount(*totals[2:]))
     needs = [_Amount.of(offer.worst) for offer in order.offers]
     for index, need in enumerate(needs):
         if left.covers(need):
@@ -117,7 +118,7 @@ def reserve(connection: Connection, order: Order) -> Receipt | Reservation | Non
 def renew(connection: Connection, reservation: Reservation) -> None:
     until = datetime.now(UTC) + LEASE
     still_open = calls.c.alive_until.is_not(None)
-    connection.execute(update(calls).where(_is(reservation), still_open).values(alive_until=until))
+    connection.execute(_UPDATE.where(still_open), _place(reservation) | {"alive_until": until})
 
 
 def settle(
@@ -125,12 +126,18 @@ def settle(
 ) -> None:
     """Without a `charge`, the call stays counted at its reservation."""
     values = {"reply": reply, "alive_until": None, **(_amounts(charge) if charge else {})}
-    connection.execute(update(calls).where(_is(reservation)).values(values))
+    connection.execute(_UPDATE, _place(reservation) | values)
+
+
+def payment(order: Order, reservation: Reservation, charge: Charge | None) -> Payment:
+    """What `settle` has counted."""
+    payee, worst = order.offers[reservation.offer]
+    return Payment(order.step, payee, charge is not None, **(charge or worst).model_dump())
 
 
 def release(connection: Connection, reservation: Reservation) -> None:
     """For an attempt that is known not to have been billed."""
-    connection.execute(delete(calls).where(_is(reservation)))
+    connection.execute(delete(calls).where(_THIS_CALL), _place(reservation))
 
 
 def _ceiling(spec: RunSpec, budget_usd: float, order: Order) -> _Amount:
@@ -162,16 +169,6 @@ def _report_reservations(spec: RunSpec, prices: Prices) -> list[_Amount]:
     return amounts
 
 
-def _total(connection: Connection, *conditions: ColumnElement[bool]) -> _Amount:
-    sums = func.sum(calls.c.nanodollars), func.sum(calls.c.input_tokens + calls.c.output_tokens)
-    money, tokens = connection.execute(select(*sums).where(*conditions)).one()
-    return _Amount(int(money or 0), int(tokens or 0))
-
-
-def ended(now: datetime | BindParameter[datetime]) -> ColumnElement[bool]:
-    return or_(calls.c.alive_until.is_(None), calls.c.alive_until <= now)
-
-
 def _record(connection: Connection, order: Order, index: int, now: datetime) -> Reservation:
     reservation = Reservation(order.run_id, uuid.uuid4().hex, index)
     row = {
@@ -188,8 +185,8 @@ def _record(connection: Connection, order: Order, index: int, now: datetime) -> 
     return reservation
 
 
-def _is(reservation: Reservation) -> ColumnElement[bool]:
-    return (calls.c.run_id == reservation.run_id) & (calls.c.id == reservation.id)
+def _place(reservation: Reservation) -> dict[str, object]:
+    return {"run": reservation.run_id, "call": reservation.id}
 
 
 def _amounts(charge: Charge) -> dict[str, int]:

@@ -21,7 +21,7 @@ files = Table(
     metadata,
     Column("url", Text, primary_key=True),
     Column("stamp", String(32), nullable=False),
-    Column("snapshot_id", ForeignKey("snapshots.id")),
+    Column("snapshot_id", ForeignKey("snapshots.id"), index=True),
     Column("sketch", LargeBinary, nullable=False),
     Column("problem", Text, nullable=False),
 )

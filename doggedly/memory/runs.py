@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, delete, or_, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, or_, select, update
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
@@ -12,6 +12,11 @@ from doggedly.core.status import Problem
 from doggedly.core.steps import Begin, Publish, Standing
 from doggedly.memory.database import insert_new
 from doggedly.memory.tables import runs
+
+OPEN_STATES = ("running", "paused")
+IS_OPEN = or_(*(runs.c.standing["state"].as_string() == state for state in OPEN_STATES))
+_SPEC = select(runs.c.spec).where(runs.c.id == bindparam("run"))
+_LOCK = _SPEC.add_columns(runs.c.execution, runs.c.standing).with_for_update()
 
 
 class Ticket(NamedTuple):
@@ -79,9 +84,7 @@ def claim_run(connection: Connection, begin: Begin) -> Row[*tuple[Any, ...]]:
 
 def lock_run(connection: Connection, run_id: str) -> Row[*tuple[Any, ...]]:
     """Whoever numbers a run's facts or spends its budget holds this lock."""
-    columns = (runs.c.execution, runs.c.spec, runs.c.standing)
-    query = select(*columns).where(runs.c.id == run_id).with_for_update()
-    if row := connection.execute(query).first():
+    if row := connection.execute(_LOCK, {"run": run_id}).first():
         return row
     raise no_such_run(run_id)
 
@@ -97,7 +100,7 @@ def save_spec(connection: Connection, spec: RunSpec) -> None:
 
 
 def load_spec(connection: Connection, run_id: str) -> RunSpec:
-    return RunSpec.model_validate(connection.scalar(select(runs.c.spec).where(runs.c.id == run_id)))
+    return RunSpec.model_validate(connection.scalar(_SPEC, {"run": run_id}))
 
 
 def load_goal(connection: Connection, run_id: str) -> Goal:
@@ -109,9 +112,15 @@ def load_notebook(connection: Connection, run_id: str) -> str | None:
     return notebook
 
 
-def publish_standing(connection: Connection, request: Publish) -> None:
+def publish_standing(connection: Connection, request: Publish) -> datetime | None:
+    """Returns when the run started, if this is the first time that it ends."""
+    started_at: datetime | None = None
+    if request.standing.state not in OPEN_STATES:
+        never_ended = (IS_OPEN, runs.c.notebook.is_(None))
+        query = select(runs.c.started_at).where(runs.c.id == request.run_id, *never_ended)
+        started_at = connection.scalar(query.with_for_update())
     notebook = {"notebook": request.notebook} if request.notebook else {}
-    connection.execute(
+    published = connection.execute(
         update(runs)
         .where(
             runs.c.id == request.run_id,
@@ -122,6 +131,7 @@ def publish_standing(connection: Connection, request: Publish) -> None:
             standing=request.standing.model_dump(mode="json"), published_at=request.at, **notebook
         )
     )
+    return started_at if published.rowcount else None
 
 
 def published_at(connection: Connection, run_id: str) -> datetime | None:

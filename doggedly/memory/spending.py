@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, bindparam, case, func, select
+from sqlalchemy import Connection, Date, bindparam, case, func, select, union_all
 
 from doggedly.core.progress import DailySpend
 from doggedly.core.report import Usage
 from doggedly.core.status import Spend
-from doggedly.memory.ledger import NANO, ended
-from doggedly.memory.tables import calls, journal
+from doggedly.memory.ledger import ENDED, NANO
+from doggedly.memory.tables import calls, journal, past_spend
 
 # Built once: building a statement takes longer than running it.
 _AMOUNTS = (calls.c.input_tokens, calls.c.output_tokens, calls.c.nanodollars)
@@ -20,12 +20,18 @@ _ALL_CALLS = (
     .group_by(calls.c.run_id, calls.c.step, calls.c.payee)
     .order_by(func.min(calls.c.started_at))
 )
-_ENDED_CALLS = _ALL_CALLS.where(ended(bindparam("now")))
+_ENDED_CALLS = _ALL_CALLS.where(ENDED)
 _LEAD_ITERATION = case((journal.c.researcher == "", journal.c.iteration), else_=0)
 _STEPS = (
     select(journal.c.run_id, journal.c.activity, func.count(), func.max(_LEAD_ITERATION))
     .where(journal.c.run_id.in_(bindparam("ids")), ~journal.c.reused)
     .group_by(journal.c.run_id, journal.c.activity)
+)
+_DAY = func.date(calls.c.started_at, type_=Date).label("day")
+BY_DAY = (
+    select(_DAY, calls.c.payee, func.count(), func.sum(calls.c.nanodollars))
+    .group_by(_DAY, calls.c.payee)
+    .order_by(_DAY, calls.c.payee)
 )
 
 
@@ -79,14 +85,16 @@ def load_usages(connection: Connection, spends: dict[str, list[Spend]]) -> dict[
 
 
 def daily_spend(connection: Connection, since: datetime) -> list[DailySpend]:
-    day = func.date(calls.c.started_at)
+    """`since` is a midnight, in UTC. Deleted runs count too."""
+    lines = union_all(
+        BY_DAY.order_by(None).where(calls.c.started_at >= since),
+        select(past_spend).where(past_spend.c.day >= since.date()),
+    ).subquery()
+    day, payee, *amounts = lines.c
     rows = connection.execute(
-        select(day.label("day"), calls.c.payee, func.count(), func.sum(calls.c.nanodollars))
-        .where(calls.c.started_at >= since)
-        .group_by("day", calls.c.payee)
-        .order_by("day", calls.c.payee)
+        select(day, payee, *map(func.sum, amounts)).group_by(day, payee).order_by(day, payee)
     )
     return [
-        DailySpend(day=day, payee=payee, calls=count, cost_usd=int(nanodollars) / NANO)
+        DailySpend(day=day, payee=payee, calls=int(count), cost_usd=int(nanodollars) / NANO)
         for day, payee, count, nanodollars in rows
     ]

@@ -19,7 +19,7 @@ from doggedly.core.report import Usage
 from doggedly.core.status import AWAITING_APPROVAL, PHASES, Spend, Status
 from doggedly.core.steps import Standing
 from doggedly.memory.monitor_tables import checks
-from doggedly.memory.runs import no_such_run
+from doggedly.memory.runs import IS_OPEN, no_such_run
 from doggedly.memory.spending import load_spends, load_usages
 from doggedly.memory.tables import facts, journal, reports, runs, sources
 
@@ -31,7 +31,6 @@ def _latest(column: Column[Any], *order: Column[Any]) -> ScalarSelect[Any]:
     return of_run.order_by(*(each.desc() for each in order)).limit(1).scalar_subquery()
 
 
-_IS_OPEN = or_(*(runs.c.standing["state"].as_string() == state for state in ("running", "paused")))
 _RUNS = select(
     runs.c.id,
     runs.c.goal,
@@ -40,7 +39,7 @@ _RUNS = select(
     _latest(sources.c.number, sources.c.number).label("sources"),
     _latest(facts.c.number, facts.c.number).label("facts"),
     *(
-        case((_IS_OPEN, _latest(column, journal.c.started_at, journal.c.key))).label(column.name)
+        case((IS_OPEN, _latest(column, journal.c.started_at, journal.c.key))).label(column.name)
         for column in (journal.c.activity, journal.c.target)
     ),
     _latest(reports.c.status, reports.c.version).label("status"),

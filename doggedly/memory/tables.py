@@ -5,6 +5,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Date,
     Float,
     ForeignKey,
     Index,
@@ -40,6 +41,8 @@ snapshots = Table(
     Column("doi", Text),
     Column("retracted", Boolean, nullable=False),
     Column("fetched_at", UtcDateTime, nullable=False),
+    # When a run last came across it, give or take `STAMP_LAG`.
+    Column("stored_at", UtcDateTime, nullable=False),
     Column("text", Text, nullable=False),
     Column("page_starts", JSON, nullable=False),
 )
@@ -55,6 +58,7 @@ runs = Table(
     Column("spec", JSON(none_as_null=True)),
     Column("standing", JSON, nullable=False),
     Column("published_at", UtcDateTime),
+    Column("pruned_at", UtcDateTime),
     Column("notebook", Text),
     # Hashes of the caller's idempotency key, and of the request that came with it.
     Column("ticket", String(64), unique=True),
@@ -165,6 +169,16 @@ calls = Table(
         "input_tokens",
         "output_tokens",
     ),
+)
+
+# What is left of the ledger rows of deleted runs.
+past_spend = Table(
+    "past_spend",
+    metadata,
+    Column("day", Date, primary_key=True),
+    Column("payee", Text, primary_key=True),
+    Column("calls", BigInteger, nullable=False),
+    Column("nanodollars", BigInteger, nullable=False),
 )
 
 throttles = Table(

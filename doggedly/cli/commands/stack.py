@@ -1,5 +1,6 @@
 """The servers, the worker and the embedded stack."""
 
+from doggedly.cli.commands.prune import prune
 from doggedly.cli.commands.shared import Json
 from doggedly.cli.streams import Exit, emit_result, say
 
@@ -77,4 +78,11 @@ def down(*, json: Json = False) -> None:
 
 
 TITLE = "Operate"
-COMMANDS = {"serve": serve, "mcp": mcp, "worker": worker, "doctor": doctor, "down": down}
+COMMANDS = {
+    "serve": serve,
+    "mcp": mcp,
+    "worker": worker,
+    "doctor": doctor,
+    "prune": prune,
+    "down": down,
+}

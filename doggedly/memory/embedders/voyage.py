@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import httpx
 
+from doggedly import telemetry
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.llm.model import storable
 from doggedly.llm.prices import ModelPrice, load_prices
@@ -66,16 +67,17 @@ class VoyageEmbedder:
             await asyncio.sleep(0.15)
         if isinstance(booked, Receipt):
             return [bytes.fromhex(booked.reply)]
-        return await self._pay(booked, texts, kind, price)
+        return await self._pay(order, booked, texts, kind, price)
 
     async def _pay(
-        self, booked: Reservation, texts: Sequence[str], kind: str, price: ModelPrice
+        self, order: Order, booked: Reservation, texts: Sequence[str], kind: str, price: ModelPrice
     ) -> list[bytes]:
         try:
             vectors, tokens = await self._post(texts, kind)
         except DoggedlyError as error:
             if error.maybe_billed:
                 await self._database.change(ledger.settle, booked, None, None)
+                telemetry.paid(ledger.payment(order, booked, None))
             else:
                 await self._database.change(ledger.release, booked)
             raise
@@ -83,6 +85,7 @@ class VoyageEmbedder:
         reply = vectors[0].hex() if kind == "query" else None
         charge = price.charge(fresh=tokens, output=0)
         await self._database.insist(ledger.settle, booked, reply, charge)
+        telemetry.paid(ledger.payment(order, booked, charge))
         return vectors
 
     async def _post(self, texts: Sequence[str], kind: str) -> tuple[list[bytes], int]:

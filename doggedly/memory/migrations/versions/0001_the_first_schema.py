@@ -56,6 +56,14 @@ def upgrade() -> None:
         sa.UniqueConstraint("name", name=op.f("uq_monitors_name")),
     )
     op.create_table(
+        "past_spend",
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("payee", sa.Text(), nullable=False),
+        sa.Column("calls", sa.BigInteger(), nullable=False),
+        sa.Column("nanodollars", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("day", "payee", name=op.f("pk_past_spend")),
+    )
+    op.create_table(
         "runs",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("goal", sa.JSON(), nullable=False),
@@ -64,6 +72,7 @@ def upgrade() -> None:
         sa.Column("spec", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("standing", sa.JSON(), nullable=False),
         sa.Column("published_at", sa.DateTime(), nullable=True),
+        sa.Column("pruned_at", sa.DateTime(), nullable=True),
         sa.Column("notebook", sa.Text(), nullable=True),
         sa.Column("ticket", sa.String(length=64), nullable=True),
         sa.Column("request", sa.String(length=64), nullable=True),
@@ -85,6 +94,7 @@ def upgrade() -> None:
         sa.Column("doi", sa.Text(), nullable=True),
         sa.Column("retracted", sa.Boolean(), nullable=False),
         sa.Column("fetched_at", sa.DateTime(), nullable=False),
+        sa.Column("stored_at", sa.DateTime(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("page_starts", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_snapshots")),
@@ -230,6 +240,11 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("collection", "url", name=op.f("pk_known_pages")),
     )
+    with op.batch_alter_table("known_pages", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_known_pages_snapshot_id"), ["snapshot_id"], unique=False
+        )
+
     op.create_table(
         "library_documents",
         sa.Column("number", sa.Integer(), nullable=False),
@@ -255,6 +270,11 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("url", name=op.f("pk_library_files")),
     )
+    with op.batch_alter_table("library_files", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_library_files_snapshot_id"), ["snapshot_id"], unique=False
+        )
+
     op.create_table(
         "library_sources",
         sa.Column("paths_digest", sa.String(length=32), nullable=False),
@@ -484,6 +504,11 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("run_id", "snapshot_id", name=op.f("pk_withheld_pages")),
     )
+    with op.batch_alter_table("withheld_pages", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_withheld_pages_snapshot_id"), ["snapshot_id"], unique=False
+        )
+
     op.create_table(
         "experience",
         sa.Column("run_id", sa.Text(), nullable=False),
