@@ -33,7 +33,7 @@ def test_every_option_of_a_goal_has_a_flag(cli, client):
         --search tavily --model none --depth deep --budget 0 --max-sources 1 --max-iterations 2
         --max-tool-calls 3 --max-tokens 4 --max-time 2m --review-plan --id mine
         --since 2020 --until 2024-02 --include-domain a.example --exclude-domain b.example
-        --persona concise --prompts mine --no-memory
+        --persona concise --prompts mine --no-memory --words 500
         --max-age 1d --collection work --recall-private"""
     assert cli("research", "How?", *shlex.split(flags)).code == 0
     [(_, goal, id)] = client.calls
