@@ -71,7 +71,7 @@ services:
     build: .
     restart: unless-stopped
     init: true
-    stop_grace_period: 15s
+    stop_grace_period: 320s
     env_file:
       - {path: .env, required: false}
     environment: &stores

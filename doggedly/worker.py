@@ -1,6 +1,7 @@
 """The worker: the one place that wires implementations together."""
 
 import asyncio
+import ctypes
 import gc
 import importlib
 import os
@@ -33,8 +34,9 @@ from doggedly.activities import (
 )
 from doggedly.activities.running import Action, as_activity
 from doggedly.activities.services import Services
-from doggedly.connection import TASK_QUEUE, connect
+from doggedly.connection import connect
 from doggedly.core.errors import DoggedlyError
+from doggedly.core.steps import TASK_QUEUE
 from doggedly.delivery import Courier
 from doggedly.llm.catalog import choose_models
 from doggedly.logs import configure_logs
@@ -42,6 +44,7 @@ from doggedly.memory.database import Database
 from doggedly.memory.knowledge import Knowledge
 from doggedly.memory.library import Library
 from doggedly.settings import Settings
+from doggedly.telemetry import observing
 from doggedly.tools.asking import Models
 from doggedly.tools.cashier import Cashier
 from doggedly.tools.readers.pool import ReaderPool
@@ -70,10 +73,12 @@ RUNNER = SandboxedWorkflowRunner(
     )
 )
 
-_DRAIN_SECONDS = 8
+# A stopping worker gives up its steps after the first, and its paid calls after the second.
+_STEP_DRAIN_SECONDS, _CALL_DRAIN_SECONDS = 8, 300
 _CONNECT_SECONDS = 30
 _MOST_READERS = 4
 _THREADS = 32
+_M_ARENA_MAX = -8
 
 log = structlog.get_logger()
 
@@ -84,6 +89,7 @@ async def running_worker(
 ) -> AsyncIterator[asyncio.Task[None]]:
     """Yields the task that polls. Leaving the block drains the worker."""
     async with AsyncExitStack() as resources:
+        await resources.enter_async_context(observing(settings))
         database = await asyncio.to_thread(Database, settings.database_url)
         resources.callback(database.close)
         cashier, library = Cashier(database), Library(database)
@@ -93,7 +99,7 @@ async def running_worker(
         knowledge, courier = Knowledge(settings, database), Courier(settings)
         for resource in (readers, models, search, fetcher, knowledge, courier):
             resources.push_async_callback(resource.close)
-        resources.push_async_callback(cashier.drain, 1)
+        resources.push_async_callback(cashier.drain, _CALL_DRAIN_SECONDS)
         resources.callback(asyncio.create_task(knowledge.keep_up()).cancel)
         if warm:
             resources.callback(asyncio.create_task(_warm_up(settings, models, readers)).cancel)
@@ -118,9 +124,11 @@ async def running_worker(
             workflow_runner=RUNNER,
             # These two bound how soon a run moves on after its worker dies.
             sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
-            max_heartbeat_throttle_interval=timedelta(seconds=1),
-            graceful_shutdown_timeout=timedelta(seconds=_DRAIN_SECONDS),
+            max_heartbeat_throttle_interval=timedelta(seconds=2.5),
+            graceful_shutdown_timeout=timedelta(seconds=_STEP_DRAIN_SECONDS),
             max_cached_workflows=200,
+            # Each has a thread, and counts as deadlocked if it is kept from running for 2 s.
+            max_concurrent_workflow_tasks=12,
         )
         polling = asyncio.create_task(worker.run())
         try:
@@ -136,6 +144,9 @@ async def serve(settings: Settings, address: str | None = None, *, embedded: boo
     configure_logs(settings, to_stderr=not embedded)
     # Otherwise each row that SQLite hands over can wait 5 ms for a thread that computes.
     sys.setswitchinterval(0.001)
+    # Otherwise glibc gives threads up to eight heaps a core, and each stays at its largest.
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_ARENA_MAX, 2)
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     loop.set_default_executor(ThreadPoolExecutor(_THREADS))
     client = await _connect(settings, address, _CONNECT_SECONDS if embedded else 0)
@@ -148,18 +159,24 @@ async def serve(settings: Settings, address: str | None = None, *, embedded: boo
         polling.add_done_callback(lambda _: stop.set())
         log.info("worker started", task_queue=TASK_QUEUE)
         await stop.wait()
+        with suppress(NotImplementedError):
+            loop.remove_signal_handler(signal.SIGINT)  # a second Ctrl-C does not wait for the drain
 
 
 async def _warm_up(settings: Settings, models: Models, readers: ReaderPool) -> None:
     """Loads what a run needs, in the order in which it will. A fault is the run's to report."""
-    with suppress(DoggedlyError):
-        if chosen := choose_models(settings):
-            await models.named(chosen.strong)
-            await models.named(chosen.fast)
-        await asyncio.to_thread(importlib.import_module, "tavily")
-        await readers.warm()
-    # Collecting would otherwise walk every imported module, for a tenth of a second.
-    gc.freeze()
+    # Collecting would walk every imported module, for a tenth of a second each time.
+    gc.disable()
+    try:
+        with suppress(DoggedlyError):
+            if chosen := choose_models(settings):
+                await models.named(chosen.strong)
+                await models.named(chosen.fast)
+            await asyncio.to_thread(importlib.import_module, "tavily")
+            await readers.warm()
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 async def _connect(settings: Settings, address: str | None, patience: float) -> Client:

@@ -11,10 +11,13 @@ from sqlalchemy import Connection
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
+from doggedly import telemetry
 from doggedly.activities.services import Services
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.monitor_steps import Deliver, OpenCheck
 from doggedly.core.status import Problem
 from doggedly.core.steps import PAGE_SECONDS, Fetched, FetchStep, Request, Result, Step
+from doggedly.core.turns import PRIORITIES, current_priority
 from doggedly.core.value import Value
 from doggedly.memory import journal
 from doggedly.memory.database import OUTAGES
@@ -62,10 +65,12 @@ def as_activity(action: Action, services: Services) -> Callable[[Any], Awaitable
 
     async def run(request: Any) -> Result:
         structlog.contextvars.bind_contextvars(run_id=request.run_id, step=request.summary)
+        current_priority.set(activity.info().priority.priority_key or PRIORITIES["standard"])
         started, earlier = time.monotonic(), setbacks()
         heartbeat = asyncio.create_task(_beat(earlier))
         try:
-            return await _attempt(action, services, request)
+            with telemetry.step(_described(request)):
+                return await _attempt(action, services, request)
         except DoggedlyError as error:
             heartbeat.cancel()
             raise await _failure(services, request, error, time.monotonic() - started) from None
@@ -74,6 +79,14 @@ def as_activity(action: Action, services: Services) -> Callable[[Any], Awaitable
 
     run.__annotations__["request"] = request_type
     return activity.defn(name=request_type.activity)(run)
+
+
+def _described(request: Request) -> telemetry.Attempt:
+    info = activity.info()
+    waited = (info.started_time - info.current_attempt_scheduled_time).total_seconds()
+    # These two come before and after a run, and their `run_id` names none.
+    run_id = None if isinstance(request, OpenCheck | Deliver) else request.run_id
+    return telemetry.Attempt(request.activity, run_id, info.attempt, max(waited, 0))
 
 
 async def _beat(details: Setbacks) -> None:

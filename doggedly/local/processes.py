@@ -17,8 +17,8 @@ import psutil
 from doggedly.local.logfile import LogFile, Role
 from doggedly.local.state import StackFolder
 
-# The worker takes about ten seconds to drain. The supervisor has nothing to save.
-GRACE_SECONDS: Mapping[Role, float] = {"supervisor": 0, "worker": 15, "server": 5}
+# A worker waits up to five minutes for a paid reply. The supervisor has nothing to save.
+GRACE_SECONDS: Mapping[Role, float] = {"supervisor": 0, "worker": 320, "server": 5}
 
 
 def python_command(folder: StackFolder, role: Role, module: str) -> list[str]:

@@ -5,20 +5,25 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import URL, Connection, Engine, Insert, Table, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.turns import Turns
 from doggedly.memory.migrations import is_current, migrate
 
 OUTAGES = (OperationalError, InterfaceError, PoolTimeoutError)
 _BUSY_SECONDS = 30
+# Of reads, and of writes. More threads would only take the interpreter from the event loop.
+_AT_ONCE = 4
+_CONNECTIONS = 15
 # Without these, a server that vanishes from the network holds a thread for hours.
 _POSTGRES_OPTIONS = {"connect_timeout": "5", "keepalives_idle": "20", "keepalives_interval": "5"}
 
@@ -32,6 +37,7 @@ class Database:
     def __init__(self, url: str) -> None:
         self._engine = _engine_for(url)
         self._is_sqlite = self._engine.dialect.name == "sqlite"
+        self._reads, self._writes = Turns(_AT_ONCE), Turns(_AT_ONCE)
         # SQLite's waiting writers poll; a lock hands over at once between this process's threads.
         self._writer: AbstractContextManager[Any] = (
             threading.Lock() if self._is_sqlite else nullcontext()
@@ -63,32 +69,38 @@ class Database:
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **options: P.kwargs
     ) -> T:
         def run() -> T:
-            with self.read() as connection:
+            # It ends in a commit, because a rollback makes psycopg drop its prepared statements.
+            with self._engine.begin() as connection:
                 return query(connection, *args, **options)
 
-        return await asyncio.to_thread(run)
+        async with self._reads:
+            return await asyncio.to_thread(run)
 
     async def change(
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **options: P.kwargs
     ) -> T:
-        def run() -> T:
-            with self.write() as connection:
-                return change(connection, *args, **options)
-
-        return await asyncio.to_thread(run)
+        async with self._writes:
+            return await asyncio.to_thread(self._apply, change, *args, **options)
 
     async def insist(
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **options: P.kwargs
     ) -> T:
-        """Sit out an outage. For what only this process knows, such as a reply that is paid for."""
+        """Waits for no turn, and sits out an outage. For what only this process knows, such as a
+        reply that is paid for."""
         while True:
             try:
-                return await self.change(change, *args, **options)
+                return await asyncio.to_thread(self._apply, change, *args, **options)
             except OUTAGES:
                 await asyncio.sleep(1)
 
     def close(self) -> None:
         self._engine.dispose()
+
+    def _apply(
+        self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **options: P.kwargs
+    ) -> T:
+        with self.write() as connection:
+            return change(connection, *args, **options)
 
     def _bring_up_to_date(self) -> None:
         first_contact: AbstractContextManager[Any] = nullcontext()
@@ -114,8 +126,15 @@ def outage_error(error: Exception) -> DoggedlyError:
 def insert_new(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
     """Insert the rows whose keys are not there yet."""
     if rows:
-        insert = sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert
-        connection.execute(insert(table).on_conflict_do_nothing(), rows)
+        connection.execute(_insert_new(connection.dialect.name, table), rows)
+
+
+@cache
+def _insert_new(dialect: str, table: Table) -> Insert:
+    insert = import_module(f"sqlalchemy.dialects.{dialect}").insert
+    statement: Insert = insert(table).on_conflict_do_nothing()
+    # With something to return, many rows go to Postgres in one statement.
+    return statement.returning(table.c[0]) if dialect == "postgresql" else statement
 
 
 def _engine_for(url: str) -> Engine:
@@ -131,6 +150,7 @@ def _engine_for(url: str) -> Engine:
     engine = create_engine(
         url,
         connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
+        pool_size=_CONNECTIONS,
         max_overflow=-1,
     )
     event.listen(engine, "connect", _configure_sqlite)
@@ -143,6 +163,9 @@ def _postgres_engine(url: URL) -> Engine:
     engine = create_engine(
         url.set(drivername="postgresql+psycopg", query={**_POSTGRES_OPTIONS, **url.query}),
         pool_pre_ping=True,
+        # A connection beyond the pool's size is closed after one use, and costs Postgres a process.
+        pool_size=_CONNECTIONS,
+        max_overflow=0,
     )
     event.listen(engine, "before_cursor_execute", _without_nulls, named=True, retval=True)
     return engine

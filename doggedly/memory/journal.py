@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, delete, func, select, update
+from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from doggedly.core.evidence import Hit
 from doggedly.core.steps import SearchStep, Step
@@ -12,6 +12,10 @@ from doggedly.core.working_memory import Entry
 from doggedly.memory.database import insert_new
 from doggedly.memory.runs import lock_run
 from doggedly.memory.tables import journal
+
+_IN_RUN = journal.c.run_id == bindparam("run")
+_LAST_NUMBER = select(func.max(journal.c.number)).where(_IN_RUN)
+_UPDATE = update(journal).where(_IN_RUN, journal.c.key == bindparam("entry"))
 
 
 def open_entry(connection: Connection, step: Step) -> None:
@@ -33,8 +37,7 @@ def close_entry(
 ) -> None:
     """A `reused` fetch made no request, and does not count as one."""
     lock_run(connection, step.run_id)
-    last = select(func.max(journal.c.number)).where(journal.c.run_id == step.run_id)
-    number = (connection.scalar(last) or 0) + 1
+    number = (connection.scalar(_LAST_NUMBER, {"run": step.run_id}) or 0) + 1
     _set(connection, step, number=number, note=note, failed=failed, reused=reused)
 
 
@@ -75,5 +78,4 @@ def _key(step: Step) -> str:
 
 
 def _set(connection: Connection, step: Step, **values: object) -> None:
-    this_entry = (journal.c.run_id == step.run_id, journal.c.key == _key(step))
-    connection.execute(update(journal).where(*this_entry).values(**values))
+    connection.execute(_UPDATE, {"run": step.run_id, "entry": _key(step), **values})

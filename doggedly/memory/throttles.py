@@ -2,15 +2,16 @@
 
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
 from doggedly.memory.database import insert_new
 from doggedly.memory.tables import throttles
 
+_NOT_BEFORE = select(throttles.c.not_before).where(throttles.c.provider == bindparam("provider"))
+
 
 def seconds_to_wait(connection: Connection, provider: str) -> float:
-    query = select(throttles.c.not_before).where(throttles.c.provider == provider)
-    not_before: datetime | None = connection.scalar(query)
+    not_before: datetime | None = connection.scalar(_NOT_BEFORE, {"provider": provider})
     return max((not_before - datetime.now(UTC)).total_seconds(), 0) if not_before else 0
 
 

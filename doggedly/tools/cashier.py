@@ -2,8 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from weakref import WeakValueDictionary
 
+import structlog
+
+from doggedly import telemetry
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.turns import Turns
 from doggedly.llm.model import Charge
 from doggedly.memory import ledger, throttles
 from doggedly.memory.database import Database
@@ -17,12 +22,15 @@ _DEFAULT_HOLD_SECONDS = 2
 _LONGEST_HOLD_SECONDS = 3600
 _LONGEST_WAIT_IN_PLACE = 20
 
+log = structlog.get_logger()
+
 
 class Cashier:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._slots: dict[str, asyncio.Semaphore] = {}
-        self._attempts: set[asyncio.Task[Receipt | None]] = set()
+        self._slots: dict[str, Turns] = {}
+        self._polling: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._attempts: dict[asyncio.Task[Receipt | None], Order] = {}
 
     async def pay(
         self, order: Order, call: PaidCall, providers: Sequence[str], concurrency: int
@@ -31,7 +39,7 @@ class Cashier:
 
         `providers` has the provider of each offer.
         """
-        slots = self._slots.setdefault(providers[0], asyncio.Semaphore(concurrency))
+        slots = self._slots.setdefault(providers[0], Turns(concurrency))
         while True:
             await slots.acquire()
             try:
@@ -40,12 +48,14 @@ class Cashier:
                 slots.release()
                 raise
             attempt = asyncio.create_task(self._attempt(order, call, providers))
-            self._attempts.add(attempt)
+            self._attempts[attempt] = order
             attempt.add_done_callback(lambda _: slots.release())
             attempt.add_done_callback(self._forget)
             if receipt := await asyncio.shield(attempt):
                 return receipt
-            await asyncio.sleep(_POLL_SECONDS)
+            # In single file: near its cap, a run can have dozens of calls that wait for room.
+            async with self._polling.setdefault(order.run_id, asyncio.Lock()):
+                await asyncio.sleep(_POLL_SECONDS)
 
     async def wait_turn(self, provider: str, interval: float = 0) -> None:
         while True:
@@ -69,11 +79,20 @@ class Cashier:
             await self._database.change(throttles.hold_back, provider, seconds)
 
     async def drain(self, seconds: float) -> None:
+        """Waits until the replies that cost money are stored. Free calls get a second."""
+        paid = [
+            attempt
+            for attempt, order in self._attempts.items()
+            if any(offer.worst.cost_usd for offer in order.offers)
+        ]
+        if paid:
+            log.info("waiting for paid calls", calls=len(paid), most_seconds=seconds)
+            await asyncio.wait(paid, timeout=seconds)
         if self._attempts:
-            await asyncio.wait(self._attempts, timeout=seconds)
+            await asyncio.wait(list(self._attempts), timeout=1)
 
     def _forget(self, attempt: asyncio.Task[Receipt | None]) -> None:
-        self._attempts.discard(attempt)
+        del self._attempts[attempt]
         if not attempt.cancelled():
             attempt.exception()  # its caller may be gone
 
@@ -96,10 +115,12 @@ class Cashier:
         try:
             reply, charge = await call(reservation.offer)
             await self._database.insist(ledger.settle, reservation, reply, charge)
+            telemetry.paid(ledger.payment(order, reservation, charge))
         except DoggedlyError as error:
             await self.heed(provider, error)
             if error.maybe_billed:
                 await self._database.insist(ledger.settle, reservation, None, None)
+                telemetry.paid(ledger.payment(order, reservation, None))
             else:
                 await self._database.insist(ledger.release, reservation)
             raise
