@@ -57,6 +57,7 @@ def test_every_option_of_a_goal_has_a_flag(cli, client):
         no_memory=True,
         model="none",
         depth="deep",
+        words=500,
         budget=0,
         max_sources=1,
         max_iterations=2,
