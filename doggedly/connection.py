@@ -14,7 +14,6 @@ from temporalio.envconfig import ClientConfig, ClientConnectConfig
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.settings import Settings
 
-TASK_QUEUE = "doggedly"
 CONNECT_SECONDS = 10
 
 
