@@ -142,7 +142,8 @@ def _ways_to_ask(
     spec: RunSpec, question: Question[Any], models: list[Model], share: float, extra: str
 ) -> list[tuple[Model, Prompt]]:
     """From the best to the cheapest: each model at full size and at half, the last smaller too."""
-    schema = _schema(question.shape, question.needless)
+    shape: type[BaseModel] = question.shape
+    schema = _schema(shape, question.needless)
 
     @cache
     def prompt(size: float) -> Prompt:

@@ -121,7 +121,8 @@ def _words_for(topics: tuple[int, ...], memory: WorkingMemory) -> dict[int, int]
     """Evenly, as the longest section holds up the report; but none gets more than it can fill."""
     counts = {topic: len(facts_on(topic, topics, memory)) for topic in topics}
     whole = memory.spec.effort.report_words
-    left, words = whole - _summary_words(whole), {}
+    left = whole - _summary_words(whole)
+    words: dict[int, int] = {}
     for topic in sorted(topics, key=counts.__getitem__):
         share = min(left // (len(topics) - len(words)), _MOST_WORDS_A_FACT * counts[topic])
         words[topic], left = max(share, _FEWEST_WORDS), left - share
