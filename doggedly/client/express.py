@@ -14,6 +14,7 @@ from urllib.parse import quote
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
 from doggedly.core.steps import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, Opening
+from doggedly.core.turns import PRIORITIES
 from doggedly.local import stack
 from doggedly.local.server import LOOPBACK
 from doggedly.settings import Settings
@@ -53,6 +54,7 @@ class Express:
             "requestId": str(uuid.uuid4()),
             "workflowIdReusePolicy": "WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE",
             "workflowTaskTimeout": f"{WORKFLOW_TASK_TIMEOUT.total_seconds()}s",
+            "priority": {"priorityKey": PRIORITIES[goal.depth]},
             "userMetadata": {"summary": summary_of(goal)},
         }
         try:

@@ -7,10 +7,12 @@ from doggedly.client.express import Express, arguments_for
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.goal import parse_goal
 from doggedly.core.steps import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, Opening
+from doggedly.core.turns import PRIORITIES
 
 
 async def test_a_run_started_over_http_is_the_one_the_sdk_would_start(home):
-    goal = parse_goal({"question": "Why is  “雪” white?", "budget": 0.25, "since": "2024-03"})
+    options = {"budget": 0.25, "since": "2024-03", "depth": "quick"}
+    goal = parse_goal({"question": "Why is  “雪” white?", **options})
     run_id, opening = "été:2024.a", Opening(corpus_id="c1")
     express = Express(home.settings())
     await express.reach(adopt_settings=True)
@@ -25,6 +27,7 @@ async def test_a_run_started_over_http_is_the_one_the_sdk_would_start(home):
     assert parse_goal(arguments[0]) == goal
     assert (started.workflow_type.name, started.task_queue.name) == ("Research", TASK_QUEUE)
     assert started.workflow_task_timeout.ToTimedelta() == WORKFLOW_TASK_TIMEOUT
+    assert started.priority.priority_key == PRIORITIES["quick"]
     assert await (await handle.describe()).static_summary() == "Why is “雪” white?"
 
     await handle.terminate()
