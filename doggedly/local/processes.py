@@ -106,6 +106,13 @@ def end(processes: Sequence[psutil.Process], role: Role) -> None:
     _await_death(doomed, 10)
 
 
+def dismiss(supervisors: Sequence[psutil.Process]) -> None:
+    """A supervisor ends its worker and then its server, even if the caller is interrupted."""
+    for supervisor in supervisors:
+        ask_to_end(supervisor)
+    _await_death(supervisors, sum(GRACE_SECONDS.values()))
+
+
 def _await_death(processes: Iterable[psutil.Process], seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while any(map(is_alive, processes)) and time.monotonic() < deadline:

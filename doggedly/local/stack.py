@@ -57,9 +57,11 @@ def stop_stack(settings: Settings) -> bool:
 
     folder = _folder(settings)
     turn = holding(folder.change_lock, _TURN_SECONDS) if folder.path.is_dir() else nullcontext()
-    stopped = False
     with _explaining_os_errors(), turn:
         folder.forget_use()
+        supervisors = processes.find(folder, "supervisor")
+        processes.dismiss(supervisors)
+        stopped = bool(supervisors)
         # The supervisor first, or it would restart the others; a worker needs its server to drain.
         for role in ("supervisor", "worker", "server"):
             found = processes.find(folder, role)

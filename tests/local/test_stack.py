@@ -149,6 +149,17 @@ def test_stops_when_its_home_is_deleted(home, until):
     until(lambda: not home.pids())
 
 
+def test_an_interrupted_stop_leaves_no_server_behind(home, until):
+    (home.orders / "linger").touch()
+    home.ensure()
+    home.worker()
+    with terminal(home, "import doggedly.local.stack as s; s.stop_stack(settings)") as stopping:
+        until((home.orders / "draining").exists)
+        stopping.kill()
+    (home.orders / "linger").unlink()
+    until(lambda: not home.pids())
+
+
 def test_logs_are_bounded(home, until, tmp_path):
     (home.orders / "shout").touch()
     home.ensure(LOG_DIR=str(tmp_path / "logs"))

@@ -69,10 +69,17 @@ async def doctor(*, json: Json = False) -> Exit:
 
 def down(*, json: Json = False) -> None:
     """Stop the embedded stack. Unfinished runs go on when it next starts."""
+    from threading import Timer
+
     from doggedly.local.stack import stop_stack
     from doggedly.settings import Settings
 
-    stopped = stop_stack(Settings.load())
+    notice = Timer(3, say, ["Stopping. The worker first waits for replies that it has paid for."])
+    notice.start()
+    try:
+        stopped = stop_stack(Settings.load())
+    finally:
+        notice.cancel()
     text = "Stopped the embedded stack." if stopped else "The embedded stack was not running."
     emit_result({"stopped": stopped}, text, json=json)
 
