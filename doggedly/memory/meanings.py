@@ -33,7 +33,8 @@ class Meanings:
 
     def embedder_for(self, head: Head) -> Embedder:
         if self._embedder is None:
-            raise DoggedlyError(ErrorKind.USAGE, "DOGGEDLY_EMBEDDINGS is off.")
+            fix = "Set it to auto, local or voyage to have vectors."
+            raise DoggedlyError(ErrorKind.USAGE, "DOGGEDLY_EMBEDDINGS is off.", fix)
         head.require_model(self._embedder.model)
         return self._embedder
 

@@ -32,9 +32,10 @@ async def prune(
         pruned = await client.prune(
             older_than, delete_runs=delete_runs, delete_facts=delete_facts, dry_run=dry_run
         )
-    parts = [f"the prompts and replies of {counted(pruned.trimmed_runs, 'run')}"]
-    parts += [counted(pruned.deleted_runs, "whole run")] if delete_runs else []
+    parts = [counted(pruned.deleted_runs, "whole run")] if delete_runs else []
     parts += [counted(pruned.facts, "remembered fact")] if delete_facts else []
-    listed = f"{', '.join(parts)} and {counted(pruned.snapshots, 'snapshot')}"
+    parts += [counted(pruned.snapshots, "snapshot")]
+    trimmed = counted(pruned.trimmed_runs, "run")
+    listed = f"{', '.join(parts)} and the prompts and replies of {trimmed}"
     text = f"{'Would remove' if dry_run else 'Removed'} {listed}."
     emit_result(pruned.model_dump(), text, json=json)
