@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from temporalio import workflow
-from temporalio.common import SearchAttributeKey
+from temporalio.common import Priority, SearchAttributeKey
 from temporalio.exceptions import (
     ApplicationError,
     CancelledError,
@@ -24,6 +24,7 @@ from doggedly.core.monitor_steps import (
 )
 from doggedly.core.status import Problem
 from doggedly.core.steps import WORKFLOW_TASK_TIMEOUT, Opening, Result
+from doggedly.core.turns import PRIORITIES
 from doggedly.workflows.calls import call, side_by_side
 
 _DUE_AT = SearchAttributeKey.for_datetime("TemporalScheduledStartTime")
@@ -80,6 +81,7 @@ async def _research(check: CheckOpened) -> Problem | None:
             "Research",
             args=[each.model_dump(exclude_defaults=True) for each in (check.goal, opening)],
             id=check.check_id,
+            priority=Priority(priority_key=PRIORITIES[check.goal.depth]),
             task_timeout=WORKFLOW_TASK_TIMEOUT,
             static_summary=" ".join(check.goal.question.split())[:60],
         )
