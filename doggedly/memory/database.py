@@ -80,7 +80,7 @@ class Database:
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **options: P.kwargs
     ) -> T:
         async with self._writes:
-            return await asyncio.to_thread(self._apply, change, *args, **options)
+            return await asyncio.to_thread(lambda: self._apply(change, *args, **options))
 
     async def insist(
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **options: P.kwargs
@@ -89,7 +89,7 @@ class Database:
         reply that is paid for."""
         while True:
             try:
-                return await asyncio.to_thread(self._apply, change, *args, **options)
+                return await asyncio.to_thread(lambda: self._apply(change, *args, **options))
             except OUTAGES:
                 await asyncio.sleep(1)
 
