@@ -43,6 +43,11 @@ class Cluster:
             self.kill_worker()
         self.kill_server()
 
+    @property
+    def server_pid(self) -> int:
+        assert self._server
+        return self._server.pid
+
     async def start_server(self) -> None:
         log = self._new_log("server")
         command = server_command(
