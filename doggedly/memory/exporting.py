@@ -61,7 +61,7 @@ def export_home(connection: Connection, path: Path, collection: str | None) -> M
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("BEGIN")
     else:
-        connection.execution_options(isolation_level="REPEATABLE READ")
+        connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
     counts = Counter[str]()
     try:
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:

@@ -77,7 +77,7 @@ async def test_limits_suit_the_model_and_yield_to_settings(model_of):
     def limits(model):
         return model.max_output_tokens, model.timeout_seconds, model.concurrency
 
-    assert limits(model_of(SONNET)) == (16_000, 300, 8)
+    assert limits(model_of(SONNET)) == (16_000, 300, 64)
     assert limits(model_of("openai:llama3")) == (2048, 1200, 1)
     tuned = model_of("openai:llama3", LLM_MAX_TOKENS="99", LLM_TIMEOUT="7", LLM_CONCURRENCY="3")
     assert limits(tuned) == (99, 7, 3)

@@ -94,6 +94,7 @@ async def test_a_cluster_that_is_down_or_lacks_the_namespace(temporal_address):
     assert "TEMPORAL_NAMESPACE" in failures(lost)["Temporal"]
 
 
+@pytest.mark.slow
 async def test_the_worker_must_poll_and_must_not_keep_dying(home, until):
     stack = home.ensure()
     as_cluster = failures(await examine(home.settings(TEMPORAL_ADDRESS=stack.address)))

@@ -71,6 +71,7 @@ async def test_after_a_reboot_stale_locks_and_reused_pids_harm_nobody(home):
 
 
 @pytest.mark.parametrize("killed", [(), ("supervisor",)])
+@pytest.mark.slow
 async def test_a_damaged_record_never_gives_two_servers(home, until, killed):
     home.ensure()
     await home.open_run()
@@ -93,6 +94,7 @@ def test_the_worker_follows_a_server_that_lost_its_port(home, until):
         until(lambda: len(home.pids()) == 3)
 
 
+@pytest.mark.slow
 def test_another_home_keeps_off_the_port_that_an_orphaned_worker_dials(make_home):
     first, second = make_home(), make_home()
     stack = first.ensure()

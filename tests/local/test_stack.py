@@ -115,6 +115,7 @@ async def test_two_homes_run_side_by_side(make_home):
     assert (first.pids(), second.pids()) == ([], before)
 
 
+@pytest.mark.slow
 async def test_stops_when_idle_but_not_while_there_is_use_a_run_or_a_schedule(home, until):
     def ensure():
         return home.ensure(DOGGEDLY_IDLE_SECONDS="2")

@@ -132,6 +132,7 @@ async def test_a_dead_key_fails_the_check_tells_the_user_once_and_loses_nothing(
         assert told(await watch.check()) == [("revised", ANSWER, REVISED)]
 
 
+@pytest.mark.slow
 async def test_a_run_during_a_check_gets_a_check_of_its_own(lab, watch):
     await watch.begin(EXTRACTIVE)
     held = asyncio.Event()
@@ -148,6 +149,7 @@ async def test_a_run_during_a_check_gets_a_check_of_its_own(lab, watch):
     assert (await watch.check()).number == 3
 
 
+@pytest.mark.slow
 async def test_a_backlog_of_firings_makes_one_check(lab, watch):
     await watch.begin(EXTRACTIVE)
     await lab.stop_worker()

@@ -5,6 +5,8 @@ import os
 import secrets
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from benchmarks.cluster import Cluster
 from doggedly.client import Client
 from doggedly.memory import notices
@@ -16,6 +18,7 @@ from tests.standins.web import Page, WebServer
 EXTRACTIVE = {"model": "none"}
 
 
+@pytest.mark.slow
 async def test_a_notice_outlives_a_worker_killed_between_check_and_delivery(tmp_path):
     with WebServer(PAGES) as web, WebhookReceiver() as hook, MailReceiver() as mail:
         hook.always, mail.always = 503, 451

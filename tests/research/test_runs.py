@@ -154,7 +154,7 @@ async def test_a_question_in_another_language_keeps_its_words_and_its_quotes(lab
 async def test_a_hit_that_the_model_picks_is_read(lab):
     lab.web.pages["/fourth"] = Page("Ferries", f"A ferry passes Skerry twice a day.\n{ASIDE}")
     lab.researcher.first("reason", searching(read=[1, 7]))
-    await lab.research()
+    await lab.research(depth="quick")
 
     assert "/fourth" in lab.calls("reason")[0].user
     assert lab.web.fetches[3:] == ["/fourth"]

@@ -111,6 +111,8 @@ def _reversals(own: list[_Word], theirs: list[_Word]) -> Iterator[str]:
     their_poles = [poles_of(word.text) for word in theirs]
     for at, word in enumerate(own):
         poles = poles_of(word.text)
+        if not poles and word.text in spellings:
+            continue
         same, opposite = [-1.0], [(0.0, "")]
         for place, other in enumerate(theirs):
             if any(-pole in their_poles[place] for pole in poles) or (
