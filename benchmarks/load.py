@@ -85,23 +85,26 @@ async def _stop_worker(rig: Rig) -> float:
 
 async def _together(rig: Rig, kinds: Sequence[str]) -> list[Outcome]:
     outcomes = await asyncio.gather(*(rig.run(kind, **KINDS[kind]) for kind in kinds))
-    assert "" not in rig.model.billed.by_run, "a request is on no run's bill"
     for _, _, cap, report, billed in outcomes:
-        assert report.facts and billed["usd"] <= cap and not billed["repeats"], (report.id, billed)
-        assert abs(billed["usd"] - report.usage.cost_usd) < 1e-6, (report.usage, billed)
+        assert report.facts and not billed["repeats"], (report.id, billed)
+        assert billed["usd"] - 1e-6 < report.usage.cost_usd <= cap, (report.usage, billed)
     return outcomes
 
 
 async def _measure(rig: Rig, kinds: Sequence[str]) -> None:
     size, cpu, stored = len(kinds), rig.cpu_seconds(), rig.ask(_STORED)
+    billed_before = rig.model.billed.usd
     outcomes, peaks = await _with_peaks(rig, _together(rig, kinds))
+    # The odd request holds no tag, and is on no one run's bill.
+    reported = sum(each.report.usage.cost_usd for each in outcomes)
+    assert abs(rig.model.billed.usd - billed_before - reported) < 1e-5, reported
     cpu, used = rig.cpu_seconds() - cpu, Counter(stored_MB=(rig.ask(_STORED) - stored) / MB)
     for each in outcomes:
         used.update(await rig.history(each.report.id))
         used.update(each.billed, sources=len(each.report.sources))
     faults = {name: used.pop(name) for name in ("repeats", "retries", "task_timeouts")}
     mean = statistics.mean(each.seconds for each in outcomes)
-    fullest = max(each.billed["usd"] / each.cap for each in outcomes)
+    fullest = max(each.report.usage.cost_usd / each.cap for each in outcomes)
     print(f"{size} at once, {mean:.1f} s a run:", _times(outcomes))
     print("  stopped by:", _listed(Counter(each.report.stop_reason for each in outcomes)))
     gaps = Counter(gap.rpartition(": ")[2] for each in outcomes for gap in each.report.gaps)

@@ -45,6 +45,11 @@ class Bill:
         self._seen: set[int] = set()
         self._lock = threading.Lock()
 
+    @property
+    def usd(self) -> float:
+        with self._lock:
+            return sum(bill["usd"] for bill in self.by_run.values())
+
     def add(self, request: str, **amounts: float) -> None:
         with self._lock:
             repeats = int(hash(request) in self._seen)
