@@ -9,7 +9,6 @@ import signal
 import sys
 import time
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import timedelta
 
@@ -34,6 +33,7 @@ from doggedly.activities import (
 )
 from doggedly.activities.running import Action, as_activity
 from doggedly.activities.services import Services
+from doggedly.activities.threads import TurnTakingThreads
 from doggedly.connection import connect
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.steps import TASK_QUEUE
@@ -77,7 +77,6 @@ RUNNER = SandboxedWorkflowRunner(
 _STEP_DRAIN_SECONDS, _CALL_DRAIN_SECONDS = 8, 300
 _CONNECT_SECONDS = 30
 _MOST_READERS = 4
-_THREADS = 32
 _M_ARENA_MAX = -8
 
 log = structlog.get_logger()
@@ -148,7 +147,7 @@ async def serve(settings: Settings, address: str | None = None, *, embedded: boo
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_ARENA_MAX, 2)
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    loop.set_default_executor(ThreadPoolExecutor(_THREADS))
+    loop.set_default_executor(TurnTakingThreads())
     client = await _connect(settings, address, _CONNECT_SECONDS if embedded else 0)
     for number in (signal.SIGINT, signal.SIGTERM):
         with suppress(NotImplementedError):

@@ -4,6 +4,7 @@ import asyncio
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from importlib import import_module
@@ -37,6 +38,8 @@ class Database:
     def __init__(self, url: str) -> None:
         self._engine = _engine_for(url)
         self._is_sqlite = self._engine.dialect.name == "sqlite"
+        # Its own, so that a lease is renewed in time however much the steps have to compute.
+        self._threads = ThreadPoolExecutor(_CONNECTIONS, thread_name_prefix="database")
         self._reads, self._writes = Turns(_AT_ONCE), Turns(_AT_ONCE)
         # SQLite's waiting writers poll; a lock hands over at once between this process's threads.
         self._writer: AbstractContextManager[Any] = (
@@ -74,13 +77,13 @@ class Database:
                 return query(connection, *args, **options)
 
         async with self._reads:
-            return await asyncio.to_thread(run)
+            return await self._in_thread(run)
 
     async def change(
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **options: P.kwargs
     ) -> T:
         async with self._writes:
-            return await asyncio.to_thread(lambda: self._apply(change, *args, **options))
+            return await self._in_thread(lambda: self._apply(change, *args, **options))
 
     async def insist(
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **options: P.kwargs
@@ -89,12 +92,15 @@ class Database:
         reply that is paid for."""
         while True:
             try:
-                return await asyncio.to_thread(lambda: self._apply(change, *args, **options))
+                return await self._in_thread(lambda: self._apply(change, *args, **options))
             except OUTAGES:
                 await asyncio.sleep(1)
 
     def close(self) -> None:
         self._engine.dispose()
+
+    async def _in_thread(self, job: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, job)
 
     def _apply(
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **options: P.kwargs

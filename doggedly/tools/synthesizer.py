@@ -17,8 +17,8 @@ from doggedly.tools.asking import Models, Question
 # So that the parts of a report find the first one's result in the cache.
 _ONE_AT_A_TIME = ThreadPoolExecutor(1, thread_name_prefix="agreement")
 
-# What is shown of the evidence for each word to write: about three times as much.
-_CHARACTERS_A_WORD = 18
+# What is shown of the evidence for each word to write: over twice as much.
+_CHARACTERS_A_WORD, _LEAST_CHARACTERS = 16, 3600
 _MOST_WORDS_A_FACT, _FEWEST_WORDS = 30, 40
 _HEAD_CHARACTERS, _CHARACTERS_A_CRITERION = 7000, 2000
 
@@ -102,7 +102,7 @@ async def draft_topic(models: Models, memory: WorkingMemory, step: DraftStep) ->
         task = {"topic": text, "words": words, "with_quotes": with_quotes}
         return _variables(memory, shown, agreement) | task
 
-    room = max(_CHARACTERS_A_WORD * words, 4000)
+    room = max(_CHARACTERS_A_WORD * words, _LEAST_CHARACTERS)
     question = Question("section", Topic, variables, room, 1500 + 5 * words, for_report=True)
     written, model = await models.ask(memory.spec, question)
     lines = tuple(filter(None, (cited_line(s, written.heading.strip()) for s in written.sentences)))
