@@ -128,8 +128,9 @@ async def test_sections_are_written_side_by_side_each_from_its_own_facts(lab):
     lab.researcher.always("analyze", by_range)
     lab.researcher.always("synthesize", {"answer": {"text": "", "fact_ids": []}})
     lab.researcher.first("section", Fault(400))
-    report = await lab.research(QUESTION)
+    report = await lab.research(QUESTION, words=240)
 
+    assert all("at most 100 words" in call.user for call in lab.calls("section"))
     one, other = (set(facts_in(call)) for call in lab.calls("section"))
     assert (len(one), len(other), one & other) == (6, 6, set())
     assert [section.heading for section in report.sections] == topics
@@ -142,3 +143,12 @@ async def test_a_sentence_that_the_checker_passes_over_gives_way_to_its_quote(la
     lab.researcher.always("check", {"supported": []})
     report = await lab.research(depth="quick")
     assert [line.text for line in lines_of(report)] == [ANSWER]
+
+
+async def test_a_sub_question_that_waits_keeps_its_share_of_the_pages(lab):
+    lab.web.pages = gauge_pages(12)
+    branches = [{"text": "Which gauge?"}, {"text": "What does that one show?", "after": 1}]
+    query = " ".join(f"gauge{n:04}" for n in range(1, 7))
+    lab.researcher.always("plan", searching(query, sub_questions=branches))
+    await lab.research(QUESTION, max_sources=4)
+    assert "There is room for 2 more pages." in lab.calls("reason")[0].user
