@@ -15,7 +15,7 @@ from benchmarks.peers.contestants import Measures, run_doggedly, run_peer
 from benchmarks.peers.services import Web
 
 # As long as the peer's report, in these pages' words.
-WORDS = 1310
+WORDS = 1270
 # For a run without the peer.
 USUAL_PAGES = {"peer": 18, "peer-deep": 49}
 # Each of Doggedly's settings is held against the peer's of the same depth.

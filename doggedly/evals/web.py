@@ -67,9 +67,12 @@ class OfflineWeb:
         for server in self._servers:
             server.close()
         for visitor in self._visitors:
-            visitor.close()
+            visitor.transport.abort()
         for server in self._servers:
             await server.wait_closed()
+        # Before Python 3.12 that does not wait for the handlers, and a cancelled one prints a trace.
+        while self._visitors:
+            await asyncio.sleep(0.01)
 
     def put(self, page: Page) -> None:
         """Adds the page, or replaces the one with its id, at the same address."""
