@@ -70,7 +70,7 @@ class OfflineWeb:
             visitor.transport.abort()
         for server in self._servers:
             await server.wait_closed()
-        # Before Python 3.12 that does not wait for the handlers, and a cancelled one prints a trace.
+        # Before Python 3.12 that leaves the handlers, and a cancelled one prints a traceback.
         while self._visitors:
             await asyncio.sleep(0.01)
 
