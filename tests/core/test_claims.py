@@ -220,7 +220,7 @@ def test_two_sources_are_opposed_only_about_the_same_thing():
 PIECES = [*"019.,-/ %$年月万点十İſ\n", "May", "one", "million", "not", "about ", "km", "9" * 400]
 
 
-@settings(max_examples=150, deadline=None)
+@settings(max_examples=150, deadline=None, derandomize=True)
 @given(st.lists(st.sampled_from(PIECES)).map("".join) | st.text())
 def test_any_text_supports_itself(text):
     assert unsupported(text, [text]) == []

@@ -57,7 +57,9 @@ def _without_figures(text: str) -> str:
     rest = without_addresses(text)
     spans = [(each.start, each.end) for each in dates_in(text)]
     for start, end in spans + [(each.start, each.end) for each in quantities_in(text)]:
-        rest = rest[:start] + ",".center(end - start) + rest[end:]
+        # Cut out of a word, it would leave a name that the quotes do not have.
+        if not text[end : end + 1].isupper():
+            rest = rest[:start] + ",".center(end - start) + rest[end:]
     return rest
 
 

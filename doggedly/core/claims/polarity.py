@@ -43,7 +43,7 @@ def opposed(text: str, other: str) -> list[str]:
     lines = [line for line in other.splitlines() if language_of(line) in ("en", "")]
     if language_of(text) not in ("en", "") or not lines:
         return []
-    own, theirs = _words(text), _words("\n".join(lines))
+    own, theirs = _words(text.removesuffix("\n")), _words("\n".join(lines))
     return list(dict.fromkeys([*_negations(own, theirs), *_reversals(own, theirs)]))
 
 
