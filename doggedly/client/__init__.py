@@ -18,6 +18,7 @@ from doggedly.core.progress import DailySpend, Event, Passage
 from doggedly.core.pruned import Pruned
 from doggedly.core.report import Report
 from doggedly.core.status import Status
+from doggedly.core.urls import without_login
 from doggedly.settings import Settings
 from doggedly.tools.reading import read_source
 
@@ -48,7 +49,7 @@ class Client(Starting, Steering, Upkeep):
 
     async def read(self, source: str) -> Snapshot:
         """A file or page as a run would see it. Needs no stack, no database and no `async with`."""
-        allowed = self._confinement.sources([source])
+        allowed = self._confinement.sources([without_login(source)])
         return await read_source(self._settings, *intake.absolute_sources(allowed))
 
     def choices(self) -> Choices:

@@ -21,7 +21,7 @@ from pydantic import (
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.persona import Persona
 from doggedly.core.scope import Scope, period
-from doggedly.core.urls import parse_domain
+from doggedly.core.urls import mask_passwords, parse_domain, without_login
 from doggedly.core.value import Value
 
 Depth = Literal["quick", "standard", "deep"]
@@ -39,7 +39,7 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def _storable(value: Any) -> Any:
-    return _UNSTORABLE.sub("", value) if isinstance(value, str) else value
+    return mask_passwords(_UNSTORABLE.sub("", value)) if isinstance(value, str) else value
 
 
 def _listed(value: Any) -> Any:
@@ -74,6 +74,7 @@ Text = Annotated[
     BeforeValidator(_storable),
 ]
 Texts = Annotated[tuple[Text, ...], Field(max_length=100), BeforeValidator(_listed)]
+Sources = Annotated[Texts, AfterValidator(lambda sources: tuple(map(without_login, sources)))]
 Domains = Annotated[Texts, AfterValidator(_domains)]
 FirstDay = Annotated[date, BeforeValidator(lambda value: _days(value)[0])]
 LastDay = Annotated[date, BeforeValidator(lambda value: _days(value)[1])]
@@ -92,7 +93,7 @@ class Goal(Value):
     constraints: Texts = ()
     depth: Depth = "standard"
     words: Annotated[int, Field(ge=20, le=5000)] | None = None
-    sources: Texts = ()
+    sources: Sources = ()
     search: Texts = ()
     since: FirstDay | None = None
     until: LastDay | None = None
@@ -176,7 +177,7 @@ def _explain(error: ValidationError) -> DoggedlyError:
         return DoggedlyError(ErrorKind.USAGE, f"There is no option '{option}'.", fix)
     if option == "question" and fault["type"] in ("missing", "string_too_short", "too_short"):
         return DoggedlyError(ErrorKind.USAGE, "The question is empty.", "Say what to research.")
-    given = repr(fault["input"])[:60]
+    given = mask_passwords(repr(fault["input"]))[:60]
     advice = fault["msg"].removeprefix("Value error, ")
     return DoggedlyError(
         ErrorKind.USAGE, f"{given} is not a valid {option}.", f"{advice[0].upper()}{advice[1:]}."

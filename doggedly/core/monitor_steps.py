@@ -1,14 +1,19 @@
 """What a monitor's workflows send to activities and get back. No target's address is in it."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
 
 from doggedly.core.goal import Goal
 from doggedly.core.status import Problem
 from doggedly.core.steps import INDEXING_SECONDS, Brief, Request, Result, Step, Thought
+from doggedly.core.urls import without_login
 from doggedly.core.value import Value
 
 ListingKind = Literal["files", "feed", "search"]
+# A monitor from the first release can have stored an address with its password.
+StoredAddress = Annotated[str, AfterValidator(without_login)]
 
 
 class OpenCheck(Request):
@@ -73,7 +78,7 @@ class Listing(Value):
 
     number: int
     kind: ListingKind
-    target: str
+    target: StoredAddress
     backend: str = ""
 
 

@@ -16,6 +16,9 @@ _TRACKING = re.compile(
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})?")
 _DOMAIN = re.compile(r"([a-z0-9_-]{1,63}\.)+[a-z][a-z0-9-]{1,62}|localhost")
+# People paste passwords that hold / ? or # unescaped. After a colon, only a port starts a path.
+_LOGIN = re.compile(r"\A(\s*[a-z][a-z0-9+.-]*://)(?:[^/?#]*@|[^/?#:\[]*:(?!\d*[/?#]).*@)", re.I)
+_PASSWORD = re.compile(r"(?<=://)([^\s/?#:\[]*:)(?:[^\s/?#]*|(?!\d*[/?#])\S{0,999})@")
 
 
 def canonical_url(url: str) -> str:
@@ -52,6 +55,16 @@ def host_of(url: str) -> str:
     except ValueError:
         return ""
     return host if re.fullmatch(r"[\w.-]+", host) or _is_ip_address(host) else ""
+
+
+def without_login(url: str) -> str:
+    """The address without its user name and password, which are never sent."""
+    return _LOGIN.sub(r"\1", url)
+
+
+def mask_passwords(text: str) -> str:
+    """The text with stars for the password of each address in it."""
+    return _PASSWORD.sub(r"\1***@", text)
 
 
 def is_web_url(url: str) -> bool:

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, func, insert, s
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitor import Change, Coverage
-from doggedly.core.monitor_steps import Agenda, Listing
+from doggedly.core.monitor_steps import Agenda, Listing, StoredAddress
 from doggedly.core.steps import Brief
 from doggedly.core.urls import canonical_url
 from doggedly.core.value import Value
@@ -35,7 +35,7 @@ class Watched(Value):
     """`facts` are places in the snapshot, whose text was first met at `seen_at`."""
 
     id: str
-    url: str
+    url: StoredAddress
     snapshot_id: str | None = None
     facts: tuple[Finding, ...] = ()
     listed_id: str | None = None

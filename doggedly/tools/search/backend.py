@@ -11,7 +11,7 @@ import httpx
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
 from doggedly.core.scope import Scope
-from doggedly.core.urls import canonical_url, is_web_url
+from doggedly.core.urls import canonical_url, is_web_url, without_login
 from doggedly.core.works import merge_hits, plain_doi
 from doggedly.settings import Settings
 from doggedly.tools.web.protocol import failure_kind, retry_after
@@ -182,8 +182,9 @@ def _usable(hits: Iterable[Hit], query: SearchQuery) -> list[Hit]:
 
 def _tidy(hit: Hit) -> Hit:
     lines = {name: _one_line(value) for name, value in hit if isinstance(value, str)}
-    full_text = lines.get("full_text_url", "")
+    full_text = without_login(lines.get("full_text_url", ""))
     tidied = {
+        "url": without_login(lines["url"]),
         "snippet": lines["snippet"] or (lines["abstract"] or lines["text"])[:_SNIPPET_CHARACTERS],
         "authors": tuple(filter(None, map(_one_line, hit.authors))),
         "doi": plain_doi(lines.get("doi")),

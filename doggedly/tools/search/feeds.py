@@ -10,7 +10,7 @@ from urllib.parse import urljoin, urlsplit
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.urls import canonical_url, is_web_url
+from doggedly.core.urls import canonical_url, is_web_url, without_login
 from doggedly.tools.readers.decoding import clean
 from doggedly.tools.readers.markup import parse, simplify
 from doggedly.tools.readers.rendering import render
@@ -90,7 +90,7 @@ def _link(item: Any, feed_url: str) -> str:
     if not given or (given == item.get("id") and not is_web_url(given)):
         return ""
     try:
-        link = urljoin(feed_url, given)
+        link = without_login(urljoin(feed_url, given))
     except ValueError:
         return ""
     return link if is_web_url(link) and len(link) <= 2000 else ""

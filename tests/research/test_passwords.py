@@ -1,0 +1,69 @@
+"""A password in an address is kept nowhere."""
+
+import pytest
+
+from doggedly.core.errors import DoggedlyError
+from doggedly.core.goal import parse_goal
+from tests.research.pages import ANSWER, QUESTION
+from tests.research.test_steering import under_review
+from tests.research.watching import Watch
+
+SECRET = "hunter2secret"
+
+
+def with_login(lab, path):
+    return lab.web.url.replace("://", f"://bob:{SECRET}@") + path
+
+
+async def assert_kept_nowhere(lab, *run_ids):
+    for run_id in run_ids:
+        assert not any(SECRET.encode() in e.SerializeToString() for e in await lab.history(run_id))
+    files = [path for path in lab.settings.doggedly_home.rglob("*") if path.is_file()]
+    assert any(path.name == "doggedly.db" for path in files)
+    assert [path.name for path in files if SECRET.encode() in path.read_bytes()] == []
+
+
+async def test_a_run_keeps_no_password_from_its_goal_or_a_redirect(lab):
+    run_id = await lab.start(
+        f"{QUESTION} See {with_login(lab, '/output')}",
+        sources=[with_login(lab, "/output"), with_login(lab, "/gone")],
+        review_plan=True,
+    )
+    await lab.until(run_id, under_review)
+    await lab.client.pause(run_id)
+    await lab.client.redirect(run_id, sources=[with_login(lab, "/lost")])
+    await lab.client.set_plan(run_id, [QUESTION])
+    await lab.client.resume(run_id)
+    report = await lab.result(run_id)
+
+    assert ANSWER in [fact.quote for fact in report.facts]
+    assert any(f"{lab.web.url}/gone" in gap for gap in report.gaps)
+    assert not any(SECRET in call.system + call.user for call in lab.model.calls)
+    await assert_kept_nowhere(lab, run_id)
+
+
+async def test_a_monitor_keeps_no_password(lab):
+    watch = Watch(lab)
+    sources = [with_login(lab, "/output"), with_login(lab, "/gone")]
+    baseline = await watch.begin({"sources": sources, "model": "none"})
+    await assert_kept_nowhere(lab, baseline.id, (await watch.check()).id)
+
+
+async def test_an_error_does_not_repeat_the_password(lab):
+    with pytest.raises(DoggedlyError, match="/gone") as failure:
+        await lab.client.read(with_login(lab, "/gone"))
+    assert SECRET not in str(failure.value)
+
+
+@pytest.mark.parametrize("login", ["bob:p@ss", "bob:p/a?s#s", "bob:a b", "token", ":pass"])
+def test_a_login_is_stripped_however_it_is_written(login):
+    goal = parse_goal({"question": "Why?", "sources": [f"HTTPS://{login}@host:81/a?b=c"]})
+    assert goal.sources == ("HTTPS://host:81/a?b=c",)
+
+
+@pytest.mark.parametrize(
+    "text", ["https://host/@ann", "https://host:81/a?to=b:c@d", "http://[::1]:81/@a", "/a/b:c@d"]
+)
+def test_an_at_sign_elsewhere_stays(text):
+    goal = parse_goal({"question": text, "sources": [text]})
+    assert (goal.question, *goal.sources) == (text, text)
