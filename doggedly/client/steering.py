@@ -7,11 +7,11 @@ from datetime import datetime
 
 from doggedly.client import intake
 from doggedly.client.following import POLL_SECONDS, Following
-from doggedly.core.controls import parse_budget, parse_redirect
+from doggedly.core.controls import ACCEPTED, IGNORED, Redirect, parse_budget, parse_redirect
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.status import Status
 from doggedly.core.steps import Opening
-from doggedly.memory import runs
+from doggedly.memory import checks, runs
 
 _ACKNOWLEDGE_SECONDS = 20
 
@@ -42,15 +42,13 @@ class Steering(Following):
         paths = intake.absolute_sources(self._confinement.sources(wanted.sources))
         # A worker finds the index by these paths.
         await intake.index_files(self._database, paths, None)
-        argument = wanted.model_copy(update={"sources": paths}).model_dump(exclude_defaults=True)
-        return await self._steer(id, "redirect", argument, until=lambda run: False)
+        return await self._redirect(id, wanted.model_copy(update={"sources": paths}))
 
     async def set_plan(self, id: str, plan: Sequence[str | Mapping[str, object]]) -> Status:
         """Replaces the sub-questions, and approves them. Each is a text, or `text` and `after`."""
         if not plan:
             raise DoggedlyError(ErrorKind.USAGE, "The plan is empty.", "Give a sub-question.")
-        wanted = parse_redirect({"plan": plan}).model_dump(exclude_defaults=True)
-        return await self._steer(id, "redirect", wanted, until=lambda run: False)
+        return await self._redirect(id, parse_redirect({"plan": plan}))
 
     async def set_budget(self, id: str, usd: float) -> Status:
         """Changes the cap. A run that ended at its cap goes on, and keeps its earlier report."""
@@ -80,15 +78,36 @@ class Steering(Following):
         await self._database.change(runs.reopen_run, run_id, usd, since)
         return await self._tracker.stored(run_id)
 
-    async def _steer(
-        self, run_id: str, signal: str, *arguments: object, until: Callable[[Status], bool]
-    ) -> Status:
+    async def _redirect(self, run_id: str, redirect: Redirect) -> Status:
+        """A notice says what became of it. A ban that will not hold is an error too."""
+        before = await self._tracker.stored(run_id)
+        _require_open(before)
+        if await self._database.ask(checks.is_later_check, run_id):
+            cause = f"{run_id} is a monitor's check, which has no plan to change."
+            raise DoggedlyError(ErrorKind.USAGE, cause, "Use `doggedly monitor edit`.")
+
+        def answers(run: Status) -> list[str]:
+            new = _added(before.notices, run.notices)
+            return [notice for notice in new if notice.startswith((ACCEPTED, IGNORED))]
+
+        await self._signal(run_id, "redirect", redirect.model_dump(exclude_defaults=True))
+        status = await self._await(run_id, lambda run: bool(answers(run)))
+        heard = answers(status)
+        if redirect.ban and heard and not any(each.startswith(ACCEPTED) for each in heard):
+            cause = f"The ban was refused: {heard[0].removeprefix(IGNORED)}"
+            raise DoggedlyError(ErrorKind.USAGE, cause)
+        return status
+
+    async def _steer(self, run_id: str, signal: str, *, until: Callable[[Status], bool]) -> Status:
         _require_open(await self._tracker.stored(run_id))
         since = await self._database.ask(runs.published_at, run_id)
+        await self._signal(run_id, signal)
+        # A resumed run can pause again before it is seen running, but it publishes in between.
+        return await self._await(run_id, until, since, signal == "resume")
+
+    async def _signal(self, run_id: str, signal: str, *arguments: object) -> None:
         if not await self._link.signal(run_id, signal, arguments):
             _require_open(await self.status(run_id))
-        # These two leave no state that tells that they arrived, but the run publishes after them.
-        return await self._await(run_id, until, since, signal in ("redirect", "resume"))
 
     async def _await(
         self,
@@ -107,6 +126,12 @@ class Steering(Following):
         return await self._tracker.stored(
             run_id, "Sent. It takes effect when a worker picks the run up."
         )
+
+
+def _added(before: Sequence[str], after: Sequence[str]) -> Sequence[str]:
+    """The notices that have come since. A run keeps only its last few, so old ones may be gone."""
+    kept = next(n for n in range(len(before), -1, -1) if after[:n] == before[len(before) - n :])
+    return after[kept:]
 
 
 def _require_open(status: Status) -> None:

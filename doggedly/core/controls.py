@@ -1,5 +1,6 @@
 """How a run has been steered. Signals come from anywhere, so nothing here may raise."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import (
@@ -13,14 +14,16 @@ from pydantic import (
 )
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.goal import Dollars, Text, Texts
-from doggedly.core.plan import MOST_SUB_QUESTIONS
+from doggedly.core.goal import Dollars, Sources, Text, Texts
+from doggedly.core.plan import MOST_SUB_QUESTIONS, Plan, SubQuestion
 from doggedly.core.status import Problem
-from doggedly.core.urls import parse_domain
+from doggedly.core.urls import mask_passwords, parse_domain
 from doggedly.core.value import Value
 
 MOST_NOTICES = 20
 MOST_WAITING_REDIRECTS = 20
+# A signal has no reply, so a client learns from these notices what became of its redirect.
+ACCEPTED, IGNORED = "Redirected: ", "Ignored a redirect: "
 
 
 class PlanItem(Value):
@@ -42,6 +45,17 @@ def _in_order(plan: tuple[PlanItem, ...]) -> tuple[PlanItem, ...]:
     return plan
 
 
+def edited_plan(plan: Plan, items: Sequence[PlanItem]) -> Plan:
+    """The user's items as a plan. One that was there before keeps its state and answer."""
+    old = {item.text: item for item in plan if item.state != "pruned"}
+    return tuple(
+        old.get(item.text, SubQuestion(number=number, text=item.text)).model_copy(
+            update={"number": number, "after": item.after}
+        )
+        for number, item in enumerate(items, 1)
+    )
+
+
 class Redirect(Value):
     """A `plan` is followed as it is. After any other redirect the run plans again."""
 
@@ -49,7 +63,7 @@ class Redirect(Value):
 
     text: Text | None = None
     ban: Annotated[Texts, AfterValidator(lambda bans: tuple(map(parse_domain, bans)))] = ()
-    sources: Texts = ()
+    sources: Sources = ()
     plan: Annotated[
         tuple[Annotated[PlanItem, BeforeValidator(_item)], ...],
         Field(max_length=MOST_SUB_QUESTIONS),
@@ -72,7 +86,8 @@ def parse_redirect(raw: object) -> Redirect:
         if fault["loc"][:1] == ("plan",):
             cause = f"The plan is not valid: {fault['msg'].removeprefix('Value error, ')}."
             raise DoggedlyError(ErrorKind.USAGE, cause) from None
-        raise DoggedlyError(ErrorKind.USAGE, f"{raw!r:.80} is not a direction.", fix) from None
+        cause = f"{mask_passwords(repr(raw)):.80} is not a direction."
+        raise DoggedlyError(ErrorKind.USAGE, cause, fix) from None
     if redirect.plan and redirect.text:
         raise DoggedlyError(ErrorKind.USAGE, "Give a plan or a text, not both.")
     if not str(redirect):
@@ -92,7 +107,10 @@ def parse_budget(raw: object) -> float:
 
 
 class Controls(BaseModel):
-    """`budget_usd` is None until the goal is read, unless a signal came first."""
+    """`budget_usd` is None until the goal is read, unless a signal came first.
+
+    `pending_plan` is the user's latest edit of the plan, until the run takes it up.
+    """
 
     budget_usd: float | None = None
     paused: bool = False
@@ -101,6 +119,7 @@ class Controls(BaseModel):
     cancelled: bool = False
     problem: Problem | None = None
     redirects: list[Redirect] = Field(default_factory=list)
+    pending_plan: tuple[PlanItem, ...] = ()
     notices: list[str] = Field(default_factory=list)
 
     @property
@@ -127,24 +146,47 @@ class Controls(BaseModel):
         self.resume()
 
     def redirect(self, raw: object) -> None:
+        """A run that is ending researches no more, but its report can still keep to a ban."""
         try:
             redirect = parse_redirect(raw)
         except DoggedlyError as error:
-            return self.notify(f"Ignored a redirect: {error}")
+            self.notify(f"{IGNORED}{error}")
+            return
         if self.finishing or self.cancelled:
-            return self.notify("Ignored a redirect: the run is ending.")
+            bans = Redirect(ban=redirect.ban)
+            if redirect.ban and self.enqueue(bans) and redirect != bans:
+                self.notify(f"{IGNORED}the run is ending, so only its ban applies.")
+            elif not redirect.ban:
+                self.notify(f"{IGNORED}the run is ending.")
+            return
+        if redirect.plan:
+            # The new edit was made from the pending one, so it takes that one's place.
+            self.redirects = [r for r in self.redirects if r.text or r.ban or r.sources]
+        if self.enqueue(redirect) and redirect.plan:
+            self.pending_plan = redirect.plan
+
+    def enqueue(self, redirect: Redirect) -> bool:
+        """Returns False if there is no room for it."""
         if len(self.redirects) >= MOST_WAITING_REDIRECTS:
-            return self.notify("Ignored a redirect: too many are waiting.")
+            self.notify(f"{IGNORED}too many are waiting.")
+            return False
         self.redirects.append(redirect)
         self.awaiting_approval = False
-        return self.notify(f"Redirected: {redirect}")
+        self.notify(f"{ACCEPTED}{redirect}")
+        return True
+
+    def redirect_taken(self) -> None:
+        """The oldest redirect has been worked into the run."""
+        self.redirects.pop(0)
+        if not any(redirect.plan for redirect in self.redirects):
+            self.pending_plan = ()
 
     def drop_redirects(self) -> None:
         """For a run that ends before it could replan. Its report does keep to the bans."""
         for redirect in self.redirects:
             if rest := str(redirect.model_copy(update={"ban": ()})):
                 self.notify(f"The run had to end, so this was not followed: {rest}")
-        self.redirects.clear()
+        self.redirects, self.pending_plan = [], ()
 
     def set_budget(self, raw: object) -> None:
         try:

@@ -77,6 +77,10 @@ def close_check(connection: Connection, run_id: str, problem: Problem | None) ->
     return check
 
 
+def is_later_check(connection: Connection, run_id: str) -> bool:
+    return connection.scalar(select(checks.c.is_baseline).filter_by(run_id=run_id)) is False
+
+
 def current_report(connection: Connection, run_id: str) -> Report | None:
     """The monitor's full report as this check found it."""
     report_id = _stored(connection, run_id)[0].report_id

@@ -3,7 +3,7 @@
 from temporalio import workflow
 from temporalio.common import SearchAttributeKey
 
-from doggedly.core.controls import Controls
+from doggedly.core.controls import Controls, edited_plan
 from doggedly.core.notebook import Notebook
 from doggedly.core.report import Usage
 from doggedly.core.status import AWAITING_APPROVAL, Problem, RunState, Status
@@ -83,11 +83,12 @@ class Board:
 
     def _standing(self) -> Standing:
         controls = self._controls
+        plan = self.notebook.brief.plan if self.notebook else ()
         return Standing(
             state=self._state,
             awaiting_approval=controls.awaiting_approval,
             budget_usd=controls.budget_usd or 0,
-            plan=self.notebook.brief.plan if self.notebook else (),
+            plan=edited_plan(plan, controls.pending_plan) or plan,
             notices=tuple(controls.notices),
             problem=controls.problem,
         )

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from doggedly.core.controls import PlanItem, Redirect
+from doggedly.core.controls import PlanItem, Redirect, edited_plan
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.goal import is_url
-from doggedly.core.plan import Batch, Read, Search, SubQuestion
+from doggedly.core.plan import Batch, Read, Search
 from doggedly.core.spec import OWN_SOURCES
 from doggedly.core.steps import INDEXING_SECONDS, AddSources, SourcesAdded
 from doggedly.workflows.calls import call
@@ -23,7 +23,7 @@ async def take_redirects(run: Run) -> bool:
         await _take(run, redirect)
         if has_plan := bool(redirect.plan):
             _follow(run, redirect.plan, searches)
-        run.controls.redirects.pop(0)
+        run.controls.redirect_taken()
     return has_plan
 
 
@@ -32,11 +32,8 @@ def _follow(run: Run, items: Sequence[PlanItem], planned: Sequence[Search]) -> N
     notebook, take = run.notebook, run.spec.effort.hits_per_search
     old = {item.text: item for item in notebook.brief.plan if item.state != "pruned"}
     searches = [s for s in planned if not s.sub_question and s not in notebook.pending.searches]
-    plan = []
     for number, item in enumerate(items, 1):
         kept = old.get(item.text)
-        place = {"number": number, "text": item.text, "after": item.after}
-        plan.append(SubQuestion.model_validate((kept.model_dump() if kept else {}) | place))
         own = [search for search in planned if kept and search.sub_question == kept.number]
         # Without a model, nothing would come back to a sub-question that waits.
         if not (kept or (item.after and run.spec.strong_model)):
@@ -45,7 +42,7 @@ def _follow(run: Run, items: Sequence[PlanItem], planned: Sequence[Search]) -> N
     # As directions, the new ones are looked for in what is read, with or without a model.
     added = [item.text for item in items if item.text not in old]
     directions = (*notebook.brief.directions, *added)[-MOST_DIRECTIONS:]
-    notebook.revise(plan=tuple(plan), directions=directions)
+    notebook.revise(plan=edited_plan(notebook.brief.plan, items), directions=directions)
     notebook.pending += Batch(searches=tuple(searches))
     notebook.planned, notebook.delegated, notebook.dry_searches = True, [], {}
 

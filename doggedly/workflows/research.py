@@ -18,6 +18,7 @@ from doggedly.core.plan import Batch, Read
 from doggedly.core.spec import RunSpec
 from doggedly.core.status import Problem, Status
 from doggedly.core.steps import INDEXING_SECONDS, Begin, Begun, Brief, Opening, Standing, Written
+from doggedly.workflows import versions
 from doggedly.workflows.board import Board
 from doggedly.workflows.calls import call
 from doggedly.workflows.loop import research
@@ -76,7 +77,7 @@ class Research:
 
     @workflow.signal
     def redirect(self, *arguments: Any) -> None:
-        self._controls.redirect(arguments[0] if arguments else {})
+        versions.redirect(self._controls, arguments[0] if arguments else {})
 
     @workflow.signal
     def set_budget(self, *arguments: Any) -> None:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from doggedly.core import controls
 from doggedly.core.errors import DoggedlyError
 from tests.research.pages import ANSWER, COST, SECOND_SEARCH, write_folder
 from tests.research.test_steering import Hold, at_rest, held_run, paid_requests, under_review
@@ -164,6 +165,49 @@ async def test_a_quick_run_has_rounds_left_for_a_late_redirect(lab):
     hold.release()
     await lab.result(run_id)
     assert "/cost" in lab.web.fetches
+
+
+@pytest.mark.parametrize("text", ["", DIRECTION])
+async def test_a_ban_after_finish_still_keeps_the_site_out_of_the_report(lab, text):
+    sources = [second_site(lab)]
+    run_id, hold = await held_run(lab, "synthesize", sources=sources, search=["tavily"])
+    assert RUMOUR in lab.calls("synthesize")[0].user
+    await lab.client.finish(run_id)
+    notices = (await lab.client.redirect(run_id, text, ban=["localhost"])).notices
+    hold.release()
+    report = await lab.result(run_id)
+
+    assert ANSWER in quotes(report) and RUMOUR not in quotes(report)
+    assert notices[0] == "Redirected: ban localhost"
+    assert ("only its ban applies" in notices[-1]) == bool(text)
+
+
+async def test_a_ban_that_the_run_has_no_room_for_is_refused(lab, monkeypatch):
+    monkeypatch.setattr(controls, "MOST_WAITING_REDIRECTS", 1)
+    run_id = await lab.start(review_plan=True)
+    await lab.until(run_id, under_review)
+    await lab.client.pause(run_id)
+    await lab.client.redirect(run_id, DIRECTION)
+    with pytest.raises(DoggedlyError, match="ban was refused: too many"):
+        await lab.client.redirect(run_id, ban=["example.com"])
+
+
+async def test_a_plan_edited_twice_while_paused_shows_and_keeps_both_edits(lab):
+    run_id = await lab.start(review_plan=True)
+    planned = (await lab.until(run_id, under_review)).plan
+    await lab.client.pause(run_id)
+
+    first = await lab.client.set_plan(run_id, [*planned, "regional taxes", "divers blade"])
+    assert (first.state, first.plan) == ("paused", (*planned, "regional taxes", "divers blade"))
+    second = await lab.client.set_plan(run_id, [*first.plan[:-1], "grey seals"])
+    assert second.plan == (*planned, "regional taxes", "grey seals")
+    await lab.client.resume(run_id)
+    await lab.result(run_id)
+
+    assert {"regional taxes", "grey seals"} <= set(lab.web.searches)
+    assert not any("divers blade" in call.system + call.user for call in lab.calls("reason"))
+    ended = await lab.client.status(run_id)
+    assert tuple(item.text for item in ended.sub_questions) == second.plan
 
 
 async def test_a_redirect_that_cannot_be_used_is_refused(lab):

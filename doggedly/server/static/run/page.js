@@ -18,10 +18,11 @@ export async function runPage({ name: id, query, signal }) {
 
   async function steer(method, verb, body) {
     const run = await send(method, `${runPath(id)}/${verb}`, body);
-    if (signal.aborted) return;
+    if (signal.aborted) return run;
     show(run);
     // The stream may have ended, or have been ahead of this reply.
     followAgain();
+    return run;
   }
 
   const evidence = evidencePanel(id, signal);

@@ -38,8 +38,9 @@ export function steeringBar(steer) {
 function askForDirection(steer) {
   async function submit(data) {
     const [ban, sources] = [linesOf(data.get("ban")), linesOf(data.get("sources"))];
-    await steer("POST", "redirect", { text: data.get("text"), ban, sources });
-    toast("The run will plan again, and keep its facts.");
+    const { notices } = await steer("POST", "redirect", { text: data.get("text"), ban, sources });
+    const said = notices.at(-1) ?? "";
+    toast(said.startsWith("Ignored") ? said : "The run has the direction, and keeps its facts.");
   }
 
   askFor("Redirect the run", { label: "Send direction", submit },
