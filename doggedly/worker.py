@@ -39,6 +39,7 @@ from doggedly.core.errors import DoggedlyError
 from doggedly.core.steps import TASK_QUEUE
 from doggedly.delivery import Courier
 from doggedly.llm.catalog import choose_models
+from doggedly.llm.endpoint import find_endpoint
 from doggedly.logs import configure_logs
 from doggedly.memory.database import Database
 from doggedly.memory.knowledge import Knowledge
@@ -93,7 +94,8 @@ async def running_worker(
         resources.callback(database.close)
         cashier, library = Cashier(database), Library(database)
         readers = ReaderPool(min(os.cpu_count() or 1, _MOST_READERS))
-        models, search = Models(settings, cashier), WebSearch(settings, cashier, library)
+        models = Models(settings, database, cashier)
+        search = WebSearch(settings, database, cashier, library)
         fetcher = WebFetcher(settings, FeedSpotter(readers), database)
         knowledge, courier = Knowledge(settings, database), Courier(settings)
         for resource in (readers, models, search, fetcher, knowledge, courier):
@@ -169,8 +171,8 @@ async def _warm_up(settings: Settings, models: Models, readers: ReaderPool) -> N
     try:
         with suppress(DoggedlyError):
             if chosen := choose_models(settings):
-                await models.named(chosen.strong)
-                await models.named(chosen.fast)
+                await models.at(find_endpoint(settings, chosen.strong))
+                await models.at(find_endpoint(settings, chosen.fast))
             await asyncio.to_thread(importlib.import_module, "tavily")
             await readers.warm()
     finally:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
+from doggedly.activities.outgoing import outgoing_query
 from doggedly.activities.reading import read, require_in_scope
 from doggedly.activities.services import Services
 from doggedly.activities.think import rarity
@@ -17,6 +18,7 @@ from doggedly.core.steps import Analysed, AnalyzeStep, Fetched, FetchStep, Found
 from doggedly.core.urls import host_of
 from doggedly.core.works import identities
 from doggedly.memory import evidence
+from doggedly.memory.bans import load_scope
 from doggedly.memory.episodic import fresh_page
 from doggedly.memory.hits import hits_for, save_hits, source_with_doi
 from doggedly.memory.runs import load_spec, lock_run
@@ -24,6 +26,7 @@ from doggedly.memory.snapshots import load_snapshot, save_snapshots
 from doggedly.reports.wording import counted
 from doggedly.tools import content_analyzer
 from doggedly.tools.search.feed_sources import FeedFoundError, index_feed
+from doggedly.tools.search.registry import is_plugin
 from doggedly.tools.web_search import HITS_PER_QUERY
 
 
@@ -31,15 +34,21 @@ async def search(services: Services, step: SearchStep) -> Found:
     spec = await services.database.ask(load_spec, step.run_id)
     # A deep run's searches overlap, so many of the first hits have been read already.
     limit = HITS_PER_QUERY * (2 if spec.goal.depth == "deep" else 1)
-    hits = await services.search.search(step, spec.goal.scope(step.banned), limit)
-    await services.database.change(save_hits, step, hits)
+    query = await outgoing_query(services.database, spec, step)
+    held = f"; held back as private: {' '.join(query.withheld)}"[:200] if query.withheld else ""
+    if query.withheld and not query.text:
+        return Found(urls=(), withheld=query.withheld, note=f"not sent{held}")
+    scope = await services.database.ask(load_scope, spec, step.banned)
+    hits = await services.search.search(step.model_copy(update={"query": query.text}), scope, limit)
+    await services.database.change(save_hits, step, hits, private=is_plugin(step.backend))
     worthy = sorted(
         worth_reading(hits, step.name), key=lambda h: host_of(h.url) in step.poor_domains
     )
     return Found(
         urls=tuple(hit.url for hit in worthy),
         aliases={hit.url: others for hit in worthy if (others := identities(hit)[1:])},
-        note=counted(len(hits), "hit"),
+        withheld=query.withheld,
+        note=counted(len(hits), "hit") + held,
     )
 
 
@@ -52,7 +61,7 @@ async def fetch(services: Services, step: FetchStep) -> Fetched:
 async def _fetch(services: Services, step: FetchStep) -> Fetched:
     database = services.database
     spec = await database.ask(load_spec, step.run_id)
-    scope = spec.goal.scope(step.banned)
+    scope = await database.ask(load_scope, spec, step.banned)
     if step.named:
         scope = scope.model_copy(update={"include_domains": ()})
     hits = await database.ask(hits_for, step.run_id, step.url)

@@ -37,6 +37,9 @@ async def consolidate(services: Services, step: ConsolidateStep) -> Result:
     spec = await database.ask(load_spec, step.run_id)
     # Two wordings that one run kept side by side are not worth paying for.
     unsure = [pair for pair in pairs if pair.verdict == "unsure" and pair.old.id not in ids]
+    # Another run may have read a private file with a model that stays on the user's machine.
+    ours = {pair.new.url for pair in pairs}
+    unsure = [pair for pair in unsure if not pair.old.private or pair.old.url in ours]
     if unsure and step.use_model and spec.fast_model:
         pairs += await _merged_by_model(services, spec, unsure[:_MOST_PAIRS])
     await database.change(consolidation.link, pairs)

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from doggedly import telemetry
 from doggedly.activities.services import Services
+from doggedly.binding import RunSettings, bind, prices_for
+from doggedly.core.binding import Binding
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal, is_url
 from doggedly.core.spec import RunSpec, limits_for
 from doggedly.core.steps import AddSources, Begin, Begun, Publish, Result, SourcesAdded
 from doggedly.llm.catalog import choose_models
-from doggedly.llm.endpoint import find_endpoint
-from doggedly.memory import runs
+from doggedly.memory import bindings, checks, runs
 from doggedly.memory.library import Corpus
 from doggedly.personas import shipped_persona
 from doggedly.settings import Settings
@@ -31,7 +32,9 @@ async def begin(services: Services, request: Begin) -> Begun:
     if row.spec:
         spec = RunSpec.model_validate(row.spec)
     else:
-        spec = await asyncio.to_thread(_settle, services.settings, run_id, request.goal)
+        binding = await _bind(services, request)
+        settings = RunSettings(services.settings, binding).settings
+        spec = await asyncio.to_thread(_settle, settings, binding, run_id, request.goal)
         spec = spec.model_copy(update={"unattended": bool(request.check)})
         await database.change(runs.save_spec, spec)
     begun = Begun(spec=spec, search_attributes=services.search_attributes)
@@ -63,23 +66,33 @@ async def publish(services: Services, request: Publish) -> Result:
     return Result()
 
 
-def _settle(settings: Settings, run_id: str, goal: Goal) -> RunSpec:
+async def _bind(services: Services, request: Begin) -> Binding:
+    """To the settings of the command that started it, or of its monitor, or else of this worker."""
+    database, settings, run_id = services.database, services.settings, request.run_id
+    if binding := await database.ask(bindings.load_binding, run_id):
+        return binding
+    binding = await database.ask(checks.monitor_binding, run_id)
+    binding = binding or bind(settings, choose_models(settings, request.goal.model))
+    await database.change(bindings.save_binding, run_id, binding, prices_for(settings, binding))
+    return binding
+
+
+def _settle(settings: Settings, binding: Binding, run_id: str, goal: Goal) -> RunSpec:
     if isinstance(goal.prompts, str):
         fix = 'Give their texts, as in {"plan.md": "…"}.'
         raise DoggedlyError(ErrorKind.USAGE, "A worker reads no prompt files.", fix)
     if isinstance(goal.persona, str):
         goal = goal.model_copy(update={"persona": shipped_persona(goal.persona)})
-    models = choose_models(settings, goal.model)
-    seconds = find_endpoint(settings, models.strong).timeout_seconds if models else 0
-    names = search_names(settings, goal, has_model=bool(models))
-    backends, optional = split_backends(names, has_model=bool(models))
+    has_model, seconds = bool(binding.strong_model), binding.model_seconds
+    names = search_names(settings, goal, has_model=has_model)
+    backends, optional = split_backends(names, has_model=has_model)
     return RunSpec(
         id=run_id,
         goal=goal,
         today=datetime.now(UTC).date(),
         limits=limits_for(goal, settings.agent_max_iterations, seconds),
-        strong_model=models.strong if models else None,
-        fast_model=models.fast if models else None,
+        strong_model=binding.strong_model,
+        fast_model=binding.fast_model,
         model_seconds=seconds,
         backends=backends,
         optional_backends=optional,

@@ -17,11 +17,16 @@ from doggedly.core.steps import PAGE_SECONDS, FetchStep
 from doggedly.core.urls import canonical_url
 from doggedly.core.works import described, merge_hits
 from doggedly.memory.hits import StoredHit
+from doggedly.memory.privacy import private_origin
 from doggedly.memory.snapshots import load_snapshot
 from doggedly.tools.search.feeds import has_own_page
 
 # A feed entry with less text than this is taken for a summary of the page that it links to.
 _LONGEST_SUMMARY = 1000
+_LINKS_WITHHELD = (
+    "The links in your feed file were held back as private, so only its summaries were read. "
+    "--share-private follows them."
+)
 
 
 class Reading(NamedTuple):
@@ -56,6 +61,9 @@ async def read_entry(services: Services, spec: RunSpec, listed: Snapshot, scope:
     document = listed.document
     if not (on_the_web and has_own_page(listed.url) and len(document.text) < _LONGEST_SUMMARY):
         return Reading(listed)
+    is_private = await services.database.ask(private_origin, listed) is not None
+    if is_private and not spec.goal.share_private:
+        return Reading(listed, (_LINKS_WITHHELD,))
     record = document.model_dump(include={"title", "authors", "published"})
     entry = Hit(url=listed.url, abstract=document.text, **record)
     return await _fullest(services, [listed.url], entry, scope, "the feed's summary")

@@ -8,9 +8,9 @@ from itertools import chain
 
 from sqlalchemy import Connection
 
+from doggedly.activities.outgoing import private_origins
 from doggedly.activities.services import Services
 from doggedly.core.evidence import Snapshot
-from doggedly.core.goal import is_url
 from doggedly.core.names import names_in
 from doggedly.core.passages import Relevance, page_of
 from doggedly.core.plan import Batch, Read
@@ -28,14 +28,16 @@ from doggedly.core.steps import Brief, Recalled, RecallStep
 from doggedly.core.urls import canonical_url
 from doggedly.core.working_memory import Finding, aims_of
 from doggedly.memory import episodic, evidence, procedural
+from doggedly.memory.bans import load_scope
 from doggedly.memory.forgotten import withheld_from
 from doggedly.memory.graph import leads_from
 from doggedly.memory.memories import Remembered
+from doggedly.memory.privacy import private_origin
 from doggedly.memory.reports import load_report
 from doggedly.memory.runs import load_spec
 from doggedly.memory.snapshots import load_snapshot
 from doggedly.reports.wording import counted
-from doggedly.tools.search.registry import SCHOLARLY_BACKENDS
+from doggedly.tools.search.registry import SCHOLARLY_BACKENDS, is_plugin
 
 _FACTS_SEARCHED = 20
 # Recalled pages may take this share of the sources that are left; the rest is for new research.
@@ -105,6 +107,7 @@ class _Recall:
     async def related(self) -> Recalled:
         services, spec, brief = self.services, self.spec, self.step.brief
         aims = [*aims_of(spec, brief), *(item.text for item in brief.plan if item.state == "open")]
+        has_private = await services.database.ask(private_origins, spec.id, brief.corpus_ids)
         pages: Pages = {}
         for aim in list(dict.fromkeys(aims))[:8]:
             found = await services.knowledge.search(
@@ -113,6 +116,7 @@ class _Recall:
                 _FACTS_SEARCHED,
                 private=self._may_be_private,
                 run_id=spec.id,
+                private_query=bool(has_private) and aim not in aims_of(spec, brief),
             )
             for fact in found:
                 if bears_on(aim, f"{fact.title} {fact.claim} {fact.quote}"):
@@ -154,7 +158,8 @@ class _Recall:
 
     @property
     def _may_be_private(self) -> bool:
-        return self.spec.goal.recall_private or bool(self.step.brief.corpus_ids)
+        has_own = self.step.brief.corpus_ids or any(map(is_plugin, self.spec.backends))
+        return self.spec.goal.recall_private or bool(has_own)
 
     def _advised(self, connection: Connection, brief: Brief) -> Brief:
         goal = self.spec.goal
@@ -179,7 +184,7 @@ class _Recall:
 
     async def _usable(self, pages: Pages, *, named: bool = False) -> Pages:
         """Those within the run's limits and fresh enough. The too old go to `stale`."""
-        scope = self.spec.goal.scope(self.step.brief.banned)
+        scope = await self.services.database.ask(load_scope, self.spec, self.step.brief.banned)
         usable: Pages = {}
         for id, (snapshot, findings) in pages.items():
             if scope.objection(snapshot.url, snapshot.document.published):
@@ -193,8 +198,9 @@ class _Recall:
         for corpus_id in self.step.brief.corpus_ids:
             if indexed := await asyncio.to_thread(library.snapshot_id, corpus_id, url):
                 return indexed == snapshot.id
-        if not is_url(url):
-            return goal.recall_private and not goal.sources
+        if origin := await self.services.database.ask(private_origin, snapshot):
+            from_own_tool = origin in self.spec.backends and snapshot.fetched_at >= self.since
+            return from_own_tool or (goal.recall_private and not goal.sources)
         backends, document = set(self.spec.backends), snapshot.document
         is_paper = bool(document.doi or document.venue)
         on_the_web = bool(backends) if is_paper else bool(backends - set(SCHOLARLY_BACKENDS))

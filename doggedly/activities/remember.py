@@ -4,26 +4,32 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
+from doggedly.activities.outgoing import private_origins
 from doggedly.activities.services import Services
-from doggedly.core.goal import is_url
 from doggedly.core.recollection import goal_digest, goal_kind
 from doggedly.core.scope import Scope
 from doggedly.core.steps import RememberStep, Result
 from doggedly.core.working_memory import WorkingMemory
-from doggedly.llm.prices import load_prices
 from doggedly.memory import episodic, evidence, procedural
+from doggedly.memory.bindings import load_run_settings
 from doggedly.memory.forgotten import withheld_from
 from doggedly.memory.knowledge import NewMemory
+from doggedly.memory.privacy import private_origin
 from doggedly.memory.reports import load_report
 from doggedly.reports.wording import counted
 from doggedly.tools.search.registry import backend_named
 
 
 async def remember(services: Services, step: RememberStep) -> Result:
-    database, settings = services.database, services.settings
+    database = services.database
     memory = await database.ask(evidence.load_working_memory, step)
     refuted = await database.ask(evidence.refuted_numbers, step.run_id)
     withheld = await database.ask(withheld_from, step.run_id)
+    private = {
+        number
+        for number, snapshot in memory.sources.items()
+        if await database.ask(private_origin, snapshot)
+    }
     new = []
     for fact in memory.facts:
         snapshot = memory.sources[fact.source]
@@ -34,7 +40,7 @@ async def remember(services: Services, step: RememberStep) -> Result:
             NewMemory(
                 snapshot_id=snapshot.id,
                 url=snapshot.url,
-                private=not is_url(snapshot.url),
+                private=fact.source in private,
                 checked_at=snapshot.fetched_at,
                 **checked.model_dump(
                     include={"start", "end", "claim", "quote", "header", "confidence"}
@@ -42,10 +48,9 @@ async def remember(services: Services, step: RememberStep) -> Result:
             )
         )
     await services.knowledge.remember(memory.spec.goal.collection, step.run_id, new)
-    paid = (
-        name for name in memory.spec.backends if backend_named(settings, name).is_paid(settings)
-    )
-    prices = {name: load_prices(settings).search(name) for name in paid}
+    run = await database.ask(load_run_settings, services.settings, step.run_id)
+    paid = (n for n in memory.spec.backends if backend_named(run.settings, n).is_paid(run.settings))
+    prices = {name: run.prices.search(name) for name in paid}
     await database.change(_keep_episode, memory, step, prices)
     return Result(note=counted(len(new), "fact"))
 
@@ -66,7 +71,7 @@ def _keep_episode(
         question=goal.question,
         digest=goal_digest(spec, brief.corpus_ids) if repeatable else "",
         kind=goal_kind(goal.question),
-        private=bool(brief.corpus_ids) or not all(is_url(s.url) for s in memory.sources.values()),
+        private=bool(brief.corpus_ids or private_origins(connection, spec.id, ())),
         particular=steered or bool(goal.constraints) or goal.scope(()) != Scope(),
         status=report.status,
         stop_reason=report.stop_reason,
@@ -79,5 +84,7 @@ def _keep_episode(
         connection, spec.id, procedural.yields_of(report, memory.actions, prices)
     )
     fetched = (memory.sources.get(number) for number in step.fetched)
-    read = ((source, now) for source in fetched if source and is_url(source.url))
+    read = (
+        (source, now) for source in fetched if source and not private_origin(connection, source)
+    )
     episodic.note_pages(connection, goal.collection, read)

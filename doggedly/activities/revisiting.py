@@ -15,10 +15,13 @@ from doggedly.core.evidence import Snapshot
 from doggedly.core.goal import is_url
 from doggedly.core.monitor import Change
 from doggedly.core.monitor_steps import CompareStep, Gathered, GatherStep, Revisited, RevisitStep
+from doggedly.core.scope import Scope
 from doggedly.core.spec import RunSpec
 from doggedly.core.steps import PAGE_SECONDS, FetchStep, Result
+from doggedly.core.urls import covers
 from doggedly.core.working_memory import aims_of
 from doggedly.memory import checks, evidence, watched
+from doggedly.memory.bans import load_scope
 from doggedly.memory.runs import load_spec
 from doggedly.memory.snapshots import load_snapshot, save_snapshots
 from doggedly.memory.tables import facts, sources
@@ -32,8 +35,13 @@ from doggedly.tools.web.download import PageGoneError
 async def revisit(services: Services, step: RevisitStep) -> Revisited:
     database = services.database
     spec, place, source, old = await database.ask(_context, step.run_id, step.source)
+    scope = await database.ask(load_scope, spec)
+    if any(covers(each, source.url) for each in scope.banned_sources):
+        # Its baseline stays, in case the ban is lifted.
+        await database.change(note_visit, place, source, "unchanged")
+        return Revisited(note="banned")
     try:
-        new, is_page = await _read_again(services, spec, source)
+        new, is_page = await _read_again(services, spec, scope, source)
     except PageGoneError:
         gone = [
             Change(kind="withdrawn", before=quoted(fact, old, source.seen_at))
@@ -116,9 +124,10 @@ def _context(
     return load_spec(connection, run_id), place, source, old
 
 
-async def _read_again(services: Services, spec: RunSpec, source: Watched) -> tuple[Snapshot, bool]:
+async def _read_again(
+    services: Services, spec: RunSpec, scope: Scope, source: Watched
+) -> tuple[Snapshot, bool]:
     """The text, and whether it is that of a page, which can be asked for again."""
-    scope = spec.goal.scope()
     if source.polled:
         # With no abstract or summary to fall back on, an outage cannot look like a change.
         snapshot = await services.fetcher.fetch(source.url)

@@ -12,6 +12,7 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
 from doggedly import telemetry
+from doggedly.activities.admission import admit
 from doggedly.activities.services import Services
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitor_steps import Deliver, OpenCheck
@@ -70,6 +71,7 @@ def as_activity(action: Action, services: Services) -> Callable[[Any], Awaitable
         heartbeat = asyncio.create_task(_beat(earlier))
         try:
             with telemetry.step(_described(request)):
+                await admit(services, request)
                 return await _attempt(action, services, request)
         except DoggedlyError as error:
             heartbeat.cancel()

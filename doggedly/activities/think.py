@@ -16,21 +16,21 @@ from doggedly.tools.strategist import Strategist
 async def plan(services: Services, step: PlanStep) -> Decision:
     memory = await working_memory(services, step)
     if step.use_model:
-        return await _strategist(services, memory).plan(step)
+        return await (await _strategist(services, memory)).plan(step)
     return await asyncio.to_thread(plan_by_rules, memory)
 
 
 async def reason(services: Services, step: ReasonStep) -> Decision:
     memory = await working_memory(services, step)
     if step.use_model:
-        return await _strategist(services, memory).reason(step)
+        return await (await _strategist(services, memory)).reason(step)
     return await asyncio.to_thread(choose_by_rules, memory, may_stop=step.may_stop)
 
 
 async def reflect(services: Services, step: ReflectStep) -> Decision:
     memory = await working_memory(services, step)
     if step.use_model:
-        return await _strategist(services, memory).reflect(step)
+        return await (await _strategist(services, memory)).reflect(step)
     return await asyncio.to_thread(reflect_by_rules, memory)
 
 
@@ -47,6 +47,8 @@ async def rarity(services: Services, spec: RunSpec, brief: Brief) -> dict[str, f
     return await asyncio.to_thread(services.library.rarity, brief.corpus_ids[-1], wanted)
 
 
-def _strategist(services: Services, memory: WorkingMemory) -> Strategist:
+async def _strategist(services: Services, memory: WorkingMemory) -> Strategist:
     names = (*backends_of(memory.spec, memory.brief.corpus_ids), *memory.spec.optional_backends)
-    return Strategist(services.models, memory, {n: services.search.describe(n) for n in names})
+    return Strategist(
+        services.models, memory, await services.search.describe(memory.spec.id, names)
+    )

@@ -8,6 +8,8 @@ import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from doggedly.binding import bind
+from doggedly.core.binding import Binding
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal, is_url
 from doggedly.core.terms import keywords
@@ -53,6 +55,11 @@ def checked_goal(settings: Settings, goal: Goal) -> Goal:
         settled["model"] = models.strong if models else "none"
         settled["search"] = search_names(settings, goal, has_model=bool(models))
     return goal.model_copy(update=settled)
+
+
+def binding_for(settings: Settings, goal: Goal) -> Binding | None:
+    """None where workers are shared: the first to take the run binds it to its own settings."""
+    return bind(settings, choose_models(settings, goal.model)) if settings.embedded else None
 
 
 def absolute_sources(sources: Sequence[str]) -> tuple[str, ...]:

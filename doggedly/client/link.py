@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import timedelta
 from urllib.parse import quote
 
-from temporalio.api.enums.v1 import TaskQueueType
+from temporalio.api.enums.v1 import PendingActivityState, TaskQueueType
 from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client, WorkflowExecutionStatus
@@ -20,13 +20,15 @@ from doggedly.client.express import arguments_for, summary_of
 from doggedly.connection import connect
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
-from doggedly.core.steps import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, Opening
+from doggedly.core.status import Problem
+from doggedly.core.steps import OTHER_DATABASE, TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, Opening
 from doggedly.core.turns import PRIORITIES
 from doggedly.local import stack
 from doggedly.settings import Settings
 
 # A run records its own end, unless it is terminated. Only that shows this much later in a list.
 _TRUSTED_SECONDS = 30
+_SCHEDULED = PendingActivityState.PENDING_ACTIVITY_STATE_SCHEDULED
 
 
 class Link:
@@ -119,6 +121,20 @@ class Link:
                 return "missing"
         still_open = (WorkflowExecutionStatus.RUNNING, WorkflowExecutionStatus.CONTINUED_AS_NEW)
         return None if not status or status in still_open else status.name.lower().replace("_", " ")
+
+    async def held_up_by(self, workflow_id: str) -> Problem | None:
+        """Why the run or a researcher of it waits, if its worker cannot write that to SQL."""
+        client = await self.reach()
+        with unless_missing():
+            described = (await client.get_workflow_handle(workflow_id).describe()).raw_description
+            for pending in described.pending_activities:
+                failure = pending.last_failure.application_failure_info
+                if failure.type == OTHER_DATABASE and pending.state == _SCHEDULED:
+                    return Problem.model_validate_json(failure.details.payloads[0].data)
+            for child in described.pending_children:
+                if problem := await self.held_up_by(child.workflow_id):
+                    return problem
+        return None
 
     async def running_among(self, run_ids: Sequence[str]) -> set[str]:
         """One request for all. Temporal's search lags a little, so ask `ending` about the rest."""

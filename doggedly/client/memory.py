@@ -7,8 +7,10 @@ from typing import overload
 from doggedly.client.intake import expanded
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import is_url
+from doggedly.core.urls import canonical_url, is_web_url, mask_passwords, parse_domain
 from doggedly.core.value import Value
 from doggedly.memory import forgetting, inspection
+from doggedly.memory.bans import lift_ban, load_bans
 from doggedly.memory.database import Database
 from doggedly.memory.exporting import Moved, collections_in, export_home
 from doggedly.memory.graph import draw_graph
@@ -19,6 +21,7 @@ from doggedly.settings import Settings
 
 _DEFAULT = "default"
 _FACTS_A_TRANSACTION = 500
+_LONGEST_SOURCE = 2000
 
 
 class MemoryStats(Value):
@@ -34,8 +37,15 @@ class MemoryStats(Value):
     store: KnowledgeStats
 
 
+class Banned(Value):
+    """`source` is as `bans` lists it. `fact_ids` are the facts that were deleted."""
+
+    source: str
+    fact_ids: tuple[int, ...]
+
+
 class Memory:
-    """Without a `collection`, words and names are looked up in the default one, and all else
+    """Without a `collection`, words, names and bans are looked up in the default one, and all else
     covers every collection."""
 
     def __init__(self, settings: Settings, database: Database) -> None:
@@ -79,15 +89,37 @@ class Memory:
         return await self._database.ask(inspection.most_related, collection or _DEFAULT, limit)
 
     async def forget(self, what: int | str | Path, *, collection: str | None = None) -> list[int]:
-        """Takes a fact's id, a run's id, a URL or a path. Returns the ids of the deleted facts."""
+        """Takes a fact's id, a run's id, a URL or a path. Returns the ids of the deleted facts.
+
+        A later run may read a forgotten source again. `ban` prevents that.
+        """
         await self._require(collection)
         ids = await self._cut_off(what, collection)
         if ids is None:
-            cause = f"No run or source {str(what)!r} is remembered."
+            cause = f"No run or source {mask_passwords(str(what))!r} is remembered."
             fix = "Give a fact's id, a run's id, or a source as `doggedly memory search` shows it."
             raise DoggedlyError(ErrorKind.NOT_FOUND, cause, fix)
         await self._knowledge.forget(ids)
         return ids
+
+    async def ban(self, source: str | Path, *, collection: str | None = None) -> Banned:
+        """Forgets a page, site, file or folder, and keeps the collection's later runs off it."""
+        await self._require(collection)
+        name = _source_name(source)
+        ids = await self._database.change(forgetting.ban_source, collection or _DEFAULT, name)
+        await self._knowledge.forget(ids)
+        return Banned(source=name, fact_ids=tuple(ids))
+
+    async def unban(self, source: str | Path, *, collection: str | None = None) -> None:
+        await self._require(collection)
+        name = _source_name(source)
+        if not await self._database.change(lift_ban, collection or _DEFAULT, name):
+            cause = f"{name} is not banned from the collection {collection or _DEFAULT}."
+            raise DoggedlyError(ErrorKind.NOT_FOUND, cause, "See `doggedly memory bans`.")
+
+    async def bans(self, *, collection: str | None = None) -> list[str]:
+        await self._require(collection)
+        return await self._database.ask(load_bans, collection or _DEFAULT)
 
     async def stats(self, *, collection: str | None = None) -> MemoryStats:
         await self._require(collection)
@@ -145,3 +177,16 @@ class Memory:
                 cause = f"There is no collection {collection!r}."
                 fix = f"Choose from: {', '.join(known or [_DEFAULT])}."
                 raise DoggedlyError(ErrorKind.NOT_FOUND, cause, fix)
+
+
+def _source_name(source: str | Path) -> str:
+    text = str(source).strip()
+    if len(text) <= _LONGEST_SOURCE and text.isprintable():
+        if isinstance(source, Path) or text.startswith(("/", "~", "./", "../")):
+            return expanded(text).resolve().as_uri()
+        if is_web_url(text) or text.startswith("file:///"):
+            return canonical_url(text)
+        if "/" not in text:
+            return parse_domain(text)
+    fix = "Give a domain, a page's address with its https://, or a whole path."
+    raise DoggedlyError(ErrorKind.USAGE, f"{mask_passwords(text)!r:.100} is not a source.", fix)

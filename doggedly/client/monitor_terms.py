@@ -48,6 +48,13 @@ def changed_goal(
     return intake.checked_goal(settings, goal)
 
 
+def with_goal(settings: Settings, terms: Terms, goal: Goal) -> Terms:
+    """Choosing another model moves the monitor to today's providers. No other edit does."""
+    same_model = goal.model == terms.goal.model
+    binding = terms.binding if same_model else intake.binding_for(settings, goal)
+    return terms.model_copy(update={"goal": goal, "binding": binding})
+
+
 async def with_options(
     settings: Settings, terms: Terms, options: MonitorOptions, cleared: Collection[str] = ()
 ) -> tuple[Terms, str | None]:

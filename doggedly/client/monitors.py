@@ -46,10 +46,12 @@ class Monitors:
         require_name(name)
         wanted = parse_options(options)
         self._confinement.admit_options(wanted)
+        checked = monitor_terms.new_goal(self._settings, self._confinement, goal)
         bare = Terms(
             name=name,
             key=secrets.token_hex(8),
-            goal=monitor_terms.new_goal(self._settings, self._confinement, goal),
+            goal=checked,
+            binding=intake.binding_for(self._settings, checked),
             monthly_budget=self._confinement.lowered(DEFAULT_MONTHLY_BUDGET),
         )
         if any(each.name == name for each in await self._database.ask(monitors.all_terms)):
@@ -86,7 +88,7 @@ class Monitors:
             self._settings, self._confinement, old.goal, goal or {}, cleared
         )
         terms, secret = await monitor_terms.with_options(
-            self._settings, old.model_copy(update={"goal": changed}), wanted, cleared
+            self._settings, monitor_terms.with_goal(self._settings, old, changed), wanted, cleared
         )
         if changed.sources != old.goal.sources:
             await intake.index_files(self._database, changed.sources, None)
@@ -152,8 +154,12 @@ class Monitors:
         await (await self._schedule(name)).set_paused(True)
         return await self._view(terms)
 
-    async def resume(self, name: str) -> Monitor:
+    async def resume(self, name: str, *, move: bool = False) -> Monitor:
+        """`move` gives it the providers and price file that are set now, in place of its own."""
         terms = await self._terms(name)
+        if move:
+            binding = intake.binding_for(self._settings, terms.goal)
+            await self._database.change(monitors.bind_monitor, name, binding)
         await (await self._schedule(name, adopt_settings=True)).set_paused(False)
         return await self._view(terms)
 

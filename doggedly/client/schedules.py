@@ -28,6 +28,7 @@ from temporalio.service import RPCError, RPCStatusCode
 from doggedly.client.cadence import plain_interval
 from doggedly.client.link import explained, unless_missing
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.monitor import SCHEDULE_PREFIX
 from doggedly.core.steps import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT
 
 # Under any other policy, a trigger that comes during a check can be dropped in silence.
@@ -43,7 +44,7 @@ _CRON_FIX = 'Give minute, hour, day, month and weekday, such as "0 9 * * 1-5".'
 
 class MonitorSchedule:
     def __init__(self, client: Client, name: str) -> None:
-        self._client, self._name, self._id = client, name, f"monitor-{name}"
+        self._client, self._name, self._id = client, name, SCHEDULE_PREFIX + name
         self._handle = client.get_schedule_handle(self._id)
 
     async def describe(self) -> ScheduleDescription | None:

@@ -4,13 +4,14 @@ import asyncio
 import hashlib
 from collections.abc import Mapping
 
+from doggedly.binding import prices_for
 from doggedly.client import intake
 from doggedly.client.express import Express
 from doggedly.client.results import Results
 from doggedly.core.goal import Goal, parse_goal
 from doggedly.core.status import Status
 from doggedly.core.steps import Opening
-from doggedly.memory import runs
+from doggedly.memory import bindings, runs
 
 
 class Starting(Results):
@@ -39,19 +40,25 @@ class Starting(Results):
             await self._tracker.stored(goal.follows)
         run_id, goal = intake.run_id_for(goal, id), self._confinement.admit(goal)
         goal = await asyncio.to_thread(intake.checked_goal, self._settings, goal)
+        binding = intake.binding_for(self._settings, goal)
+        prices = binding and prices_for(self._settings, binding)
         if not earlier:
             await self._database.ask(runs.require_unused, run_id)
         corpus_id = await intake.index_files(self._database, goal.sources, on_indexing)
         starter = Express(self._settings) if self._settings.embedded else self._link
         await starter.reach(adopt_settings=True)
         earlier = await self._database.change(runs.announce_run, run_id, goal, ticket)
+        if binding and prices:
+            # Here, as another command may replace the worker before that has seen the run.
+            await self._database.change(bindings.save_binding, earlier or run_id, binding, prices)
+        opening = Opening(corpus_id=corpus_id, announced=True)
         if earlier:
             # Its first caller may have died before Temporal heard of it.
-            await starter.start(earlier, goal, Opening(corpus_id=corpus_id))
+            await starter.start(earlier, goal, opening)
             return await self._tracker.stored(earlier)
         started = False
         try:
-            started = await starter.start(run_id, goal, Opening(corpus_id=corpus_id))
+            started = await starter.start(run_id, goal, opening)
             # A twin request may have been the quicker to start this very run.
             started = started or (ticket is not None and id is None)
         finally:

@@ -5,13 +5,14 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
+from doggedly.binding import bind_models_of, prices_for
 from doggedly.client import intake
 from doggedly.client.following import POLL_SECONDS, Following
 from doggedly.core.controls import ACCEPTED, IGNORED, Redirect, parse_budget, parse_redirect
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.status import Status
 from doggedly.core.steps import Opening
-from doggedly.memory import checks, runs
+from doggedly.memory import bindings, checks, runs
 
 _ACKNOWLEDGE_SECONDS = 20
 
@@ -21,8 +22,13 @@ class Steering(Following):
         """Once the status says paused, no new paid call starts."""
         return await self._steer(id, "pause", until=lambda run: run.state == "paused")
 
-    async def resume(self, id: str) -> Status:
-        """Also approves a plan that waits for review."""
+    async def resume(self, id: str, *, move: bool = False) -> Status:
+        """Also approves a plan that waits for review.
+
+        `move` gives the run the providers and prices that are set now, in place of its own.
+        """
+        if move:
+            await self._move(id)
         return await self._steer(id, "resume", until=lambda run: run.state == "running")
 
     async def finish(self, id: str) -> Status:
@@ -57,6 +63,18 @@ class Steering(Following):
         if status.is_open and await self._link.signal(id, "set_budget", [usd]):
             return await self._await(id, lambda run: run.budget_usd == usd)
         return await self._reopen(await self._tracker.stored(id), usd)
+
+    async def _move(self, run_id: str) -> None:
+        _require_open(await self._tracker.stored(run_id))
+        if (spec := await self._database.ask(runs.find_spec, run_id)) is None:
+            raise DoggedlyError(ErrorKind.USAGE, f"The run {run_id} has not begun.", "Try again.")
+        if self._settings.embedded:
+            binding = bind_models_of(self._settings, spec)
+            prices = prices_for(self._settings, binding)
+            await self._link.reach(adopt_settings=True)
+            await self._database.change(bindings.rebind, run_id, binding, prices)
+        else:
+            await self._database.change(bindings.unbind, run_id)
 
     async def _reopen(self, status: Status, usd: float) -> Status:
         run_id = status.id

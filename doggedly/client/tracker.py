@@ -48,14 +48,19 @@ class Tracker:
             cause = f"Temporal lists the run as {ending}."
             problem = Problem(kind=ErrorKind.INTERNAL, cause=cause, fix="Start a new run.")
             await self._database.change(runs.abandon_run, status.id, problem)
-        return await self.stored(status.id)
+        latest = await self.stored(status.id)
+        if not ending and (held_up := await self._link.held_up_by(status.id)):
+            return latest.model_copy(update={"state": "paused", "problem": held_up})
+        return latest
 
     async def trouble(self, status: Status) -> str | None:
         """What keeps a run from moving. Watching goes on: the run outlives all of these."""
         if self._link.stopped_by_user:
             return "The embedded stack was stopped. The run goes on when a command starts it again."
         try:
-            await self.confirmed(status)
+            problem = (await self.confirmed(status)).problem
+            if problem and not status.problem and problem.kind is ErrorKind.SETTINGS:
+                return str(problem.as_error())
             return await self._link.worker_problem()
         except DoggedlyError as error:
             return str(error)

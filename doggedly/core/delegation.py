@@ -91,6 +91,7 @@ def take_in(lead: Notebook, item: SubQuestion, debrief: Debrief) -> None:
     )
     for gap in theirs.gaps:
         lead.note_gap(gap)
+    lead.note_withheld(theirs.withheld)
     lead.branch_lost |= theirs.branch_lost
     lead.page_outage |= theirs.page_outage
     lead.search_worked |= theirs.search_worked

@@ -10,6 +10,7 @@ class ErrorKind(StrEnum):
     FORBIDDEN = "forbidden"  # more than this caller may ask for
     CREDENTIALS = "credentials"  # a missing, wrong, revoked or exhausted key
     UNKNOWN_MODEL = "unknown_model"  # the provider does not serve that model
+    SETTINGS = "settings"  # the worker's settings are not those that the run is bound to
     THROTTLED = "throttled"  # come back later, perhaps after `retry_after`
     UNAVAILABLE = "unavailable"  # an outage or timeout, worth another attempt
     TOO_LARGE = "too_large"  # only a smaller request can succeed
@@ -22,7 +23,12 @@ class ErrorKind(StrEnum):
     INTERNAL = "internal"  # a fault of Doggedly's own
 
 
-NEEDS_THE_USER = (ErrorKind.CREDENTIALS, ErrorKind.UNKNOWN_MODEL, ErrorKind.USAGE)
+NEEDS_THE_USER = (
+    ErrorKind.CREDENTIALS,
+    ErrorKind.UNKNOWN_MODEL,
+    ErrorKind.USAGE,
+    ErrorKind.SETTINGS,
+)
 
 
 class DoggedlyError(Exception):

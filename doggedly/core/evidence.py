@@ -46,6 +46,10 @@ class Document(Value):
         return bisect_right(self.page_starts, offset) or None
 
 
+def text_digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
 class Snapshot(Value):
     """A document as it was when read. It never changes, so a quote can always be checked."""
 
@@ -55,7 +59,7 @@ class Snapshot(Value):
 
     @property
     def sha256(self) -> str:
-        return hashlib.sha256(self.document.text.encode()).hexdigest()
+        return text_digest(self.document.text)
 
     @property
     def id(self) -> str:

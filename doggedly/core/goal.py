@@ -111,6 +111,8 @@ class Goal(Value):
     max_age: Annotated[float, Field(ge=0, le=1e10), BeforeValidator(_seconds)] | None = None
     collection: Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,63}$")] = "default"
     recall_private: bool = False
+    # Left out when off, so that the digests of goals from before this option still match.
+    share_private: bool = Field(default=False, exclude_if=lambda on: not on)
     # The id of the run that this one is a follow-up to.
     follows: Text | None = None
     # A client reads the files that these name, and passes on what they hold.

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from doggedly.core.binding import Binding
 from doggedly.core.goal import Goal
 from doggedly.core.report import ReportFact, Usage
 from doggedly.core.status import Problem
@@ -12,6 +13,8 @@ from doggedly.core.urls import host_of
 from doggedly.core.value import Value
 
 SCHEMA_VERSION = 1
+# With a monitor's name, the id of its schedule in Temporal.
+SCHEDULE_PREFIX = "monitor-"
 
 # Both are in order of importance.
 Importance = Literal["high", "medium", "low"]
@@ -97,6 +100,7 @@ class Terms(Value):
     """All that is stored of a monitor. Its times, and whether it is paused, are Temporal's.
 
     `key` tells it from an earlier monitor of the same name. `goal.budget` is for one check.
+    Where workers are shared, there is no `binding` until a check has succeeded.
     """
 
     name: str
@@ -107,6 +111,7 @@ class Terms(Value):
     threshold: Importance = "low"
     digest: Digest | None = None
     targets: tuple[Target, ...] = ()
+    binding: Binding | None = None
 
 
 class Notice(Value):

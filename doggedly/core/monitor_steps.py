@@ -26,6 +26,10 @@ class OpenCheck(Request):
     due_at: datetime | None
     at: datetime
 
+    @property
+    def needs_run(self) -> bool:
+        return False
+
 
 class CheckOpened(Result):
     """There is no `goal` if another check has answered this firing."""
@@ -67,6 +71,10 @@ class Deliver(Request):
     longest_backoff = 900
 
     number: int
+
+    @property
+    def needs_run(self) -> bool:
+        return False
 
     @property
     def target(self) -> str:

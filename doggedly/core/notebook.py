@@ -7,6 +7,7 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from doggedly.core.plan import Batch, Search
+from doggedly.core.privacy import withheld_gap
 from doggedly.core.report import StopReason, Usage
 from doggedly.core.spec import Limits, RunSpec
 from doggedly.core.steps import Brief, Decision, Found, Recalled
@@ -17,6 +18,7 @@ DRY_SEARCHES_TO_PRUNE = 3
 MODEL_FAILURES_TO_GIVE_UP = 3
 HITS_PER_HOST = 2
 MOST_GAPS = 40
+MOST_WITHHELD = 200
 
 
 class Notebook(BaseModel):
@@ -58,6 +60,11 @@ class Notebook(BaseModel):
     lagging: list[str] = Field(default_factory=list)
     reading: int = Field(default=0, exclude=True)
     gaps: list[str] = Field(default_factory=list)
+    withheld: list[str] = Field(default_factory=list)
+
+    @property
+    def all_gaps(self) -> list[str]:
+        return [*([withheld_gap(self.withheld)] if self.withheld else []), *self.gaps]
 
     @property
     def sources(self) -> list[int]:
@@ -170,6 +177,9 @@ class Notebook(BaseModel):
     def note_gap(self, gap: str) -> None:
         if gap not in self.gaps and len(self.gaps) < MOST_GAPS:
             self.gaps.append(gap[:400])
+
+    def note_withheld(self, words: Iterable[str]) -> None:
+        self.withheld = list(dict.fromkeys([*self.withheld, *words]))[:MOST_WITHHELD]
 
     def give_back(self, page: str) -> None:
         """For a page that was claimed, and then not read after all."""

@@ -6,7 +6,9 @@ from contextlib import suppress
 from datetime import date
 from email.utils import parsedate_to_datetime
 
-from doggedly.core.urls import in_domain, is_web_url
+from pydantic import Field
+
+from doggedly.core.urls import covers, in_domain, is_web_url
 from doggedly.core.value import Value
 
 UNDATED = "Sources that state no date were kept, though they may lie outside the dates asked for."
@@ -16,12 +18,17 @@ _YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")
 
 
 class Scope(Value):
-    """Both dates are inclusive. A domain covers its subdomains, and exclusion wins."""
+    """Both dates are inclusive. A domain covers its subdomains, and exclusion wins.
+
+    `banned_sources` are those that the run's collection has banned for good.
+    """
 
     since: date | None = None
     until: date | None = None
     include_domains: tuple[str, ...] = ()
     exclude_domains: tuple[str, ...] = ()
+    # Not in its repr, by which the ledger knows a search that it has paid for.
+    banned_sources: tuple[str, ...] = Field(default=(), repr=False)
 
     @property
     def has_dates(self) -> bool:
@@ -31,6 +38,8 @@ class Scope(Value):
         """Why a document is out of scope. One with no date passes, and a file has no domain."""
         if any(in_domain(url, domain) for domain in self.exclude_domains):
             return "It leads to a banned site."
+        if any(covers(source, url) for source in self.banned_sources):
+            return "It is banned from this collection. `doggedly memory unban` lifts that."
         included = any(in_domain(url, domain) for domain in self.include_domains)
         if self.include_domains and is_web_url(url) and not included:
             return "It leads outside the included domains."

@@ -13,7 +13,7 @@ from doggedly.core.working_memory import Entry, Fact, WorkingMemory
 HITS_READ = 2
 _QUERY_WORDS = 14
 # It tells this search from any other in the journal, so that it is made only once.
-_LAST_WORD = " source"
+LAST_WORD = " source"
 
 
 def search_for_second(memory: WorkingMemory, key_ids: Collection[str]) -> Batch:
@@ -42,7 +42,7 @@ def without_witnesses(memory: WorkingMemory) -> WorkingMemory:
 
 
 def _was_sought(actions: Iterable[Entry], memory: WorkingMemory) -> bool:
-    tried = {each.target for each in actions if each.target.endswith(_LAST_WORD)}
+    tried = {each.target for each in actions if each.target.endswith(LAST_WORD)}
     return bool(tried) and any(_query(fact, memory) in tried for fact in memory.facts)
 
 
@@ -51,4 +51,4 @@ def _query(fact: Fact, memory: WorkingMemory) -> str:
     names = " ".join(subjects_of(memory.spec.goal.question)).split()
     words = [word for word in keywords(fact.claim).split() if not word.strip("($€£")[:1].isdigit()]
     own = list(dict.fromkeys([*names, *words]))[:_QUERY_WORDS]
-    return " ".join(own)[:300] + _LAST_WORD
+    return " ".join(own)[:300] + LAST_WORD

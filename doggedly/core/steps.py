@@ -17,6 +17,8 @@ STEP_SECONDS = 120
 INDEXING_SECONDS = 4 * 3600
 CHECK_BATCH = 20
 TASK_QUEUE = "doggedly"
+# The type of an activity's failure on a worker whose database does not have the run.
+OTHER_DATABASE = "other_database"
 # How long a run stands still when its worker dies between two steps.
 WORKFLOW_TASK_TIMEOUT = timedelta(seconds=8)
 
@@ -25,7 +27,7 @@ class Brief(Value):
     """Pins working memory, so that a retried step builds the same prompt and is not paid again.
 
     Only facts and sources numbered up to the marks are seen. `focus` is the one sub-question of a
-    researcher in a deep run.
+    researcher in a deep run. `sent_queries` are those of a monitor's baseline, as they were sent.
     """
 
     plan: Plan = ()
@@ -39,6 +41,7 @@ class Brief(Value):
     lessons: tuple[str, ...] = ()
     poor_backends: tuple[str, ...] = ()
     poor_domains: tuple[str, ...] = ()
+    sent_queries: tuple[str, ...] = ()
     advice: str = ""
     doubted: tuple[int, ...] = ()
     fact_mark: int = 0
@@ -52,6 +55,11 @@ class Request(Value):
     longest_backoff: ClassVar[float] = 30
 
     run_id: str
+
+    @property
+    def needs_run(self) -> bool:
+        """Whether `run_id` names a run that must be in the worker's database."""
+        return True
 
     @property
     def seconds(self) -> float:
@@ -156,6 +164,8 @@ class Decision(Result):
 
 
 class SearchStep(Step):
+    """`cleared` are texts beside the goal whose words may leave a run with private sources."""
+
     activity = "search"
 
     query: str
@@ -164,6 +174,7 @@ class SearchStep(Step):
     corpus_ids: tuple[str, ...] = ()
     banned: tuple[str, ...] = ()
     poor_domains: tuple[str, ...] = ()
+    cleared: tuple[str, ...] = ()
 
     @property
     def target(self) -> str:
@@ -171,10 +182,14 @@ class SearchStep(Step):
 
 
 class Found(Result):
-    """`aliases` has the DOIs and other addresses of those hits that have any."""
+    """`aliases` has the DOIs and other addresses of those hits that have any.
+
+    `withheld` are the words of the query that were not sent.
+    """
 
     urls: tuple[str, ...]
     aliases: Mapping[str, tuple[str, ...]] = {}
+    withheld: tuple[str, ...] = ()
 
 
 class FetchStep(Step):
@@ -274,9 +289,10 @@ class Opening(Value):
     """The workflow's optional second argument, which only Doggedly itself passes.
 
     `corpus_id` holds the files that the client indexed. `budget_usd` takes a capped run up again.
-    `check` says that the run is a monitor's.
+    `check` says that the run is a monitor's. An `announced` run has its row in SQL already.
     """
 
+    announced: bool = False
     check: Literal["baseline", "later"] | None = None
     corpus_id: str | None = None
     budget_usd: float | None = None
@@ -291,7 +307,12 @@ class Begin(Request):
     execution: str
     corpus_id: str | None = None
     reopen: bool = False
+    announced: bool = False
     check: Literal["baseline", "later"] | None = None
+
+    @property
+    def needs_run(self) -> bool:
+        return self.announced or self.reopen or bool(self.check)
 
 
 class Begun(Result):
@@ -339,6 +360,11 @@ class Publish(Request):
     at: datetime
     standing: Standing
     notebook: str | None = None
+
+    @property
+    def needs_run(self) -> bool:
+        """A run that fails before it has begun may have no row."""
+        return self.standing.state != "failed" or self.notebook is not None
 
     @property
     def target(self) -> str:

@@ -77,6 +77,16 @@ def in_domain(url: str, domain: str) -> bool:
     return bool(host) and (host == domain or host.endswith(f".{domain}"))
 
 
+def covers(source: str, url: str) -> bool:
+    """Whether `url` is that page, is in that site, or is that file or inside that folder."""
+    if "://" not in source:
+        return in_domain(url, source)
+    page, wanted = (re.sub("^https:", "http:", canonical_url(each)) for each in (url, source))
+    if source.startswith("file:"):
+        return f"{page.partition('?')[0]}/".startswith(f"{wanted.rstrip('/')}/")
+    return page.rstrip("/") == wanted.rstrip("/")
+
+
 def parse_domain(text: str) -> str:
     """The domain that a user means by a domain, host or URL. `www.` stands for the whole site."""
     given = text.strip().removeprefix("*").removeprefix(".")

@@ -153,7 +153,7 @@ async def _entailment(
         database = Database(f"sqlite:///{settings.doggedly_home / 'claims.db'}")
         resources.callback(database.close)
         cashier = Cashier(database)
-        models = Models(settings, cashier)
+        models = Models(settings, database, cashier)
         resources.push_async_callback(models.close)
         resources.push_async_callback(cashier.drain, _DRAIN_SECONDS)
         await database.change(runs.announce_run, spec.id, goal)

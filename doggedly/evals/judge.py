@@ -43,7 +43,7 @@ class Judge:
         self._prompts = {"judge.md": Path(__file__).with_suffix(".md").read_text(encoding="utf-8")}
         self._database = Database(f"sqlite:///{ledger_file(settings)}")
         self._cashier = Cashier(self._database)
-        self._models = Models(settings, self._cashier)
+        self._models = Models(settings, self._database, self._cashier)
 
     async def verdict(self, case: Case, report: Report) -> Verdict | None:
         """None if the total budget has no room for it, or the model gave none."""

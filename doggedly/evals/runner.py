@@ -132,7 +132,8 @@ class Runner:
             await self._purse.hold(status.id, goal.budget)
             self._under_way.add(status.id)
             if status.state == "paused":
-                status = await self._client.resume(status.id)
+                # The offline web may have had to take another port.
+                status = await self._client.resume(status.id, move=self._offline)
             status = await self._ended(status)
         if status.state != "finished":
             return None

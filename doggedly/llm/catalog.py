@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from doggedly.core.value import Value
-from doggedly.llm.endpoint import find_endpoint
+from doggedly.llm.endpoint import Endpoint, find_endpoint
 from doggedly.settings import Settings
 
 if TYPE_CHECKING:
@@ -37,7 +37,10 @@ def choose_models(settings: Settings, requested: str | None = None) -> ModelChoi
 
 def open_model(settings: Settings, name: str) -> "ServedModel":
     """The caller closes it."""
-    endpoint = find_endpoint(settings, name)
+    return open_endpoint(find_endpoint(settings, name))
+
+
+def open_endpoint(endpoint: Endpoint) -> "ServedModel":
     if endpoint.provider == "anthropic":
         from doggedly.llm.claude import Claude
 

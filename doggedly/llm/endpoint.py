@@ -46,8 +46,8 @@ class Endpoint(Value):
         return urlsplit(self.base_url).netloc.rpartition("@")[2]
 
 
-def find_endpoint(settings: Settings, name: str) -> Endpoint:
-    provider, model_id = _split_name(name)
+def find_endpoint(settings: Settings, name: str, prices: Prices | None = None) -> Endpoint:
+    provider, model_id = split_name(name)
     base_url, key = {
         "anthropic": (settings.anthropic_base_url, settings.anthropic_api_key),
         "openai": (settings.openai_base_url, settings.openai_api_key),
@@ -55,7 +55,7 @@ def find_endpoint(settings: Settings, name: str) -> Endpoint:
     }[provider]
     hostname = _hostname(base_url, provider)
     loopback = _is_loopback(hostname)
-    prices = load_prices(settings)
+    prices = prices or load_prices(settings)
     price = prices.model(name) or (_FREE if loopback else None)
     if price is None:
         raise _no_price(settings, prices, name)
@@ -92,7 +92,8 @@ def find_endpoint(settings: Settings, name: str) -> Endpoint:
     return endpoint
 
 
-def _split_name(name: str) -> tuple[str, str]:
+def split_name(name: str) -> tuple[str, str]:
+    """The provider, and its own id for the model."""
     if name.isprintable() and (match := _NAME.fullmatch(name)):
         return match[1] or "anthropic", match[2]
     raise DoggedlyError(

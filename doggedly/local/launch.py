@@ -11,6 +11,7 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.local import processes
 from doggedly.local.binary import provide_temporal
 from doggedly.local.children import SERVER_START_SECONDS
+from doggedly.local.database_change import database_name, require_open_work_in
 from doggedly.local.environment import fingerprint, inheritance, worker_environment
 from doggedly.local.logfile import LogFile
 from doggedly.local.server import is_listening
@@ -35,8 +36,7 @@ def bring_up(folder: StackFolder, settings: Settings, *, adopt_settings: bool) -
             return state
     # A second try, in case the first supervisor is killed while it starts.
     for _ in range(2):
-        _launch(folder, settings, _environment(folder, settings, adopt_settings), log)
-        if state := _await_ready(folder, log):
+        if state := _replace(folder, settings, _environment(folder, settings, adopt_settings), log):
             return state
         if problem := folder.read().server_problem:
             raise _server_error(folder, settings, problem)
@@ -45,6 +45,27 @@ def bring_up(folder: StackFolder, settings: Settings, *, adopt_settings: bool) -
         f"The embedded stack stopped while it was starting: {log.last_line() or 'it was killed'}",
         f"See {log.path}.",
     )
+
+
+def _replace(
+    folder: StackFolder, settings: Settings, environment: dict[str, str], log: LogFile
+) -> State | None:
+    """Launches a supervisor, unless its worker's database would lack the open work."""
+    wanted, running = Settings.from_variables(environment), _running_environment(folder)
+    old = database_name(Settings.from_variables(running)) if running else folder.read().database
+    is_change, could_ask = old not in ("", database_name(wanted)), _server_is_up(folder)
+    if is_change and could_ask:
+        require_open_work_in(wanted, folder.read().ui_port, old, patience=2)
+    _launch(folder, settings, environment, database_name(wanted), log)
+    state = _await_ready(folder, log)
+    if state and is_change and not could_ask:
+        try:
+            require_open_work_in(wanted, state.ui_port, old, patience=0)
+        except DoggedlyError:
+            processes.dismiss(processes.find(folder, "supervisor"))
+            folder.write(replace(folder.read(), database=old))
+            raise
+    return state
 
 
 def _environment(folder: StackFolder, settings: Settings, adopt_settings: bool) -> dict[str, str]:
@@ -68,13 +89,19 @@ def _running_environment(folder: StackFolder) -> dict[str, str]:
 
 
 def _may_have_open_runs(folder: StackFolder) -> bool:
-    state = folder.read()
-    can_ask = state.server_pid in {each.pid for each in processes.find(folder, "server")}
-    return not can_ask or may_have_work(state.ui_port)
+    return not _server_is_up(folder) or may_have_work(folder.read().ui_port)
+
+
+def _server_is_up(folder: StackFolder) -> bool:
+    return folder.read().server_pid in {each.pid for each in processes.find(folder, "server")}
 
 
 def _launch(
-    folder: StackFolder, settings: Settings, environment: dict[str, str], log: LogFile
+    folder: StackFolder,
+    settings: Settings,
+    environment: dict[str, str],
+    database: str,
+    log: LogFile,
 ) -> None:
     binary = provide_temporal(settings)
     processes.end(processes.find(folder, "supervisor"), "supervisor")
@@ -87,6 +114,7 @@ def _launch(
         idle_seconds=settings.doggedly_idle_seconds,
         salt=salt,
         fingerprint=fingerprint(environment, salt),
+        database=database,
         port=old.port or PREFERRED_PORT,
         ui_port=old.ui_port or PREFERRED_UI_PORT,
         http_port=old.http_port,

@@ -24,6 +24,7 @@ class State:
     idle_seconds: int = 0
     salt: str = ""
     fingerprint: str = ""
+    database: str = ""
     # Kept up to date by the supervisor, and handed on to the next one.
     port: int = 0
     ui_port: int = 0

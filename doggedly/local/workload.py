@@ -4,6 +4,7 @@ This asks the web UI's JSON API, which spares the supervisor the memory of the T
 """
 
 import json
+from collections.abc import Iterator
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException
 from typing import Any
@@ -16,19 +17,31 @@ def may_have_work(ui_port: int) -> bool:
     """False only when the server says that no workflow runs and every schedule is paused."""
     try:
         running = _get(ui_port, "workflow-count", query="ExecutionStatus='Running'")
-        return int(running.get("count", 0)) > 0 or _has_active_schedule(ui_port)
+        return int(running.get("count", 0)) > 0 or any(_active_schedules(ui_port))
     except (OSError, HTTPException, ValueError):
         return True
 
 
-def _has_active_schedule(ui_port: int) -> bool:
+def open_work(ui_port: int) -> tuple[list[str], list[str]]:
+    """The ids of open runs, and of active schedules. Empty if the server does not say."""
+    query = "ExecutionStatus='Running' AND WorkflowType='Research'"
+    try:
+        listed = _get(ui_port, "workflows", query=query).get("executions", [])
+        schedules = list(_active_schedules(ui_port))
+    except (OSError, HTTPException, ValueError):
+        return [], []
+    return [each["execution"]["workflowId"] for each in listed], schedules
+
+
+def _active_schedules(ui_port: int) -> Iterator[str]:
     token = ""
     while True:
         page = _get(ui_port, "schedules", nextPageToken=token)
-        if any(not entry.get("info", {}).get("paused") for entry in page.get("schedules", [])):
-            return True
+        for entry in page.get("schedules", []):
+            if not entry.get("info", {}).get("paused"):
+                yield entry["scheduleId"]
         if not (token := page.get("nextPageToken", "")):
-            return False
+            return
 
 
 def _get(ui_port: int, resource: str, **query: str) -> Any:

@@ -17,6 +17,7 @@ from doggedly.memory import evidence, watched
 from doggedly.memory.hits import hits_for
 from doggedly.memory.monitor_tables import listings, monitors
 from doggedly.memory.monitors import forget_baseline
+from doggedly.memory.privacy import load_sent
 from doggedly.memory.runs import load_notebook
 from doggedly.memory.tables import journal, snapshots
 from doggedly.memory.watched import Place, Watched
@@ -49,19 +50,24 @@ def adopt_baseline(connection: Connection, place: Place, report: Report) -> None
         *_found(connection, report.id, searches, hits_left, notebook),
     ]
     watched.add_watched(connection, place.monitor, sources)
-    if rows := [each.model_dump() for each in _listings(memory.spec, feeds, searches)]:
+    asked = _listings(memory.spec, feeds, searches)
+    if rows := [each.model_dump() for each in asked]:
         connection.execute(insert(listings).values(monitor=place.monitor), rows)
     kept = notebook.brief.model_dump(include={"plan", "comparison", "directions", "banned"})
-    brief = Brief.model_validate(kept).model_dump(mode="json")
+    sent = [each.target for each in asked if each.kind == "search"]
+    brief = Brief.model_validate(kept | {"sent_queries": sent}).model_dump(mode="json")
     connection.execute(update(monitors).filter_by(key=place.monitor).values(brief=brief))
 
 
 def _searches(connection: Connection, run_id: str) -> list[Entry]:
+    """Each with its query as it was sent, which may lack private words."""
+    sent = load_sent(connection, run_id)
     query = select(journal).filter_by(run_id=run_id, activity="search")
     rows = connection.execute(
         query.where(journal.c.backend != OWN_SOURCES).order_by(journal.c.started_at, journal.c.key)
     )
-    return [Entry.model_validate(row, from_attributes=True) for row in rows]
+    targets = ((row, sent[row.key].text if row.key in sent else row.target) for row in rows)
+    return [Entry.model_validate(row._asdict() | {"target": text}) for row, text in targets if text]
 
 
 def _read(

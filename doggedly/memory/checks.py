@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection, delete, insert, select, update
 
+from doggedly.core.binding import Binding
 from doggedly.core.change_report import quoted, ranked
 from doggedly.core.changes import reconcile
 from doggedly.core.errors import ErrorKind
@@ -14,6 +15,7 @@ from doggedly.core.report import Report, Usage
 from doggedly.core.status import Problem
 from doggedly.memory import monitors, notices, runs, watched
 from doggedly.memory.baselines import adopt_baseline
+from doggedly.memory.bindings import load_binding
 from doggedly.memory.monitor_tables import checks, unreported
 from doggedly.memory.monitor_tables import monitors as monitor_rows
 from doggedly.memory.reports import load_report
@@ -72,9 +74,18 @@ def close_check(connection: Connection, run_id: str, problem: Problem | None) ->
     check = close(connection, terms, place, check, report)
     if check.problem:
         check = check.model_copy(update={"state": "failed"})
+    elif not terms.binding and runs.load_goal(connection, run_id).model == terms.goal.model:
+        monitors.bind_monitor(connection, terms.name, load_binding(connection, run_id))
     connection.execute(update(checks).filter_by(run_id=run_id).values(_body(check)))
     notices.post(connection, terms, check, datetime.now(UTC))
     return check
+
+
+def monitor_binding(connection: Connection, run_id: str) -> Binding | None:
+    """That of the monitor whose check this run is, if it is one."""
+    query = select(monitor_rows.c.terms).join(checks).where(checks.c.run_id == run_id)
+    terms = connection.scalar(query)
+    return Terms.model_validate(terms).binding if terms else None
 
 
 def is_later_check(connection: Connection, run_id: str) -> bool:
@@ -135,7 +146,7 @@ def _as_comparison(
             "state": "changed" if changes else "unchanged",
             "changes": tuple(changes),
             "coverage": coverage,
-            "gaps": (*gaps, *(notebook.gaps if notebook else ())),
+            "gaps": (*gaps, *(notebook.all_gaps if notebook else ())),
             "problem": problem,
             "report_id": report.id if report else check.report_id,
         }

@@ -14,24 +14,27 @@ from sqlalchemy import ColumnElement, Connection, Table, select, union
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.value import Value
 from doggedly.memory import tables
+from doggedly.memory.bans import banned_sources
 from doggedly.memory.episode_tables import episodes, experience, known_pages
 from doggedly.memory.forgetting import within
 from doggedly.memory.forgotten import barred, withheld
 from doggedly.memory.graph_tables import contradictions, mentions, relations
 from doggedly.memory.knowledge_tables import memories, memory_runs
+from doggedly.memory.privacy import private_texts
 from doggedly.memory.tables import runs, snapshots, sources
 
 FORMAT = "doggedly-memory"
-# A change to the columns of any table below needs a new version.
-VERSION = 1
+# A change to the tables below needs a new version. Version 2 added bans and private texts.
+VERSION = 2
 
 _OF_RUNS = (
     *(tables.journal, sources, tables.facts, tables.drafts, tables.reports, tables.calls),
     *(episodes, experience, withheld),
 )
 _OF_FACTS = (mentions, relations, contradictions)
+_OF_COLLECTIONS = (known_pages, barred, banned_sources, memories)
 # Each comes after those that it refers to.
-TABLES = (snapshots, runs, *_OF_RUNS, known_pages, barred, memories, memory_runs, *_OF_FACTS)
+TABLES = (snapshots, private_texts, runs, *_OF_RUNS, *_OF_COLLECTIONS, memory_runs, *_OF_FACTS)
 
 _ROWS_AT_ONCE = 50
 
@@ -51,7 +54,7 @@ class Moved(Value):
 
 
 def collections_in(connection: Connection) -> list[str]:
-    named = [select(table.c.collection) for table in (memories, barred)]
+    named = [select(table.c.collection) for table in (memories, barred, banned_sources)]
     return sorted(connection.scalars(union(select(runs.c.goal["collection"].as_string()), *named)))
 
 
@@ -106,8 +109,11 @@ def _conditions(collection: str) -> dict[Table, ColumnElement[bool]]:
     )
     return {
         snapshots: snapshots.c.id.in_(pages),
+        private_texts: private_texts.c.sha256.in_(
+            select(snapshots.c.sha256).where(snapshots.c.id.in_(pages))
+        ),
         runs: runs.c.id.in_(run_ids),
         **{table: table.c.run_id.in_(run_ids) for table in (*_OF_RUNS, memory_runs)},
-        **{table: within(table, collection) for table in (known_pages, barred, memories)},
+        **{table: within(table, collection) for table in _OF_COLLECTIONS},
         **{table: table.c.memory.in_(fact_ids) for table in _OF_FACTS},
     }

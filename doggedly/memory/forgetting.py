@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, Connection, Table, delete, or_, select, true, update
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.urls import canonical_url
+from doggedly.core.urls import canonical_url, covers
+from doggedly.memory.bans import add_ban
 from doggedly.memory.database import insert_new
 from doggedly.memory.episode_tables import episodes, known_pages
 from doggedly.memory.forgotten import barred, withheld
@@ -48,18 +49,19 @@ def forget_source(connection: Connection, collection: str | None, url: str) -> l
     """Every version of a page or file, or of the files in a folder. None if none was read."""
     wanted = canonical_url(url)
     folder = f"{wanted.rstrip('/')}/" if wanted.startswith("file:") else None
-    read = or_(
-        snapshots.c.id.in_(
-            select(sources.c.snapshot_id).join(runs).where(within(runs, collection))
-        ),
-        snapshots.c.id.in_(select(memories.c.snapshot_id).where(within(memories, collection))),
-    )
     pages = [
         id
-        for id, address in connection.execute(select(snapshots.c.id, snapshots.c.url).where(read))
+        for id, address in _pages_read(connection, collection)
         if canonical_url(address) == wanted or (folder and address.startswith(folder))
     ]
     return _forget_pages(connection, collection, pages) if pages else None
+
+
+def ban_source(connection: Connection, collection: str, source: str) -> list[int]:
+    """Also forgets what was read of it, if anything was."""
+    add_ban(connection, collection, source)
+    pages = [id for id, address in _pages_read(connection, collection) if covers(source, address)]
+    return _forget_pages(connection, collection, pages)
 
 
 def forget_run(connection: Connection, collection: str | None, run_id: str) -> list[int] | None:
@@ -81,6 +83,17 @@ def forget_run(connection: Connection, collection: str | None, run_id: str) -> l
     connection.execute(delete(episodes).filter_by(run_id=run_id))
     own = [row.snapshot_id for row in listed if row.number not in only_recalled]
     return [] if goal.no_memory else _forget_pages(connection, goal.collection, own)
+
+
+def _pages_read(connection: Connection, collection: str | None) -> list[tuple[str, str]]:
+    """The id and address of each snapshot."""
+    read = or_(
+        snapshots.c.id.in_(
+            select(sources.c.snapshot_id).join(runs).where(within(runs, collection))
+        ),
+        snapshots.c.id.in_(select(memories.c.snapshot_id).where(within(memories, collection))),
+    )
+    return list(connection.execute(select(snapshots.c.id, snapshots.c.url).where(read)))
 
 
 def _forget_pages(connection: Connection, collection: str | None, ids: Sequence[str]) -> list[int]:

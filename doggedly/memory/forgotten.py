@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from sqlalchemy import Column, Connection, ForeignKey, Index, String, Table, Text, select
 
-from doggedly.core.urls import canonical_url
+from doggedly.core.urls import canonical_url, covers
 from doggedly.core.working_memory import Finding
+from doggedly.memory.bans import load_bans
 from doggedly.memory.runs import load_goal
 from doggedly.memory.tables import metadata, snapshots, sources
 
@@ -38,11 +39,14 @@ def withheld_from(connection: Connection, run_id: str) -> set[str]:
 def unbarred(
     connection: Connection, run_id: str, source: int, text: str, findings: Sequence[Finding]
 ) -> Sequence[Finding]:
-    """Without those that touch a passage which the run's collection has forgotten."""
+    """Without those from a source or a passage that the run's collection has ruled out."""
     page = select(snapshots.c.url).join(sources).filter_by(run_id=run_id, number=source)
     url = canonical_url(connection.scalar(page) or "")
+    goal = load_goal(connection, run_id)
+    if any(covers(each, url) for each in load_bans(connection, goal.collection)):
+        return []
     rows = connection.execute(select(barred).filter_by(url=url)).all()
-    if not rows or (goal := load_goal(connection, run_id)).no_memory:
+    if not rows or goal.no_memory:
         return findings
     quotes = [row.quote for row in rows if row.collection == goal.collection]
     return [each for each in findings if not any(_touches(each, text, quote) for quote in quotes)]

@@ -11,6 +11,7 @@ from doggedly.core.steps import SearchStep
 from doggedly.core.urls import canonical_url
 from doggedly.core.works import described, identities
 from doggedly.memory import journal
+from doggedly.memory.privacy import mark_private
 from doggedly.memory.runs import lock_run
 from doggedly.memory.snapshots import load_snapshot, save_snapshots
 from doggedly.memory.tables import journal as entries
@@ -24,7 +25,9 @@ class StoredHit(Hit):
     snapshot_id: str | None = None
 
 
-def save_hits(connection: Connection, step: SearchStep, hits: Sequence[Hit]) -> None:
+def save_hits(
+    connection: Connection, step: SearchStep, hits: Sequence[Hit], *, private: bool = False
+) -> None:
     stored = []
     for hit in hits:
         fields: dict[str, Any] = dict(hit) | {"text": "", "identities": identities(hit)}
@@ -33,6 +36,8 @@ def save_hits(connection: Connection, step: SearchStep, hits: Sequence[Hit]) -> 
             snapshot = Snapshot(url=hit.url, document=document, fetched_at=datetime.now(UTC))
             save_snapshots(connection, [snapshot])
             fields["snapshot_id"] = snapshot.id
+        if private:
+            mark_private(connection, filter(None, (hit.text, hit.abstract)), step.backend)
         if hit.retracted:
             _mark_retracted(connection, step.run_id, hit)
         stored.append(StoredHit(**fields))

@@ -103,9 +103,11 @@ def _check_header(file: gzip.GzipFile, path: Path) -> None:
     if version is None:
         cause = f"{path} is not an export of Doggedly's memory."
         raise _refusal(cause, "Make one with `doggedly memory export`.")
-    if version != VERSION:
-        cause = f"{path} has version {version} of the format, and this Doggedly reads {VERSION}."
-        raise _refusal(cause, "Export and import with the same release.")
+    if version not in range(1, VERSION + 1):
+        cause = (
+            f"{path} has version {version} of the format, and this Doggedly reads 1 to {VERSION}."
+        )
+        raise _refusal(cause, "Upgrade this Doggedly.")
 
 
 def _rows(file: Iterable[bytes], only: str | None) -> Iterator[tuple[Table, Row]]:

@@ -21,7 +21,7 @@ _UPDATE = update(journal).where(_IN_RUN, journal.c.key == bindparam("entry"))
 def open_entry(connection: Connection, step: Step) -> None:
     row = {
         "run_id": step.run_id,
-        "key": _key(step),
+        "key": entry_key(step),
         "researcher": step.researcher,
         "iteration": step.iteration,
         "activity": step.activity,
@@ -43,7 +43,7 @@ def close_entry(
 
 def drop_entry(connection: Connection, step: Step) -> None:
     """One that has ended stays, so that its number is not given out again."""
-    this_entry = delete(journal).filter_by(run_id=step.run_id, key=_key(step), number=None)
+    this_entry = delete(journal).filter_by(run_id=step.run_id, key=entry_key(step), number=None)
     connection.execute(this_entry)
 
 
@@ -70,7 +70,7 @@ def load_actions(connection: Connection, step: Step) -> tuple[Entry, ...]:
     return tuple(Entry.model_validate(row, from_attributes=True) for row in rows)
 
 
-def _key(step: Step) -> str:
+def entry_key(step: Step) -> str:
     """The same for every attempt at a step, with the model or with the rules."""
     backend = step.backend if isinstance(step, SearchStep) else ""
     identity = f"{step.researcher}\n{step.iteration}\n{step.activity}\n{backend}\n{step.target}"
@@ -78,4 +78,4 @@ def _key(step: Step) -> str:
 
 
 def _set(connection: Connection, step: Step, **values: object) -> None:
-    connection.execute(_UPDATE, {"run": step.run_id, "entry": _key(step), **values})
+    connection.execute(_UPDATE, {"run": step.run_id, "entry": entry_key(step), **values})

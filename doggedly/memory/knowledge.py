@@ -71,15 +71,25 @@ class Knowledge:
         return await self._database.change(add_memories, collection, run_id, new)
 
     async def search(
-        self, collection: str, query: str, limit: int, *, private: bool, run_id: str | None = None
+        self,
+        collection: str,
+        query: str,
+        limit: int,
+        *,
+        private: bool,
+        run_id: str | None = None,
+        private_query: bool = False,
     ) -> list[Remembered]:
-        """`private` admits facts from the user's own documents, beside the others."""
+        """`private` admits facts from the user's own documents, beside the others.
+
+        A `private_query` may hold words from them, so no hosted embedder gets it.
+        """
         if limit < 1 or not query.strip():
             return []
         depth = max(limit * _SURPLUS, _LEAST_CANDIDATES)
         rankings = await asyncio.gather(
             self._database.ask(lexical.matching, collection, query, depth, private),
-            self._nearest(collection, query, depth, private, run_id),
+            self._nearest(collection, query, depth, private, run_id, private_query),
         )
         return await self._database.ask(_fuse, rankings, limit, private)
 
@@ -150,9 +160,17 @@ class Knowledge:
         await self._meanings.close()
 
     async def _nearest(
-        self, collection: str, query: str, limit: int, private: bool, run_id: str | None
+        self,
+        collection: str,
+        query: str,
+        limit: int,
+        private: bool,
+        run_id: str | None,
+        private_query: bool,
     ) -> list[int]:
         if not self._embedder or time.monotonic() < self._resting_until:
+            return []
+        if private_query and self._embedder.paid:
             return []
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):

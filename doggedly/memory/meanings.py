@@ -110,9 +110,13 @@ class Meanings:
         return True
 
     async def _embed(self, embedder: Embedder, ids: Sequence[int], run_id: str | None) -> None:
-        if facts := await self._database.ask(load_memories, ids):
-            vectors = await embedder.embed_facts(list(map(searchable_text, facts)), run_id)
-            new = {fact.id: vector for fact, vector in zip(facts, vectors, strict=True)}
+        """A paid embedder is a hosted one. Private facts get no vector from it."""
+        facts = await self._database.ask(load_memories, ids)
+        new: dict[int, bytes | None] = dict.fromkeys(fact.id for fact in facts)
+        if sent := [fact for fact in facts if not (fact.private and embedder.paid)]:
+            vectors = await embedder.embed_facts(list(map(searchable_text, sent)), run_id)
+            new |= {fact.id: vector for fact, vector in zip(sent, vectors, strict=True)}
+        if new:
             await self._database.insist(vector_log.append_vectors, embedder.model, new)
 
     async def _follow(self, head: Head) -> None:

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Connection, delete, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
+from doggedly.core.binding import Binding
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
 from doggedly.core.monitor import Check, Terms
@@ -46,6 +47,13 @@ def edit_monitor(connection: Connection, terms: Terms) -> bool:
     if before != after:
         connection.execute(this.values(brief=None))
     return before != after
+
+
+def bind_monitor(connection: Connection, name: str, binding: Binding | None) -> None:
+    terms = lock_monitor(connection, name).model_copy(update={"binding": binding})
+    connection.execute(
+        update(monitors).filter_by(name=name).values(terms=terms.model_dump(mode="json"))
+    )
 
 
 def subject_of(goal: Goal) -> dict[str, object]:

@@ -103,6 +103,12 @@ def load_spec(connection: Connection, run_id: str) -> RunSpec:
     return RunSpec.model_validate(connection.scalar(_SPEC, {"run": run_id}))
 
 
+def find_spec(connection: Connection, run_id: str) -> RunSpec | None:
+    """None until the run has begun."""
+    stored = connection.scalar(_SPEC, {"run": run_id})
+    return RunSpec.model_validate(stored) if stored else None
+
+
 def load_goal(connection: Connection, run_id: str) -> Goal:
     return Goal.model_validate(connection.scalar(select(runs.c.goal).where(runs.c.id == run_id)))
 

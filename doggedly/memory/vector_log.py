@@ -31,7 +31,7 @@ class Head(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """`vector` is float32 of length one, or None if the fact is forgotten."""
+    """`vector` is float32 of length one, or None if the fact is forgotten or has none."""
 
     position: int
     memory: int
@@ -65,7 +65,7 @@ def count_vectors(connection: Connection) -> int:
     return connection.scalar(select(func.count()).where(vectors.c.vector.is_not(None))) or 0
 
 
-def append_vectors(connection: Connection, model: str, new: Mapping[int, bytes]) -> None:
+def append_vectors(connection: Connection, model: str, new: Mapping[int, bytes | None]) -> None:
     """Keeps those that are still wanted: a fact may be gone by now, or the model changed."""
     head = _lock(connection)
     if head.model in ("", model):

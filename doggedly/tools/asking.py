@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, Generic, Literal, TypeVar
 
 import structlog
@@ -12,11 +12,14 @@ from pydantic import BaseModel
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.spec import SHORTEST_REPLY_SHARE, RunSpec
-from doggedly.llm.catalog import open_model
+from doggedly.llm.catalog import open_endpoint
+from doggedly.llm.endpoint import Endpoint, find_endpoint, split_name
 from doggedly.llm.model import Charge, Model, Prompt, Reply
-from doggedly.llm.prices import Prices, load_prices
+from doggedly.llm.prices import Prices
 from doggedly.llm.prompting import render_prompt
 from doggedly.llm.replies import parse_reply
+from doggedly.memory.bindings import load_run_settings
+from doggedly.memory.database import Database
 from doggedly.memory.ledger import Offer, Order
 from doggedly.settings import Settings
 from doggedly.tools.cashier import Cashier
@@ -53,44 +56,52 @@ class Question(Generic[Shape]):
 
 
 class Models:
-    def __init__(self, settings: Settings, cashier: Cashier) -> None:
+    def __init__(self, settings: Settings, database: Database, cashier: Cashier) -> None:
         self._settings = settings
+        self._database = database
         self._cashier = cashier
-        self._open: dict[str, Model] = {}
+        self._open: dict[Endpoint, Model] = {}
         self._opening = asyncio.Lock()
 
-    @cached_property
-    def _prices(self) -> Prices:
-        return load_prices(self._settings)
-
-    async def named(self, name: str) -> Model:
+    async def at(self, endpoint: Endpoint) -> Model:
         async with self._opening:
-            if name not in self._open:
+            if endpoint not in self._open:
                 # Importing an SDK takes long enough to miss a heartbeat.
-                self._open[name] = await asyncio.to_thread(open_model, self._settings, name)
-        return self._open[name]
+                self._open[endpoint] = await asyncio.to_thread(open_endpoint, endpoint)
+        return self._open[endpoint]
 
     async def ask(self, spec: RunSpec, question: Question[Shape]) -> tuple[Shape, str]:
         """The reply, and the model that gave it. An unreadable reply is asked for once more."""
-        reply, model = await self._reply(spec, question, "")
-        try:
-            return parse_reply(reply.text, question.shape), model
-        except DoggedlyError:
-            reply, model = await self._reply(spec, question, _ASK_AGAIN)
-            return parse_reply(reply.text, question.shape), model
+        wanted = [spec.strong_model, spec.fast_model] if question.strong else [spec.fast_model]
+        names = [name for name in dict.fromkeys(wanted) if name]
+        run = await self._database.ask(load_run_settings, self._settings, spec.id)
+        with run.calling(*(split_name(name)[0] for name in names)):
+            prices = run.prices
+            models = [await self.at(find_endpoint(run.settings, name, prices)) for name in names]
+            reply, model = await self._reply(spec, question, models, prices, "")
+            try:
+                return parse_reply(reply.text, question.shape), model
+            except DoggedlyError:
+                reply, model = await self._reply(spec, question, models, prices, _ASK_AGAIN)
+                return parse_reply(reply.text, question.shape), model
 
     async def close(self) -> None:
         for model in self._open.values():
             await model.close()
 
-    async def _reply(self, spec: RunSpec, question: Question[Any], extra: str) -> tuple[Reply, str]:
-        names = [spec.strong_model, spec.fast_model] if question.strong else [spec.fast_model]
-        models = [await self.named(name) for name in dict.fromkeys(names) if name]
+    async def _reply(
+        self,
+        spec: RunSpec,
+        question: Question[Any],
+        models: list[Model],
+        prices: Prices,
+        extra: str,
+    ) -> tuple[Reply, str]:
         share = 1.0
         ways = await asyncio.to_thread(_ways_to_ask, spec, question, models, share, extra)
         while True:
             try:
-                reply, model = await self._pay(spec, question, ways)
+                reply, model = await self._pay(spec, question, ways, prices)
             except DoggedlyError as error:
                 if error.kind is not ErrorKind.TOO_LARGE:
                     raise
@@ -109,7 +120,11 @@ class Models:
                 return reply, model
 
     async def _pay(
-        self, spec: RunSpec, question: Question[Any], ways: list[tuple[Model, Prompt]]
+        self,
+        spec: RunSpec,
+        question: Question[Any],
+        ways: list[tuple[Model, Prompt]],
+        prices: Prices,
     ) -> tuple[Reply, str]:
         async def call(offer: int) -> tuple[str, Charge | None]:
             model, prompt = ways[offer]
@@ -122,9 +137,7 @@ class Models:
         request = f"{prompt.system}\n\n{prompt.user}"
         offers = [Offer(model.name, model.worst_charge(prompt)) for model, prompt in ways]
         key = hashlib.sha256(request.encode()).hexdigest()
-        order = Order(
-            spec.id, question.step, key, request, offers, self._prices, question.for_report
-        )
+        order = Order(spec.id, question.step, key, request, offers, prices, question.for_report)
         providers = [model.provider for model, _ in ways]
         receipt = await self._cashier.pay(order, call, providers, first.concurrency)
         return Reply.model_validate_json(receipt.reply), receipt.payee

@@ -28,7 +28,7 @@ log = structlog.get_logger()
 class Cashier:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._slots: dict[str, Turns] = {}
+        self._slots: dict[tuple[str, int], Turns] = {}
         self._polling: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._attempts: dict[asyncio.Task[Receipt | None], Order] = {}
 
@@ -39,7 +39,8 @@ class Cashier:
 
         `providers` has the provider of each offer.
         """
-        slots = self._slots.setdefault(providers[0], Turns(concurrency))
+        # One protocol can serve a local model for one run and a hosted one for another.
+        slots = self._slots.setdefault((providers[0], concurrency), Turns(concurrency))
         while True:
             await slots.acquire()
             try:

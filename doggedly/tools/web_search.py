@@ -2,24 +2,27 @@
 
 import asyncio
 import hashlib
+from collections.abc import Sequence
 from itertools import chain, zip_longest
 
 import httpx
 from pydantic import TypeAdapter
 
+from doggedly.binding import RunSettings
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.evidence import Hit
 from doggedly.core.scope import Scope
 from doggedly.core.spec import OWN_SOURCES
 from doggedly.core.steps import SearchStep
 from doggedly.llm.model import Charge
-from doggedly.llm.prices import load_prices
+from doggedly.memory.bindings import load_run_settings
+from doggedly.memory.database import Database
 from doggedly.memory.ledger import Offer, Order
 from doggedly.memory.library import Library
 from doggedly.settings import Settings
 from doggedly.tools.cashier import Cashier
 from doggedly.tools.search.backend import SearchContext, SearchQuery
-from doggedly.tools.search.registry import backend_named
+from doggedly.tools.search.registry import backend_named, is_plugin, service_of
 
 HITS_PER_QUERY = 10
 # The index knows no dates or domains, so a scope is applied to a longer list.
@@ -29,36 +32,50 @@ _HITS = TypeAdapter(list[Hit])
 
 
 class WebSearch:
-    def __init__(self, settings: Settings, cashier: Cashier, library: Library) -> None:
+    def __init__(
+        self, settings: Settings, database: Database, cashier: Cashier, library: Library
+    ) -> None:
         self._settings = settings
+        self._database = database
         self._cashier = cashier
         self._library = library
-        self._context = SearchContext(settings, httpx.AsyncClient())
+        self._http = httpx.AsyncClient()
 
-    def describe(self, name: str) -> str:
-        if name == OWN_SOURCES:
-            return "the user's own files and feeds, matched by keywords"
-        return backend_named(self._settings, name).description
+    async def describe(self, run_id: str, names: Sequence[str]) -> dict[str, str]:
+        """What each backend is good for, in words for a model."""
+        run = await self._database.ask(load_run_settings, self._settings, run_id)
+        with run.calling(*map(service_of, filter(is_plugin, names))):
+            return {name: _description(run.settings, name) for name in names}
 
     async def search(
         self, step: SearchStep, scope: Scope, limit: int = HITS_PER_QUERY
     ) -> list[Hit]:
         if step.backend == OWN_SOURCES:
             return await asyncio.to_thread(self._search_files, step, scope)
-        backend = await asyncio.to_thread(backend_named, self._settings, step.backend)
-        query = SearchQuery(step.query, limit, scope)
-        await self._cashier.wait_turn(backend.name, backend.interval(self._settings))
-        if not backend.is_paid(self._settings):
+        run = await self._database.ask(load_run_settings, self._settings, step.run_id)
+        with run.calling(service_of(step.backend)):
+            return await self._ask_backend(step, SearchQuery(step.query, limit, scope), run)
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def _ask_backend(
+        self, step: SearchStep, query: SearchQuery, run: RunSettings
+    ) -> list[Hit]:
+        backend = await asyncio.to_thread(backend_named, run.settings, step.backend)
+        context = SearchContext(run.settings, self._http)
+        await self._cashier.wait_turn(backend.name, backend.interval(run.settings))
+        if not backend.is_paid(run.settings):
             try:
-                return await backend.search(query, self._context)
+                return await backend.search(query, context)
             except DoggedlyError as error:
                 await self._cashier.heed(backend.name, error)
                 raise
-        prices = load_prices(self._settings)
+        prices = run.prices
         price = Charge(cost_usd=prices.search(backend.name))
 
         async def call(_offer: int) -> tuple[str, Charge]:
-            return _HITS.dump_json(await backend.search(query, self._context)).decode(), price
+            return _HITS.dump_json(await backend.search(query, context)).decode(), price
 
         request = f"{backend.name}: {query}"
         key = hashlib.sha256(request.encode()).hexdigest()
@@ -68,9 +85,6 @@ class WebSearch:
         receipt = await self._cashier.pay(order, call, [backend.name], _SEARCHES_IN_FLIGHT)
         return _HITS.validate_json(receipt.reply)
 
-    async def close(self) -> None:
-        await self._context.http.aclose()
-
     def _search_files(self, step: SearchStep, scope: Scope) -> list[Hit]:
         limit = HITS_PER_QUERY if scope == Scope() else _HITS_TO_SIFT
         rankings = []
@@ -79,3 +93,9 @@ class WebSearch:
             kept = [hit for hit in found if not scope.objection(hit.url, hit.published)]
             rankings.append(kept[:HITS_PER_QUERY])
         return [hit for hit in chain.from_iterable(zip_longest(*rankings)) if hit]
+
+
+def _description(settings: Settings, name: str) -> str:
+    if name == OWN_SOURCES:
+        return "the user's own files and feeds, matched by keywords"
+    return backend_named(settings, name).description

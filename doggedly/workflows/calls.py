@@ -11,7 +11,7 @@ from temporalio.exceptions import ActivityError, ApplicationError, CancelledErro
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.status import Problem
-from doggedly.core.steps import STEP_SECONDS, Request, Result
+from doggedly.core.steps import OTHER_DATABASE, STEP_SECONDS, Request, Result
 
 R = TypeVar("R", bound=Result)
 T = TypeVar("T")
@@ -27,24 +27,27 @@ PATIENT = RetryPolicy(
 
 
 async def call(request: Request, result: type[R], seconds: float = STEP_SECONDS) -> R:
-    try:
-        answer: R = await workflow.execute_activity(
-            request.activity,
-            request,
-            result_type=result,
-            start_to_close_timeout=timedelta(seconds=seconds),
-            heartbeat_timeout=HEARTBEAT,
-            retry_policy=PATIENT,
-            summary=request.summary.encode()[:200].decode(errors="ignore"),
-        )
-    except ActivityError as error:
-        cause = error.cause
-        if isinstance(cause, CancelledError):
-            raise asyncio.CancelledError from None
-        if isinstance(cause, ApplicationError) and cause.details:
-            raise Problem.model_validate(cause.details[0]).as_error() from None
-        raise DoggedlyError(ErrorKind.INTERNAL, f"{request.activity} failed: {cause}") from None
-    return answer
+    while True:
+        try:
+            answer: R = await workflow.execute_activity(
+                request.activity,
+                request,
+                result_type=result,
+                start_to_close_timeout=timedelta(seconds=seconds),
+                heartbeat_timeout=HEARTBEAT,
+                retry_policy=PATIENT,
+                summary=request.summary.encode()[:200].decode(errors="ignore"),
+            )
+        except ActivityError as error:
+            cause = error.cause
+            if isinstance(cause, CancelledError):
+                raise asyncio.CancelledError from None
+            if isinstance(cause, ApplicationError) and cause.type == OTHER_DATABASE:
+                continue  # the run could not even record a failure, so it waits without end
+            if isinstance(cause, ApplicationError) and cause.details:
+                raise Problem.model_validate(cause.details[0]).as_error() from None
+            raise DoggedlyError(ErrorKind.INTERNAL, f"{request.activity} failed: {cause}") from None
+        return answer
 
 
 async def side_by_side(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:

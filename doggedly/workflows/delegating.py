@@ -18,7 +18,7 @@ from doggedly.core.plan import Batch, SubQuestion
 from doggedly.core.spec import OWN_SOURCES
 from doggedly.core.steps import WORKFLOW_TASK_TIMEOUT
 from doggedly.workflows.acting import act
-from doggedly.workflows.run import CannotStartError, Run
+from doggedly.workflows.run import Run
 
 
 def has_work_to_delegate(run: Run) -> bool:
@@ -56,9 +56,7 @@ async def delegate(run: Run) -> bool:
         recalled.set()
         await workflow.wait_condition(lambda: all(branch.done() for branch in branches))
     if problem := next(filter(None, (branch.result().problem for branch in branches)), None):
-        if run.spec.unattended or not (lead.sources or lead.search_worked):
-            raise CannotStartError(problem)
-        run.controls.pause(problem)
+        run.pause_or_fail(problem, has_worked=lead.search_worked)
     return True
 
 

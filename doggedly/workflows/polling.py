@@ -93,6 +93,7 @@ async def _ask(run: Run, search: Search, backend: str) -> Outcome:
         corpus_ids=notebook.brief.corpus_ids,
         banned=notebook.brief.banned,
         poor_domains=notebook.brief.poor_domains,
+        cleared=notebook.brief.directions,
     )
     try:
         found = await run.do(step, Found)
@@ -102,6 +103,7 @@ async def _ask(run: Run, search: Search, backend: str) -> Outcome:
         else:
             notebook.note_gap(f"The search for “{search.query[:100]}” failed: {error}")
         return error
+    notebook.note_withheld(found.withheld)
     if backend in notebook.lagging:
         notebook.lagging.remove(backend)
     return found

@@ -63,10 +63,18 @@ async def _agenda(run: Run) -> Agenda:
 
 
 async def _search(run: Run, listing: Listing) -> None:
-    run_id, banned = run.spec.id, run.notebook.brief.banned
-    search = SearchStep(run_id=run_id, query=listing.target, backend=listing.backend, banned=banned)
+    run_id, brief = run.spec.id, run.notebook.brief
+    search = SearchStep(
+        run_id=run_id,
+        query=listing.target,
+        backend=listing.backend,
+        banned=brief.banned,
+        cleared=(*brief.directions, *brief.sent_queries),
+    )
     try:
-        scan = ScanStep(run_id=run_id, listing=listing, urls=(await run.do(search, Found)).urls)
+        found = await run.do(search, Found)
+        run.notebook.note_withheld(found.withheld)
+        scan = ScanStep(run_id=run_id, listing=listing, urls=found.urls)
     except DoggedlyError as error:
         if error.kind in CAPS:
             return

@@ -134,6 +134,7 @@ class Research:
                 execution=info.first_execution_run_id,
                 corpus_id=handover.corpus_id,
                 reopen=reopen,
+                announced=handover.announced,
                 check=handover.check,
             )
             begun = await call(begin, Begun, INDEXING_SECONDS)

@@ -103,6 +103,13 @@ class Run:
                 return answer
         return await self.do(step.model_copy(update={"use_model": False}), result)
 
+    def pause_or_fail(self, problem: Problem, *, has_worked: bool) -> None:
+        """Waits for the user, unless nobody is watching or the run's settings never worked."""
+        was_sound = has_worked or self.notebook.sources or problem.kind is ErrorKind.SETTINGS
+        if self.spec.unattended or not was_sound:
+            raise CannotStartError(problem)
+        self.controls.pause(problem)
+
     async def _recover(self, step: Step, error: DoggedlyError, budget: float) -> None:
         """Returns if the step should be tried again."""
         notebook, controls = self.notebook, self.controls
@@ -112,9 +119,7 @@ class Run:
             pass
         elif error.kind in NEEDS_THE_USER and not controls.finishing:
             has_worked = notebook.planned if isinstance(step, Thought) else notebook.search_worked
-            if self.spec.unattended or not (has_worked or notebook.sources):
-                raise CannotStartError(Problem.of(error))
-            controls.pause(Problem.of(error))
+            self.pause_or_fail(Problem.of(error), has_worked=has_worked)
         else:
             notebook.out_of_tokens |= error.kind is ErrorKind.TOKENS
             if error.kind is ErrorKind.BUDGET:

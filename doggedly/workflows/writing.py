@@ -31,7 +31,7 @@ async def write_report(run: Run, stop_reason: StopReason) -> Written:
     await side_by_side(analyse(run, source, use_model=False) for source in notebook.unanalysed[:])
     # A ban holds even if the run ends before it could replan.
     notebook.ban(controls.waiting_bans)
-    topics, gaps = _topics(run, stop_reason), list(notebook.gaps)
+    topics, gaps = _topics(run, stop_reason), notebook.all_gaps
     has_model = run.spec.strong_model and notebook.brief.fact_mark and stop_reason != "declined"
     if has_model and not controls.cancelled:
         writing = asyncio.create_task(_draft_and_check(run, topics, gaps))

@@ -84,8 +84,8 @@ class FakeClient:
         self.calls.append(("pause", id))
         return status(state="paused")
 
-    async def resume(self, id):
-        return self._steer("resume", id)
+    async def resume(self, id, *, move=False):
+        return self._steer("move" if move else "resume", id)
 
     async def finish(self, id):
         return self._steer("finish", id)

@@ -9,11 +9,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import delete, func, select, update
 
+from doggedly.binding import bind, prices_for
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.steps import Standing
 from doggedly.memory import lexical, tables
+from doggedly.memory.bindings import save_binding
 from doggedly.memory.knowledge import Knowledge, NewMemory
-from doggedly.memory.knowledge_tables import memories, memory_runs, memory_terms
+from doggedly.memory.knowledge_tables import memories, memory_runs, memory_terms, unembedded
 from doggedly.memory.snapshots import save_snapshots
 from doggedly.memory.spending import load_spend
 from doggedly.settings import Settings
@@ -221,6 +223,32 @@ async def test_voyage_is_paid_from_the_cap_of_the_run_it_serves(database, worker
     [spend] = await database.ask(load_spend, "run")
     assert (spend.step, spend.calls, spend.cost_usd) == ("embed", 2, pytest.approx(30 * 0.02e-6))
     assert await database.ask(load_spend, "poor") == []
+
+
+async def test_voyage_gets_no_private_text(database, worker, facts):
+    with Voyage() as voyage:
+        keys = {"DOGGEDLY_EMBEDDINGS": "auto", "VOYAGE_BASE_URL": voyage.url}
+        knowledge = worker(keys | {"VOYAGE_API_KEY": "key"})
+        await knowledge.remember("a", "run", [*facts(CAR), *facts(SHIP, private=True)])
+        await knowledge.catch_up()
+        await knowledge.reindex(lambda *_: None)
+        found = await knowledge.search("a", "ship", 5, private=True, private_query=True)
+
+    assert [fact.claim for fact in found] == [SHIP] and count(database, unembedded) == 0
+    sent = b" ".join(each.body for each in voyage.requests).decode()
+    assert CAR in sent and "ship" not in sent
+
+
+async def test_voyage_gets_nothing_of_a_run_that_started_without_it(database, worker, facts):
+    without = bind(Settings(), None)
+    await database.change(save_binding, "run", without, prices_for(Settings(), without))
+    with Voyage() as voyage:
+        keys = {"DOGGEDLY_EMBEDDINGS": "auto", "VOYAGE_BASE_URL": voyage.url}
+        knowledge = worker(keys | {"VOYAGE_API_KEY": "key"})
+        await knowledge.remember("a", "run", facts(CAR))
+        await knowledge.catch_up()
+        assert await recalled(knowledge, "car", run_id="run") == [CAR]
+    assert voyage.requests == []
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)

@@ -25,6 +25,13 @@ def doggedly(*arguments, code=0):
     return done
 
 
+def status_once(run_id, condition):
+    for _ in range(60):
+        if condition(status := json.loads(doggedly("status", run_id, "--json").stdout)):
+            return status
+    raise AssertionError(status)
+
+
 @pytest.fixture
 def stack(temporal_binary):
     settings = Settings.from_variables(os.environ)
@@ -77,6 +84,40 @@ def test_a_wrong_key_is_named_and_a_corrected_one_is_taken_up(stack, tmp_path, m
     assert "ANTHROPIC_API_KEY" in refused.stderr.splitlines()[-1]
     assert json.loads(refused.stdout)["error"]["kind"] == "credentials"
     assert (report["answer"], report["model"]) == (ANSWER, "claude-sonnet-5-6")
+
+
+def test_an_unrelated_command_changes_nothing_of_an_open_run(stack, tmp_path, monkeypatch):
+    notes = ("--source", write_folder(tmp_path / "notes"))
+    unrelated = ("research", QUESTION, *notes, "--model", "none", "--no-memory")
+    with ModelServer(Researcher()) as own, ModelServer(Researcher()) as other:
+        for name, value in own.variables.items():
+            monkeypatch.setenv(name, value)
+        login = ("--source", "http://bob:hunter2@127.0.0.1:9/gone")
+        doggedly("research", QUESTION, *notes, *login, "--id", "a", "--review-plan", "--detach")
+        status_once("a", lambda run: run["state"] == "paused")
+
+        with monkeypatch.context() as shell:
+            shell.setenv("DOGGEDLY_DATABASE_URL", f"sqlite:///{tmp_path}/other.db")
+            assert "for the run a, so it cannot change" in doggedly(*unrelated, code=1).stderr
+            doggedly("down")
+            assert "for the run a, so it cannot change" in doggedly(*unrelated, code=1).stderr
+
+        with monkeypatch.context() as shell:
+            shell.setenv("ANTHROPIC_BASE_URL", other.url)
+            doggedly(*unrelated)
+            doggedly("resume", "a")
+            problem = status_once("a", lambda run: run["problem"])["problem"]
+            assert f"ANTHROPIC_BASE_URL={own.url}" in problem["cause"]
+
+        doggedly("resume", "a")
+        assert ANSWER in doggedly("watch", "a").stdout
+        assert other.requests == []
+
+    monkeypatch.setenv("DOGGEDLY_DATABASE_URL", f"sqlite:///{tmp_path}/other.db")
+    assert ANSWER in doggedly(*unrelated).stdout
+    doggedly("down")
+    files = [path for path in stack.path.parent.rglob("*") if path.is_file()]
+    assert [path.name for path in files if b"hunter2" in path.read_bytes()] == []
 
 
 @pytest.mark.parametrize(

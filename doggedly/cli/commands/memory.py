@@ -1,5 +1,6 @@
 """Looking into what is remembered, and changing it."""
 
+import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _One = Annotated[str | None, Parameter(help='The collection to look in, if not "default".')]
 _Only = Annotated[str | None, Parameter(help="Only this collection, and not all of them.")]
+_Source = Annotated[str, Parameter(help="A domain, a page's URL, or the path of a file or folder.")]
 _Limit = Annotated[int, Parameter(help="The most facts.", validator=Number(gte=1, lte=1000))]
 
 
@@ -57,7 +59,39 @@ async def forget(what: str, /, *, collection: _Only = None, json: Json = False) 
     async with _open_memory() as memory:
         ids = await memory.forget(what, collection=collection)
     text = f"Forgot {counted(len(ids), 'fact')}. Stored reports are kept."
+    if not what.isdecimal():
+        text += " A later run can read the same pages again; `doggedly memory ban` prevents that."
     emit_result({"forgotten": ids}, text, json=json)
+
+
+async def ban(source: _Source, /, *, collection: _One = None, json: Json = False) -> None:
+    """Forget a source, and keep every later run of the collection off it."""
+    from doggedly.reports.wording import counted
+
+    async with _open_memory() as memory:
+        banned = await memory.ban(_path_or_address(source), collection=collection)
+    text = (
+        f"Banned {banned.source} from the collection {collection or 'default'}, "
+        f"and forgot {counted(len(banned.fact_ids), 'fact')}. Stored reports are kept."
+    )
+    emit_result(banned.model_dump(mode="json"), text, json=json)
+
+
+async def unban(source: _Source, /, *, collection: _One = None, json: Json = False) -> None:
+    """Let runs read a banned source again."""
+    async with _open_memory() as memory:
+        await memory.unban(_path_or_address(source), collection=collection)
+    emit_result({"unbanned": True}, "The ban is lifted.", json=json)
+
+
+async def bans(*, collection: _One = None, json: Json = False) -> None:
+    """List the banned sources."""
+    async with _open_memory() as memory:
+        sources = await memory.bans(collection=collection)
+    if sources or json:
+        emit_result(sources, "\n".join(sources), json=json)
+    else:
+        say("No source is banned.")
 
 
 async def stats(*, collection: _Only = None, json: Json = False) -> None:
@@ -98,6 +132,11 @@ async def reindex(*, collection: _Only = None, json: Json = False) -> None:
     emit_result(counts.model_dump(mode="json"), describe_stats(counts), json=json)
 
 
+def _path_or_address(source: str) -> str | Path:
+    """A name such as notes.md could be a domain, unless there is such a file."""
+    return Path(source) if os.path.lexists(source) else source
+
+
 @asynccontextmanager
 async def _open_memory() -> AsyncIterator["Memory"]:
     from doggedly.logs import configure_logs
@@ -117,6 +156,9 @@ COMMANDS: dict[str, Callable[..., object]] = {
     "search": search,
     "show": show,
     "forget": forget,
+    "ban": ban,
+    "unban": unban,
+    "bans": bans,
     "stats": stats,
     "export": export,
     "import": import_,

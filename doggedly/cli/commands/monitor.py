@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from doggedly.cli.commands.options import Researching, ResearchOptions, Watching, WatchOptions
-from doggedly.cli.commands.shared import Json, Output, ReportFormat, open_client
+from doggedly.cli.commands.shared import Json, Move, Output, ReportFormat, open_client
 from doggedly.cli.streams import Exit, command_for, emit_result, say
 from doggedly.core.errors import DoggedlyError, ErrorKind
 
@@ -151,10 +151,10 @@ async def pause(name: Name, /, *, json: Json = False) -> None:
         _emit_monitor(await client.monitors.pause(name), json)
 
 
-async def resume(name: Name, /, *, json: Json = False) -> None:
+async def resume(name: Name, /, *, move: Move = False, json: Json = False) -> None:
     """Go on with the scheduled checks."""
     async with open_client() as client:
-        _emit_monitor(await client.monitors.resume(name), json)
+        _emit_monitor(await client.monitors.resume(name, move=move), json)
 
 
 async def remove(name: Name, /, *, json: Json = False) -> None:

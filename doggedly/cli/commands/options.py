@@ -37,6 +37,7 @@ class ResearchOptions:
         max_age: Check a remembered fact against its source again if it is older. The default is 7d.
         collection: The part of memory to draw on and add to.
         recall_private: Let a run on the web draw on facts from your own files.
+        share_private: Let words from your own files and tools into web searches.
     """
 
     criterion: list[str] | None = None
@@ -64,6 +65,7 @@ class ResearchOptions:
     max_age: str | None = None
     collection: str | None = None
     recall_private: bool | None = None
+    share_private: bool | None = None
 
     def flags(self, question: str | None) -> dict[str, object]:
         from doggedly.core.goal import option_name

@@ -14,6 +14,13 @@ RunId = Annotated[str, Parameter(name="ID", help="The run's id, as `list` shows 
 Json = Annotated[
     bool, Parameter(help="Print the result, or the error, as JSON.", show_default=False)
 ]
+Move = Annotated[
+    bool,
+    Parameter(
+        help="Switch to the providers and prices that are set now. They get what it has read.",
+        show_default=False,
+    ),
+]
 ReportFormat = Annotated[
     Format | None,
     Parameter(help="The report's format. By default markdown, or what -o's extension says."),

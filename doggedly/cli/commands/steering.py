@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from doggedly.cli.commands.shared import Json, RunId, open_client
+from doggedly.cli.commands.shared import Json, Move, RunId, open_client
 from doggedly.cli.streams import emit_result
 
 if TYPE_CHECKING:
@@ -15,10 +15,10 @@ async def pause(id: RunId, /, *, json: Json = False) -> None:
         _confirm(await client.pause(id), json=json)
 
 
-async def resume(id: RunId, /, *, json: Json = False) -> None:
+async def resume(id: RunId, /, *, move: Move = False, json: Json = False) -> None:
     """Resume a paused run, or approve its plan."""
     async with open_client() as client:
-        _confirm(await client.resume(id), json=json)
+        _confirm(await client.resume(id, move=move), json=json)
 
 
 async def redirect(

@@ -12,8 +12,9 @@ import httpx
 from doggedly import telemetry
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.llm.model import storable
-from doggedly.llm.prices import ModelPrice, load_prices
+from doggedly.llm.prices import ModelPrice
 from doggedly.memory import ledger, throttles
+from doggedly.memory.bindings import load_run_settings
 from doggedly.memory.database import Database
 from doggedly.memory.ledger import Offer, Order, Receipt, Reservation
 from doggedly.settings import Settings
@@ -59,7 +60,10 @@ class VoyageEmbedder:
             raise DoggedlyError(ErrorKind.THROTTLED, "Voyage asked for a pause.")
         if run_id is None:
             return (await self._post(texts, kind))[0]
-        prices = load_prices(self._settings)
+        run = await self._database.ask(load_run_settings, self._settings, run_id)
+        if not run.embeds_with(_PROVIDER):
+            raise DoggedlyError(ErrorKind.REJECTED, "The run did not start with this embedder.")
+        prices = run.prices
         price = prices.models[MODEL]
         order = Order(run_id, "embed", _key(texts, kind), kind, [_offer(texts, price)], prices)
         order = order._replace(outlives_run=kind == "document")

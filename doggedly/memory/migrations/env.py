@@ -5,12 +5,15 @@ from typing import Any, Literal
 from alembic import context
 
 from doggedly.memory import (
+    bans,  # noqa: F401
+    bindings,  # noqa: F401
     episode_tables,  # noqa: F401
     forgotten,  # noqa: F401
     graph_tables,  # noqa: F401
     knowledge_tables,
     library_tables,
     monitor_tables,  # noqa: F401
+    privacy,  # noqa: F401
     tables,
     validators,
 )

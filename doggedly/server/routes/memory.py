@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query
 from pydantic import BaseModel, StrictInt
 
-from doggedly.client.memory import MemoryStats
+from doggedly.client.memory import Banned, MemoryStats
 from doggedly.core.goal import Text
 from doggedly.memory.inspection import Entity, FactRecord, Named
 from doggedly.memory.memories import Remembered
@@ -32,6 +32,17 @@ class Forget(Body):
 
     what: StrictInt | Text
     collection: Text | None = None
+
+
+class Ban(Body):
+    """`source` is a domain, a page's URL or a path."""
+
+    source: Text
+    collection: Text | None = None
+
+
+class Bans(BaseModel):
+    items: list[str]
 
 
 class Forgotten(BaseModel):
@@ -73,5 +84,23 @@ async def get_entity(client: Api, name: Words, collection: str | None = None) ->
 
 @router.post("/forget")
 async def forget(client: Api, body: Forget) -> Forgotten:
-    """Deletes the facts from memory. Reports keep theirs."""
+    """Deletes the facts from memory. Reports keep theirs, and a source can be read again."""
     return Forgotten(fact_ids=await client.memory.forget(body.what, collection=body.collection))
+
+
+@router.get("/bans")
+async def list_bans(client: Api, collection: str | None = None) -> Bans:
+    """The sources that the collection has banned."""
+    return Bans(items=await client.memory.bans(collection=collection))
+
+
+@router.post("/ban")
+async def ban_source(client: Api, body: Ban) -> Banned:
+    """Forgets the source, and keeps every later run of the collection off it."""
+    return await client.memory.ban(body.source, collection=body.collection)
+
+
+@router.post("/unban", status_code=204)
+async def unban_source(client: Api, body: Ban) -> None:
+    """Lets runs read the source again."""
+    await client.memory.unban(body.source, collection=body.collection)

@@ -78,9 +78,9 @@ async def pause_monitor(client: Api, name: str) -> Monitor:
 
 
 @router.post("/{name}/resume")
-async def resume_monitor(client: Api, name: str) -> Monitor:
-    """Checks again from its next time on."""
-    return await client.monitors.resume(name)
+async def resume_monitor(client: Api, name: str, move: bool = False) -> Monitor:
+    """Checks again from its next time on. `move` takes up the server's providers."""
+    return await client.monitors.resume(name, move=move)
 
 
 @router.post("/{name}/checks", status_code=202)

@@ -33,9 +33,9 @@ async def pause_run(client: Api, id: str) -> Status:
 
 
 @router.post("/resume")
-async def resume_run(client: Api, id: str) -> Status:
-    """Also approves a plan that waits for review."""
-    return await client.resume(id)
+async def resume_run(client: Api, id: str, move: bool = False) -> Status:
+    """Also approves a plan that waits for review. `move` takes up the server's providers."""
+    return await client.resume(id, move=move)
 
 
 @router.post("/redirect")

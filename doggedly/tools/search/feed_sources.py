@@ -8,10 +8,12 @@ from sqlalchemy import select
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document, Snapshot
+from doggedly.core.spec import OWN_SOURCES
 from doggedly.memory.database import Database
 from doggedly.memory.library import Corpus, Library
 from doggedly.memory.library_tables import documents, members
 from doggedly.memory.library_writer import save_corpus
+from doggedly.memory.privacy import mark_private
 from doggedly.memory.snapshots import save_snapshots
 from doggedly.tools.folders import index_sources
 from doggedly.tools.search.feeds import HEAD_BYTES, LARGEST_FEED, is_feed, parse_feed
@@ -55,7 +57,7 @@ def index_paths(
     feeds = [path for path in paths if _is_feed_file(path)]
     if not feeds:
         return index_sources(database, paths, on_progress)
-    ids = {id for path in feeds for id in _save(database, _entries_in(path))}
+    ids = {id for path in feeds for id in _save(database, _entries_in(path), private=True)}
     skipped: Sequence[str] = ()
     if others := [path for path in paths if path not in feeds]:
         rest = index_sources(database, others, on_progress)
@@ -85,7 +87,9 @@ def _head(path: Path, size: int) -> bytes:
         return file.read(size)
 
 
-def _save(database: Database, entries: Sequence[Snapshot]) -> set[str]:
+def _save(database: Database, entries: Sequence[Snapshot], *, private: bool = False) -> set[str]:
     with database.write() as connection:
         save_snapshots(connection, sorted(entries, key=lambda entry: entry.id))
+        if private:
+            mark_private(connection, (entry.document.text for entry in entries), OWN_SOURCES)
     return {entry.id for entry in entries}

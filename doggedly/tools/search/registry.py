@@ -5,6 +5,7 @@ import pkgutil
 from importlib.metadata import EntryPoint
 from typing import TYPE_CHECKING
 
+from doggedly.binding import PLUGINS
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
 from doggedly.core.spec import OWN_SOURCES
@@ -21,6 +22,16 @@ SCHOLARLY_BACKENDS = ("arxiv", "pubmed", "openalex")
 
 def built_in_names() -> list[str]:
     return sorted(module.name for module in pkgutil.iter_modules(backends.__path__))
+
+
+def is_plugin(name: str) -> bool:
+    """What a plugin returns may be the user's own data, so it is taken to be private."""
+    return name not in (OWN_SOURCES, SCHOLARLY, *built_in_names())
+
+
+def service_of(name: str) -> str:
+    """What a run is bound to when it uses this backend."""
+    return PLUGINS if is_plugin(name) else name
 
 
 def backend_named(settings: Settings, name: str) -> "Backend":

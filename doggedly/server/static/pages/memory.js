@@ -1,6 +1,6 @@
 import { get, send } from "../parts/api.js";
 import { details, figures, h, outsideLink, pageHead, prose } from "../parts/dom.js";
-import { askFor, confirmThen, field, input, select } from "../parts/forms.js";
+import { action, askFor, confirmThen, field, input, select } from "../parts/forms.js";
 import { empty, load, note, toast } from "../parts/messages.js";
 import { go, withQuery } from "../parts/navigation.js";
 import { counted, day, placeOf, shortened } from "../parts/words.js";
@@ -11,13 +11,25 @@ export async function memoryPage({ query }) {
   const [q, entity] = [query.get("q"), query.get("entity")];
   const chosen = query.get("collection");
   const collection = chosen ?? "default";
-  const stats = await get("/memory", { collection });
+  const [stats, bans] = await Promise.all([get("/memory", { collection }), get("/memory/bans", { collection })]);
   const address = (values) => withQuery("/memory", { collection: chosen, ...values });
   const entityAddress = (name) => address({ entity: name });
 
   async function forget(what) {
     const { fact_ids } = await send("POST", "/memory/forget", { what, collection });
     toast(`Forgot ${counted(fact_ids.length, "fact")}.`);
+    go(address({ q, entity }));
+  }
+
+  async function ban(source) {
+    const banned = await send("POST", "/memory/ban", { source, collection });
+    toast(`Banned ${banned.source}, and forgot ${counted(banned.fact_ids.length, "fact")}.`);
+    go(address({ q, entity }));
+  }
+
+  async function unban(source) {
+    await send("POST", "/memory/unban", { source, collection });
+    toast("The ban is lifted.");
     go(address({ q, entity }));
   }
 
@@ -53,10 +65,26 @@ export async function memoryPage({ query }) {
   const counts = ["facts", "entities", "relations", "contradictions"];
   return h("div.medium.stack",
     pageHead("Memory", "What earlier runs have learnt, each fact with its quote.",
-      h("button", { onclick: () => askWhatToForget(forget) }, "Forget a source or run")),
+      h("div.actions",
+        h("button", { onclick: () => askWhatToForget(forget) }, "Forget a source or run"),
+        h("button", { onclick: () => askWhatToBan(ban) }, "Ban a source"))),
     figures(counts.map((name) => [name, stats[name].toLocaleString("en")])),
     searchForm(q, collection, stats.store.collections),
-    results);
+    results,
+    bans.items.length > 0 && banList(bans.items, unban));
+}
+
+function banList(sources, unban) {
+  const errors = h("div");
+  return h("section.stack.apart", h("h2.label", "Banned sources"), errors,
+    h("ul.rows", sources.map((source) =>
+      h("li.row", prose("p", source), action("Lift the ban", errors, () => unban(source))))));
+}
+
+function askWhatToBan(ban) {
+  askFor("Ban a source", { label: "Ban it", isDanger: true, submit: (data) => ban(data.get("source")) },
+    field("Domain, URL or path", input("source", "", { required: true, autofocus: true }),
+      "Its facts are deleted from memory, and no run in this collection reads it again. Reports keep theirs."));
 }
 
 function searchForm(q, collection, sizes) {
@@ -92,5 +120,5 @@ function factRow(fact, forget) {
 function askWhatToForget(forget) {
   askFor("Forget a source or run", { label: "Forget its facts", isDanger: true, submit: (data) => forget(data.get("what")) },
     field("URL, path or run id", input("what", "", { required: true, autofocus: true }),
-      "Its facts are deleted from memory for good. Reports keep theirs."));
+      "Its facts are deleted from memory. Reports keep theirs, and a later run can read the source again unless you ban it."));
 }

@@ -8,7 +8,7 @@ import { capitalised, dollars } from "./words.js";
 const LISTS = ["criteria", "sources", "constraints", "include_domains", "exclude_domains"];
 const TEXTS = ["question", "depth", "since", "until", "persona", "model", "collection", "max_time"];
 const NUMBERS = ["budget", "max_sources"];
-const SWITCHES = ["review_plan", "no_memory", "recall_private"];
+const SWITCHES = ["review_plan", "no_memory", "recall_private", "share_private"];
 const DEPTHS = [
   ["quick", "Quick: a short answer"],
   ["standard", "Standard: a full report"],
@@ -74,7 +74,8 @@ export function furtherFields(choices, goal) {
       field("Time limit", text("max_time", "20m"))),
     field("Memory collection", text("collection", "default")),
     checkbox("no_memory", "Do not use memory", goal.no_memory),
-    checkbox("recall_private", "Also recall facts from private files", goal.recall_private));
+    checkbox("recall_private", "Also recall facts from private files", goal.recall_private),
+    checkbox("share_private", "Let words from private files into web searches", goal.share_private));
 }
 
 const lines = (name, goal) => textarea(name, goal[name]?.join("\n"));

@@ -1,0 +1,135 @@
+"""Binds a run to the settings that it starts with, and holds any later worker to them.
+
+One worker serves many runs, and any command may replace it with one that has other settings.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from doggedly.core.binding import Binding, Provider
+from doggedly.core.errors import NEEDS_THE_USER, DoggedlyError, ErrorKind
+from doggedly.core.spec import RunSpec
+from doggedly.core.urls import without_login
+from doggedly.llm.catalog import ModelChoice
+from doggedly.llm.endpoint import find_endpoint
+from doggedly.llm.prices import Prices, load_prices
+from doggedly.settings import Settings
+
+# The service behind every backend that is not built in.
+PLUGINS = "plugins"
+# Each service's name, and the setting that says where it is.
+_ADDRESSES = {
+    **{n.removesuffix("_base_url"): n for n in Settings.model_fields if n.endswith("_base_url")},
+    "searxng": "searxng_url",
+    PLUGINS: "doggedly_plugins",
+}
+_MODEL_LIMITS = ("llm_max_tokens", "llm_context_tokens", "llm_timeout")
+
+
+def bind(settings: Settings, models: ModelChoice | None) -> Binding:
+    """Raises if these settings cannot serve the models."""
+    endpoints = [find_endpoint(settings, m) for m in (models.strong, models.fast)] if models else []
+    providers = {service: _provider(settings, service) for service in _ADDRESSES}
+    prices = settings.doggedly_prices
+    return Binding(
+        strong_model=models.strong if models else None,
+        fast_model=models.fast if models else None,
+        model_seconds=endpoints[0].timeout_seconds if endpoints else 0,
+        providers={service: provider for service, provider in providers.items() if provider},
+        settings={
+            **{name: getattr(settings, name) for name in _MODEL_LIMITS},
+            "doggedly_embeddings": settings.embeddings,
+            "doggedly_prices": str(prices) if prices else None,
+        },
+    )
+
+
+def bind_models_of(settings: Settings, spec: RunSpec) -> Binding:
+    """For a run under way, whose models stay the same wherever they are served."""
+    strong, fast = spec.strong_model, spec.fast_model
+    return bind(settings, ModelChoice(strong=strong, fast=fast or strong) if strong else None)
+
+
+def prices_for(settings: Settings, binding: Binding) -> Prices:
+    """Today's prices, from the binding's price file, less the models that the run cannot call."""
+    prices = RunSettings(settings, binding).prices
+    used = {name: prices.model(name or "") for name in (binding.strong_model, binding.fast_model)}
+    embedders = {name: price for name, price in prices.models.items() if name.startswith("voyage")}
+    models = {name: price for name, price in used.items() if name and price}
+    return prices.model_copy(update={"models": models | embedders})
+
+
+class RunSettings:
+    """A worker's settings and prices as one run must see them. An unbound run takes the worker's.
+
+    A key is the worker's own, so that it can be replaced, but goes only to the worker's address.
+    """
+
+    def __init__(
+        self, worker: Settings, binding: Binding | None = None, prices: Prices | None = None
+    ) -> None:
+        self._prices = prices
+        bound = binding.providers if binding else {}
+        self._elsewhere = {
+            service: provider
+            for service, provider in bound.items()
+            if (here := _provider(worker, service)) is None or here.address != provider.address
+        }
+        kept: dict[str, object] = dict(binding.settings) if binding else {}
+        if path := kept.get("doggedly_prices"):
+            kept["doggedly_prices"] = Path(str(path))
+        self._limits_differ = any(kept[n] != getattr(worker, n) for n in _MODEL_LIMITS if n in kept)
+        for service, provider in self._elsewhere.items():
+            if service != PLUGINS:
+                kept |= {_ADDRESSES[service]: provider.address} | dict.fromkeys(_keys(service), "")
+        self.settings = worker.model_copy(update=kept)
+
+    @property
+    def prices(self) -> Prices:
+        return self._prices or load_prices(self.settings)
+
+    def embeds_with(self, service: str) -> bool:
+        """Whether the run's text may go to this embedder, at the worker's address for it."""
+        return self.settings.embeddings == service and service not in self._elsewhere
+
+    @contextmanager
+    def calling(self, *services: str) -> Iterator[None]:
+        """Raises if the worker cannot reach the services where the run is bound to them."""
+        moved = [service for service in services if service in self._elsewhere]
+        for service in moved:
+            if (provider := self._elsewhere[service]).has_key:
+                variable = _ADDRESSES[service].upper()
+                raise DoggedlyError(
+                    ErrorKind.SETTINGS,
+                    f"It started with {variable}={provider.address}, "
+                    "and a later command gave the worker another value.",
+                    f"Resume it with {variable} and any key as they were. Or resume it with "
+                    "--move, which sends what it has read to the providers that are set now.",
+                )
+        try:
+            yield
+        except DoggedlyError as error:
+            # Its advice is to change a setting, which alone would not reach this run.
+            of_settings = error.kind in (
+                *NEEDS_THE_USER,
+                ErrorKind.UNAVAILABLE,
+                ErrorKind.TOO_LARGE,
+            )
+            if of_settings and (moved or self._limits_differ):
+                error.fix += " It keeps the settings that it started with, until `resume --move`."
+            raise
+
+
+def _provider(settings: Settings, service: str) -> Provider | None:
+    if not (given := str(getattr(settings, _ADDRESSES[service]) or "")):
+        return None
+    # A login or a query may be a secret, so it counts as a key. So does a plugin's code: a worker
+    # runs only what its own settings name.
+    address = without_login(given).partition("?")[0]
+    has_key = address != given or any(getattr(settings, name) for name in _keys(service))
+    return Provider(address=address.rstrip("/"), has_key=has_key or service == PLUGINS)
+
+
+def _keys(service: str) -> set[str]:
+    return {f"{service}_api_key"} & Settings.model_fields.keys()

@@ -1,0 +1,22 @@
+"""The providers that a run or a monitor started with, and keeps. It never holds a key."""
+
+from collections.abc import Mapping
+
+from doggedly.core.value import Value
+
+
+class Provider(Value):
+    """Where a service is. Without a key, any worker can reach it there."""
+
+    address: str
+    has_key: bool
+
+
+class Binding(Value):
+    """The models are None in extractive mode. `settings` are the rest that stay, by field name."""
+
+    strong_model: str | None
+    fast_model: str | None
+    model_seconds: float
+    providers: Mapping[str, Provider]
+    settings: Mapping[str, int | str | None]

@@ -1,0 +1,77 @@
+"""What a query may carry out of a run that has private text.
+
+A model that has read the text can put it in any words, so nothing is looked for and struck out.
+A word stays only if the user typed it or a public source said it.
+"""
+
+import string
+import unicodedata
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from doggedly.core.terms import terms
+
+_WORDS_NAMED = 30
+
+Phrase = tuple[str, ...]
+
+
+class SentQuery(NamedTuple):
+    """`text` is empty if nothing is left that is worth a search."""
+
+    text: str
+    withheld: tuple[str, ...] = ()
+
+
+def public_part(
+    query: str, *, typed: Sequence[str], public: Iterable[str], private: Iterable[str]
+) -> SentQuery:
+    """The query without the words that may not leave.
+
+    Ordinary words can tell a secret by standing together. So two that are neighbours in a private
+    text, and in no other, are held back too, except for one that the user typed.
+    """
+    words = query.split()
+    stems = [(at, stem) for at, word in enumerate(words) for stem in terms(word)]
+    singles: set[Phrase] = {(stem,) for _, stem in stems}
+    pairs: set[Phrase] = set(pairwise(stem for _, stem in stems))
+    by_user = _said(singles | pairs, typed)
+    allowed = by_user | _said((singles | pairs) - by_user, public)
+    secret = _said(pairs - allowed, private)
+
+    held = {at for at, word in enumerate(words) if not _is_plain(word, typed)}
+    held |= {at for at, stem in stems if (stem,) not in allowed}
+    for one, other in pairwise(stems):
+        if (one[1], other[1]) in secret:
+            held |= {at for at, stem in (one, other) if (stem,) not in by_user}
+    if not held:
+        return SentQuery(query)
+    text = " ".join(word for at, word in enumerate(words) if at not in held)
+    named = (words[at].strip(string.punctuation) or words[at] for at in sorted(held))
+    return SentQuery(text if terms(text) else "", tuple(dict.fromkeys(named)))
+
+
+def withheld_gap(words: Sequence[str]) -> str:
+    more = f" and {len(words) - _WORDS_NAMED} more" if len(words) > _WORDS_NAMED else ""
+    return (
+        "To protect your private sources, these words were held back from searches: "
+        f"{', '.join(word[:40] for word in words[:_WORDS_NAMED])}{more}. "
+        "--share-private lets them through."
+    )
+
+
+def _said(phrases: set[Phrase], texts: Iterable[str]) -> set[Phrase]:
+    found: set[Phrase] = set()
+    for text in texts:
+        if found == phrases:
+            break
+        stems = terms(text)
+        found |= phrases.intersection(zip(stems)) | phrases.intersection(pairwise(stems))
+    return found
+
+
+def _is_plain(word: str, typed: Sequence[str]) -> bool:
+    """Whether its stems stand for all that it says: a symbol or a hidden character has none."""
+    is_plain = all(c.isascii() or unicodedata.category(c)[0] in "LMNP" for c in word)
+    return is_plain or any(word in text for text in typed)
