@@ -15,6 +15,14 @@ from tests.offline import loopback_only
 # Nothing listens on the discard port, so a service without a stand-in fails at once.
 DEAD_URL = "http://127.0.0.1:9"
 FOREIGN_PREFIXES = ("ANTHROPIC_", "DOGGEDLY_", "OPENAI_", "TAVILY_", "TEMPORAL_")
+# No package registry has a Weaviate server, so CI cannot install one.
+ALLOWED_SKIP = "WEAVIATE_URL is not set"
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--fail-on-skip", action="store_true", help="fail every skipped test but Weaviate's"
+    )
 
 
 def pytest_configure():
@@ -23,7 +31,7 @@ def pytest_configure():
     ours = {name.upper() for name in Settings.model_fields}
     for name in list(os.environ):
         foreign = name.startswith(FOREIGN_PREFIXES) or name.upper().endswith("_PROXY")
-        # The cache stays: scripts/test has put the Temporal binary there.
+        # The cache stays: scripts/test has put its downloads there.
         if name.startswith("WEAVIATE_"):
             # Put aside for the contract suite, also in xdist's processes; no other test wants it.
             os.environ[f"TESTED_{name}"] = os.environ.pop(name)
@@ -37,6 +45,25 @@ def pytest_configure():
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     tests = Path(__file__).parent
     os.environ["PYTHONPATH"] = os.pathsep.join([str(tests / "offline"), str(tests.parent)])
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item):
+    return _fail_if_skipped((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report(collector):
+    """Covers a module that is skipped whole, as by `importorskip`."""
+    return _fail_if_skipped((yield), collector.config)
+
+
+def _fail_if_skipped(report, config):
+    if report.skipped and config.getoption("fail_on_skip") and not hasattr(report, "wasxfail"):
+        _, _, reason = report.longrepr
+        if ALLOWED_SKIP not in reason:
+            report.outcome, report.longrepr = "failed", f"{reason} (--fail-on-skip forbids it)"
+    return report
 
 
 @pytest.fixture(scope="session", autouse=True)
