@@ -10,18 +10,32 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
+from doggedly.llm.prompting import FOLDER as PROMPTS
 from tests.standins.models import Call, Drop, Fault, Hang, ModelServer
-from tests.standins.researcher import Researcher, searching, step_of
+from tests.standins.researcher import Researcher, searching, sensible, statements_in, step_of
 from tests.standins.server import Request, Response, json_response
 from tests.standins.web import TAVILY_PATH, USD_PER_SEARCH, WebServer, tavily_error
 
+# These prompts lack the question, and may show only what was recalled from other runs.
+_LABELS = {
+    "check.md": "Step: {{ 'check' if repair else 'verify' }}",
+    "consolidate.md": "Step: consolidate",
+}
+
 
 class Errand(NamedTuple):
-    """What a request is for. It is the same for each attempt, even if the prompt is not."""
+    """What a request is for. It is the same for each attempt, even if the prompt is not.
+
+    The subject of a check or a verification is its statements, one to a line.
+    """
 
     run_id: str
     step: str
     subject: str
+
+    def items(self) -> list["Errand"]:
+        """What a run should pay for once each, however it groups them into requests."""
+        return [self._replace(subject=line) for line in self.subject.split("\n")]
 
 
 class Fate(NamedTuple):
@@ -42,9 +56,13 @@ Decide = Callable[[Errand], Fate]
 
 
 def goal_for(run_id: str, **options: object) -> dict[str, object]:
-    """`run_id` is `run` and a number. The question carries it into every paid request."""
+    """`run_id` is `run` and a number. The goal carries it into every paid request."""
     question = f"How much power does the tidal barrage {run_id} produce?"
-    return {"question": question, "search": "tavily", **options}
+    start, prompts = "{% block user %}\n", {}
+    for name, label in _LABELS.items():
+        shipped = (PROMPTS / name).read_text("utf-8")
+        prompts[name] = shipped.replace(start, f"{start}{label} of {run_id}\n")
+    return {"question": question, "search": "tavily", "prompts": prompts, **options}
 
 
 def bill_numbers(text: str) -> set[int]:
@@ -52,14 +70,23 @@ def bill_numbers(text: str) -> set[int]:
 
 
 class Providers:
-    """`decide` is called from any thread. The model asks for `width` new pages in each round."""
+    """`decide` is called from any thread. The model asks for `width` new pages in each round.
 
-    def __init__(self, decide: Decide, width: int) -> None:
+    With `full_reports` it plans two sub-questions and rewords its quotes, so that a report has
+    sections to draft and claims to verify.
+    """
+
+    def __init__(self, decide: Decide, width: int, *, full_reports: bool = False) -> None:
         self._numbers = itertools.count(1)
         self._decide, self._width = decide, width
         self._researcher = Researcher()
+        self._sub_questions = [{"text": "How much power?"}]
         for step in ("plan", "reason", "reflect"):
             self._researcher.always(step, self._search_on)
+        if full_reports:
+            self._sub_questions.append({"text": "How many turbines?"})
+            self._researcher.always("analyze", _analysis)
+            self._researcher.always("synthesize", _summary)
         self._model = ModelServer(self._answer)
         self._web = _Web(decide, self._numbers)
         self._numbered: dict[int, tuple[Errand, int]] = {}
@@ -77,7 +104,7 @@ class Providers:
         return sorted([*bills, *self._web.bills], key=lambda bill: bill.number)
 
     def _answer(self, call: Call) -> Hang:
-        errand, number = _errand_of(call), next(self._numbers)
+        errand, number = errand_of(call), next(self._numbers)
         self._numbered[id(call)] = errand, number
         fate = self._decide(errand)
         reply = self._researcher(call) | {"receipt": f"bill#{number} "}
@@ -89,7 +116,7 @@ class Providers:
         first, run_id = _last_topic(call) + 1, _run_in(call.system + call.user)
         return searching(
             *(f"{run_id} topic{n}" for n in range(first, first + self._width)),
-            sub_questions=[{"text": "How much power?"}],
+            sub_questions=self._sub_questions,
             options=[{"action": "search on", "gain": "high"}],
             progress="There is more to read.",
             verdict="research" if step_of(call) == "plan" else "continue",
@@ -142,12 +169,38 @@ def _page(path: str, visit: int) -> Response:
     return Response(200, text.encode(), {"Content-Type": "text/plain; charset=utf-8"})
 
 
-def _errand_of(call: Call) -> Errand:
+def _analysis(call: Call) -> dict[str, object]:
+    analysis = sensible(call)
+    for fact in analysis["facts"]:
+        fact["on"] = 2 if "turbines" in fact["claim"] else 1
+        fact["claim"] = _ending_in(fact["claim"], "as built")
+    return analysis
+
+
+def _summary(call: Call) -> dict[str, object]:
+    """No two sentences of a report are alike, so a statement checked again is a repeat."""
+    writing = sensible(call)
+    writing["answer"]["text"] = _ending_in(writing["answer"]["text"], "in answer")
+    for sentence in writing["sections"][0]["sentences"]:
+        sentence["text"] = _ending_in(sentence["text"], "in short")
+    return writing
+
+
+def _ending_in(sentence: str, words: str) -> str:
+    return f"{sentence.removesuffix('.')}, {words}."
+
+
+def errand_of(call: Call) -> Errand:
     step, subject = step_of(call), ""
     if step == "analyze":
         subject = re.findall(r"Address: (.+)", call.user)[0]
     elif step in ("reason", "reflect"):
         subject = f"after topic{_last_topic(call)}"
+    elif step == "section":
+        subject = re.findall(r"section is on: (.+)", call.user)[0]
+    elif step == "check":
+        step = re.findall(r"Step: (\w+)", call.user)[0]
+        subject = "\n".join(sorted(statements_in(call).values()))
     return Errand(_run_in(call.system + call.user), step, subject)
 
 
