@@ -34,7 +34,7 @@ def test_every_option_of_a_goal_has_a_flag(cli, client):
         --max-tool-calls 3 --max-tokens 4 --max-time 2m --review-plan --id mine
         --since 2020 --until 2024-02 --include-domain a.example --exclude-domain b.example
         --persona concise --prompts mine --no-memory --words 500
-        --max-age 1d --collection work --recall-private"""
+        --max-age 1d --collection work --recall-private --share-private"""
     assert cli("research", "How?", *shlex.split(flags)).code == 0
     [(_, goal, id)] = client.calls
     assert id == "mine"
@@ -48,6 +48,7 @@ def test_every_option_of_a_goal_has_a_flag(cli, client):
         max_age="1d",
         collection="work",
         recall_private=True,
+        share_private=True,
         since="2020-01-01",
         until="2024-02-29",
         include_domains="a.example",

@@ -172,7 +172,7 @@ async def test_a_home_moves_whole_and_once_or_not_at_all(database, memory, learn
     for content, cause in (
         (good[:-6], "is damaged"),
         (gzip.compress(b"".join(lines[:-1])), "rows are missing"),
-        (gzip.compress(lines[0].replace(b"1", b"99")), "version 99"),
+        (gzip.compress(b'{"format": "doggedly-memory", "version": 99}\n'), "version 99"),
         (b"Dear diary", "is not an export"),
     ):
         Path("bad").write_bytes(content)

@@ -1,3 +1,5 @@
+import io
+
 import pytest
 from alembic import command
 from sqlalchemy import text
@@ -11,7 +13,9 @@ def test_the_migrations_build_the_tables_as_declared(database):
     with database.write() as connection:
         assert is_current(connection)
         # Raises if a new migration would have anything in it.
-        command.check(alembic_config(connection))
+        config = alembic_config(connection)
+        config.stdout = io.StringIO()  # its default is the stream of the test that imported it
+        command.check(config)
 
 
 def test_a_database_of_a_newer_version_is_refused(database, database_url):
