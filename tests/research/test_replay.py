@@ -1,90 +1,34 @@
 """Runs in flight must finish on later code, so recorded histories are replayed against this one.
 
-To add one: `RECORD_HISTORIES=1 scripts/test tests/research/test_replay.py`. A released history is
-never recorded again; a change that breaks one needs `workflow.patched`.
+To add one, write its scenario in `histories/scenarios.py` and run
+`RECORD_HISTORIES=1 scripts/test -n0 tests/research/test_replay.py -k test_record`. A released
+history is never recorded again; a change that breaks one needs `workflow.patched`.
 """
 
 import gzip
 import json
 import os
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from temporalio import workflow
 from temporalio.client import WorkflowHistory
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.worker import Replayer
 
 from doggedly.worker import RUNNER, WORKFLOWS
-from doggedly.workflows import loop
-from tests.research.pages import QUESTION
-from tests.research.watching import REVISED, Watch
-from tests.standins.models import Fault
+from doggedly.workflows import loop, polling, research, researcher
+from tests.compatibility import checksums
+from tests.compatibility.anonymity import HOST, neutral_folder, traces_in
+from tests.research.histories.scenarios import SCENARIOS
 
 HISTORIES = Path(__file__).parent / "histories"
 
 
-async def with_a_model(lab):
-    return await lab.start(criteria=["Give its output in megawatts"])
-
-
-async def extractive(lab):
-    return await lab.start(model="none")
-
-
-async def failing_model(lab):
-    lab.researcher.always("analyze", Fault(400))
-    return await lab.start(depth="quick")
-
-
-async def steered(lab):
-    run_id = await lab.start(review_plan=True)
-    await lab.until(run_id, lambda status: status.state == "paused")
-    await lab.client.set_budget(run_id, 2)
-    await lab.client.redirect(run_id, "Only its output", ban=["spam.example"])
-    await lab.until(run_id, lambda status: status.state == "paused")
-    await lab.client.resume(run_id)
-    await lab.until(run_id, lambda status: status.facts)
-    await lab.client.finish(run_id)
-    return run_id
-
-
-async def cancelled(lab):
-    run_id = await lab.start(review_plan=True)
-    await lab.until(run_id, lambda status: status.state == "paused")
-    await lab.client.cancel(run_id)
-    return run_id
-
-
-async def given_more_money(lab):
-    run_id = await lab.start(QUESTION, budget=0.005)
-    await lab.result(run_id)
-    await lab.client.set_budget(run_id, 1)
-    return run_id
-
-
-async def later_check(lab):
-    watch = Watch(lab)
-    await watch.begin(markdown="changes")
-    watch.publish(REVISED)
-    return (await watch.check()).id
-
-
-async def monitor(lab):
-    return (await lab.temporal.get_workflow_handle(await later_check(lab)).describe()).parent_id
-
-
-async def delivery(lab):
-    return f"delivery-{await later_check(lab)}"
-
-
-SCENARIOS = [
-    *(with_a_model, extractive, failing_model, steered, cancelled, given_more_money),
-    *(later_check, monitor, delivery),
-]
-
-
-def recorded(path):
-    return WorkflowHistory.from_json(**json.loads(gzip.decompress(path.read_bytes())))
+def recorded(name):
+    data = (HISTORIES / f"{name}.json.gz").read_bytes()
+    return WorkflowHistory.from_json(**json.loads(gzip.decompress(data)))
 
 
 def without_stack_trace(fields):
@@ -102,29 +46,72 @@ if os.environ.get("RECORD_HISTORIES"):
 
     @pytest.mark.parametrize("scenario", SCENARIOS)
     async def test_record(lab, scenario):
-        path = HISTORIES / f"{scenario.__name__}.json.gz"
-        if path.exists():
+        name = f"{scenario.__name__}.json.gz"
+        if name in checksums.listed(HISTORIES):
             pytest.skip("already recorded")
-        run_id = await scenario(lab)
-        history = WorkflowHistory(run_id, await lab.history(run_id))
+        with neutral_folder():
+            handle = await scenario(lab)
+            if isinstance(handle, str):
+                handle = lab.temporal.get_workflow_handle(handle)
+            events = [event async for event in handle.fetch_history_events(wait_new_event=True)]
+        history = WorkflowHistory(handle.id, events)
         await replay(history)
         # Identities and stack traces hold the names of a machine and its folders.
-        text = history.to_json().replace(lab.temporal.identity, "recorder")
+        text = history.to_json().replace(lab.temporal.identity, HOST)
         events = json.loads(text, object_hook=without_stack_trace)
-        stored = json.dumps({"workflow_id": run_id, "history": events})
-        path.write_bytes(gzip.compress(stored.encode(), mtime=0))
+        stored = json.dumps({"workflow_id": handle.id, "history": events}).encode()
+        assert not traces_in(stored)
+        checksums.add(HISTORIES, name, gzip.compress(stored, mtime=0))
 
 
-@pytest.mark.parametrize("path", sorted(HISTORIES.glob("*.json.gz")), ids=lambda path: path.name)
-async def test_a_recorded_history_replays(path):
-    await replay(recorded(path))
+@pytest.mark.parametrize("name", [scenario.__name__ for scenario in SCENARIOS])
+async def test_a_recorded_history_replays(name):
+    await replay(recorded(name))
 
 
-def test_every_scenario_is_recorded():
-    assert all((HISTORIES / f"{scenario.__name__}.json.gz").exists() for scenario in SCENARIOS)
+def test_no_history_is_changed_or_dropped():
+    assert not checksums.differences(HISTORIES, "*.json.gz")
+    assert set(checksums.listed(HISTORIES)) == {f"{each.__name__}.json.gz" for each in SCENARIOS}
 
 
-async def test_a_change_to_the_loop_is_noticed(monkeypatch):
-    monkeypatch.setattr(loop, "_deserves_second_look", lambda run: False)
-    with pytest.raises(Exception, match=r"(?i)nondeterminism"):
-        await replay(recorded(HISTORIES / "with_a_model.json.gz"))
+def test_no_history_tells_of_the_machine_that_recorded_it():
+    assert not [trace for path in HISTORIES.glob("*.gz") for trace in traces_in(path.read_bytes())]
+
+
+def with_one_more_step(function):
+    def changed(*arguments):
+        workflow.start_activity("one_more", start_to_close_timeout=timedelta(seconds=1))
+        return function(*arguments)
+
+    return changed
+
+
+def returning(value):
+    return lambda _: lambda *_: value
+
+
+def skipped(_):
+    async def nothing(*_):
+        pass
+
+    return nothing
+
+
+CHANGES = {
+    "second look": ("with_a_model", loop, "_deserves_second_look", returning(False)),
+    "delegate": ("deep_lead", loop, "delegate", with_one_more_step),
+    "researcher's loop": ("researcher", researcher, "research", with_one_more_step),
+    "_hand_over": ("handing_over", research.Research, "_hand_over", with_one_more_step),
+    "history's limit": ("handing_over", loop, "LONGEST_HISTORY_BYTES", lambda size: 2 * size),
+    "taking over": ("taking_over", research.Handover, "model_validate", lambda f: lambda _: f({})),
+    "_leave_out": ("lagging_backend", polling, "_leave_out", with_one_more_step),
+    "writers' timer": ("several_writers", workflow, "sleep", skipped),
+}
+
+
+@pytest.mark.parametrize("name, owner, attribute, change", CHANGES.values(), ids=CHANGES)
+async def test_a_change_to_a_path_is_noticed(monkeypatch, name, owner, attribute, change):
+    monkeypatch.setattr(owner, attribute, change(getattr(owner, attribute)))
+    # The second is how the SDK words it where the history cancels an activity instead.
+    with pytest.raises(Exception, match=r"(?i)nondeterminism|the transition is invalid"):
+        await replay(recorded(name))
