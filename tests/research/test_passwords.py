@@ -55,14 +55,33 @@ async def test_an_error_does_not_repeat_the_password(lab):
     assert SECRET not in str(failure.value)
 
 
-@pytest.mark.parametrize("login", ["bob:p@ss", "bob:p/a?s#s", "bob:a b", "token", ":pass"])
+LOGINS = ["bob:p@ss", "bob:p/a?s#s", "token", ":pass", "bob:2024#pw", "bob:#pw", "bob:p@ss/pw"]
+
+
+@pytest.mark.parametrize("login", [*LOGINS, "bob:a b"])
 def test_a_login_is_stripped_however_it_is_written(login):
-    goal = parse_goal({"question": "Why?", "sources": [f"HTTPS://{login}@host:81/a?b=c"]})
-    assert goal.sources == ("HTTPS://host:81/a?b=c",)
+    goal = parse_goal({"question": "Why?", "sources": [f"HTTPS://{login}@a.example:81/a?b=c"]})
+    assert goal.sources == ("HTTPS://a.example:81/a?b=c",)
+
+
+@pytest.mark.parametrize("login", LOGINS)
+def test_a_login_in_a_question_is_masked(login):
+    question = parse_goal(f"See https://b.example/?u=http://{login}@a.example/a, please").question
+    user = f"{login.partition(':')[0]}:" if ":" in login else ""
+    assert question == f"See https://b.example/?u=http://{user}***@a.example/a, please"
 
 
 @pytest.mark.parametrize(
-    "text", ["https://host/@ann", "https://host:81/a?to=b:c@d", "http://[::1]:81/@a", "/a/b:c@d"]
+    "text",
+    [
+        "https://host/@ann",
+        "https://host:81/@ann.example",
+        "https://host:81/a?to=b:c@d.example",
+        "https://host:81/npm/left@1.2.3/logo@2x.png",
+        "https://a.example:81/ann@b.example",
+        "http://[::1]:81/@a",
+        "/a/b:c@d",
+    ],
 )
 def test_an_at_sign_elsewhere_stays(text):
     goal = parse_goal({"question": text, "sources": [text]})
