@@ -25,6 +25,7 @@ _ADDRESSES = {
     PLUGINS: "doggedly_plugins",
 }
 _MODEL_LIMITS = ("llm_max_tokens", "llm_context_tokens", "llm_timeout")
+_OF_SETTINGS = (*NEEDS_THE_USER, ErrorKind.UNAVAILABLE, ErrorKind.TOO_LARGE)
 
 
 def bind(settings: Settings, models: ModelChoice | None) -> Binding:
@@ -69,21 +70,9 @@ class RunSettings:
     def __init__(
         self, worker: Settings, binding: Binding | None = None, prices: Prices | None = None
     ) -> None:
-        self._prices = prices
-        bound = binding.providers if binding else {}
-        self._elsewhere = {
-            service: provider
-            for service, provider in bound.items()
-            if (here := _provider(worker, service)) is None or here.address != provider.address
-        }
-        kept: dict[str, object] = dict(binding.settings) if binding else {}
-        if path := kept.get("doggedly_prices"):
-            kept["doggedly_prices"] = Path(str(path))
-        self._limits_differ = any(kept[n] != getattr(worker, n) for n in _MODEL_LIMITS if n in kept)
-        for service, provider in self._elsewhere.items():
-            if service != PLUGINS:
-                kept |= {_ADDRESSES[service]: provider.address} | dict.fromkeys(_keys(service), "")
-        self.settings = worker.model_copy(update=kept)
+        self._worker, self._prices = worker, prices
+        self._elsewhere = _served_elsewhere(worker, binding) if binding else {}
+        self.settings = _as_bound(worker, binding) if binding else worker
 
     @property
     def prices(self) -> Prices:
@@ -96,39 +85,60 @@ class RunSettings:
     @contextmanager
     def calling(self, *services: str) -> Iterator[None]:
         """Raises if the worker cannot reach the services where the run is bound to them."""
-        moved = [service for service in services if service in self._elsewhere]
-        for service in moved:
-            if (provider := self._elsewhere[service]).has_key:
-                variable = _ADDRESSES[service].upper()
-                raise DoggedlyError(
-                    ErrorKind.SETTINGS,
-                    f"It started with {variable}={provider.address}, "
-                    "and a later command gave the worker another value.",
-                    f"Resume it with {variable} and any key as they were. Or resume it with "
-                    "--move, which sends what it has read to the providers that are set now.",
-                )
+        moved = {name: self._elsewhere[name] for name in services if name in self._elsewhere}
+        for service, provider in moved.items():
+            if provider.needs_own_worker:
+                raise _other_settings(service, provider)
         try:
             yield
         except DoggedlyError as error:
             # Its advice is to change a setting, which alone would not reach this run.
-            of_settings = error.kind in (
-                *NEEDS_THE_USER,
-                ErrorKind.UNAVAILABLE,
-                ErrorKind.TOO_LARGE,
-            )
-            if of_settings and (moved or self._limits_differ):
+            if error.kind in _OF_SETTINGS and (moved or self._has_own_limits):
                 error.fix += " It keeps the settings that it started with, until `resume --move`."
             raise
+
+    @property
+    def _has_own_limits(self) -> bool:
+        return any(getattr(self.settings, n) != getattr(self._worker, n) for n in _MODEL_LIMITS)
+
+
+def _served_elsewhere(worker: Settings, binding: Binding) -> dict[str, Provider]:
+    """The run's providers that are not the worker's."""
+    return {
+        service: provider
+        for service, provider in binding.providers.items()
+        if (here := _provider(worker, service)) is None or here.address != provider.address
+    }
+
+
+def _as_bound(worker: Settings, binding: Binding) -> Settings:
+    kept: dict[str, object] = dict(binding.settings)
+    if path := kept.get("doggedly_prices"):
+        kept["doggedly_prices"] = Path(str(path))
+    for service, provider in _served_elsewhere(worker, binding).items():
+        if service != PLUGINS:
+            kept |= {_ADDRESSES[service]: provider.address} | dict.fromkeys(_keys(service), "")
+    return worker.model_copy(update=kept)
+
+
+def _other_settings(service: str, provider: Provider) -> DoggedlyError:
+    variable = _ADDRESSES[service].upper()
+    return DoggedlyError(
+        ErrorKind.SETTINGS,
+        f"It started with another {variable} than the worker has now.",
+        f"Resume it with {variable}={provider.address} and any key as it was. Or use `resume "
+        "--move`, or `monitor resume --move` for a monitor, which sends what it has read to the "
+        "providers that are set now.",
+    )
 
 
 def _provider(settings: Settings, service: str) -> Provider | None:
     if not (given := str(getattr(settings, _ADDRESSES[service]) or "")):
         return None
-    # A login or a query may be a secret, so it counts as a key. So does a plugin's code: a worker
-    # runs only what its own settings name.
+    # A login or a query may be a secret, so it counts as a key.
     address = without_login(given).partition("?")[0]
     has_key = address != given or any(getattr(settings, name) for name in _keys(service))
-    return Provider(address=address.rstrip("/"), has_key=has_key or service == PLUGINS)
+    return Provider(address=address.rstrip("/"), needs_own_worker=has_key or service == PLUGINS)
 
 
 def _keys(service: str) -> set[str]:

@@ -6,10 +6,10 @@ from doggedly.core.value import Value
 
 
 class Provider(Value):
-    """Where a service is. Without a key, any worker can reach it there."""
+    """Where a service is. A key or a plugin's code can come only from a worker set up for it."""
 
     address: str
-    has_key: bool
+    needs_own_worker: bool
 
 
 class Binding(Value):

@@ -56,3 +56,7 @@ class DoggedlyError(Exception):
 
     def __str__(self) -> str:
         return f"{self.cause} {self.fix}".strip()
+
+    def as_gap(self) -> str:
+        """For a report, which is passed on: it has no use for the addresses of a run's settings."""
+        return self.cause if self.kind is ErrorKind.SETTINGS else str(self)

@@ -92,7 +92,7 @@ class Run:
             except DoggedlyError as error:
                 if error.kind is ErrorKind.DECLINED and step.activity == "plan":
                     raise
-                gap = f"Rules stood in for the model to {step.activity}: {error}"
+                gap = f"Rules stood in for the model to {step.activity}: {error.as_gap()}"
                 if error.kind not in CAPS:
                     notebook.model_failures += error.kind is not ErrorKind.DECLINED
                     notebook.note_gap(gap)

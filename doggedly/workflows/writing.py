@@ -67,7 +67,7 @@ async def _draft_and_check(run: Run, topics: tuple[int, ...], gaps: list[str]) -
         try:
             await run.do(step, Result)
         except DoggedlyError as error:
-            if (gap := f"{instead}: {error}") not in gaps:
+            if (gap := f"{instead}: {error.as_gap()}") not in gaps:
                 gaps.append(gap)
             return False
         return True

@@ -66,7 +66,7 @@ async def test_a_run_waits_for_its_own_provider(lab, other, tmp_path, protocol, 
 
     await replace_worker(lab, own | getattr(other, protocol))
     problem = await paused_itself(lab, run_id)
-    assert f"_BASE_URL={lab.model.url}" in problem.cause and "--move" in problem.fix
+    assert f"_BASE_URL={lab.model.url}" in problem.fix and "--move" in problem.fix
 
     await replace_worker(lab, own)
     await lab.client.resume(run_id)
@@ -85,7 +85,17 @@ async def test_a_run_can_be_moved_on_purpose_and_then_stays(lab, other):
     assert len(other.calls) == len(lab.model.calls) == 1
 
     await replace_worker(lab, own)
-    assert other.url in (await paused_itself(lab, run_id)).cause
+    assert other.url in (await paused_itself(lab, run_id)).fix
+
+
+async def test_a_run_finished_without_its_provider_names_no_address_in_its_report(lab, other):
+    run_id = await planned_run(lab)
+    await replace_worker(lab, lab.variables | other.variables)
+    await paused_itself(lab, run_id)
+    await lab.client.finish(run_id)
+    report = await lab.result(run_id)
+    assert any("ANTHROPIC_BASE_URL" in gap for gap in report.gaps) and other.requests == []
+    assert lab.model.url not in report.model_dump_json()
 
 
 async def test_a_local_model_is_served_by_any_worker_but_never_gets_its_key(lab, other):

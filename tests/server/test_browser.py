@@ -11,8 +11,12 @@ from doggedly.reports.wording import STOPPED_BECAUSE
 from doggedly.server import app
 from doggedly.tools.web.browser import installed_chromium
 from tests.research.pages import ANSWER, ASIDE, QUESTION
+from tests.research.test_binding import paused_itself, planned_run, replace_worker
 from tests.research.test_steering import Hold
+from tests.research.watching import REVISED, Watch
 from tests.server.serving import served
+from tests.standins.models import ModelServer
+from tests.standins.researcher import Researcher
 from tests.standins.web import Page
 
 expect = pytest.importorskip("playwright.async_api").expect
@@ -137,6 +141,26 @@ async def test_signing_in_on_a_phone_to_watch_a_page(lab):
             await expect(page.locator("main")).to_contain_text(text)
         await press(page, "Sign out")
         await expect(page.get_by_label("Token")).to_be_visible()
+
+
+async def test_a_run_and_a_monitor_are_moved_to_other_providers(lab):
+    watch = Watch(lab)
+    await watch.begin()
+    run_id = await planned_run(lab, no_memory=True)
+    watch.publish(REVISED)
+    with ModelServer(Researcher()) as other:
+        await replace_worker(lab, lab.variables | other.variables)
+        await paused_itself(lab, run_id)
+        assert (await watch.check()).state == "failed"
+        async with served(lab) as api, browsing(api) as page:
+            for path in (f"/runs/{run_id}", f"/monitors/{watch.name}"):
+                await page.goto(path)
+                await expect(page.locator("main")).to_contain_text("ANTHROPIC_BASE_URL")
+                await press(page, "Move to current providers")
+                await press(page, "Move and resume")
+                await expect(page.get_by_role("dialog")).to_be_hidden()
+        assert (await lab.result(run_id)).answer and other.calls
+        assert (await watch.check()).state == "changed"
 
 
 def test_the_pages_word_each_stop_reason_as_the_reports_do():

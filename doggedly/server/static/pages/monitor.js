@@ -2,6 +2,7 @@ import { get, send } from "../parts/api.js";
 import { h, pageHead, prose, redraw, table } from "../parts/dom.js";
 import { action, confirmThen } from "../parts/forms.js";
 import { badge, empty, load, toast } from "../parts/messages.js";
+import { canMove, moveButton } from "../parts/moving.js";
 import { go, monitorPath, runPath } from "../parts/navigation.js";
 import { pagedList } from "../parts/paging.js";
 import { capitalised, dollars, moment } from "../parts/words.js";
@@ -27,6 +28,7 @@ export async function monitorPage({ name, query, signal }) {
   checkNow.classList.add("primary");
   const pause = action("Pause", errors, async () =>
     show(await send("POST", `${path}/${monitor.paused ? "resume" : "pause"}`)));
+  const move = moveButton(async () => show(await send("POST", `${path}/resume?move=true`)));
   const report = action("Current report", errors, async () => go(runPath((await get(`${path}/report`)).id)));
   const remove = () => confirmThen(`Remove ${name}?`,
     "Its schedule and timeline are deleted. The reports of its checks stay at their addresses.",
@@ -37,6 +39,7 @@ export async function monitorPage({ name, query, signal }) {
     const check = monitor.latest_check;
     pause.textContent = monitor.paused ? "Resume" : "Pause";
     report.hidden = !check;
+    move.hidden = !canMove(check?.problem);
     redraw(terms, monitor, termsOf);
     redraw(deliveries, monitor.deliveries, deliveriesOf);
     if (shownCheck !== JSON.stringify(check)) {
@@ -54,7 +57,7 @@ export async function monitorPage({ name, query, signal }) {
   show(monitor);
   return h("div.stack",
     pageHead(name, monitor.goal.question),
-    h("div.actions", checkNow, report, pause, h("a.button", { href: `${path}?edit=1` }, "Edit"),
+    h("div.actions", checkNow, report, pause, move, h("a.button", { href: `${path}?edit=1` }, "Edit"),
       h("button.quiet", { onclick: remove }, "Remove")),
     errors,
     h("div.with-side.apart",

@@ -1,6 +1,7 @@
 import { h } from "../parts/dom.js";
 import { action, askFor, confirmThen, field, linesOf, money, textarea } from "../parts/forms.js";
 import { toast } from "../parts/messages.js";
+import { canMove, moveButton } from "../parts/moving.js";
 import { dollars } from "../parts/words.js";
 import { awaitsReview, isOpen } from "./standing.js";
 
@@ -9,6 +10,7 @@ export function steeringBar(steer) {
   let run;
   const errors = h("div");
   const pause = action("Pause", errors, () => steer("POST", run.state === "paused" ? "resume" : "pause"));
+  const move = moveButton(() => steer("POST", "resume?move=true"));
   const redirect = h("button", { onclick: () => askForDirection(steer) }, "Redirect");
   const budget = h("button", { onclick: () => askForBudget(steer, run) });
   const finish = action("Finish now", errors, async () => {
@@ -18,7 +20,7 @@ export function steeringBar(steer) {
   const cancel = h("button.quiet", { onclick: () => askToCancel(steer) }, "Cancel run");
   const element = h("div.stack",
     h("div.actions", { role: "group", "aria-label": "Steer the run" },
-      pause, redirect, budget, finish, cancel),
+      pause, move, redirect, budget, finish, cancel),
     errors);
 
   function update(latest) {
@@ -27,6 +29,7 @@ export function steeringBar(steer) {
     element.hidden = !isOpen(run) && !isOutOfMoney;
     redirect.hidden = finish.hidden = cancel.hidden = !isOpen(run);
     pause.hidden = !isOpen(run) || awaitsReview(run);
+    move.hidden = !isOpen(run) || !canMove(run.problem);
     pause.textContent = run.state === "paused" ? "Resume" : "Pause";
     pause.classList.toggle("primary", run.state === "paused");
     budget.textContent = isOutOfMoney ? "Raise the budget and go on" : "Change budget";
