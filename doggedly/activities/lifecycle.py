@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from doggedly import telemetry
 from doggedly.activities.services import Services
 from doggedly.binding import RunSettings, bind, prices_for
@@ -15,6 +17,7 @@ from doggedly.core.spec import RunSpec, limits_for
 from doggedly.core.steps import AddSources, Begin, Begun, Publish, Result, SourcesAdded
 from doggedly.llm.catalog import choose_models
 from doggedly.memory import bindings, checks, runs
+from doggedly.memory.bans import load_scope
 from doggedly.memory.library import Corpus
 from doggedly.personas import shipped_persona
 from doggedly.settings import Settings
@@ -48,9 +51,8 @@ async def begin(services: Services, request: Begin) -> Begun:
         corpus = await asyncio.to_thread(corpus_of, services, paths)
     else:
         return begun
-    return begun.model_copy(
-        update={"corpus_ids": (corpus.id,), "skipped": _skipped(corpus.skipped)}
-    )
+    skipped = [*await database.ask(_banned_paths, spec), *corpus.skipped]
+    return begun.model_copy(update={"corpus_ids": (corpus.id,), "skipped": _skipped(skipped)})
 
 
 async def add_sources(services: Services, request: AddSources) -> SourcesAdded:
@@ -118,6 +120,14 @@ def corpus_of(services: Services, sources: Sequence[str]) -> Corpus:
         f"{', '.join(sources)} has not been indexed, and a shared worker reads no local files.",
         "Use it once with `doggedly research --source`.",
     )
+
+
+def _banned_paths(connection: Connection, spec: RunSpec) -> list[str]:
+    """Those that the goal names, each with its cause as a corpus lists a skipped file."""
+    scope = load_scope(connection, spec)
+    paths = (Path(source) for source in spec.goal.sources if not is_url(source))
+    causes = ((path, scope.objection(path.resolve().as_uri())) for path in paths)
+    return [f"{path.name}: {cause}" for path, cause in causes if cause]
 
 
 def _skipped(files: Sequence[str]) -> tuple[str, ...]:

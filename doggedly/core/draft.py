@@ -17,6 +17,7 @@ from doggedly.core.report import (
     Usage,
 )
 from doggedly.core.steps import SynthesizeStep
+from doggedly.core.urls import in_domain
 from doggedly.core.value import Value
 from doggedly.core.working_memory import WorkingMemory
 
@@ -82,7 +83,8 @@ def finish_report(
     disputes = tuple(sorted(disputes, key=lambda each: all(map(cited.isdisjoint, each.sides))))
     shown = cited.union(*(side for each in disputes for side in each.sides))
     sections = tuple(weighed(section, levels, agreement.disputed) for section in draft.sections)
-    gaps = [*([limit] if limit else []), *draft.gaps, *_retractions(memory, cited), *step.gaps]
+    gaps = [*([limit] if limit else []), *draft.gaps, *_retractions(memory, cited)]
+    gaps += [*_left_out(memory), *step.gaps]
     return Report(
         id=step.run_id,
         version=step.version,
@@ -135,6 +137,14 @@ def _retractions(memory: WorkingMemory, cited: set[str]) -> list[str]:
     sources = (memory.sources[fact.source] for fact in memory.facts if fact.id in cited)
     names = (each.document.title or each.url for each in sources if each.document.retracted)
     return [f"A cited paper has been retracted: {name}" for name in names]
+
+
+def _left_out(memory: WorkingMemory) -> list[str]:
+    return [
+        f"What was read on {domain} is left out, because the site was banned."
+        for domain in memory.brief.banned
+        if any(in_domain(source.url, domain) for source in memory.sources.values())
+    ]
 
 
 def _summary(sections: Sequence[Section], memory: WorkingMemory) -> str | None:

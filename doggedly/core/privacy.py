@@ -4,15 +4,19 @@ A model that has read the text can put it in any words, so nothing is looked for
 A word stays only if the user typed it or a public source said it.
 """
 
+import re
 import string
 import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from doggedly.core.terms import terms
+from doggedly.core.terms import STOP_WORDS, terms
 
 _WORDS_NAMED = 30
+_CAPITALISED = re.compile(r"\b[A-Z][A-Za-z]+\b")
+# In capitals, or with one in the middle of a sentence.
+_NAME = re.compile(r"\b[A-Z]{2,}\b|(?<=[\w,] )[A-Z][a-z]+\b")
 
 Phrase = tuple[str, ...]
 
@@ -25,7 +29,7 @@ class SentQuery(NamedTuple):
 
 
 def public_part(
-    query: str, *, typed: Sequence[str], public: Iterable[str], private: Iterable[str]
+    query: str, *, typed: Sequence[str], public: Sequence[str], private: Sequence[str]
 ) -> SentQuery:
     """The query without the words that may not leave.
 
@@ -40,7 +44,13 @@ def public_part(
     allowed = by_user | _said((singles | pairs) - by_user, public)
     secret = _said(pairs - allowed, private)
 
+    # "WHO" and "May" have no stem, being spelt like stop words.
+    names = {name for name in _CAPITALISED.findall(query) if name.lower() in STOP_WORDS}
+    names = _found(names, _NAME, private)
+    names -= _found(names, _CAPITALISED, [*typed, *public])
+
     held = {at for at, word in enumerate(words) if not _is_plain(word, typed)}
+    held |= {at for at, word in enumerate(words) if _found(names, _CAPITALISED, [word])}
     held |= {at for at, stem in stems if (stem,) not in allowed}
     for one, other in pairwise(stems):
         if (one[1], other[1]) in secret:
@@ -52,12 +62,18 @@ def public_part(
     return SentQuery(text if terms(text) else "", tuple(dict.fromkeys(named)))
 
 
+def added_words(edited: str, shown: str) -> str:
+    """The words that a user added to a text which may have held private ones."""
+    before = {*terms(shown), *shown.split()}
+    return " ".join(word for word in edited.split() if before.isdisjoint([word, *terms(word)]))
+
+
 def withheld_gap(words: Sequence[str]) -> str:
     more = f" and {len(words) - _WORDS_NAMED} more" if len(words) > _WORDS_NAMED else ""
     return (
         "To protect your private sources, these words were held back from searches: "
         f"{', '.join(word[:40] for word in words[:_WORDS_NAMED])}{more}. "
-        "--share-private lets them through."
+        "--share-private lets them through, and so does naming one in the question or a redirect."
     )
 
 
@@ -69,6 +85,10 @@ def _said(phrases: set[Phrase], texts: Iterable[str]) -> set[Phrase]:
         stems = terms(text)
         found |= phrases.intersection(zip(stems)) | phrases.intersection(pairwise(stems))
     return found
+
+
+def _found(names: set[str], pattern: re.Pattern[str], texts: Iterable[str]) -> set[str]:
+    return names and names.intersection(name for text in texts for name in pattern.findall(text))
 
 
 def _is_plain(word: str, typed: Sequence[str]) -> bool:

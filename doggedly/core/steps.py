@@ -28,12 +28,14 @@ class Brief(Value):
 
     Only facts and sources numbered up to the marks are seen. `focus` is the one sub-question of a
     researcher in a deep run. `sent_queries` are those of a monitor's baseline, as they were sent.
+    `edits` has, for each direction that came from editing the plan, the words that the user added.
     """
 
     plan: Plan = ()
     comparison: Comparison | None = None
     focus: str = ""
     directions: tuple[str, ...] = ()
+    edits: Mapping[str, str] = {}
     banned: tuple[str, ...] = ()
     corpus_ids: tuple[str, ...] = ()
     earlier_question: str = ""
@@ -46,6 +48,11 @@ class Brief(Value):
     doubted: tuple[int, ...] = ()
     fact_mark: int = 0
     source_mark: int = 0
+
+    @property
+    def typed(self) -> tuple[str, ...]:
+        """The directions without the words that a model or a rule wrote."""
+        return tuple(self.edits.get(text, text) for text in self.directions)
 
 
 class Request(Value):

@@ -54,7 +54,10 @@ class Fact(Finding):
 
 
 class Entry(Value):
-    """A line of the run's journal. `note` is None while the step is under way."""
+    """A line of the run's journal. `note` is None while the step is under way.
+
+    `withheld` are the words of a search's query that were not sent.
+    """
 
     iteration: int
     activity: str
@@ -63,6 +66,7 @@ class Entry(Value):
     note: str | None = None
     failed: bool = False
     hits: tuple[Hit, ...] = ()
+    withheld: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -94,8 +98,16 @@ class WorkingMemory:
 
     @cached_property
     def queries(self) -> list[str]:
-        searches = (entry for entry in self.actions if entry.activity == "search")
-        return list(dict.fromkeys(entry.target for entry in searches if not entry.failed))
+        """Not one that went without a word which the user has since typed: it may be asked anew."""
+        typed = set(terms(" ".join(self.brief.typed)))
+
+        def is_cleared(word: str) -> bool:
+            return bool(stems := terms(word)) and typed.issuperset(stems)
+
+        searches = [e for e in self.actions if e.activity == "search" and not e.failed]
+        latest = {(e.target, e.backend): e for e in searches}.values()
+        cut = {e.target for e in latest if any(map(is_cleared, e.withheld or ()))}
+        return list(dict.fromkeys(e.target for e in searches if e.target not in cut))
 
     @cached_property
     def unread_hits(self) -> list[tuple[Hit, str]]:

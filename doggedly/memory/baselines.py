@@ -15,9 +15,9 @@ from doggedly.core.urls import canonical_url
 from doggedly.core.working_memory import Entry, Finding, WorkingMemory
 from doggedly.memory import evidence, watched
 from doggedly.memory.hits import hits_for
+from doggedly.memory.journal import load_sent
 from doggedly.memory.monitor_tables import listings, monitors
 from doggedly.memory.monitors import forget_baseline
-from doggedly.memory.privacy import load_sent
 from doggedly.memory.runs import load_notebook
 from doggedly.memory.tables import journal, snapshots
 from doggedly.memory.watched import Place, Watched
@@ -53,7 +53,9 @@ def adopt_baseline(connection: Connection, place: Place, report: Report) -> None
     asked = _listings(memory.spec, feeds, searches)
     if rows := [each.model_dump() for each in asked]:
         connection.execute(insert(listings).values(monitor=place.monitor), rows)
-    kept = notebook.brief.model_dump(include={"plan", "comparison", "directions", "banned"})
+    kept = notebook.brief.model_dump(
+        include={"plan", "comparison", "directions", "edits", "banned"}
+    )
     sent = [each.target for each in asked if each.kind == "search"]
     brief = Brief.model_validate(kept | {"sent_queries": sent}).model_dump(mode="json")
     connection.execute(update(monitors).filter_by(key=place.monitor).values(brief=brief))

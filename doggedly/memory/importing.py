@@ -19,6 +19,7 @@ from doggedly.memory.database import OUTAGES, insert_new
 from doggedly.memory.exporting import FORMAT, TABLES, VERSION, Moved
 from doggedly.memory.knowledge_tables import memories
 from doggedly.memory.memories import NewMemory, add_memories
+from doggedly.memory.migrations.private_text import mark_private_text
 from doggedly.memory.tables import reports, runs, snapshots
 
 Row = dict[str, Any]
@@ -33,13 +34,15 @@ def import_home(connection: Connection, path: Path, collection: str | None) -> M
     before = _sizes(connection)
     try:
         with gzip.open(path) as file:
-            _check_header(file, path)
+            version = _read_version(file, path)
             importer = _Importer(connection)
             for table, lines in groupby(_rows(file, collection), lambda line: line[0]):
                 rows = (row for _, row in lines)
                 while some := list(islice(rows, _ROWS_AT_ONCE)):
                     importer.add(table, some)
             importer.link_facts()
+            if version == 1:
+                mark_private_text(connection, importer.run_ids)
     except OUTAGES:
         raise
     except (*_DAMAGE, StatementError) as error:
@@ -56,6 +59,7 @@ class _Importer:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._last_known = connection.scalar(select(func.max(memories.c.id))) or 0
+        self.run_ids: list[str] = []
         self._ids: dict[int, int] = {}
         self._links: list[tuple[int, str, int]] = []
 
@@ -66,6 +70,7 @@ class _Importer:
             return
         if table is runs:
             self._require_same_runs(rows)
+            self.run_ids += [row["id"] for row in rows]
         for row in rows:
             row.update({key: self._ids[row[key]] for key in ("memory", "rival") if key in row})
         insert_new(self._connection, table, rows)
@@ -94,7 +99,7 @@ class _Importer:
                 raise _refusal(cause, "Import into a home that has no such run.")
 
 
-def _check_header(file: gzip.GzipFile, path: Path) -> None:
+def _read_version(file: gzip.GzipFile, path: Path) -> int:
     try:
         header = json.loads(file.readline(_LONGEST_HEADER))
         version = header["version"] if header["format"] == FORMAT else None
@@ -108,6 +113,7 @@ def _check_header(file: gzip.GzipFile, path: Path) -> None:
             f"{path} has version {version} of the format, and this Doggedly reads 1 to {VERSION}."
         )
         raise _refusal(cause, "Upgrade this Doggedly.")
+    return int(version)
 
 
 def _rows(file: Iterable[bytes], only: str | None) -> Iterator[tuple[Table, Row]]:

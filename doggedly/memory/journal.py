@@ -1,17 +1,42 @@
 """What each run did, step by step."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, bindparam, delete, func, select, update
+from sqlalchemy import (
+    JSON,
+    Column,
+    Connection,
+    ForeignKey,
+    String,
+    Table,
+    Text,
+    bindparam,
+    delete,
+    func,
+    select,
+    update,
+)
 
 from doggedly.core.evidence import Hit
+from doggedly.core.privacy import SentQuery
 from doggedly.core.steps import SearchStep, Step
 from doggedly.core.working_memory import Entry
 from doggedly.memory.database import insert_new
 from doggedly.memory.runs import lock_run
-from doggedly.memory.tables import journal
+from doggedly.memory.tables import journal, metadata
+
+# What was sent for a search of the journal, in a run with private text. A retry sends the same,
+# although more words may be public by then, and so is not paid for again.
+sent_queries = Table(
+    "sent_queries",
+    metadata,
+    Column("run_id", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("key", String(32), primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("withheld", JSON, nullable=False),
+)
 
 _IN_RUN = journal.c.run_id == bindparam("run")
 _LAST_NUMBER = select(func.max(journal.c.number)).where(_IN_RUN)
@@ -51,14 +76,29 @@ def save_hits(connection: Connection, step: Step, hits: Sequence[Hit]) -> None:
     _set(connection, step, hits=[hit.model_dump(mode="json") for hit in hits])
 
 
+def save_sent(connection: Connection, step: SearchStep, query: SentQuery) -> SentQuery:
+    """Returns the one that was stored first."""
+    row = {"run_id": step.run_id, "key": entry_key(step), **query._asdict()}
+    insert_new(connection, sent_queries, [row])
+    return load_sent(connection, step.run_id)[entry_key(step)]
+
+
+def load_sent(connection: Connection, run_id: str) -> Mapping[str, SentQuery]:
+    """By the key of the search in the journal."""
+    rows = connection.execute(select(sent_queries).filter_by(run_id=run_id))
+    return {row.key: SentQuery(row.text, tuple(row.withheld)) for row in rows}
+
+
 def load_actions(connection: Connection, step: Step) -> tuple[Entry, ...]:
     """Searches and fetches, in an order that does not depend on which finished first.
 
     A researcher sees its own. The lead sees those of all its researchers, which have ended.
     """
     own = (journal.c.researcher == step.researcher) & (journal.c.iteration <= step.iteration)
+    sent = (sent_queries.c.run_id == journal.c.run_id) & (sent_queries.c.key == journal.c.key)
     rows = connection.execute(
-        select(journal)
+        select(journal, sent_queries.c.withheld)
+        .outerjoin(sent_queries, sent)
         .where(
             journal.c.run_id == step.run_id,
             own if step.researcher else own | (journal.c.researcher != ""),

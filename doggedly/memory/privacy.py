@@ -1,16 +1,13 @@
-"""Which stored text is private, and which queries have left."""
+"""Which stored text is private."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
-from sqlalchemy import JSON, Column, Connection, ForeignKey, String, Table, Text, select
+from sqlalchemy import Column, Connection, String, Table, Text, select
 
 from doggedly.core.evidence import Snapshot, text_digest
 from doggedly.core.goal import is_url
-from doggedly.core.privacy import SentQuery
 from doggedly.core.spec import OWN_SOURCES
-from doggedly.core.steps import SearchStep
 from doggedly.memory.database import insert_new
-from doggedly.memory.journal import entry_key
 from doggedly.memory.tables import metadata
 
 # A text with no web address is private. So are these, which came from a feed file or a plugin,
@@ -20,17 +17,6 @@ private_texts = Table(
     metadata,
     Column("sha256", String(64), primary_key=True),
     Column("origin", Text, nullable=False),
-)
-
-# What was sent for a search of the journal, in a run with private text. A retry sends the same,
-# although more words may be public by then, and so is not paid for again.
-sent_queries = Table(
-    "sent_queries",
-    metadata,
-    Column("run_id", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
-    Column("key", String(32), primary_key=True),
-    Column("text", Text, nullable=False),
-    Column("withheld", JSON, nullable=False),
 )
 
 
@@ -49,16 +35,3 @@ def origin_at(url: str, marked: str | None) -> str | None:
     """`marked` is the text's origin in `private_texts`, if it is there."""
     is_own_file = url.startswith("file:")
     return OWN_SOURCES if is_own_file else marked or (None if is_url(url) else OWN_SOURCES)
-
-
-def save_sent(connection: Connection, step: SearchStep, query: SentQuery) -> SentQuery:
-    """Returns the one that was stored first."""
-    row = {"run_id": step.run_id, "key": entry_key(step), **query._asdict()}
-    insert_new(connection, sent_queries, [row])
-    return load_sent(connection, step.run_id)[entry_key(step)]
-
-
-def load_sent(connection: Connection, run_id: str) -> Mapping[str, SentQuery]:
-    """By the key of the search in the journal."""
-    rows = connection.execute(select(sent_queries).filter_by(run_id=run_id))
-    return {row.key: SentQuery(row.text, tuple(row.withheld)) for row in rows}

@@ -93,7 +93,7 @@ async def _ask(run: Run, search: Search, backend: str) -> Outcome:
         corpus_ids=notebook.brief.corpus_ids,
         banned=notebook.brief.banned,
         poor_domains=notebook.brief.poor_domains,
-        cleared=notebook.brief.directions,
+        cleared=notebook.brief.typed,
     )
     try:
         found = await run.do(step, Found)
@@ -101,7 +101,7 @@ async def _ask(run: Run, search: Search, backend: str) -> Outcome:
         if error.kind in CAPS:
             notebook.tool_calls -= 1
         else:
-            notebook.note_gap(f"The search for “{search.query[:100]}” failed: {error}")
+            notebook.note_gap(f"The search for “{search.query[:100]}” failed: {error.as_gap()}")
         return error
     notebook.note_withheld(found.withheld)
     if backend in notebook.lagging:

@@ -69,7 +69,7 @@ async def _search(run: Run, listing: Listing) -> None:
         query=listing.target,
         backend=listing.backend,
         banned=brief.banned,
-        cleared=(*brief.directions, *brief.sent_queries),
+        cleared=(*brief.typed, *brief.sent_queries),
     )
     try:
         found = await run.do(search, Found)
@@ -119,7 +119,7 @@ async def _visit(run: Run, source: str) -> None:
             if error.kind in CAPS:
                 raise
             run.notebook.model_failures += error.kind is not ErrorKind.DECLINED
-            run.notebook.note_gap(f"Rules stood in for the model to compare: {error}")
+            run.notebook.note_gap(f"Rules stood in for the model to compare: {error.as_gap()}")
     await run.do(step.model_copy(update={"use_model": False}), Result)
 
 

@@ -6,6 +6,7 @@ from doggedly.core.controls import PlanItem, Redirect, edited_plan
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.goal import is_url
 from doggedly.core.plan import Batch, Read, Search
+from doggedly.core.privacy import added_words
 from doggedly.core.spec import OWN_SOURCES
 from doggedly.core.steps import INDEXING_SECONDS, AddSources, SourcesAdded
 from doggedly.workflows.calls import call
@@ -42,7 +43,13 @@ def _follow(run: Run, items: Sequence[PlanItem], planned: Sequence[Search]) -> N
     # As directions, the new ones are looked for in what is read, with or without a model.
     added = [item.text for item in items if item.text not in old]
     directions = (*notebook.brief.directions, *added)[-MOST_DIRECTIONS:]
-    notebook.revise(plan=edited_plan(notebook.brief.plan, items), directions=directions)
+    shown = " ".join(item.text for item in notebook.brief.plan)
+    edits = {text: added_words(text, shown) for text in added} | dict(notebook.brief.edits)
+    notebook.revise(
+        plan=edited_plan(notebook.brief.plan, items),
+        directions=directions,
+        edits={text: edits[text] for text in directions if text in edits},
+    )
     notebook.pending += Batch(searches=tuple(searches))
     notebook.planned, notebook.delegated, notebook.dry_searches = True, [], {}
 

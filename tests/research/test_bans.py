@@ -5,6 +5,7 @@ import pytest
 from doggedly.client import Client, Settings
 from doggedly.core.errors import DoggedlyError
 from tests.research.pages import ANSWER, write_folder
+from tests.research.test_steering import held_run
 from tests.research.watching import REVISED, Watch
 
 
@@ -39,8 +40,20 @@ async def test_a_site_a_folder_and_a_file_can_be_banned_before_they_are_read(lab
         await lab.client.memory.ban(source)
     report = await lab.research(sources=folders[:1], search=["tavily"], model="none")
     assert (report.sources, lab.web.fetches) == ((), [])
+    assert any(gap.startswith("Skipped notes: It is banned") for gap in report.gaps)
     urls = [each.url for each in (await lab.research(sources=folders[1:], model="none")).sources]
     assert urls and not any("turbines" in url for url in urls)
+
+
+async def test_a_redirects_ban_is_named_in_the_gaps_and_holds_for_a_follow_up(lab):
+    run_id, hold = await held_run(lab, "reason")
+    await lab.client.redirect(run_id, ban=["127.0.0.1"])
+    hold.release()
+    report = await lab.result(run_id)
+    assert any("127.0.0.1" in gap and "banned" in gap for gap in report.gaps)
+
+    followed = await lab.result((await lab.client.ask(run_id, "How many megawatts?")).id)
+    assert (report.facts, followed.facts) == ((), ())
 
 
 async def test_a_monitor_leaves_a_banned_page_alone(lab):

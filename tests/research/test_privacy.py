@@ -3,11 +3,17 @@
 import json
 
 import pytest
-from sqlalchemy import update
+from alembic import command
+from sqlalchemy import delete, text, update
 
-from doggedly.memory.monitor_tables import listings
+from doggedly.memory import exporting
+from doggedly.memory.episode_tables import episodes
+from doggedly.memory.knowledge_tables import memories
+from doggedly.memory.migrations import alembic_config
+from doggedly.memory.monitor_tables import listings, monitors
+from doggedly.memory.privacy import private_texts
 from tests.research.test_searching import feed
-from tests.research.test_steering import held_run
+from tests.research.test_steering import held_run, under_review
 from tests.research.watching import Watch
 from tests.standins.researcher import searching
 from tests.standins.web import TAVILY_PATH, Page, tavily_error
@@ -110,6 +116,27 @@ async def test_files_added_by_a_redirect_are_private_and_its_text_is_not(lab, fo
     assert "zorblax" not in left(lab)
 
 
+async def test_editing_a_models_sub_question_clears_only_the_words_added(lab, goal):
+    asked = {"text": "Is Zorblax Robotics profitable?"}
+    lab.researcher.first("plan", searching("firm", sub_questions=[asked]))
+    run_id = await lab.start(**goal, review_plan=True)
+    await lab.until(run_id, under_review)
+    await lab.client.set_plan(run_id, ["Is Zorblax Robotics solvent?"])
+    report = await lab.result(run_id)
+    assert "solvent" in left(lab) and "zorblax" not in left(lab)
+    assert "Zorblax" in held_back(report.gaps)
+
+
+async def test_a_word_named_in_a_redirect_is_searched_for_after_all(lab, goal):
+    lab.researcher.always("plan", searching("Zorblax firm"))
+    run_id, hold = await held_run(lab, "reason", **goal)
+    assert "zorblax" not in left(lab)
+    await lab.client.redirect(run_id, "Search for Zorblax")
+    hold.release()
+    await lab.result(run_id)
+    assert lab.web.searches.count("Zorblax firm") == 1
+
+
 async def test_recalled_private_facts_stay_private(lab, folder):
     await lab.research(ASKED, sources=[folder], model="none")
     lab.researcher.first("plan", searching("Zorblax firm"))
@@ -130,6 +157,47 @@ async def test_a_plugins_text_goes_back_to_it_alone_and_no_later_run_gets_it(lab
     assert "zorblax" not in left(lab)
 
 
+def as_in_the_first_release(connection):
+    """It knew a private text only by its file: address."""
+    connection.execute(update(memories).values(private=False))
+    connection.execute(update(episodes).values(private=False))
+    connection.execute(delete(private_texts))
+
+
+def migrate_again(connection):
+    for table in ("banned_sources", "private_texts", "bindings", "sent_queries"):
+        connection.execute(text(f"DROP TABLE {table}"))
+    connection.execute(text("UPDATE alembic_version SET version_num = '0001'"))
+    command.upgrade(alembic_config(connection), "0002")
+
+
+@pytest.mark.parametrize("way", ["migration", "import"])
+async def test_what_the_first_release_remembered_is_private_too(
+    lab, folder, tmp_path, monkeypatch, way
+):
+    entry = "The company plans to acquire Quillon Marine."
+    (tmp_path / "deals.xml").write_bytes(feed((f"{lab.web.url}/deal", "2024-01-01", entry)))
+    (tmp_path / "wiki.py").write_text(PLUGIN)
+    lab.variables["DOGGEDLY_PLUGINS"] = str(tmp_path / "wiki.py")
+    lab.web.pages["/news"] = Page("Takeover talk", "The company plans to acquire a firm.")
+    await lab.research(ASKED, search=["wiki", "tavily"])
+    await lab.research(ASKED, sources=[str(tmp_path / "deals.xml")])
+    await lab.database.change(as_in_the_first_release)
+    if way == "migration":
+        await lab.database.change(migrate_again)
+    else:
+        monkeypatch.setattr(exporting, "VERSION", 1)
+        await lab.client.memory.export(tmp_path / "memory.gz")
+        await lab.client.memory.import_(tmp_path / "memory.gz")
+
+    calls = len(lab.model.calls)
+    report = await lab.research("What firm does the company plan to acquire?")
+    assert [fact.recalled for fact in report.facts] == [True]
+    assert not any("Zorblax" in c.user or "Quillon" in c.user for c in lab.model.calls[calls:])
+    remembered = await lab.client.memory.search("acquire")
+    assert {fact.quote for fact in remembered if fact.private} == {SECRET, entry}
+
+
 async def test_a_feed_files_links_and_words_are_private(lab, folder, tmp_path):
     (tmp_path / "deals.xml").write_bytes(feed((f"{lab.web.url}/zorblax", "2024-01-01", SECRET)))
     lab.researcher.first("reason", searching("Zorblax firm"))
@@ -147,7 +215,8 @@ async def test_a_monitor_repeats_what_its_baseline_sent(lab, goal):
     assert "takeover Tromsund" in lab.web.searches
 
     # The first release stored its queries as they were written.
-    old = update(listings).filter_by(kind="search").values(target="Zorblax firm")
+    old = update(listings).filter_by(kind="search").values(target="Zorblax shipping dispute")
     await lab.database.change(lambda connection: connection.execute(old))
+    await lab.database.change(lambda c: c.execute(update(monitors).values(brief={"plan": []})))
     assert "Zorblax" in held_back((await watch.check()).gaps)
-    assert "zorblax" not in left(lab)
+    assert "shipping dispute" in lab.web.searches and "zorblax" not in left(lab)

@@ -70,8 +70,9 @@ async def ban(source: _Source, /, *, collection: _One = None, json: Json = False
 
     async with _open_memory() as memory:
         banned = await memory.ban(_path_or_address(source), collection=collection)
+    what = banned.source if "://" in banned.source else f"the site {banned.source}"
     text = (
-        f"Banned {banned.source} from the collection {collection or 'default'}, "
+        f"Banned {what} from the collection {collection or 'default'}, "
         f"and forgot {counted(len(banned.fact_ids), 'fact')}. Stored reports are kept."
     )
     emit_result(banned.model_dump(mode="json"), text, json=json)

@@ -24,7 +24,7 @@ Sources = Annotated[
 ]
 Depth = Annotated[
     DepthName | None,
-    Field(description="quick reads up to 8 sources, standard (the default) 24, and deep 80."),
+    Field(description="quick reads up to 8 sources, standard (the default) 30, and deep 80."),
 ]
 Budget = Annotated[
     float | None,

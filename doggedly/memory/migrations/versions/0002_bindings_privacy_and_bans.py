@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from doggedly.memory.migrations.private_text import mark_private_text
+
 revision = "0002"
 down_revision = "0001"
 
@@ -41,3 +43,5 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("run_id", "key", name=op.f("pk_sent_queries")),
     )
+    connection = op.get_bind()
+    mark_private_text(connection, connection.scalars(sa.text("SELECT id FROM runs")).all())
