@@ -11,10 +11,11 @@ from tests.compatibility import gauges
 from tests.compatibility.anonymity import NEUTRAL_FOLDER
 from tests.compatibility.holding import Hold
 from tests.research.pages import QUESTION, write_folder
+from tests.research.test_binding import paused_itself, planned_run, replace_worker
 from tests.research.watching import REVISED, Watch
 from tests.standins import endless
-from tests.standins.models import Fault
-from tests.standins.researcher import searching
+from tests.standins.models import Fault, ModelServer
+from tests.standins.researcher import Researcher, searching
 from tests.standins.server import Response
 from tests.standins.web import DUCKDUCKGO_PATH
 
@@ -207,6 +208,24 @@ async def revoked_key(lab):
     return run_id
 
 
+async def late_ban_applied(lab):
+    return await ban_after_finish(lab)
+
+
+async def pending_plan_replaced(lab):
+    return await plan_edited_twice(lab)
+
+
+async def moved_to_another_provider(lab):
+    run_id = await planned_run(lab)
+    with ModelServer(Researcher()) as other:
+        await replace_worker(lab, lab.variables | other.variables)
+        await paused_itself(lab, run_id)
+        await lab.client.resume(run_id, move=True)
+        await lab.result(run_id)
+    return run_id
+
+
 SCENARIOS = [
     *(with_a_model, extractive, failing_model, steered, cancelled, given_more_money),
     *(later_check, monitor, delivery),
@@ -214,4 +233,5 @@ SCENARIOS = [
     *(handing_over, taking_over, lagging_backend, several_writers),
     *(ban_after_finish, plan_edited_twice, plan_edited_twice_in_review),
     *(files_and_web, files_and_web_extractive, revoked_key),
+    *(late_ban_applied, pending_plan_replaced, moved_to_another_provider),
 ]
