@@ -1,16 +1,14 @@
 """Every test runs offline, without the developer's settings, in a home of its own."""
 
 import os
-import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
 from doggedly.local.binary import find_temporal
-from doggedly.local.server import announces_ready, free_port, server_command, server_environment
 from doggedly.settings import Settings
 from tests.offline import loopback_only
+from tests.temporal_server import temporal_server
 
 # Nothing listens on the discard port, so a service without a stand-in fails at once.
 DEAD_URL = "http://127.0.0.1:9"
@@ -92,18 +90,6 @@ def temporal_binary():
 @pytest.fixture(scope="session")
 def temporal_address(temporal_binary, tmp_path_factory):
     """A real server with the embedded one's options; each xdist process has its own."""
-    folder = tmp_path_factory.mktemp("temporal")
-    log, port = folder / "server.log", free_port()
-    command = server_command(temporal_binary, folder / "temporal.db", port, free_port())
-    with log.open("wb") as output:
-        server = subprocess.Popen(command, stdout=output, stderr=output, env=server_environment())
-    try:
-        deadline = time.monotonic() + 60
-        while not announces_ready(log.read_text(), port):
-            if server.poll() is not None or time.monotonic() > deadline:
-                pytest.fail(f"The Temporal server did not start:\n{log.read_text()}")
-            time.sleep(0.05)
-        yield f"127.0.0.1:{port}"
-    finally:
-        server.kill()
-        server.wait()
+    database = tmp_path_factory.mktemp("temporal") / "temporal.db"
+    with temporal_server(temporal_binary, database) as address:
+        yield address

@@ -23,13 +23,13 @@ from tests.compatibility.holding import Hold
 from tests.compatibility.releases import HOOK_PATH, MONITOR
 from tests.compatibility.surface import promises
 from tests.compatibility.surface.today import todays_surface
-from tests.compatibility.temporal_server import temporal_server
 from tests.research.lab import Lab
 from tests.research.pages import QUESTION, write_folder
 from tests.research.watching import REVISED, Watch, eventually
 from tests.standins import endless
 from tests.standins.researcher import searching
 from tests.standins.server import Response
+from tests.temporal_server import temporal_server
 
 # The server's own housekeeping workflows would write the name of this machine into its database.
 _NO_HOUSEKEEPING = [
@@ -68,6 +68,7 @@ async def test_record_the_home(home, temporal_address):
 
         run_ids = [*goals, *(check.report_id for check in checks)]
         expected = {
+            "addresses": releases.addresses_of(lab),
             "goals": goals,
             "reports": {id: _json(await client.report(id)) for id in run_ids},
             "statuses": {id: _json(await client.status(id)) for id in run_ids},
@@ -97,6 +98,7 @@ async def test_record_the_paused_runs(home, temporal_binary):
 
             expected = {
                 "statuses": {id: _json(await lab.client.status(id)) for id in ("standard", "deep")},
+                "addresses": releases.addresses_of(lab),
                 "searched": lab.web.searches,
                 "fetched": lab.web.fetches,
             }

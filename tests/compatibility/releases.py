@@ -4,6 +4,10 @@ import json
 import shutil
 from pathlib import Path
 
+from sqlalchemy import select, update
+
+from doggedly.memory.bindings import bindings
+from doggedly.memory.monitor_tables import monitors
 from tests.compatibility import checksums
 
 FOLDER = Path(__file__).parent / "releases"
@@ -19,6 +23,25 @@ def unpack(name, home):
     """Returns what the release itself said about the contents."""
     shutil.unpack_archive(FOLDER / name, home)
     return json.loads((home / "expected.json").read_text())
+
+
+def addresses_of(lab):
+    return {name: value for name, value in lab.variables.items() if name.endswith("_BASE_URL")}
+
+
+def readdress(connection, expected, lab):
+    """Runs and monitors keep their providers, and the stand-ins have new ports each time."""
+    for key, column in (
+        (bindings.c.run_id, bindings.c.binding),
+        (monitors.c.key, monitors.c.terms),
+    ):
+        for id, stored in connection.execute(select(key, column)).all():
+            text = json.dumps(stored)
+            for name, recorded in expected.get("addresses", {}).items():
+                text = text.replace(f'"{recorded}"', f'"{lab.variables[name]}"')
+            connection.execute(
+                update(key.table).where(key == id).values({column: json.loads(text)})
+            )
 
 
 def as_released(today, released):

@@ -50,8 +50,9 @@ def database(request, expected, home, monkeypatch):
 
 
 @pytest.fixture
-async def lab(database, temporal_address):
+async def lab(database, expected, temporal_address):
     async with Lab(temporal_address) as lab:
+        await lab.database.change(releases.readdress, expected, lab)
         yield lab
 
 

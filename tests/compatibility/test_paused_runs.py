@@ -8,9 +8,9 @@ import pytest
 from tests.compatibility import gauges, releases
 from tests.compatibility.fixed_web import at_fixed_address
 from tests.compatibility.releases import as_released
-from tests.compatibility.temporal_server import temporal_server
 from tests.research.lab import Lab
 from tests.research.pages import ANSWER
+from tests.temporal_server import temporal_server
 
 
 @pytest.fixture(params=releases.archives("paused"))
@@ -23,6 +23,7 @@ async def lab(expected, temporal_binary):
     database = Path(os.environ["DOGGEDLY_HOME"], "stack/temporal.db")
     with temporal_server(temporal_binary, database) as address:
         async with Lab(address) as lab, at_fixed_address(lab.web):
+            await lab.database.change(releases.readdress, expected, lab)
             await lab.start_worker()
             yield lab
 
