@@ -13,7 +13,7 @@ from doggedly.core.binding import Binding
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal, is_url
 from doggedly.core.terms import keywords
-from doggedly.core.urls import is_web_url
+from doggedly.core.urls import HIDDEN, is_web_url
 from doggedly.llm.catalog import choose_models
 from doggedly.memory.database import Database
 from doggedly.personas import load_persona
@@ -64,6 +64,10 @@ def binding_for(settings: Settings, goal: Goal) -> Binding | None:
 
 def absolute_sources(sources: Sequence[str]) -> tuple[str, ...]:
     for source in sources:
+        if source.endswith(HIDDEN):
+            cause = "An address seems to hold a password with /, ? or # in it."
+            fix = "Leave the login out: it is never sent. Write any other @ as %40."
+            raise DoggedlyError(ErrorKind.USAGE, cause, fix)
         if is_url(source) and not is_web_url(source):
             raise DoggedlyError(ErrorKind.USAGE, f"{source!r:.100} is not a valid address.")
     return tuple(

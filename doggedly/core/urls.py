@@ -16,14 +16,20 @@ _TRACKING = re.compile(
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})?")
 _DOMAIN = re.compile(r"([a-z0-9_-]{1,63}\.)+[a-z][a-z0-9-]{1,62}|localhost")
-_SCHEME = re.compile(r"\s*[a-z][a-z0-9+.-]*://", re.IGNORECASE)
-_ADDRESS_IN_TEXT = re.compile(
-    r"(?:\b(https?))?://((?:(?!(?:https?)?://)\S){1,2000})", re.IGNORECASE
+# What is left of an address in which the login cannot be told from the rest.
+HIDDEN = "://***"
+_LOGIN = re.compile(r"\A(\s*[a-z][a-z0-9+.-]*://)[^/?#]*@", re.IGNORECASE)
+_LOGIN_IN_TEXT = re.compile(
+    r"(?<=://)[^\s/?#:]*:[^\s/?#]*@|(?:(?<=http://)|(?<=https://))[\w.~%+=-]+@", re.I
 )
-# What can only be a host. A bare name could also be a user's, or part of a password.
-_SURE_HOST = r"(?i:localhost|\d+(?:\.\d+){3}|\[[\da-f:.]+\]|[a-z][\w-]*(?:\.[\w-]+)+)(?::\d*)?"
-# Up to an @ before such a host, unless it starts a path's segment or is in a query's value.
-_UP_TO_HOST = re.compile(rf"[^?]*(?:\?[^=]*)?(?<!/)@(?={_SURE_HOST})")
+# People paste passwords that hold / ? or # unescaped, which end the login before its @.
+_UNCLEAR_LOGIN = re.compile(
+    r"""://[^\s/?#:\[]*:
+    (?! \d+(?:/|\?\w+=)                          # not a port, before a path or a query
+      | [^\s/?#]*@[\w-]+\.[\w.-]+(?::\d+)?/ )    # and not a whole login, before a host and a path
+    [^\s/?#]*[/?#]\S{0,999}@\S*""",
+    re.VERBOSE,
+)
 
 
 def canonical_url(url: str) -> str:
@@ -64,25 +70,12 @@ def host_of(url: str) -> str:
 
 def without_login(url: str) -> str:
     """The address without its user name and password, which are never sent."""
-    if not (scheme := _SCHEME.match(url)):
-        return url
-    return scheme[0] + url[scheme.end() :].removeprefix(_login(url[scheme.end() :]))
+    return _LOGIN.sub(r"\1", _UNCLEAR_LOGIN.sub(HIDDEN, url))
 
 
 def mask_passwords(text: str) -> str:
-    """The text with stars for the password or token of each address in it."""
-
-    def mask(address: re.Match[str]) -> str:
-        scheme, rest = address[1] or "", address[2]
-        login = _login(rest)
-        user, colon, _ = login.partition(":")
-        if colon:
-            rest = f"{user}:***@{rest.removeprefix(login)}"
-        elif scheme and re.fullmatch(r"[\w.~%+=-]+@", login):
-            rest = f"***@{rest.removeprefix(login)}"
-        return f"{scheme}://{rest}"
-
-    return _ADDRESS_IN_TEXT.sub(mask, text)
+    """The text with stars for the login of each address in it. A user name may be a token."""
+    return _LOGIN_IN_TEXT.sub("***@", _UNCLEAR_LOGIN.sub(HIDDEN, text))
 
 
 def is_web_url(url: str) -> bool:
@@ -116,19 +109,6 @@ def parse_domain(text: str) -> str:
             ErrorKind.USAGE, f"{text!r} is not a domain.", "Give one such as example.com."
         )
     return host.removeprefix("www.") if host.count(".") > 1 else host
-
-
-def _login(address: str) -> str:
-    """The start of an address without its scheme, up to and with the @ that ends a login."""
-    authority = re.split("[/?#]", address, maxsplit=1)[0]
-    host = authority.rpartition("@")[2]
-    # People paste passwords that hold / ? or # unescaped. What seems the host is then none.
-    if ":" in authority and not re.fullmatch(_SURE_HOST, host):
-        if not re.fullmatch(r"[^:]*(:\d*)?", host):
-            return address[: address.rfind("@") + 1]
-        if login := _UP_TO_HOST.match(address):
-            return login[0]
-    return authority.removesuffix(host)
 
 
 def _is_ip_address(text: str) -> bool:

@@ -55,20 +55,29 @@ async def test_an_error_does_not_repeat_the_password(lab):
     assert SECRET not in str(failure.value)
 
 
-LOGINS = ["bob:p@ss", "bob:p/a?s#s", "token", ":pass", "bob:2024#pw", "bob:#pw", "bob:p@ss/pw"]
+LOGINS = ["bob:p@ss", "token", "token:", ":pass", "bob@corp.example:pass"]
+UNCLEAR_LOGINS = ["bob:p/a?s#s", "j.doe:2024#pass", "bob:#pass", "bob:p@ss/pass", "bob:pass/"]
 
 
 @pytest.mark.parametrize("login", [*LOGINS, "bob:a b"])
 def test_a_login_is_stripped_however_it_is_written(login):
-    goal = parse_goal({"question": "Why?", "sources": [f"HTTPS://{login}@a.example:81/a?b=c"]})
-    assert goal.sources == ("HTTPS://a.example:81/a?b=c",)
+    address = "3m.example:81/ann@b.example?c=d"
+    goal = parse_goal({"question": "Why?", "sources": [f"HTTPS://{login}@{address}"]})
+    assert goal.sources == (f"HTTPS://{address}",)
 
 
 @pytest.mark.parametrize("login", LOGINS)
 def test_a_login_in_a_question_is_masked(login):
     question = parse_goal(f"See https://b.example/?u=http://{login}@a.example/a, please").question
-    user = f"{login.partition(':')[0]}:" if ":" in login else ""
-    assert question == f"See https://b.example/?u=http://{user}***@a.example/a, please"
+    assert question == "See https://b.example/?u=http://***@a.example/a, please"
+
+
+@pytest.mark.parametrize("login", UNCLEAR_LOGINS)
+async def test_an_address_is_refused_if_its_host_would_be_a_guess(lab, login):
+    address = f"http://{login}@127.0.0.1:9/a"
+    assert parse_goal(f"Is {address} right?").question == "Is http://*** right?"
+    with pytest.raises(DoggedlyError, match="Leave the login out"):
+        await lab.client.start({"question": QUESTION, "sources": [address]})
 
 
 @pytest.mark.parametrize(
@@ -78,6 +87,7 @@ def test_a_login_in_a_question_is_masked(login):
         "https://host:81/@ann.example",
         "https://host:81/a?to=b:c@d.example",
         "https://host:81/npm/left@1.2.3/logo@2x.png",
+        "http://intranet:8080/users/ann@b.example",
         "https://a.example:81/ann@b.example",
         "http://[::1]:81/@a",
         "/a/b:c@d",
