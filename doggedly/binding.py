@@ -72,7 +72,7 @@ class RunSettings:
     ) -> None:
         self._worker, self._prices = worker, prices
         self._elsewhere = _served_elsewhere(worker, binding) if binding else {}
-        self.settings = _as_bound(worker, binding) if binding else worker
+        self.settings = _as_bound(worker, binding, self._elsewhere) if binding else worker
 
     @property
     def prices(self) -> Prices:
@@ -111,11 +111,11 @@ def _served_elsewhere(worker: Settings, binding: Binding) -> dict[str, Provider]
     }
 
 
-def _as_bound(worker: Settings, binding: Binding) -> Settings:
+def _as_bound(worker: Settings, binding: Binding, elsewhere: dict[str, Provider]) -> Settings:
     kept: dict[str, object] = dict(binding.settings)
     if path := kept.get("doggedly_prices"):
         kept["doggedly_prices"] = Path(str(path))
-    for service, provider in _served_elsewhere(worker, binding).items():
+    for service, provider in elsewhere.items():
         if service != PLUGINS:
             kept |= {_ADDRESSES[service]: provider.address} | dict.fromkeys(_keys(service), "")
     return worker.model_copy(update=kept)
@@ -126,9 +126,8 @@ def _other_settings(service: str, provider: Provider) -> DoggedlyError:
     return DoggedlyError(
         ErrorKind.SETTINGS,
         f"It started with another {variable} than the worker has now.",
-        f"Resume it with {variable}={provider.address} and any key as it was. Or use `resume "
-        "--move`, or `monitor resume --move` for a monitor, which sends what it has read to the "
-        "providers that are set now.",
+        f"Resume it with {variable}={provider.address} and any key as it was. Or resume it with "
+        "--move, which takes the providers that are set now and sends its models all it has read.",
     )
 
 

@@ -107,7 +107,7 @@ def test_an_unrelated_command_changes_nothing_of_an_open_run(stack, tmp_path, mo
             doggedly(*unrelated)
             doggedly("resume", "a")
             problem = status_once("a", lambda run: run["problem"])["problem"]
-            assert f"ANTHROPIC_BASE_URL={own.url}" in problem["cause"]
+            assert f"ANTHROPIC_BASE_URL={own.url}" in problem["fix"]
 
         doggedly("resume", "a")
         assert ANSWER in doggedly("watch", "a").stdout

@@ -159,6 +159,7 @@ async def test_a_run_and_a_monitor_are_moved_to_other_providers(lab):
                 await press(page, "Move to current providers")
                 await press(page, "Move and resume")
                 await expect(page.get_by_role("dialog")).to_be_hidden()
+                await expect(page.get_by_role("button", name="Move to current")).to_be_hidden()
         assert (await lab.result(run_id)).answer and other.calls
         assert (await watch.check()).state == "changed"
 

@@ -17,7 +17,7 @@ export async function monitorPage({ name, query, signal }) {
   let monitor = await get(path);
   if (query.has("edit")) return editMonitorPage(monitor);
   let awaitedCheck = 0;
-  let shownCheck, polling;
+  let shownCheck, polling, movedAfter;
   const [errors, terms, timeline, deliveries] = [h("div"), h("div"), h("div"), h("div")];
 
   const checkNow = action("Check now", errors, async () => {
@@ -28,7 +28,11 @@ export async function monitorPage({ name, query, signal }) {
   checkNow.classList.add("primary");
   const pause = action("Pause", errors, async () =>
     show(await send("POST", `${path}/${monitor.paused ? "resume" : "pause"}`)));
-  const move = moveButton(async () => show(await send("POST", `${path}/resume?move=true`)));
+  const move = moveButton(async () => {
+    movedAfter = monitor.latest_check.number;
+    show(await send("POST", `${path}/resume?move=true`));
+    toast("Moved. The next check uses the current providers: choose Check now, or wait for it.");
+  });
   const report = action("Current report", errors, async () => go(runPath((await get(`${path}/report`)).id)));
   const remove = () => confirmThen(`Remove ${name}?`,
     "Its schedule and timeline are deleted. The reports of its checks stay at their addresses.",
@@ -39,7 +43,7 @@ export async function monitorPage({ name, query, signal }) {
     const check = monitor.latest_check;
     pause.textContent = monitor.paused ? "Resume" : "Pause";
     report.hidden = !check;
-    move.hidden = !canMove(check?.problem);
+    move.hidden = !canMove(check?.problem) || check.number === movedAfter;
     redraw(terms, monitor, termsOf);
     redraw(deliveries, monitor.deliveries, deliveriesOf);
     if (shownCheck !== JSON.stringify(check)) {

@@ -7,6 +7,7 @@ import { capitalised, withCode } from "./words.js";
 const OWN_FIXES = [
   [/doggedly (show|status)\b/, ""],
   [/doggedly (list|runs)\b/, "Look for it under Runs."],
+  [/^Resume it with \w+=/, "Start the server with the old value again, or choose Move to current providers."],
   [/doggedly resume\b/, "Choose Resume when that is mended."],
   [/doggedly budget\b/, "Choose Change budget."],
   [/doggedly memory search\b/, "Try searching memory for it."],
