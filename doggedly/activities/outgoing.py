@@ -14,6 +14,7 @@ from doggedly.core.spec import OWN_SOURCES, RunSpec
 from doggedly.core.steps import SearchStep
 from doggedly.memory import journal, provenance
 from doggedly.memory.database import Database
+from doggedly.memory.runs import last_brief
 from doggedly.tools.search.registry import built_in_names, is_plugin
 
 
@@ -56,7 +57,8 @@ def private_origins(connection: Connection, run_id: str, corpus_ids: Sequence[st
 def _seen_by(connection: Connection, step: SearchStep) -> _Seen:
     goals = provenance.goals_followed(connection, step.run_id)
     seen = _Seen([*step.cleared, LAST_WORD])
-    for goal in goals.values():
+    for run_id, goal in goals.items():
+        seen.typed += last_brief(connection, run_id).typed
         seen.typed += [goal.question, *goal.criteria, *goal.constraints, *goal.include_domains]
         seen.typed += filter(is_url, goal.sources)
     known = {None, step.backend, *built_in_names()}

@@ -12,7 +12,6 @@ from doggedly.activities.outgoing import private_origins
 from doggedly.activities.services import Services
 from doggedly.core.evidence import Snapshot
 from doggedly.core.names import names_in
-from doggedly.core.notebook import Notebook
 from doggedly.core.passages import Relevance, page_of
 from doggedly.core.plan import Batch, Read
 from doggedly.core.recollection import (
@@ -35,7 +34,7 @@ from doggedly.memory.graph import leads_from
 from doggedly.memory.memories import Remembered
 from doggedly.memory.privacy import private_origin
 from doggedly.memory.reports import load_report
-from doggedly.memory.runs import load_notebook, load_spec
+from doggedly.memory.runs import last_brief, load_spec
 from doggedly.memory.snapshots import load_snapshot
 from doggedly.reports.wording import counted
 from doggedly.tools.search.registry import SCHOLARLY_BACKENDS, is_plugin
@@ -52,12 +51,13 @@ Pages = dict[str, tuple[Snapshot, list[Finding]]]
 async def recall(services: Services, step: RecallStep) -> Recalled:
     database = services.database
     spec = await database.ask(load_spec, step.run_id)
+    follows = spec.goal.follows if step.opening else None
+    if follows:
+        banned = (*step.brief.banned, *(await database.ask(last_brief, follows)).banned)
+        step = step.model_copy(update={"brief": step.brief.model_copy(update={"banned": banned})})
     recall = _Recall(services, spec, step, datetime.now(UTC) - max_age(spec))
-    if step.opening and spec.goal.follows:
-        banned = (*step.brief.banned, *await database.ask(_bans_of, spec.goal.follows))
-        brief = step.brief.model_copy(update={"banned": tuple(dict.fromkeys(banned))})
-        recall.step = step.model_copy(update={"brief": brief})
-        return await recall.earlier_run(spec.goal.follows)
+    if follows:
+        return await recall.earlier_run(follows)
     if spec.goal.no_memory or not await database.ask(episodic.has_episodes, spec.goal.collection):
         return Recalled(brief=step.brief, empty=True, note="nothing is remembered")
     if step.opening:
@@ -112,7 +112,7 @@ class _Recall:
         services, spec, brief = self.services, self.spec, self.step.brief
         aims = [*aims_of(spec, brief), *(item.text for item in brief.plan if item.state == "open")]
         has_private = await services.database.ask(private_origins, spec.id, brief.corpus_ids)
-        typed = set(aims_of(spec, brief)).difference(brief.edits)
+        own_aims = set(aims_of(spec, brief)).difference(brief.edits)
         pages: Pages = {}
         for aim in list(dict.fromkeys(aims))[:8]:
             found = await services.knowledge.search(
@@ -121,7 +121,7 @@ class _Recall:
                 _FACTS_SEARCHED,
                 private=self._may_be_private,
                 run_id=spec.id,
-                private_query=bool(has_private) and aim not in typed,
+                private_query=bool(has_private) and aim not in own_aims,
             )
             for fact in found:
                 if bears_on(aim, f"{fact.title} {fact.claim} {fact.quote}"):
@@ -232,11 +232,6 @@ class _Recall:
             note=f"{counted(len(facts), 'fact')} from {origin}; "
             f"{counted(len(self.stale), 'page')} to check again",
         )
-
-
-def _bans_of(connection: Connection, run_id: str) -> tuple[str, ...]:
-    notebook = load_notebook(connection, run_id)
-    return Notebook.model_validate_json(notebook).brief.banned if notebook else ()
 
 
 def _pages_of(connection: Connection, run_id: str) -> Pages:

@@ -7,7 +7,7 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from doggedly.core.plan import Batch, Search
-from doggedly.core.privacy import withheld_gap
+from doggedly.core.privacy import typed_since, withheld_gap
 from doggedly.core.report import StopReason, Usage
 from doggedly.core.spec import Limits, RunSpec
 from doggedly.core.steps import Brief, Decision, Found, Recalled
@@ -64,7 +64,9 @@ class Notebook(BaseModel):
 
     @property
     def all_gaps(self) -> list[str]:
-        return [*([withheld_gap(self.withheld)] if self.withheld else []), *self.gaps]
+        cleared = typed_since(self.withheld, self.brief.typed)
+        words = [word for word in self.withheld if word not in cleared]
+        return [*([withheld_gap(words)] if words else []), *self.gaps]
 
     @property
     def sources(self) -> list[int]:

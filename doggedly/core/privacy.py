@@ -44,13 +44,10 @@ def public_part(
     allowed = by_user | _said((singles | pairs) - by_user, public)
     secret = _said(pairs - allowed, private)
 
-    # "WHO" and "May" have no stem, being spelt like stop words.
-    names = {name for name in _CAPITALISED.findall(query) if name.lower() in STOP_WORDS}
-    names = _found(names, _NAME, private)
-    names -= _found(names, _CAPITALISED, [*typed, *public])
+    names = _stemless_names(query, known=[*typed, *public], private=private)
 
     held = {at for at, word in enumerate(words) if not _is_plain(word, typed)}
-    held |= {at for at, word in enumerate(words) if _found(names, _CAPITALISED, [word])}
+    held |= {at for at, word in enumerate(words) if names & set(_CAPITALISED.findall(word))}
     held |= {at for at, stem in stems if (stem,) not in allowed}
     for one, other in pairwise(stems):
         if (one[1], other[1]) in secret:
@@ -68,12 +65,18 @@ def added_words(edited: str, shown: str) -> str:
     return " ".join(word for word in edited.split() if before.isdisjoint([word, *terms(word)]))
 
 
+def typed_since(withheld: Iterable[str], typed: Sequence[str]) -> set[str]:
+    """The held-back words that the user has now said."""
+    said = set(terms(" ".join(typed)))
+    return {word for word in withheld if terms(word) and said.issuperset(terms(word))}
+
+
 def withheld_gap(words: Sequence[str]) -> str:
     more = f" and {len(words) - _WORDS_NAMED} more" if len(words) > _WORDS_NAMED else ""
     return (
         "To protect your private sources, these words were held back from searches: "
         f"{', '.join(word[:40] for word in words[:_WORDS_NAMED])}{more}. "
-        "--share-private lets them through, and so does naming one in the question or a redirect."
+        "--share-private lets them through, and so does naming one in a follow-up or a redirect."
     )
 
 
@@ -87,8 +90,13 @@ def _said(phrases: set[Phrase], texts: Iterable[str]) -> set[Phrase]:
     return found
 
 
-def _found(names: set[str], pattern: re.Pattern[str], texts: Iterable[str]) -> set[str]:
-    return names and names.intersection(name for text in texts for name in pattern.findall(text))
+def _stemless_names(query: str, *, known: Sequence[str], private: Sequence[str]) -> set[str]:
+    """Those that only private text has. "WHO" and "May" are spelt like stop words."""
+    names = {name for name in _CAPITALISED.findall(query) if name.lower() in STOP_WORDS}
+    if names:
+        names &= {name for text in private for name in _NAME.findall(text)}
+        names -= {name for text in known for name in _CAPITALISED.findall(text)}
+    return names
 
 
 def _is_plain(word: str, typed: Sequence[str]) -> bool:

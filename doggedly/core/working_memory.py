@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from doggedly.core.evidence import Hit, Snapshot
+from doggedly.core.privacy import typed_since
 from doggedly.core.spec import RunSpec
 from doggedly.core.steps import Brief
 from doggedly.core.terms import terms
@@ -99,14 +100,10 @@ class WorkingMemory:
     @cached_property
     def queries(self) -> list[str]:
         """Not one that went without a word which the user has since typed: it may be asked anew."""
-        typed = set(terms(" ".join(self.brief.typed)))
-
-        def is_cleared(word: str) -> bool:
-            return bool(stems := terms(word)) and typed.issuperset(stems)
-
         searches = [e for e in self.actions if e.activity == "search" and not e.failed]
         latest = {(e.target, e.backend): e for e in searches}.values()
-        cut = {e.target for e in latest if any(map(is_cleared, e.withheld or ()))}
+        cleared = typed_since((word for e in latest for word in e.withheld or ()), self.brief.typed)
+        cut = {e.target for e in latest if cleared.intersection(e.withheld or ())}
         return list(dict.fromkeys(e.target for e in searches if e.target not in cut))
 
     @cached_property

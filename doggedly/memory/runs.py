@@ -7,9 +7,10 @@ from sqlalchemy import Connection, Row, bindparam, delete, or_, select, update
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
+from doggedly.core.notebook import Notebook
 from doggedly.core.spec import RunSpec
 from doggedly.core.status import Problem
-from doggedly.core.steps import Begin, Publish, Standing
+from doggedly.core.steps import Begin, Brief, Publish, Standing
 from doggedly.memory.database import insert_new
 from doggedly.memory.tables import runs
 
@@ -116,6 +117,12 @@ def load_goal(connection: Connection, run_id: str) -> Goal:
 def load_notebook(connection: Connection, run_id: str) -> str | None:
     notebook: str | None = connection.scalar(select(runs.c.notebook).where(runs.c.id == run_id))
     return notebook
+
+
+def last_brief(connection: Connection, run_id: str) -> Brief:
+    """As the run ended. It is empty before that."""
+    notebook = load_notebook(connection, run_id)
+    return Notebook.model_validate_json(notebook).brief if notebook else Brief()
 
 
 def publish_standing(connection: Connection, request: Publish) -> datetime | None:

@@ -4,9 +4,9 @@ import json
 
 import pytest
 from alembic import command
-from sqlalchemy import delete, text, update
+from sqlalchemy import delete, select, text, update
 
-from doggedly.memory import exporting
+from doggedly.memory import evidence, exporting
 from doggedly.memory.episode_tables import episodes
 from doggedly.memory.knowledge_tables import memories
 from doggedly.memory.migrations import alembic_config
@@ -133,8 +133,13 @@ async def test_a_word_named_in_a_redirect_is_searched_for_after_all(lab, goal):
     assert "zorblax" not in left(lab)
     await lab.client.redirect(run_id, "Search for Zorblax")
     hold.release()
-    await lab.result(run_id)
+    report = await lab.result(run_id)
     assert lab.web.searches.count("Zorblax firm") == 1
+    assert not any("Zorblax" in gap for gap in report.gaps)
+
+    lab.researcher.always("reason", searching("Zorblax revenue"))
+    await lab.result((await lab.client.ask(run_id, "And its revenue?")).id)
+    assert "Zorblax revenue" in lab.web.searches
 
 
 async def test_recalled_private_facts_stay_private(lab, folder):
@@ -157,8 +162,10 @@ async def test_a_plugins_text_goes_back_to_it_alone_and_no_later_run_gets_it(lab
     assert "zorblax" not in left(lab)
 
 
-def as_in_the_first_release(connection):
-    """It knew a private text only by its file: address."""
+def as_in_the_first_release(connection, related_run):
+    """It knew a private text only by its file: address, and recalled the rest for any run."""
+    secret = connection.scalar(select(memories.c.snapshot_id).filter_by(quote=SECRET))
+    evidence.add_source(connection, related_run, secret)
     connection.execute(update(memories).values(private=False))
     connection.execute(update(episodes).values(private=False))
     connection.execute(delete(private_texts))
@@ -181,8 +188,13 @@ async def test_what_the_first_release_remembered_is_private_too(
     lab.variables["DOGGEDLY_PLUGINS"] = str(tmp_path / "wiki.py")
     lab.web.pages["/news"] = Page("Takeover talk", "The company plans to acquire a firm.")
     await lab.research(ASKED, search=["wiki", "tavily"])
-    await lab.research(ASKED, sources=[str(tmp_path / "deals.xml")])
-    await lab.database.change(as_in_the_first_release)
+    run_id, hold = await held_run(lab, "plan", question=ASKED, sources=[f"{lab.web.url}/news"])
+    await lab.client.redirect(run_id, sources=[str(tmp_path / "deals.xml")])
+    hold.release()
+    await lab.result(run_id)
+    lab.researcher.first("plan", searching("Zorblax firm"))
+    related = await lab.research("Which firm will the company acquire?")
+    await lab.database.change(as_in_the_first_release, related.id)
     if way == "migration":
         await lab.database.change(migrate_again)
     else:

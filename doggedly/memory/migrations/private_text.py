@@ -12,7 +12,7 @@ from sqlalchemy import JSON, Boolean, Connection, column, delete, insert, select
 _FILES = "sources"
 _PUBLIC_BACKENDS = ("arxiv", "duckduckgo", "openalex", "pubmed", "searxng", "tavily")
 
-_runs = table("runs", column("id"), column("goal", JSON))
+_runs = table("runs", column("id"), column("goal", JSON), column("standing", JSON))
 _journal = table(
     "journal", column("run_id"), column("activity"), column("backend"), column("hits", JSON)
 )
@@ -27,14 +27,18 @@ _known_pages = table("known_pages", column("snapshot_id"))
 def mark_private_text(connection: Connection, run_ids: Iterable[str]) -> None:
     """Of plugins and feed files, so that no later run recalls it as a page or searches for it."""
     marked = set(connection.scalars(select(_private_texts.c.sha256)))
+    private_episodes = update(_episodes).values(private=True)
     for run_id in run_ids:
         origins = dict(_private_texts_of(connection, run_id))
         if new := [{"sha256": each, "origin": origins[each]} for each in origins.keys() - marked]:
             connection.execute(insert(_private_texts), new)
         if origins:
-            connection.execute(update(_episodes).filter_by(run_id=run_id).values(private=True))
+            connection.execute(private_episodes.filter_by(run_id=run_id))
         marked.update(origins)
     texts = select(_snapshots.c.id).where(_snapshots.c.sha256.in_(select(_private_texts.c.sha256)))
+    # A run that only recalled such a text may have searched for it, and its queries are lessons.
+    readers = select(_sources.c.run_id).where(_sources.c.snapshot_id.in_(texts))
+    connection.execute(private_episodes.where(_episodes.c.run_id.in_(readers)))
     facts = update(_memories).where(_memories.c.snapshot_id.in_(texts))
     connection.execute(facts.values(private=True))
     connection.execute(delete(_known_pages).where(_known_pages.c.snapshot_id.in_(texts)))
@@ -65,8 +69,9 @@ def _private_texts_of(connection: Connection, run_id: str) -> Iterator[tuple[str
 
 def _named_only_addresses(connection: Connection, run_id: str) -> bool:
     """Nothing else tells a feed on the web from one in a file. In doubt, it is private."""
-    named = connection.execute(select(_runs.c.goal).filter_by(id=run_id)).scalar_one()["sources"]
-    return bool(named) and all(map(_is_url, named))
+    run = connection.execute(select(_runs).filter_by(id=run_id)).one()
+    added_a_path = any("add /" in notice for notice in run.standing.get("notices", ()))
+    return bool(run.goal["sources"]) and all(map(_is_url, run.goal["sources"])) and not added_a_path
 
 
 def _is_url(source: str) -> bool:
