@@ -5,13 +5,13 @@ import time
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from doggedly.core.agreement import agreement_in
+from doggedly.core.agreement.corroboration import agreement_in
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.extractive import pick_findings
+from doggedly.core.extractive.quoting import pick_findings
 from doggedly.core.goal import Goal
+from doggedly.core.run.steps import Brief
+from doggedly.core.run.working_memory import Fact, WorkingMemory
 from doggedly.core.spec import RunSpec, limits_for
-from doggedly.core.steps import Brief
-from doggedly.core.working_memory import Fact, WorkingMemory
 from doggedly.evals.suites import load_corpus
 
 SOURCES = 80

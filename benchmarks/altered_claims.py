@@ -17,7 +17,7 @@ from itertools import cycle
 from pathlib import Path
 
 from doggedly.core.claims import unsupported
-from doggedly.core.sentences import split_sentences
+from doggedly.core.text.sentences import split_sentences
 
 MONTHS = list(calendar.month_name)[1:]
 MONTH = "|".join(MONTHS)

@@ -24,11 +24,11 @@ from doggedly.llm.catalog import DEFAULT_FAST
 from doggedly.local.binary import find_temporal
 from doggedly.local.server import announces_ready, free_port, server_command, server_environment
 from doggedly.settings import Settings
-from tests.conftest import DEAD_URL
-from tests.research.lab import Lab
-from tests.standins.models import BYTES_PER_TOKEN, CLAUDE_RATES
-from tests.standins.researcher import searching, sensible, step_of
-from tests.standins.web import Page
+from testkit.lab import Lab
+from testkit.standins.models import BYTES_PER_TOKEN, CLAUDE_RATES
+from testkit.standins.researcher import searching, sensible, step_of
+from testkit.standins.server import DEAD_URL
+from testkit.standins.web import Page
 
 CAPS = (0.03, 0.05, 0.1, 0.25, 0.5, 1)
 SEARCHES = ("paid", "free")

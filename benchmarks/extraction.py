@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.urls import host_of
-from doggedly.tools.readers import read_document
+from doggedly.readers import read_document
 
 
 class Tally(NamedTuple):

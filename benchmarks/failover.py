@@ -10,9 +10,9 @@ import threading
 import time
 from pathlib import Path
 
-from benchmarks.cluster import Cluster
-from benchmarks.providers import Errand, Fate, Providers, goal_for
 from doggedly.client import Client
+from testkit.cluster import Cluster
+from testkit.providers import Errand, Fate, Providers, goal_for
 
 LIMIT_SECONDS = 15
 PATIENCE_SECONDS = 90

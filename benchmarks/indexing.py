@@ -13,8 +13,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from doggedly.memory.database import Database
-from doggedly.tools.folders import index_sources
+from doggedly.library.folders import index_sources
+from doggedly.store.database import Database
 
 SMALL, LARGE = 500, 5000
 MOST_RATIO, MOST_SECONDS_UNCHANGED = 12, 2

@@ -10,10 +10,10 @@ import tempfile
 from doggedly.client import Client, Settings
 from doggedly.connection import connect
 from doggedly.local.stack import ensure_stack, stop_stack
-from tests.standins.endless import QUESTION, gauge_pages, keep_searching
-from tests.standins.models import ModelServer
-from tests.standins.researcher import Researcher
-from tests.standins.web import WebServer
+from testkit.standins.endless import QUESTION, gauge_pages, keep_searching
+from testkit.standins.models import ModelServer
+from testkit.standins.researcher import Researcher
+from testkit.standins.web import WebServer
 
 
 async def measure(settings: Settings, rounds: int) -> None:

@@ -17,14 +17,14 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from doggedly.client import Client, Settings
-from doggedly.core.steps import Step
+from doggedly.core.run.steps import Step
 from doggedly.evals.suites import Case, Suite, load_suite
 from doggedly.evals.web import OfflineWeb
 from doggedly.local.stack import stop_stack
-from doggedly.memory.database import Database
-from doggedly.memory.journal import load_actions
-from tests.standins.models import ModelServer
-from tests.standins.researcher import Researcher
+from doggedly.store.database import Database
+from doggedly.store.runs.journal import load_actions
+from testkit.standins.models import ModelServer
+from testkit.standins.researcher import Researcher
 
 ROLES = ("first", "again", "related")
 VARIANTS = ("no-memory=true", "default")

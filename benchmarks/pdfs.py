@@ -13,7 +13,7 @@ import sys
 import time
 from pathlib import Path
 
-from doggedly.tools.readers import read_document
+from doggedly.readers import read_document
 
 
 def main(folder: str) -> int:

@@ -20,10 +20,10 @@ import numpy as np
 
 from benchmarks.weaviate_server import HELP, WeaviateServer
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.memory.database import Database
-from doggedly.memory.knowledge import Knowledge, NewMemory
-from doggedly.memory.snapshots import save_snapshots
+from doggedly.memory.semantic.semantic_memory import Knowledge, NewMemory
 from doggedly.settings import Settings
+from doggedly.store.database import Database
+from doggedly.store.runs.snapshots import save_snapshots
 
 VOCABULARY, DIMENSIONS = 30_000, 384
 FACT_WORDS, QUERY_WORDS, FACTS_A_PAGE = 12, 6, 1000

@@ -17,9 +17,9 @@ from urllib.parse import parse_qs, unquote
 import httpx
 
 from doggedly.core.errors import DoggedlyError
+from doggedly.search.backend import SearchContext, SearchQuery
+from doggedly.search.registry import backend_named
 from doggedly.settings import Settings
-from doggedly.tools.search.backend import SearchContext, SearchQuery
-from doggedly.tools.search.registry import backend_named
 
 BACKENDS = ("arxiv", "duckduckgo", "pubmed", "tavily")
 # No request leaves the process; the addresses only have to be valid.

@@ -19,14 +19,14 @@ from pathlib import Path
 import httpx
 from sqlalchemy import Connection, select
 
-from benchmarks.cluster import Cluster
 from doggedly.client import Client
-from doggedly.memory import tables
-from doggedly.memory.database import Database
 from doggedly.settings import Settings
-from tests.standins.models import ModelServer
-from tests.standins.researcher import Researcher, sensible
-from tests.standins.web import Page, WebServer
+from doggedly.store.database import Database
+from doggedly.store.tables import run_tables
+from testkit.cluster import Cluster
+from testkit.standins.models import ModelServer
+from testkit.standins.researcher import Researcher, sensible
+from testkit.standins.web import Page, WebServer
 
 STORED, STREAMS = 1000, 50
 QUESTION = "How much power does each tidal barrage produce?"
@@ -50,7 +50,7 @@ def store_copies(connection: Connection, run_id: str) -> list[str]:
     """Each has all of the run's rows: its steps, calls, facts and report."""
     ids = [f"stored-{number}" for number in range(STORED)]
     for name in ("runs", "journal", "calls", "sources", "facts", "reports"):
-        table, key = getattr(tables, name), "id" if name == "runs" else "run_id"
+        table, key = getattr(run_tables, name), "id" if name == "runs" else "run_id"
         rows = connection.execute(select(table).where(table.c[key] == run_id)).mappings().all()
         connection.execute(table.insert(), [{**row, key: id} for id in ids for row in rows])
     return ids

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from benchmarks.peers.services import Web
 from benchmarks.peers.subject import QUESTION
-from tests.standins.models import Call, ModelServer
+from testkit.standins.models import Call, ModelServer
 
 ROUNDS = 5
 _ROOT = Path(__file__).parents[1]
@@ -46,7 +46,7 @@ class Home:
         self._environment |= {
             "DOGGEDLY_HOME": folder,
             "HF_ENDPOINT": web.url,  # which has no model
-            "PYTHONPATH": os.pathsep.join([str(_ROOT / "tests/offline"), str(_ROOT)]),
+            "PYTHONPATH": os.pathsep.join([str(_ROOT / "testkit/offline"), str(_ROOT)]),
         }
         self._folder, self._model = folder, model
 

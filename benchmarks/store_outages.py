@@ -15,19 +15,20 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select
 
-from benchmarks.cluster import Cluster
-from benchmarks.providers import Fate, Providers, goal_for
 from benchmarks.weaviate_server import HELP, WeaviateServer
 from doggedly.client import Client
 from doggedly.connection import connect
-from doggedly.memory import tables, vector_log
-from doggedly.memory.database import Database
-from doggedly.memory.embedders.local import LocalEmbedder
-from doggedly.memory.indexes import open_weaviate
-from doggedly.memory.knowledge_tables import memories, memory_runs
-from doggedly.memory.reports import load_report
+from doggedly.memory.semantic import vector_log
+from doggedly.memory.semantic.embedders.local import LocalEmbedder
+from doggedly.memory.semantic.indexes import open_weaviate
 from doggedly.settings import Settings
-from tests.postgres import Postgres, provide_postgres
+from doggedly.store.database import Database
+from doggedly.store.runs.reports import load_report
+from doggedly.store.tables import run_tables
+from doggedly.store.tables.fact_tables import memories, memory_runs
+from testkit.cluster import Cluster
+from testkit.postgres import Postgres, provide_postgres
+from testkit.providers import Fate, Providers, goal_for
 
 VICTIMS = ("Postgres", "Weaviate", "Temporal")
 WAVES, SECONDS_DOWN, SECONDS_TO_FINISH, SECONDS_TO_CATCH_UP = 2, 3, 400, 120
@@ -80,7 +81,7 @@ def _remembered(connection: Connection) -> list[tuple[str, str, int, int]]:
 
 
 def _found(connection: Connection) -> list[tuple[str, str, int, int]]:
-    facts, sources = tables.facts, tables.sources
+    facts, sources = run_tables.facts, run_tables.sources
     its_source = (sources.c.run_id == facts.c.run_id) & (sources.c.number == facts.c.source)
     query = select(facts.c.run_id, sources.c.snapshot_id, facts.c.start, facts.c.end)
     return list(map(tuple, connection.execute(query.join(sources, its_source))))
@@ -113,7 +114,9 @@ async def audit(trial: Trial, settings: Settings, database: Database) -> bool:
     found, remembered = await database.ask(_found), await database.ask(_remembered)
     with database.read() as connection:
         texts = Counter(connection.execute(select(memories.c.snapshot_id, memories.c.quote)))
-        quotes = Counter(connection.execute(select(tables.facts.c.run_id, tables.facts.c.quote)))
+        quotes = Counter(
+            connection.execute(select(run_tables.facts.c.run_id, run_tables.facts.c.quote))
+        )
     print(f"runs open at each kill: {trial.open_at_kills}")
     print(f"runs: {len(trial.run_ids)}; facts in them: {len(found)}; in memory: {texts.total()}")
     breaches = {

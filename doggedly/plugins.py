@@ -2,6 +2,6 @@
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
-from doggedly.tools.search.backend import SearchContext, SearchQuery, search_backend
+from doggedly.search.backend import SearchContext, SearchQuery, search_backend
 
 __all__ = ["DoggedlyError", "ErrorKind", "Hit", "SearchContext", "SearchQuery", "search_backend"]

@@ -19,53 +19,43 @@ from temporalio.service import RPCError
 from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
-from doggedly.activities import (
-    act,
-    consolidate,
-    lifecycle,
-    monitoring,
-    recall,
-    remember,
-    revisiting,
-    scanning,
-    think,
-    write,
-)
-from doggedly.activities.running import Action, as_activity
+from doggedly.activities import consolidate, read, reason, recall, remember, research, write
+from doggedly.activities.monitor import compare, discover, lifecycle
 from doggedly.activities.services import Services
 from doggedly.activities.threads import TurnTakingThreads
+from doggedly.activities.wrapper import Action, as_activity
 from doggedly.connection import connect
 from doggedly.core.errors import DoggedlyError
-from doggedly.core.steps import TASK_QUEUE
-from doggedly.delivery import Courier
+from doggedly.core.run.steps import TASK_QUEUE
+from doggedly.library.feed_sources import FeedSpotter
+from doggedly.library.search import Library
 from doggedly.llm.catalog import choose_models
 from doggedly.llm.endpoint import find_endpoint
 from doggedly.logs import configure_logs
-from doggedly.memory.database import Database
-from doggedly.memory.knowledge import Knowledge
-from doggedly.memory.library import Library
+from doggedly.memory.semantic.semantic_memory import Knowledge
+from doggedly.monitors.delivery.sender import Courier
+from doggedly.readers.pool import ReaderPool
 from doggedly.settings import Settings
+from doggedly.store.billing.paid_calls import Cashier
+from doggedly.store.database import Database
 from doggedly.telemetry import observing
-from doggedly.tools.asking import Models
-from doggedly.tools.cashier import Cashier
-from doggedly.tools.readers.pool import ReaderPool
-from doggedly.tools.search.feed_sources import FeedSpotter
+from doggedly.tools.model_client import Models
 from doggedly.tools.web_fetch import WebFetcher
 from doggedly.tools.web_search import WebSearch
-from doggedly.workflows.board import SEARCH_ATTRIBUTES
-from doggedly.workflows.monitor import Delivery, Monitor
+from doggedly.workflows.monitor.lifecycle import Delivery, Monitor
 from doggedly.workflows.research import Research
 from doggedly.workflows.researcher import Researcher
+from doggedly.workflows.status import SEARCH_ATTRIBUTES
 
 WORKFLOWS = [Research, Researcher, Monitor, Delivery]
 ACTIONS: list[Action] = [
-    *(lifecycle.begin, lifecycle.add_sources, lifecycle.publish),
+    *(research.begin, research.add_sources, research.publish),
     *(recall.recall, remember.remember, consolidate.consolidate),
-    *(think.plan, think.reason, think.reflect),
-    *(act.search, act.fetch, act.analyze),
+    *(reason.plan, reason.reason, reason.reflect),
+    *(read.search, read.fetch, read.analyze),
     *(write.draft, write.verify, write.check, write.synthesize),
-    *(monitoring.open_check, monitoring.close_check, monitoring.deliver),
-    *(scanning.agenda, scanning.scan, revisiting.revisit, revisiting.compare, revisiting.gather),
+    *(lifecycle.open_check, lifecycle.close_check, lifecycle.deliver),
+    *(discover.agenda, discover.scan, compare.revisit, compare.compare, compare.gather),
 ]
 # Importing these anew for every run would cost more than the run's own logic.
 RUNNER = SandboxedWorkflowRunner(

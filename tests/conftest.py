@@ -7,11 +7,10 @@ import pytest
 
 from doggedly.local.binary import find_temporal
 from doggedly.settings import Settings
-from tests.offline import loopback_only
-from tests.temporal_server import temporal_server
+from testkit.offline import loopback_only
+from testkit.standins.server import DEAD_URL
+from testkit.temporal_server import temporal_server
 
-# Nothing listens on the discard port, so a service without a stand-in fails at once.
-DEAD_URL = "http://127.0.0.1:9"
 FOREIGN_PREFIXES = ("ANTHROPIC_", "DOGGEDLY_", "OPENAI_", "TAVILY_", "TEMPORAL_")
 # No package registry has a Weaviate server, so CI cannot install one.
 ALLOWED_SKIP = "WEAVIATE_URL is not set"
@@ -23,7 +22,7 @@ def pytest_addoption(parser):
     )
 
 
-def pytest_configure():
+def pytest_configure(config):
     """Runs before collection, so that imports and session fixtures are covered too."""
     loopback_only.install()
     ours = {name.upper() for name in Settings.model_fields}
@@ -41,8 +40,10 @@ def pytest_configure():
     os.environ["DOGGEDLY_EMBEDDINGS"] = "off"
     os.environ["HF_ENDPOINT"] = DEAD_URL
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    tests = Path(__file__).parent
-    os.environ["PYTHONPATH"] = os.pathsep.join([str(tests / "offline"), str(tests.parent)])
+    root = Path(__file__).parents[1]
+    os.environ["PYTHONPATH"] = os.pathsep.join([str(root / "testkit/offline"), str(root)])
+    for fixtures in ("testkit.database_fixtures", "testkit.lab_fixtures"):
+        config.pluginmanager.import_plugin(fixtures)
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)

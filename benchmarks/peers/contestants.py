@@ -16,7 +16,7 @@ from benchmarks.peers.subject import QUESTION
 from doggedly.core.report import Report
 
 _HERE = Path(__file__).parent
-_LOOPBACK_ONLY = os.pathsep.join(map(str, [_HERE.parents[1] / "tests/offline", _HERE.parents[1]]))
+_LOOPBACK_ONLY = os.pathsep.join(map(str, [_HERE.parents[1] / "testkit/offline", _HERE.parents[1]]))
 _PEER_OFFLINE = {
     "OPENAI_API_KEY": "stand-in",
     "ALLOW_PRIVATE_URLS": "true",

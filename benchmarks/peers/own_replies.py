@@ -7,8 +7,8 @@ import itertools
 import re
 
 from benchmarks.peers.subject import FURTHER_QUERIES, TOPICS
-from tests.standins.models import Call
-from tests.standins.researcher import facts_in, sentences_in, statements_in, step_of
+from testkit.standins.models import Call
+from testkit.standins.researcher import facts_in, sentences_in, statements_in, step_of
 
 _SENTENCE_CHARACTERS = range(70, 220)
 _ONE_REPAIR_IN = 10

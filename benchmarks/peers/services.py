@@ -12,9 +12,9 @@ import lxml.html
 
 from doggedly.evals.index import Index
 from doggedly.evals.suites import Page
-from tests.standins import models
-from tests.standins.server import LoopbackServer, Request, Response, json_response
-from tests.standins.web import TAVILY_KEY, html_response
+from testkit.standins import models
+from testkit.standins.server import LoopbackServer, Request, Response, json_response
+from testkit.standins.web import TAVILY_KEY, html_response
 
 PAGES = Path("/usr/share/doc/python3.11/html")
 WEB_SECONDS = 0.3

@@ -7,9 +7,9 @@ from temporalio.exceptions import ApplicationError
 from doggedly.activities.services import Services
 from doggedly.binding import bind_models_of, prices_for
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.run.steps import OTHER_DATABASE, Request, Step
 from doggedly.core.status import Problem
-from doggedly.core.steps import OTHER_DATABASE, Request, Step
-from doggedly.memory import bindings, runs
+from doggedly.store.runs import bindings, runs
 
 _NOT_HERE = Problem(
     kind=ErrorKind.SETTINGS,

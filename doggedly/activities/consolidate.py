@@ -8,13 +8,13 @@ from pydantic import BaseModel
 
 from doggedly.activities.services import Services
 from doggedly.core.errors import DoggedlyError
+from doggedly.core.run.steps import ConsolidateStep, Result
 from doggedly.core.spec import RunSpec
-from doggedly.core.steps import ConsolidateStep, Result
 from doggedly.memory import consolidation
 from doggedly.memory.consolidation import Pair
 from doggedly.memory.graph import draw_graph
-from doggedly.memory.runs import load_spec
-from doggedly.tools.asking import Question
+from doggedly.store.runs.runs import load_spec
+from doggedly.tools.model_client import Question
 
 _MOST_PAIRS = 20
 _MODEL_SECONDS = 10

@@ -7,15 +7,15 @@ from itertools import chain
 
 from sqlalchemy import Connection
 
+from doggedly.core.extractive.second_source import LAST_WORD
 from doggedly.core.goal import is_url
 from doggedly.core.privacy import SentQuery, public_part
-from doggedly.core.second_source import LAST_WORD
+from doggedly.core.run.steps import SearchStep
 from doggedly.core.spec import OWN_SOURCES, RunSpec
-from doggedly.core.steps import SearchStep
-from doggedly.memory import journal, provenance
-from doggedly.memory.database import Database
-from doggedly.memory.runs import last_brief
-from doggedly.tools.search.registry import built_in_names, is_plugin
+from doggedly.search.registry import built_in_names, is_plugin
+from doggedly.store.database import Database
+from doggedly.store.runs import journal, provenance
+from doggedly.store.runs.runs import last_brief
 
 
 @dataclass

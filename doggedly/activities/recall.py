@@ -11,10 +11,7 @@ from sqlalchemy import Connection
 from doggedly.activities.outgoing import private_origins
 from doggedly.activities.services import Services
 from doggedly.core.evidence import Snapshot
-from doggedly.core.names import names_in
-from doggedly.core.passages import Relevance, page_of
-from doggedly.core.plan import Batch, Read
-from doggedly.core.recollection import (
+from doggedly.core.memory.reuse import (
     bears_on,
     best_style,
     goal_digest,
@@ -22,22 +19,26 @@ from doggedly.core.recollection import (
     max_age,
     poor_choices,
 )
+from doggedly.core.plan import Batch, Read
+from doggedly.core.run.steps import Brief, Recalled, RecallStep
+from doggedly.core.run.working_memory import Finding, aims_of
 from doggedly.core.scope import Scope
 from doggedly.core.spec import RunSpec
-from doggedly.core.steps import Brief, Recalled, RecallStep
+from doggedly.core.text.names import names_in
+from doggedly.core.text.passages import Relevance, page_of
 from doggedly.core.urls import canonical_url
-from doggedly.core.working_memory import Finding, aims_of
-from doggedly.memory import episodic, evidence, procedural
-from doggedly.memory.bans import load_scope
-from doggedly.memory.forgotten import withheld_from
+from doggedly.memory import episodic, procedural
 from doggedly.memory.graph import leads_from
-from doggedly.memory.memories import Remembered
-from doggedly.memory.privacy import private_origin
-from doggedly.memory.reports import load_report
-from doggedly.memory.runs import last_brief, load_spec
-from doggedly.memory.snapshots import load_snapshot
+from doggedly.memory.semantic.facts import Remembered
 from doggedly.reports.wording import counted
-from doggedly.tools.search.registry import SCHOLARLY_BACKENDS, is_plugin
+from doggedly.search.registry import SCHOLARLY_BACKENDS, is_plugin
+from doggedly.store.runs import evidence
+from doggedly.store.runs.bans import load_scope
+from doggedly.store.runs.privacy import private_origin
+from doggedly.store.runs.reports import load_report
+from doggedly.store.runs.runs import last_brief, load_spec
+from doggedly.store.runs.snapshots import load_snapshot
+from doggedly.store.runs.tombstones import withheld_from
 
 _FACTS_SEARCHED = 20
 # Recalled pages may take this share of the sources that are left; the rest is for new research.

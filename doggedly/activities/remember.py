@@ -6,18 +6,19 @@ from sqlalchemy import Connection
 
 from doggedly.activities.outgoing import private_origins
 from doggedly.activities.services import Services
-from doggedly.core.recollection import goal_digest, goal_kind
+from doggedly.core.memory.reuse import goal_digest, goal_kind
+from doggedly.core.run.steps import RememberStep, Result
+from doggedly.core.run.working_memory import WorkingMemory
 from doggedly.core.scope import Scope
-from doggedly.core.steps import RememberStep, Result
-from doggedly.core.working_memory import WorkingMemory
-from doggedly.memory import episodic, evidence, procedural
-from doggedly.memory.bindings import load_run_settings
-from doggedly.memory.forgotten import withheld_from
-from doggedly.memory.knowledge import NewMemory
-from doggedly.memory.privacy import private_origin
-from doggedly.memory.reports import load_report
+from doggedly.memory import episodic, procedural
+from doggedly.memory.semantic.semantic_memory import NewMemory
 from doggedly.reports.wording import counted
-from doggedly.tools.search.registry import backend_named
+from doggedly.search.registry import backend_named
+from doggedly.store.runs import evidence
+from doggedly.store.runs.bindings import load_run_settings
+from doggedly.store.runs.privacy import private_origin
+from doggedly.store.runs.reports import load_report
+from doggedly.store.runs.tombstones import withheld_from
 
 
 async def remember(services: Services, step: RememberStep) -> Result:

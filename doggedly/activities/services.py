@@ -4,12 +4,12 @@ import asyncio
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
-from doggedly.delivery import Courier
-from doggedly.memory.database import Database
-from doggedly.memory.knowledge import Knowledge
-from doggedly.memory.library import Library
+from doggedly.library.search import Library
+from doggedly.memory.semantic.semantic_memory import Knowledge
+from doggedly.monitors.delivery.sender import Courier
 from doggedly.settings import Settings
-from doggedly.tools.asking import Models
+from doggedly.store.database import Database
+from doggedly.tools.model_client import Models
 from doggedly.tools.web_fetch import WebFetcher
 from doggedly.tools.web_search import WebSearch
 

@@ -6,15 +6,12 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
+from doggedly.activities.reason import working_memory
 from doggedly.activities.services import Services
-from doggedly.activities.think import working_memory
-from doggedly.core.comparison import empty_cells, table_of
-from doggedly.core.draft import Draft, finish_report
-from doggedly.core.editing import Editor, Line, Part
-from doggedly.core.extractive import compose
-from doggedly.core.layout import laid_out
+from doggedly.core.extractive.comparison import empty_cells, table_of
+from doggedly.core.extractive.quoting import compose
 from doggedly.core.report import Usage
-from doggedly.core.steps import (
+from doggedly.core.run.steps import (
     CHECK_BATCH,
     CheckStep,
     DraftStep,
@@ -23,12 +20,15 @@ from doggedly.core.steps import (
     VerifyStep,
     Written,
 )
-from doggedly.core.working_memory import WorkingMemory
-from doggedly.memory import drafts, evidence
-from doggedly.memory.reports import save_report
-from doggedly.memory.spending import load_usage
+from doggedly.core.run.working_memory import WorkingMemory
+from doggedly.core.writing.draft import Draft, finish_report
+from doggedly.core.writing.editing import Editor, Line, Part
+from doggedly.core.writing.layout import laid_out
 from doggedly.reports import render
 from doggedly.reports.wording import counted
+from doggedly.store.billing.spending import load_usage
+from doggedly.store.runs import drafts, evidence
+from doggedly.store.runs.reports import save_report
 from doggedly.tools import checker, synthesizer
 
 _LONGEST_RESULT = 60_000

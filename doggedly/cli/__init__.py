@@ -103,7 +103,7 @@ def _run_and_explain(tokens: list[str]) -> int:
 
 
 def _explained(error: Exception) -> DoggedlyError:
-    from doggedly.memory.database import OUTAGES, outage_error
+    from doggedly.store.database import OUTAGES, outage_error
 
     if isinstance(error, OUTAGES):
         return outage_error(error)

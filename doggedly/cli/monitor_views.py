@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 
 from doggedly.cli.streams import command_for
 from doggedly.cli.views import fitted, table
-from doggedly.core.monitor import Check
-from doggedly.core.monitor_options import Monitor
+from doggedly.core.monitors.options import Monitor
+from doggedly.core.monitors.records import Check
 from doggedly.reports.wording import counted, dollars
 
 

@@ -12,15 +12,15 @@ from doggedly.core.audit import Audit
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Snapshot
 from doggedly.core.goal import Goal
-from doggedly.core.monitor import Check
-from doggedly.core.monitor_options import Monitor, MonitorOptions
+from doggedly.core.monitors.options import Monitor, MonitorOptions
+from doggedly.core.monitors.records import Check
 from doggedly.core.progress import DailySpend, Event, Passage
 from doggedly.core.pruned import Pruned
 from doggedly.core.report import Report
 from doggedly.core.status import Status
 from doggedly.core.urls import without_login
 from doggedly.settings import Settings
-from doggedly.tools.reading import read_source
+from doggedly.tools.read_source import read_source
 
 __all__ = [
     "Audit",

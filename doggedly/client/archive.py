@@ -9,11 +9,11 @@ from doggedly.core.audit import Audit, LivePage
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.report import Report, ReportSource
 from doggedly.core.urls import is_web_url
-from doggedly.memory.database import Database
 from doggedly.reports.bundle import read_bundle
 from doggedly.reports.statements import statements_of
 from doggedly.reports.stored import load_documents
 from doggedly.settings import Settings
+from doggedly.store.database import Database
 
 _PAGES_AT_ONCE = 6
 
@@ -46,7 +46,7 @@ async def _documents(database: Database, report: Report) -> dict[str, Document]:
 async def _with_pages(
     audit: Audit, settings: Settings, report: Report, documents: Mapping[str, Document]
 ) -> Audit:
-    from doggedly.tools.readers.pool import ReaderPool
+    from doggedly.readers.pool import ReaderPool
     from doggedly.tools.web_fetch import PageState, WebFetcher
 
     readers, turns = ReaderPool(1), asyncio.Semaphore(_PAGES_AT_ONCE)

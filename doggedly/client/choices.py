@@ -3,13 +3,13 @@
 from doggedly.client.confinement import Confinement
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.goal import Goal
-from doggedly.core.monitor_options import DEFAULT_MONTHLY_BUDGET
+from doggedly.core.monitors.options import DEFAULT_MONTHLY_BUDGET
 from doggedly.core.status import Problem
 from doggedly.core.value import Value
 from doggedly.llm.catalog import choose_models
 from doggedly.personas import shipped_names
+from doggedly.search.registry import SCHOLARLY, built_in_names
 from doggedly.settings import Settings
-from doggedly.tools.search.registry import SCHOLARLY, built_in_names
 
 
 class Choices(Value):

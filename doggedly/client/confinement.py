@@ -7,7 +7,7 @@ from pathlib import Path
 from doggedly.client.intake import expanded
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal, is_url
-from doggedly.core.monitor_options import MonitorOptions
+from doggedly.core.monitors.options import MonitorOptions
 from doggedly.core.value import Value
 from doggedly.settings import Settings
 

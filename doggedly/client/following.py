@@ -8,8 +8,8 @@ from doggedly.client.session import Session
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.progress import Cursor, Event
 from doggedly.core.status import RunState, Status
-from doggedly.memory import progress, statuses
-from doggedly.memory.database import OUTAGES
+from doggedly.store.database import OUTAGES
+from doggedly.store.runs import progress, statuses
 
 POLL_SECONDS = 0.08
 _CHECK_SECONDS = 3

@@ -12,13 +12,13 @@ from doggedly.binding import bind
 from doggedly.core.binding import Binding
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal, is_url
-from doggedly.core.terms import keywords
+from doggedly.core.text.terms import keywords
 from doggedly.core.urls import HIDDEN, is_web_url
 from doggedly.llm.catalog import choose_models
-from doggedly.memory.database import Database
 from doggedly.personas import load_persona
+from doggedly.search.registry import search_names
 from doggedly.settings import Settings
-from doggedly.tools.search.registry import search_names
+from doggedly.store.database import Database
 
 OnIndexing = Callable[[int, int], None]
 
@@ -86,7 +86,7 @@ async def index_files(
     paths = [Path(source) for source in sources if not is_url(source)]
     if not paths:
         return None
-    from doggedly.tools.search.feed_sources import index_paths
+    from doggedly.library.feed_sources import index_paths
 
     abandoned = threading.Event()
 

@@ -20,8 +20,8 @@ from doggedly.client.express import arguments_for, summary_of
 from doggedly.connection import connect
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
+from doggedly.core.run.steps import OTHER_DATABASE, TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, Opening
 from doggedly.core.status import Problem
-from doggedly.core.steps import OTHER_DATABASE, TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, Opening
 from doggedly.core.turns import PRIORITIES
 from doggedly.local import stack
 from doggedly.settings import Settings

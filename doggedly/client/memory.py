@@ -9,15 +9,15 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import is_url
 from doggedly.core.urls import canonical_url, is_web_url, mask_passwords, parse_domain
 from doggedly.core.value import Value
-from doggedly.memory import forgetting, inspection
-from doggedly.memory.bans import lift_ban, load_bans
-from doggedly.memory.database import Database
-from doggedly.memory.exporting import Moved, collections_in, export_home
+from doggedly.memory import forget, inspection
 from doggedly.memory.graph import draw_graph
-from doggedly.memory.importing import import_home
 from doggedly.memory.inspection import Entity, FactRecord, Named
-from doggedly.memory.knowledge import Knowledge, KnowledgeStats, Remembered
+from doggedly.memory.semantic.semantic_memory import Knowledge, KnowledgeStats, Remembered
+from doggedly.memory.upkeep.exporting import Moved, collections_in, export_home
+from doggedly.memory.upkeep.importing import import_home
 from doggedly.settings import Settings
+from doggedly.store.database import Database
+from doggedly.store.runs.bans import lift_ban, load_bans
 
 _DEFAULT = "default"
 _FACTS_A_TRANSACTION = 500
@@ -106,7 +106,7 @@ class Memory:
         """Forgets a page, site, file or folder, and keeps the collection's later runs off it."""
         await self._require(collection)
         name = _source_name(source)
-        ids = await self._database.change(forgetting.ban_source, collection or _DEFAULT, name)
+        ids = await self._database.change(forget.ban_source, collection or _DEFAULT, name)
         await self._knowledge.forget(ids)
         return Banned(source=name, fact_ids=tuple(ids))
 
@@ -159,15 +159,13 @@ class Memory:
         if not isinstance(what, Path):
             if text.isdecimal():
                 fact = await database.ask(inspection.load_fact, collection, int(text))
-                return await database.change(forgetting.forget_fact, fact)
+                return await database.change(forget.forget_fact, fact)
             run_id = text.removeprefix("run:")
-            if (
-                ids := await database.change(forgetting.forget_run, collection, run_id)
-            ) is not None:
+            if (ids := await database.change(forget.forget_run, collection, run_id)) is not None:
                 return ids
         is_address = is_url(text) or text.startswith("file:")
         url = text if is_address else expanded(text).resolve().as_uri()
-        return await database.change(forgetting.forget_source, collection, url)
+        return await database.change(forget.forget_source, collection, url)
 
     async def _require(self, collection: str | None) -> None:
         """A misspelt collection must not look like an empty one."""

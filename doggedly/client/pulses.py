@@ -2,9 +2,9 @@
 
 import asyncio
 
-from doggedly.memory.database import Database
-from doggedly.memory.progress import Pulse, load_pulses
-from doggedly.memory.runs import no_such_run
+from doggedly.store.database import Database
+from doggedly.store.locks import no_such_run
+from doggedly.store.runs.progress import Pulse, load_pulses
 
 _ROUND_SECONDS = 0.4
 

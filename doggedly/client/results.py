@@ -9,11 +9,11 @@ from doggedly.core.audit import Audit
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.progress import DailySpend, Passage
 from doggedly.core.report import Report
-from doggedly.memory.reports import load_report
-from doggedly.memory.spending import daily_spend
 from doggedly.reports import Format
 from doggedly.reports.bundle import is_bundle
 from doggedly.reports.stored import load_passage, load_text
+from doggedly.store.billing.spending import daily_spend
+from doggedly.store.runs.reports import load_report
 
 
 class Results(Following):

@@ -8,13 +8,13 @@ from doggedly.client.confinement import Confinement
 from doggedly.client.pulses import Pulses
 from doggedly.client.tracker import Tracker
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.memory.database import Database
 from doggedly.settings import Settings
+from doggedly.store.database import Database
 
 if TYPE_CHECKING:
     from doggedly.client.link import Link
     from doggedly.client.memory import Memory
-    from doggedly.client.monitors import Monitors
+    from doggedly.client.monitors.api import Monitors
 
 
 class Session:
@@ -48,7 +48,7 @@ class Session:
     @property
     def monitors(self) -> "Monitors":
         """Questions that are checked again on a schedule."""
-        from doggedly.client.monitors import Monitors
+        from doggedly.client.monitors.api import Monitors
 
         return Monitors(self._settings, self._database, self._link, self._confinement)
 

@@ -9,9 +9,9 @@ from doggedly.client import intake
 from doggedly.client.express import Express
 from doggedly.client.results import Results
 from doggedly.core.goal import Goal, parse_goal
+from doggedly.core.run.steps import Opening
 from doggedly.core.status import Status
-from doggedly.core.steps import Opening
-from doggedly.memory import bindings, runs
+from doggedly.store.runs import bindings, runs
 
 
 class Starting(Results):

@@ -8,11 +8,12 @@ from datetime import datetime
 from doggedly.binding import bind_models_of, prices_for
 from doggedly.client import intake
 from doggedly.client.following import POLL_SECONDS, Following
-from doggedly.core.controls import ACCEPTED, IGNORED, Redirect, parse_budget, parse_redirect
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.run.controls import ACCEPTED, IGNORED, Redirect, parse_budget, parse_redirect
+from doggedly.core.run.steps import Opening
 from doggedly.core.status import Status
-from doggedly.core.steps import Opening
-from doggedly.memory import bindings, checks, runs
+from doggedly.monitors import checks
+from doggedly.store.runs import bindings, runs
 
 _ACKNOWLEDGE_SECONDS = 20
 

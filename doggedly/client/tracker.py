@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.status import Problem, Status
-from doggedly.memory import runs, statuses
-from doggedly.memory.database import Database
+from doggedly.store.database import Database
+from doggedly.store.runs import runs, statuses
 
 if TYPE_CHECKING:
     from doggedly.client.link import Link

@@ -20,7 +20,7 @@ class Upkeep(Session):
         dry_run: bool = False,
     ) -> Pruned:
         """Keeps every report, with all that its audit needs, unless `delete_runs` is set."""
-        from doggedly.memory import pruning
+        from doggedly.memory.upkeep import pruning
 
         # A bare number is refused: taking days for seconds would delete everything.
         age = re.fullmatch(r"([0-9]{1,4})([hdw])", str(older_than).strip())

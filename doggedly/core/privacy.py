@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from doggedly.core.terms import STOP_WORDS, terms
+from doggedly.core.text.terms import STOP_WORDS, terms
 
 _WORDS_NAMED = 30
 _CAPITALISED = re.compile(r"\b[A-Z][A-Za-z]+\b")

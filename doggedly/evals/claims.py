@@ -17,14 +17,14 @@ from doggedly.core.value import Value
 from doggedly.evals.suites import Record, read_lines, sample
 from doggedly.llm.catalog import check_model
 from doggedly.logs import configure_logs
-from doggedly.memory import runs
-from doggedly.memory.database import Database
-from doggedly.memory.spending import load_spend
 from doggedly.reports.wording import counted
 from doggedly.settings import Settings
-from doggedly.tools.asking import Models
-from doggedly.tools.cashier import Cashier
+from doggedly.store.billing.paid_calls import Cashier
+from doggedly.store.billing.spending import load_spend
+from doggedly.store.database import Database
+from doggedly.store.runs import runs
 from doggedly.tools.checker import Statement, rule_on
+from doggedly.tools.model_client import Models
 
 _DRAIN_SECONDS = 8
 _LONGEST_TITLE = 200

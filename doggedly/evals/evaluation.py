@@ -11,14 +11,14 @@ from doggedly.evals.comparison import Results, compare
 from doggedly.evals.folder import Folder
 from doggedly.evals.judge import VERDICT_CAP_USD, Judge, earlier_spend
 from doggedly.evals.page import render_page
-from doggedly.evals.purse import Purse
 from doggedly.evals.runner import Runner, most_cost
 from doggedly.evals.suites import Case, Suite
+from doggedly.evals.total_budget import Purse
 from doggedly.evals.web import OfflineWeb
 from doggedly.llm.catalog import check_model
 from doggedly.local.stack import ensure_stack, stop_stack
 from doggedly.logs import configure_logs
-from doggedly.memory.database import Database
+from doggedly.store.database import Database
 
 # Takes how many runs have been dealt with, and the dollars spent.
 OnProgress = Callable[[int, float], None]

@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from functools import lru_cache
 
-from doggedly.core.terms import terms
+from doggedly.core.text.terms import terms
 from doggedly.evals.suites import Page
 
 K1, B = 1.2, 0.75

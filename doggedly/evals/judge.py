@@ -12,15 +12,16 @@ from doggedly.core.goal import Goal
 from doggedly.core.report import Report
 from doggedly.core.spec import RunSpec, limits_for
 from doggedly.evals.outcomes import Verdict
-from doggedly.evals.purse import Purse
 from doggedly.evals.scores import findings
 from doggedly.evals.suites import Case
-from doggedly.memory import runs, tables
-from doggedly.memory.database import Database
-from doggedly.memory.spending import load_spend
+from doggedly.evals.total_budget import Purse
 from doggedly.settings import Settings
-from doggedly.tools.asking import Models, Question
-from doggedly.tools.cashier import Cashier
+from doggedly.store.billing.paid_calls import Cashier
+from doggedly.store.billing.spending import load_spend
+from doggedly.store.database import Database
+from doggedly.store.runs import runs
+from doggedly.store.tables import run_tables
+from doggedly.tools.model_client import Models, Question
 
 VERDICT_CAP_USD = 0.15
 
@@ -93,14 +94,14 @@ def earlier_spend(settings: Settings) -> dict[str, float]:
     database = Database(f"sqlite:///{ledger_file(settings)}")
     try:
         with database.read() as connection:
-            accounts = connection.scalars(select(tables.runs.c.id)).all()
+            accounts = connection.scalars(select(run_tables.runs.c.id)).all()
             return {account: _spent(connection, account) for account in accounts}
     finally:
         database.close()
 
 
 def _open_account(connection: Connection, spec: RunSpec) -> None:
-    if not connection.scalar(select(tables.runs.c.id).where(tables.runs.c.id == spec.id)):
+    if not connection.scalar(select(run_tables.runs.c.id).where(run_tables.runs.c.id == spec.id)):
         runs.announce_run(connection, spec.id, spec.goal)
         runs.save_spec(connection, spec)
 

@@ -8,8 +8,8 @@ from sqlalchemy import Connection, select
 from doggedly.core.report import Report, Usage
 from doggedly.core.status import Status
 from doggedly.core.value import Value
-from doggedly.memory.runs import load_spec
-from doggedly.memory.tables import journal, snapshots, sources
+from doggedly.store.runs.runs import load_spec
+from doggedly.store.tables.run_tables import journal, snapshots, sources
 
 Verdict = Literal["correct", "incorrect", "not_attempted"]
 

@@ -11,10 +11,10 @@ from doggedly.client import Client, DoggedlyError, ErrorKind, Goal, Settings, St
 from doggedly.evals.folder import Folder
 from doggedly.evals.judge import Judge
 from doggedly.evals.outcomes import Outcome, load_outcome
-from doggedly.evals.purse import Purse
 from doggedly.evals.suites import Case
+from doggedly.evals.total_budget import Purse
 from doggedly.local.stack import worker_problem
-from doggedly.memory.database import Database
+from doggedly.store.database import Database
 
 # Over all runs together. `Client.watch` looks so often that it would take the processor from them.
 _POLLS_A_SECOND = 4

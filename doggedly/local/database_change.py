@@ -7,12 +7,12 @@ from sqlalchemy import make_url, select
 from sqlalchemy.exc import ArgumentError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.monitor import SCHEDULE_PREFIX
+from doggedly.core.monitors.records import SCHEDULE_PREFIX
 from doggedly.local.workload import open_work
-from doggedly.memory.database import Database
-from doggedly.memory.monitor_tables import monitors
-from doggedly.memory.tables import runs
 from doggedly.settings import Settings
+from doggedly.store.database import Database
+from doggedly.store.tables.monitor_tables import monitors
+from doggedly.store.tables.run_tables import runs
 
 
 def database_name(settings: Settings) -> str:

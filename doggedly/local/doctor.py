@@ -21,18 +21,18 @@ from temporalio.service import RPCError
 
 from doggedly.connection import CONNECT_SECONDS, connect
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.steps import TASK_QUEUE
+from doggedly.core.run.steps import TASK_QUEUE
 from doggedly.core.value import Value
 from doggedly.llm.catalog import check_model, choose_models
 from doggedly.local.binary import find_temporal
+from doggedly.local.doctor_memory import describe_embeddings, describe_index
 from doggedly.local.logfile import LogFile
-from doggedly.local.recall import describe_embeddings, describe_index
 from doggedly.local.server import server_environment, server_version
 from doggedly.local.stack import Stack, running_stack, worker_problem
-from doggedly.memory.database import Database
+from doggedly.search.registry import default_backends
 from doggedly.settings import Settings
-from doggedly.tools.search.registry import default_backends
-from doggedly.tools.web.addresses import AddressPolicy
+from doggedly.store.database import Database
+from doggedly.web.addresses import AddressPolicy
 
 # The one in CLI 1.7, the oldest that the stack is tested with.
 _OLDEST_SERVER = (1, 31)

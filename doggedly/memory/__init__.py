@@ -1,1 +1,1 @@
-"""What Doggedly keeps in SQL: runs, evidence, the ledger and indexed folders."""
+"""What later runs reuse: earlier runs, their facts, and which searches worked."""

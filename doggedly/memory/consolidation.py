@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, and_, select, update
 
-from doggedly.core.consolidation import Comparer, Said, Verdict, on_one_matter
-from doggedly.memory import lexical
-from doggedly.memory.database import insert_new
-from doggedly.memory.graph_tables import contradictions
-from doggedly.memory.knowledge_tables import memories, memory_runs
-from doggedly.memory.memories import Remembered, load_memories, recallable
-from doggedly.memory.snapshots import load_snapshot
-from doggedly.memory.tables import facts, sources
+from doggedly.core.memory.consolidation import Comparer, Said, Verdict, on_one_matter
+from doggedly.memory.semantic import lexical
+from doggedly.memory.semantic.facts import Remembered, load_memories, recallable
+from doggedly.store.database import insert_new
+from doggedly.store.runs.snapshots import load_snapshot
+from doggedly.store.tables.fact_tables import memories, memory_runs
+from doggedly.store.tables.graph_tables import contradictions
+from doggedly.store.tables.run_tables import facts, sources
 
 # These bound the time that it adds to a run, however much is remembered.
 _MOST_FACTS = 200

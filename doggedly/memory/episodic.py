@@ -6,13 +6,13 @@ from datetime import datetime
 from sqlalchemy import Connection, delete, insert, select
 
 from doggedly.core.evidence import Snapshot
-from doggedly.core.recollection import SIMILAR_GOAL, similarity
+from doggedly.core.memory.reuse import SIMILAR_GOAL, similarity
 from doggedly.core.report import ReportStatus, StopReason
-from doggedly.core.steps import Brief
+from doggedly.core.run.steps import Brief
 from doggedly.core.urls import canonical_url
 from doggedly.core.value import Value
-from doggedly.memory.database import insert_new
-from doggedly.memory.episode_tables import episodes, known_pages
+from doggedly.store.database import insert_new
+from doggedly.store.tables.episode_tables import episodes, known_pages
 
 _EPISODES_SEARCHED = 2000
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, select
 
-from doggedly.core.relations import Triple, entity_key, graph_of
-from doggedly.core.terms import terms
-from doggedly.memory.database import insert_new
-from doggedly.memory.graph_tables import mentions, relations
-from doggedly.memory.knowledge_tables import memories
-from doggedly.memory.memories import Remembered, load_memories, portions, recallable
-from doggedly.memory.snapshots import load_snapshot
+from doggedly.core.memory.relations import Triple, entity_key, graph_of
+from doggedly.core.text.terms import terms
+from doggedly.memory.semantic.facts import Remembered, load_memories, portions, recallable
+from doggedly.store.database import insert_new
+from doggedly.store.runs.snapshots import load_snapshot
+from doggedly.store.tables.fact_tables import memories
+from doggedly.store.tables.graph_tables import mentions, relations
 
 # Of an entity's facts only the newest are read, so that a much-named one costs no more.
 _FACTS_READ = 100

@@ -5,14 +5,14 @@ from collections import Counter
 from sqlalchemy import ColumnElement, Connection, Table, func, select, union_all
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.relations import entity_key
+from doggedly.core.memory.relations import entity_key
 from doggedly.core.value import Value
-from doggedly.memory.episode_tables import episodes
-from doggedly.memory.forgetting import within
+from doggedly.memory.forget import within
 from doggedly.memory.graph import facts_about, relations_in
-from doggedly.memory.graph_tables import contradictions, mentions, relations
-from doggedly.memory.knowledge_tables import memories, memory_runs
-from doggedly.memory.memories import Remembered, load_memories, recallable
+from doggedly.memory.semantic.facts import Remembered, load_memories, recallable
+from doggedly.store.tables.episode_tables import episodes
+from doggedly.store.tables.fact_tables import memories, memory_runs
+from doggedly.store.tables.graph_tables import contradictions, mentions, relations
 
 _LARGEST_ID = 2**31 - 1
 

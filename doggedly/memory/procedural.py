@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 
 from sqlalchemy import Connection, func, select
 
-from doggedly.core.recollection import Dimension, Yield, query_style
+from doggedly.core.memory.reuse import Dimension, Yield, query_style
 from doggedly.core.report import Report
+from doggedly.core.run.working_memory import Entry
 from doggedly.core.urls import canonical_url, host_of
-from doggedly.core.working_memory import Entry
-from doggedly.memory.database import insert_new
-from doggedly.memory.episode_tables import episodes, experience
+from doggedly.store.database import insert_new
+from doggedly.store.tables.episode_tables import episodes, experience
 
 # Only recent runs count, so that a backend that has improved or decayed is judged anew.
 _RUNS_THAT_COUNT = 50

@@ -8,10 +8,10 @@ from itertools import islice, product
 
 from doggedly.core.audit import Audit, Fault
 from doggedly.core.claims import unsupported
-from doggedly.core.comparison import UNKNOWN
 from doggedly.core.evidence import Document
-from doggedly.core.passages import page_of
+from doggedly.core.extractive.comparison import UNKNOWN
 from doggedly.core.report import Report, ReportFact
+from doggedly.core.text.passages import page_of
 from doggedly.reports import html, render
 from doggedly.reports.bundle import Bundle
 from doggedly.reports.statements import Statement, statements_of

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import get_args
 
-from doggedly.core.monitor import Change, ChangeKind, Check, Notice, Quoted
+from doggedly.core.monitors.records import Change, ChangeKind, Check, Notice, Quoted
 from doggedly.reports import markdown
 from doggedly.reports.blocks import Address, Block, Heading, Inline, Listing, Mark, Paragraph, Quote
 from doggedly.reports.links import link_to, readable

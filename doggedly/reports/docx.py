@@ -19,7 +19,7 @@ from doggedly.core.report import Report
 from doggedly.reports.languages import language_of
 from doggedly.reports.outline import outline
 from doggedly.reports.printable import one_line
-from doggedly.reports.runs import (
+from doggedly.reports.styled_text import (
     ACCENT,
     INK,
     MUTED,

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from doggedly.core.draft import ANSWERED
 from doggedly.core.report import (
     Criterion,
     Dispute,
@@ -13,6 +12,7 @@ from doggedly.core.report import (
     Sentence,
     Table,
 )
+from doggedly.core.writing.draft import ANSWERED
 from doggedly.reports.blocks import (
     Address,
     Block,

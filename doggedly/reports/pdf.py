@@ -8,7 +8,7 @@ from doggedly.core.report import Report
 from doggedly.reports.languages import language_of
 from doggedly.reports.outline import outline
 from doggedly.reports.printable import one_line
-from doggedly.reports.runs import RULE, SHADE, Cells, Kind, Line, Run, flow, is_right_to_left
+from doggedly.reports.styled_text import RULE, SHADE, Cells, Kind, Line, Run, flow, is_right_to_left
 from doggedly.reports.typesetting import Typesetter
 
 # Lengths are in points.

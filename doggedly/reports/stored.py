@@ -10,8 +10,8 @@ from sqlalchemy.exc import NoResultFound
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document
 from doggedly.core.progress import Passage, SourceRead
-from doggedly.memory.evidence import load_source
-from doggedly.memory.tables import facts
+from doggedly.store.runs.evidence import load_source
+from doggedly.store.tables.run_tables import facts
 
 
 def load_documents(

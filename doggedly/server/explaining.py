@@ -3,7 +3,7 @@
 import structlog
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.memory.database import OUTAGES, outage_error
+from doggedly.store.database import OUTAGES, outage_error
 
 log = structlog.get_logger()
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
-from doggedly.core.editing import Editor, Line, Part, without_citations
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.run.steps import CHECK_BATCH
+from doggedly.core.run.working_memory import Fact, WorkingMemory
 from doggedly.core.spec import RunSpec
-from doggedly.core.steps import CHECK_BATCH
-from doggedly.core.working_memory import Fact, WorkingMemory
-from doggedly.tools.asking import Models, Question
+from doggedly.core.writing.editing import Editor, Line, Part, without_citations
+from doggedly.tools.model_client import Models, Question
 
 
 class Statement(NamedTuple):

@@ -6,14 +6,13 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from doggedly.core.changes import Edit, Outcome, Shift, judge
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.monitor import Quoted
-from doggedly.core.passages import Page, excerpt
+from doggedly.core.monitors.changes import Edit, Outcome, Shift, judge
+from doggedly.core.monitors.records import Quoted
+from doggedly.core.run.steps import Brief
+from doggedly.core.run.working_memory import Finding, aims_of
 from doggedly.core.spec import RunSpec
-from doggedly.core.steps import Brief
-from doggedly.core.working_memory import Finding, aims_of
-from doggedly.tools.asking import Models, Question
+from doggedly.core.text.passages import Page, excerpt
 from doggedly.tools.content_analyzer import (
     LONGEST_QUOTE,
     MOST_FACTS,
@@ -22,6 +21,7 @@ from doggedly.tools.content_analyzer import (
     numbered,
     scored,
 )
+from doggedly.tools.model_client import Models, Question
 
 _KNOWN_SHOWN = 40
 

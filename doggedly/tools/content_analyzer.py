@@ -8,16 +8,16 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from doggedly.core.claims import unsupported
-from doggedly.core.comparison import cell_findings
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.extractive import pick_findings
-from doggedly.core.passages import Page, Relevance, excerpt, page_of
+from doggedly.core.extractive.comparison import cell_findings
+from doggedly.core.extractive.quoting import pick_findings
 from doggedly.core.plan import Comparison
+from doggedly.core.run.steps import AnalyzeStep
+from doggedly.core.run.working_memory import Cell, Finding, aims_of
 from doggedly.core.spec import RunSpec
-from doggedly.core.steps import AnalyzeStep
-from doggedly.core.terms import terms
-from doggedly.core.working_memory import Cell, Finding, aims_of
-from doggedly.tools.asking import Models, Question
+from doggedly.core.text.passages import Page, Relevance, excerpt, page_of
+from doggedly.core.text.terms import terms
+from doggedly.tools.model_client import Models, Question
 
 MOST_FACTS = 8
 LONGEST_QUOTE = 4

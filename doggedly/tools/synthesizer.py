@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 from pydantic import BaseModel, Field
 
-from doggedly.core.agreement import Agreement, agreement_in
-from doggedly.core.comparison import filled_cells
-from doggedly.core.editing import Line, Part, cited_line, without_citations
-from doggedly.core.steps import DraftStep
-from doggedly.core.terms import terms
-from doggedly.core.working_memory import Fact, WorkingMemory, facts_within
-from doggedly.tools.asking import Models, Question
+from doggedly.core.agreement.corroboration import Agreement, agreement_in
+from doggedly.core.extractive.comparison import filled_cells
+from doggedly.core.run.steps import DraftStep
+from doggedly.core.run.working_memory import Fact, WorkingMemory, facts_within
+from doggedly.core.text.terms import terms
+from doggedly.core.writing.editing import Line, Part, cited_line, without_citations
+from doggedly.tools.model_client import Models, Question
 
 # So that the parts of a report find the first one's result in the cache.
 _ONE_AT_A_TIME = ThreadPoolExecutor(1, thread_name_prefix="agreement")

@@ -6,32 +6,27 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Protocol
 
 import httpx
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.steps import PAGE_SECONDS
-from doggedly.memory.database import Database
-from doggedly.memory.snapshots import load_snapshot
-from doggedly.memory.validators import Latest, load_latest, save_latest
+from doggedly.core.run.steps import PAGE_SECONDS
+from doggedly.readers import readers_version
+from doggedly.readers.parsers import ParserLostError
+from doggedly.readers.source import ONLY_LINKS, Readers
 from doggedly.settings import Settings
-from doggedly.tools.readers import readers_version
-from doggedly.tools.readers.parsers import ParserLostError
-from doggedly.tools.readers.source import ONLY_LINKS
-from doggedly.tools.web.addresses import AddressPolicy
-from doggedly.tools.web.browser import Renderer
-from doggedly.tools.web.download import Download, Downloader, PageGoneError
-from doggedly.tools.web.robots import Robots
-from doggedly.tools.web.shells import is_notice, is_shell
-from doggedly.tools.web.walls import wall_cause
+from doggedly.store.database import Database
+from doggedly.store.runs.http_cache import Latest, load_latest, save_latest
+from doggedly.store.runs.snapshots import load_snapshot
+from doggedly.web.addresses import AddressPolicy
+from doggedly.web.block_pages import wall_cause
+from doggedly.web.browser import Renderer
+from doggedly.web.download import Download, Downloader, PageGoneError
+from doggedly.web.needs_js import is_notice, is_shell
+from doggedly.web.robots import Robots
 
 _MAX_SCRIPT_REDIRECTS = 2
-
-
-class Readers(Protocol):
-    async def read(self, data: bytes, *, url: str, content_type: str = "") -> Document: ...
 
 
 class PageState(StrEnum):

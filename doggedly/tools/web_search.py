@@ -11,18 +11,18 @@ from pydantic import TypeAdapter
 from doggedly.binding import RunSettings
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.evidence import Hit
+from doggedly.core.run.steps import SearchStep
 from doggedly.core.scope import Scope
 from doggedly.core.spec import OWN_SOURCES
-from doggedly.core.steps import SearchStep
+from doggedly.library.search import Library
 from doggedly.llm.model import Charge
-from doggedly.memory.bindings import load_run_settings
-from doggedly.memory.database import Database
-from doggedly.memory.ledger import Offer, Order
-from doggedly.memory.library import Library
+from doggedly.search.backend import SearchContext, SearchQuery
+from doggedly.search.registry import backend_named, is_plugin, service_of
 from doggedly.settings import Settings
-from doggedly.tools.cashier import Cashier
-from doggedly.tools.search.backend import SearchContext, SearchQuery
-from doggedly.tools.search.registry import backend_named, is_plugin, service_of
+from doggedly.store.billing.ledger import Offer, Order
+from doggedly.store.billing.paid_calls import Cashier
+from doggedly.store.database import Database
+from doggedly.store.runs.bindings import load_run_settings
 
 HITS_PER_QUERY = 10
 # The index knows no dates or domains, so a scope is applied to a longer list.

@@ -10,8 +10,8 @@ from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError, CancelledError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.run.steps import OTHER_DATABASE, STEP_SECONDS, Request, Result
 from doggedly.core.status import Problem
-from doggedly.core.steps import OTHER_DATABASE, STEP_SECONDS, Request, Result
 
 R = TypeVar("R", bound=Result)
 T = TypeVar("T")

@@ -7,12 +7,12 @@ from temporalio import workflow
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.plan import Batch
 from doggedly.core.report import StopReason
-from doggedly.core.steps import Choice, Decision, PlanStep, ReasonStep, ReflectStep
-from doggedly.workflows.acting import act
-from doggedly.workflows.delegating import delegate, has_work_to_delegate
-from doggedly.workflows.redirects import take_redirects
-from doggedly.workflows.remembering import recall
+from doggedly.core.run.steps import Choice, Decision, PlanStep, ReasonStep, ReflectStep
+from doggedly.workflows.act import act
+from doggedly.workflows.delegate import delegate, has_work_to_delegate
+from doggedly.workflows.remember import recall
 from doggedly.workflows.run import Run
+from doggedly.workflows.steering import take_redirects
 
 C = TypeVar("C", bound=Choice)
 

@@ -10,23 +10,31 @@ from temporalio import workflow
 from temporalio.common import RawValue
 from temporalio.exceptions import ApplicationError
 
-from doggedly.core.controls import Controls
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.goal import is_url, parse_goal
-from doggedly.core.notebook import Notebook
 from doggedly.core.plan import Batch, Read
+from doggedly.core.run.controls import Controls
+from doggedly.core.run.state import Notebook
+from doggedly.core.run.steps import (
+    INDEXING_SECONDS,
+    Begin,
+    Begun,
+    Brief,
+    Opening,
+    Standing,
+    Written,
+)
 from doggedly.core.spec import RunSpec
 from doggedly.core.status import Problem, Status
-from doggedly.core.steps import INDEXING_SECONDS, Begin, Begun, Brief, Opening, Standing, Written
 from doggedly.workflows import versions
-from doggedly.workflows.board import Board
 from doggedly.workflows.calls import call
 from doggedly.workflows.loop import research
-from doggedly.workflows.rechecking import recheck
-from doggedly.workflows.remembering import remember
+from doggedly.workflows.monitor.check import recheck
+from doggedly.workflows.remember import remember
 from doggedly.workflows.run import CannotStartError, Run
+from doggedly.workflows.status import Board
 from doggedly.workflows.timekeeping import until_stopped
-from doggedly.workflows.writing import write_report
+from doggedly.workflows.write import write_report
 
 
 class Handover(Opening):

@@ -8,9 +8,9 @@ from pydantic import ValidationError
 from temporalio import workflow
 from temporalio.exceptions import ApplicationError
 
-from doggedly.core.controls import Controls
-from doggedly.core.delegation import Assignment, Debrief, Orders
 from doggedly.core.errors import DoggedlyError
+from doggedly.core.run.controls import Controls
+from doggedly.core.run.delegation import Assignment, Debrief, Orders
 from doggedly.workflows.calls import abandon
 from doggedly.workflows.loop import research
 from doggedly.workflows.run import CannotStartError, Run

@@ -4,13 +4,13 @@ from typing import Protocol, TypeVar
 
 from temporalio import workflow
 
-from doggedly.core.controls import Controls
 from doggedly.core.errors import NEEDS_THE_USER, DoggedlyError, ErrorKind
-from doggedly.core.notebook import Notebook
 from doggedly.core.plan import Batch
+from doggedly.core.run.controls import Controls
+from doggedly.core.run.state import Notebook
+from doggedly.core.run.steps import AnalyzeStep, Result, Step, Thought
 from doggedly.core.spec import RunSpec, backends_of
 from doggedly.core.status import PHASES, Problem
-from doggedly.core.steps import AnalyzeStep, Result, Step, Thought
 from doggedly.workflows.calls import call
 
 R = TypeVar("R", bound=Result)

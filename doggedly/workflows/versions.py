@@ -6,8 +6,8 @@ See "Changing a workflow" in docs/development.md.
 
 from temporalio import workflow
 
-from doggedly.core.controls import IGNORED, Controls, parse_redirect
 from doggedly.core.errors import DoggedlyError
+from doggedly.core.run.controls import IGNORED, Controls, parse_redirect
 
 
 def redirect(controls: Controls, raw: object) -> None:

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from doggedly.cli import main
-from tests.standins.web import WebServer
-from tests.tools.documents import drawn, pdf
+from testkit.standins.web import WebServer
+from tests.readers.documents import drawn, pdf
 
 PDF = pdf([drawn(50, 100, "Gates close.")], [drawn(50, 100, "Pumps hum.")])
 

@@ -2,9 +2,9 @@
 
 import re
 
+from testkit.standins.endless import gauge_pages
+from testkit.standins.researcher import facts_in, searching
 from tests.compatibility.holding import Hold
-from tests.standins.endless import gauge_pages
-from tests.standins.researcher import facts_in, searching
 
 PAGES = gauge_pages(5)
 

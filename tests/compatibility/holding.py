@@ -3,8 +3,8 @@
 import asyncio
 import threading
 
-from tests.research.lab import PATIENCE_SECONDS
-from tests.standins.researcher import sensible
+from testkit.lab import PATIENCE_SECONDS
+from testkit.standins.researcher import sensible
 
 
 class Hold:

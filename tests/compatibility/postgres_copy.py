@@ -3,7 +3,7 @@
 import sqlalchemy as sql
 from alembic import command
 
-from doggedly.memory.migrations import alembic_config
+from doggedly.store.migrations import alembic_config
 
 
 def copy_to_postgres(file, url):

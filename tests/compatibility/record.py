@@ -16,6 +16,12 @@ from pathlib import Path
 
 import pytest
 
+from testkit.lab import Lab
+from testkit.pages import QUESTION, write_folder
+from testkit.standins import endless
+from testkit.standins.researcher import searching
+from testkit.standins.server import Response
+from testkit.temporal_server import temporal_server
 from tests.compatibility import checksums, gauges, releases
 from tests.compatibility.anonymity import HOST, neutral_folder, traces_in
 from tests.compatibility.fixed_web import at_fixed_address
@@ -23,13 +29,7 @@ from tests.compatibility.holding import Hold
 from tests.compatibility.releases import HOOK_PATH, MONITOR
 from tests.compatibility.surface import promises
 from tests.compatibility.surface.today import todays_surface
-from tests.research.lab import Lab
-from tests.research.pages import QUESTION, write_folder
-from tests.research.watching import REVISED, Watch, eventually
-from tests.standins import endless
-from tests.standins.researcher import searching
-from tests.standins.server import Response
-from tests.temporal_server import temporal_server
+from tests.workflows.monitor.watching import REVISED, Watch, eventually
 
 # The server's own housekeeping workflows would write the name of this machine into its database.
 _NO_HOUSEKEEPING = [

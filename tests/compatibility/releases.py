@@ -6,8 +6,8 @@ from pathlib import Path
 
 from sqlalchemy import select, update
 
-from doggedly.memory.bindings import bindings
-from doggedly.memory.monitor_tables import monitors
+from doggedly.store.tables.monitor_tables import monitors
+from doggedly.store.tables.run_tables import bindings
 from tests.compatibility import checksums
 
 FOLDER = Path(__file__).parent / "releases"

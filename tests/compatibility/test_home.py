@@ -7,15 +7,15 @@ import pytest
 from temporalio.client import Schedule, ScheduleActionStartWorkflow, ScheduleSpec
 
 from doggedly.client import Client, Settings
+from testkit.lab import Lab
+from testkit.pages import ANSWER
+from testkit.postgres import Postgres, find_postgres
+from testkit.standins.server import Response
 from tests.compatibility import releases
 from tests.compatibility.fixed_web import at_fixed_address
 from tests.compatibility.postgres_copy import copy_to_postgres
 from tests.compatibility.releases import HOOK_PATH, MONITOR, as_released
-from tests.postgres import Postgres, find_postgres
-from tests.research.lab import Lab
-from tests.research.pages import ANSWER
-from tests.research.watching import REVISED, Watch, eventually, told
-from tests.standins.server import Response
+from tests.workflows.monitor.watching import REVISED, Watch, eventually, told
 
 # What a release remembered gets older every day.
 ANY_AGE = "36500d"

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from testkit.lab import Lab
+from testkit.pages import ANSWER
+from testkit.temporal_server import temporal_server
 from tests.compatibility import gauges, releases
 from tests.compatibility.fixed_web import at_fixed_address
 from tests.compatibility.releases import as_released
-from tests.research.lab import Lab
-from tests.research.pages import ANSWER
-from tests.temporal_server import temporal_server
 
 
 @pytest.fixture(params=releases.archives("paused"))

@@ -3,11 +3,11 @@
 from datetime import UTC, date, datetime
 
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.extractive import pick_findings
+from doggedly.core.extractive.quoting import pick_findings
 from doggedly.core.goal import Goal
+from doggedly.core.run.steps import Brief
+from doggedly.core.run.working_memory import Fact, WorkingMemory
 from doggedly.core.spec import RunSpec, limits_for
-from doggedly.core.steps import Brief
-from doggedly.core.working_memory import Fact, WorkingMemory
 
 
 def memory_of(question, pages, *, actions=(), brief=None, **options):

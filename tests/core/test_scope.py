@@ -5,7 +5,7 @@ import pytest
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document, Hit, Snapshot
 from doggedly.core.goal import parse_goal
-from doggedly.core.works import described, doi_in, merge_hits
+from doggedly.core.papers import described, doi_in, merge_hits
 
 
 def goal(**options):

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from doggedly.cli import main
-from tests.standins.models import ModelServer, Refusal
+from testkit.standins.models import ModelServer, Refusal
 
 QUOTE = "The plant can make 240 megawatts."
 PAIRS = [

@@ -17,8 +17,8 @@ from doggedly.local import processes
 from doggedly.local.stack import stop_stack
 from doggedly.local.state import StackFolder
 from doggedly.settings import Settings
-from tests.standins.models import ModelServer, Refusal
-from tests.standins.researcher import Researcher, sensible
+from testkit.standins.models import ModelServer, Refusal
+from testkit.standins.researcher import Researcher, sensible
 
 COMMAND = [sys.executable, "-m", "doggedly", "eval", "--json", "--output", "out"]
 

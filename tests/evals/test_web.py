@@ -12,10 +12,10 @@ from doggedly.evals import web as web_module
 from doggedly.evals.index import Index
 from doggedly.evals.suites import Page, load_suite
 from doggedly.evals.web import OfflineWeb, page_html, page_id_of
+from doggedly.readers import read_document
+from doggedly.search.backend import SearchContext, SearchQuery
+from doggedly.search.backends.tavily import tavily
 from doggedly.settings import Settings
-from doggedly.tools.readers import read_document
-from doggedly.tools.search.backend import SearchContext, SearchQuery
-from doggedly.tools.search.backends.tavily import tavily
 from doggedly.tools.web_fetch import WebFetcher
 
 PAGES = load_suite(None).pages

@@ -4,7 +4,7 @@ import pytest
 
 from doggedly.llm.catalog import open_model
 from doggedly.settings import Settings
-from tests.standins.models import KEY, ModelServer
+from testkit.standins.models import KEY, ModelServer
 
 
 class Provider(ModelServer):

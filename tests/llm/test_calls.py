@@ -5,9 +5,9 @@ import pytest
 from pydantic import BaseModel
 
 from doggedly.llm.schemas import strict_schema
+from testkit.standins.models import NoUsage, Refusal
+from testkit.standins.server import json_response
 from tests.llm.shapes import prompt
-from tests.standins.models import NoUsage, Refusal
-from tests.standins.server import json_response
 
 CLAUDE, OPENAI, LOCAL = "claude-sonnet-5-6", "openai:gpt-5-mini", "openai:llama3"
 both_protocols = pytest.mark.parametrize("name", [CLAUDE, OPENAI])
@@ -47,7 +47,7 @@ async def test_the_worst_charge_covers_a_reply_that_never_stops(server, model_of
 
 @both_protocols
 async def test_the_worst_charge_holds_at_a_token_a_byte(server, model_of, monkeypatch, name):
-    monkeypatch.setattr("tests.standins.models.BYTES_PER_TOKEN", 1)
+    monkeypatch.setattr("testkit.standins.models.BYTES_PER_TOKEN", 1)
     server.reply = "on and " * 999
     model, asked = model_of(name), prompt("潮汐 ﷺ" * 99, system="Find facts. " * 200)
     await model.complete(asked)

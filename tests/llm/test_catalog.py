@@ -6,7 +6,7 @@ import pytest
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.llm.catalog import check_model, choose_models
 from doggedly.settings import Settings
-from tests.standins.server import Response, json_response
+from testkit.standins.server import Response, json_response
 
 SONNET, HAIKU = "claude-sonnet-5-6", "claude-haiku-5-5"
 CLAUDE = {"ANTHROPIC_API_KEY": "key"}

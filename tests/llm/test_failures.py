@@ -5,9 +5,9 @@ from email.utils import format_datetime
 import pytest
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from testkit.standins.models import KEY, Drop, Fault, Hang
+from testkit.standins.server import Response, json_response
 from tests.llm.shapes import prompt
-from tests.standins.models import KEY, Drop, Fault, Hang
-from tests.standins.server import Response, json_response
 
 CLAUDE, LOCAL = "claude-sonnet-5-6", "openai:llama3"
 both_protocols = pytest.mark.parametrize("name", [CLAUDE, LOCAL])

@@ -5,12 +5,12 @@ import pytest
 from temporalio import workflow
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
-from doggedly.core.steps import TASK_QUEUE
+from doggedly.core.run.steps import TASK_QUEUE
 from doggedly.local import doctor
 from doggedly.local.server import free_port
 from doggedly.local.stack import worker_problem
 from doggedly.settings import Settings
-from tests.standins.models import KEY, ModelServer
+from testkit.standins.models import KEY, ModelServer
 
 
 @workflow.defn

@@ -6,7 +6,7 @@ import pytest
 from doggedly.client.express import Express, arguments_for
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.goal import parse_goal
-from doggedly.core.steps import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, Opening
+from doggedly.core.run.steps import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, Opening
 from doggedly.core.turns import PRIORITIES
 
 

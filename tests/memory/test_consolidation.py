@@ -10,19 +10,20 @@ import pytest
 from sqlalchemy import select, update
 
 from doggedly.client.memory import Memory
-from doggedly.core.consolidation import Comparer, Said
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.relations import graph_of
-from doggedly.core.working_memory import Finding
-from doggedly.memory import consolidation, evidence
-from doggedly.memory.database import Database
-from doggedly.memory.exporting import TABLES
+from doggedly.core.memory.consolidation import Comparer, Said
+from doggedly.core.memory.relations import graph_of
+from doggedly.core.run.working_memory import Finding
+from doggedly.memory import consolidation
 from doggedly.memory.graph import draw_graph, leads_from
-from doggedly.memory.memories import NewMemory, add_memories
-from doggedly.memory.snapshots import save_snapshots
-from doggedly.memory.tables import runs
+from doggedly.memory.semantic.facts import NewMemory, add_memories
+from doggedly.memory.upkeep.exporting import TABLES
 from doggedly.settings import Settings
+from doggedly.store.database import Database
+from doggedly.store.runs import evidence
+from doggedly.store.runs.snapshots import save_snapshots
+from doggedly.store.tables.run_tables import runs
 
 HAS_24, HAS_30 = (f"The Skerry Barrage has {n} turbines in its wall." for n in (24, 30))
 OPENED = "The Skerry Barrage was opened in {}."

@@ -15,9 +15,9 @@ from doggedly.client import Client
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.report import Report
 from doggedly.reports import bundle, export
+from testkit.standins.server import Response
+from testkit.standins.web import Page, WebServer
 from tests.reports.samples import DOCUMENTS, full_report
-from tests.standins.server import Response
-from tests.standins.web import Page, WebServer
 
 
 def files_of(report):

@@ -5,8 +5,8 @@ from importlib.resources import files
 import pytest
 from markdown_it import MarkdownIt
 
-from doggedly.core.draft import ANSWERED
 from doggedly.core.report import Criterion, Section, Sentence
+from doggedly.core.writing.draft import ANSWERED
 from doggedly.reports import render
 from doggedly.reports.languages import language_of
 from tests.reports.samples import fact, full_report, quoting, report

@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from doggedly.core.draft import finish_report
 from doggedly.core.evidence import Document
-from doggedly.core.extractive import compose
-from doggedly.core.passages import Relevance, excerpt, page_of
+from doggedly.core.extractive.quoting import compose
 from doggedly.core.report import Usage
-from doggedly.core.steps import SynthesizeStep
+from doggedly.core.run.steps import SynthesizeStep
+from doggedly.core.text.passages import Relevance, excerpt, page_of
+from doggedly.core.writing.draft import finish_report
 from doggedly.reports import render
 from tests.core.pages import memory_of
 

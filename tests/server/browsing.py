@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from playwright.async_api import async_playwright, expect
 
-from doggedly.tools.web.browser import installed_chromium
+from doggedly.web.browser import installed_chromium
 
 PATIENCE_MS = 30_000
 _FLAGS = (

@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from tests.research.pages import QUESTION
+from testkit.pages import QUESTION
 from tests.server.serving import served
 
 

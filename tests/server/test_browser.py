@@ -9,15 +9,14 @@ import pytest
 from doggedly.reports import Format
 from doggedly.reports.wording import STOPPED_BECAUSE
 from doggedly.server import app
-from doggedly.tools.web.browser import installed_chromium
-from tests.research.pages import ANSWER, ASIDE, QUESTION
-from tests.research.test_binding import paused_itself, planned_run, replace_worker
-from tests.research.test_steering import Hold
-from tests.research.watching import REVISED, Watch
+from doggedly.web.browser import installed_chromium
+from testkit.pages import ANSWER, ASIDE, QUESTION
+from testkit.standins.models import ModelServer
+from testkit.standins.researcher import Researcher
+from testkit.standins.web import Page
+from testkit.steering import Hold, paused_itself, planned_run, replace_worker
 from tests.server.serving import served
-from tests.standins.models import ModelServer
-from tests.standins.researcher import Researcher
-from tests.standins.web import Page
+from tests.workflows.monitor.watching import REVISED, Watch
 
 expect = pytest.importorskip("playwright.async_api").expect
 from tests.server.browsing import browsing, press, visit, write  # noqa: E402

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from doggedly.client import steering
-from tests.research.pages import QUESTION
+from testkit.pages import QUESTION
 from tests.server.serving import served
 
 TOKEN = "a-token-of-some-length"

@@ -6,9 +6,9 @@ import sys
 
 import mcp
 
-from doggedly.memory.runs import load_goal
-from doggedly.server.assistant.app import build_server
-from tests.research.pages import ANSWER, QUESTION
+from doggedly.server.mcp.app import build_server
+from doggedly.store.runs.runs import load_goal
+from testkit.pages import ANSWER, QUESTION
 
 
 async def test_an_assistant_researches_through_the_real_process(lab, tmp_path):

@@ -9,7 +9,7 @@ from doggedly.core.errors import DoggedlyError
 from doggedly.server import access, app
 from doggedly.server.gate import LARGEST_BODY
 from doggedly.settings import Settings
-from tests.research.pages import QUESTION, write_folder
+from testkit.pages import QUESTION, write_folder
 from tests.server.serving import served
 
 TOKEN = "a-token-of-some-length"

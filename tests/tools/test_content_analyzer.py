@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
 
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.steps import AnalyzeStep, Brief
+from doggedly.core.run.steps import AnalyzeStep, Brief
 from doggedly.tools.content_analyzer import Analysis, analyze
 from tests.core.pages import memory_of
 

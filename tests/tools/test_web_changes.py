@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager, closing
 import pytest
 
 from doggedly.core.evidence import Document
-from doggedly.memory.database import Database
 from doggedly.settings import Settings
+from doggedly.store.database import Database
 from doggedly.tools import web_fetch
 from doggedly.tools.web_fetch import PageState, WebFetcher
-from tests.standins.server import Response
-from tests.standins.web import WebServer
+from testkit.standins.server import Response
+from testkit.standins.web import WebServer
 
 DATE = "Mon, 04 Mar 2024 10:00:00 GMT"
 OLD, NEW = b"The toll is 4 euros.", b"The toll is 5 euros."

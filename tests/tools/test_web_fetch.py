@@ -16,11 +16,11 @@ import pytest
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document
 from doggedly.settings import Settings
-from doggedly.tools.web import body, robots
-from doggedly.tools.web.download import REQUESTS_PER_HOST
 from doggedly.tools.web_fetch import WebFetcher
-from tests.standins.server import Response
-from tests.standins.web import WebServer, html_response
+from doggedly.web import body, robots
+from doggedly.web.download import REQUESTS_PER_HOST
+from testkit.standins.server import Response
+from testkit.standins.web import WebServer, html_response
 
 TEXT = b"Sea otters eat urchins."
 

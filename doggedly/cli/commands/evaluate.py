@@ -74,7 +74,7 @@ async def evaluate(
     import signal
     from datetime import datetime
 
-    from doggedly.core.controls import parse_budget
+    from doggedly.core.run.controls import parse_budget
     from doggedly.evals import claims, evaluation
     from doggedly.evals.folder import Folder
     from doggedly.evals.suites import load_suite, sample

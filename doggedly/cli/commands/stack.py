@@ -28,7 +28,7 @@ def serve(*, host: str = "127.0.0.1", port: int = 8420, json: Json = False) -> N
 
 async def mcp() -> None:
     """Serve an assistant over the Model Context Protocol, on stdin and stdout."""
-    from doggedly.server.assistant.app import serve
+    from doggedly.server.mcp.app import serve
     from doggedly.settings import Settings
 
     await serve(Settings.load())

@@ -8,7 +8,7 @@ from doggedly.core.claims.naming import altered_codes, unknown_names
 from doggedly.core.claims.places import misplaced
 from doggedly.core.claims.polarity import opposed
 from doggedly.core.claims.verbatim import unknown_addresses, unknown_quotations
-from doggedly.core.terms import root, terms
+from doggedly.core.text.terms import root, terms
 
 # One word in common counts for nothing in a sentence of four, nor do two in one of sixteen.
 _FEW_SHARED = 4

@@ -12,7 +12,7 @@ from doggedly.core.claims.languages import language_of
 from doggedly.core.claims.number_words import SPELT_LANGUAGES
 from doggedly.core.claims.quantities import Quantity, possible_quantities, quantities_in
 from doggedly.core.claims.units import Unit, units_named
-from doggedly.core.terms import terms
+from doggedly.core.text.terms import terms
 
 _ABOUT = "about|around|roughly|approximately|some|nearly|almost|~|etwa|rund|fast|knapp|khoảng|约|近"
 _ABOVE = "over|more than|above|at least|über|mehr als|hơn|超过"

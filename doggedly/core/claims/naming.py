@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from doggedly.core.claims.dates import dates_in
 from doggedly.core.claims.quantities import quantities_in
 from doggedly.core.claims.verbatim import without_addresses
-from doggedly.core.terms import STOP_WORDS, terms
+from doggedly.core.text.terms import STOP_WORDS, terms
 
 _TOKEN = re.compile(r"(?:[A-Z]\.){2,}|[^\W_\u3040-\u9fff]+|[.!?:;,|\n(\"“]")
 _CODE = re.compile(r"(?<![A-Za-z\d])([A-Za-z]+)-?(\d+)(?![\d,.]\d)")

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from doggedly.core.terms import terms
+from doggedly.core.text.terms import terms
 
 # Each line is an axis: the words of one pole, then those of the other.
 _AXES = """

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from doggedly.core.claims.dates import Date, dates_in
 from doggedly.core.claims.quantities import Quantity, quantities_in
-from doggedly.core.terms import STOP_WORDS
+from doggedly.core.text.terms import STOP_WORDS
 
 _REACH = 5
 _COPIED = 4

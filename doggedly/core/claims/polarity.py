@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from doggedly.core.claims.languages import language_of
 from doggedly.core.claims.opposites import poles_of
-from doggedly.core.terms import terms
+from doggedly.core.text.terms import terms
 
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[,;:.!?()|\n—]")
 _CONTRACTED = re.compile(r"\b(?:can|wo|(\w+?))(?:n?['’]t|(?<=can)not)\b", re.IGNORECASE)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, StrictInt
 from doggedly.client.memory import Banned, MemoryStats
 from doggedly.core.goal import Text
 from doggedly.memory.inspection import Entity, FactRecord, Named
-from doggedly.memory.memories import Remembered
+from doggedly.memory.semantic.facts import Remembered
 from doggedly.server.routes.shared import Api, Body, Limit
 
 router = APIRouter(prefix="/memory", tags=["Memory"])

@@ -10,9 +10,9 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from doggedly.client import Event, Status
 from doggedly.core.goal import Dollars, Text
 from doggedly.core.status import RunState
-from doggedly.memory.database import OUTAGES
 from doggedly.server.routes import shared
 from doggedly.server.routes.shared import Api, GivenGoal, IdempotencyKey, Limit, Page, page_of
+from doggedly.store.database import OUTAGES
 
 router = APIRouter(prefix="/runs", tags=["Runs"])
 

@@ -3,8 +3,8 @@
 from fastapi import APIRouter
 
 from doggedly.client import Status
-from doggedly.core.controls import PlanItem
 from doggedly.core.goal import Dollars, Texts
+from doggedly.core.run.controls import PlanItem
 from doggedly.server.routes.shared import Api, Body
 
 router = APIRouter(prefix="/runs/{id}", tags=["Steering"])

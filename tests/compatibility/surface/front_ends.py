@@ -3,7 +3,7 @@
 from doggedly import cli
 from doggedly.cli.streams import Exit
 from doggedly.server.app import build_app
-from doggedly.server.assistant.app import build_server
+from doggedly.server.mcp.app import build_server
 
 
 def add_commands(surface):

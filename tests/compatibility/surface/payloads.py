@@ -9,16 +9,16 @@ from pydantic import TypeAdapter
 from temporalio import workflow
 
 from doggedly import worker
-from doggedly.activities.running import Setbacks
+from doggedly.activities.wrapper import Setbacks
 from doggedly.client import Check, Goal, Report
-from doggedly.core.controls import Redirect
-from doggedly.core.delegation import Orders
-from doggedly.core.editing import Part
-from doggedly.core.monitor import Notice, Terms
-from doggedly.core.notebook import Notebook
+from doggedly.core.monitors.records import Notice, Terms
+from doggedly.core.run.controls import Redirect
+from doggedly.core.run.delegation import Orders
+from doggedly.core.run.state import Notebook
+from doggedly.core.run.steps import TASK_QUEUE, Brief, Standing
 from doggedly.core.spec import RunSpec
 from doggedly.core.status import Problem
-from doggedly.core.steps import TASK_QUEUE, Brief, Standing
+from doggedly.core.writing.editing import Part
 from doggedly.workflows.research import Handover
 
 # No signature tells these: the handlers take anything and validate it themselves.

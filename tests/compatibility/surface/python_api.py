@@ -14,8 +14,8 @@ from pydantic import BaseModel, TypeAdapter
 import doggedly.client
 from doggedly.client import Client, DoggedlyError, ErrorKind, Settings
 from doggedly.client.memory import Memory
-from doggedly.client.monitors import Monitors
-from doggedly.tools.search.loading import ENTRY_POINT_GROUP
+from doggedly.client.monitors.api import Monitors
+from doggedly.search.loading import ENTRY_POINT_GROUP
 
 _MODULES = ("doggedly.client", "doggedly.plugins", "doggedly.core.claims")
 # Values also have methods for Doggedly's own use. These are the ones that the docs describe.

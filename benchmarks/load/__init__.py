@@ -1,0 +1,1 @@
+"""Many runs at once, on real servers and workers."""

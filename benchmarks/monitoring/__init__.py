@@ -1,0 +1,1 @@
+"""Monitors against an offline web whose edits are known."""

@@ -1,0 +1,108 @@
+"""Which text is read for an address: a page, a paper's full text or abstract, or stored text."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from doggedly.activities.services import Services
+from doggedly.activities.wrapper import setbacks
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.evidence import Document, Hit, Snapshot
+from doggedly.core.goal import is_url
+from doggedly.core.papers import described, merge_hits
+from doggedly.core.run.steps import PAGE_SECONDS, FetchStep
+from doggedly.core.scope import Scope
+from doggedly.core.spec import RunSpec
+from doggedly.core.urls import canonical_url
+from doggedly.library.feeds import has_own_page
+from doggedly.store.runs.hits import StoredHit
+from doggedly.store.runs.privacy import private_origin
+from doggedly.store.runs.snapshots import load_snapshot
+
+# A feed entry with less text than this is taken for a summary of the page that it links to.
+_LONGEST_SUMMARY = 1000
+_LINKS_WITHHELD = (
+    "The links in your feed file were held back as private, so only its summaries were read. "
+    "--share-private follows them."
+)
+
+
+class Reading(NamedTuple):
+    snapshot: Snapshot
+    gaps: tuple[str, ...] = ()
+
+
+async def read(
+    services: Services, spec: RunSpec, step: FetchStep, scope: Scope, hits: Sequence[StoredHit]
+) -> Reading:
+    """`hits` are all that the run's searches found for this work."""
+    if given := next((hit.snapshot_id for hit in hits if hit.snapshot_id), None):
+        snapshot = await services.database.ask(load_snapshot, given)
+        return Reading(_described(snapshot, merge_hits(hits)))
+    if indexed := await asyncio.to_thread(_indexed, services, step):
+        snapshot = await services.database.ask(load_snapshot, indexed)
+        return await read_entry(services, spec, snapshot, scope)
+    if not is_url(step.url):
+        raise DoggedlyError(ErrorKind.REJECTED, "It is not among this run's sources.")
+    hit = merge_hits([Hit(url=step.url), *hits])
+    # A catalogue's page for a paper holds no more than the abstract that came with the hit.
+    page = canonical_url(step.url)
+    is_record = not step.named and any(h.abstract and h.identities[0] == page for h in hits)
+    addresses = filter(None, [hit.full_text_url, None if is_record else step.url])
+    return await _fullest(services, list(dict.fromkeys(addresses)), hit, scope, "the abstract")
+
+
+async def read_entry(services: Services, spec: RunSpec, listed: Snapshot, scope: Scope) -> Reading:
+    """A file as it was indexed; for a feed's summary, the page that it links to."""
+    # A run on files alone makes no request.
+    on_the_web = bool(spec.backends) or any(map(is_url, spec.goal.sources))
+    document = listed.document
+    if not (on_the_web and has_own_page(listed.url) and len(document.text) < _LONGEST_SUMMARY):
+        return Reading(listed)
+    is_private = await services.database.ask(private_origin, listed) is not None
+    if is_private and not spec.goal.share_private:
+        return Reading(listed, (_LINKS_WITHHELD,))
+    record = document.model_dump(include={"title", "authors", "published"})
+    entry = Hit(url=listed.url, abstract=document.text, **record)
+    return await _fullest(services, [listed.url], entry, scope, "the feed's summary")
+
+
+def require_in_scope(scope: Scope, url: str, published: str | None = None) -> None:
+    if objection := scope.objection(url, published):
+        raise DoggedlyError(ErrorKind.REJECTED, objection)
+
+
+async def _fullest(
+    services: Services, addresses: Sequence[str], hit: Hit, scope: Scope, stand_in: str
+) -> Reading:
+    """The first address that can be read, or else the abstract. All share one page's time."""
+    deadline = time.monotonic() + PAGE_SECONDS - setbacks().seconds
+    cause = "No open full text is known."
+    for url in addresses:
+        try:
+            require_in_scope(scope, url)
+            snapshot = await services.fetcher.fetch(url, max(deadline - time.monotonic(), 1))
+            require_in_scope(scope, snapshot.url)
+        except DoggedlyError as error:
+            if url == addresses[-1] and not hit.abstract:
+                raise
+            cause = error.cause
+        else:
+            if len(snapshot.document.text) >= len(hit.abstract):
+                return Reading(_described(snapshot, hit))
+            cause = "Its page holds less."
+    document = described(Document(text=hit.abstract), hit)
+    snapshot = Snapshot(url=hit.url, document=document, fetched_at=datetime.now(UTC))
+    return Reading(snapshot, (f"Only {stand_in} of {hit.url[:200]} was read: {cause}",))
+
+
+def _indexed(services: Services, step: FetchStep) -> str | None:
+    """A file is only ever read from the index of what the user named, never from the disk."""
+    found = (services.library.snapshot_id(corpus_id, step.url) for corpus_id in step.corpus_ids)
+    return next(filter(None, found), None)
+
+
+def _described(snapshot: Snapshot, hit: Hit) -> Snapshot:
+    return snapshot.model_copy(update={"document": described(snapshot.document, hit)})

@@ -1,0 +1,137 @@
+"""Finds what a check should look at: new hits, and new or changed files and feed entries."""
+
+import asyncio
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from urllib.parse import unquote
+
+from sqlalchemy import Connection, select
+
+from doggedly.activities.research import corpus_of
+from doggedly.activities.services import Services
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.goal import is_url
+from doggedly.core.monitors.steps import Agenda, AgendaStep, ScanStep
+from doggedly.core.run.steps import Result
+from doggedly.core.urls import canonical_url
+from doggedly.library.feed_sources import index_feed
+from doggedly.monitors import watched
+from doggedly.monitors.watched import Place, Watched
+from doggedly.store.runs.hits import hits_for
+from doggedly.store.runs.runs import load_goal
+from doggedly.store.tables.run_tables import snapshots
+
+
+async def agenda(services: Services, step: AgendaStep) -> Agenda:
+    return await services.database.ask(watched.load_agenda, step.run_id, step.most_sources)
+
+
+async def scan(services: Services, step: ScanStep) -> Result:
+    database, listing = services.database, step.listing
+    place = await database.ask(watched.place_of, step.run_id)
+    cause, conditions = step.cause, None
+    try:
+        if listing.kind == "search":
+            await database.change(_take_hits, place, step)
+        elif listing.kind == "feed":
+            conditions = await _scan_feed(services, place, step)
+        else:
+            await _scan_files(services, place, step)
+    except DoggedlyError as error:
+        cause = error.cause
+    gap = cause and f"Could not check {step.target[:200]}: {cause}"
+    await database.change(watched.note_scan, place, listing, gap, conditions)
+    return Result(note=cause or "scanned")
+
+
+async def _scan_feed(services: Services, place: Place, step: ScanStep) -> dict[str, str]:
+    """An entry that has dropped off the feed's end is not withdrawn."""
+    database = services.database
+    conditions = await database.ask(watched.feed_conditions, place.monitor, step.listing)
+    feed, conditions = await services.fetcher.download(step.listing.target, conditions)
+    if not feed.not_modified:
+        corpus = await asyncio.to_thread(index_feed, database, feed.data, feed.url)
+        entries = await database.ask(watched.entries_of, corpus.id)
+        await database.change(_take_entries, place, entries, lambda url: False)
+    return conditions
+
+
+async def _scan_files(services: Services, place: Place, step: ScanStep) -> None:
+    """A source that is missing does not keep the others from being checked."""
+    database = services.database
+    goal = await database.ask(load_goal, step.run_id)
+    paths = [source for source in goal.sources if not is_url(source)]
+    missing: Sequence[str] = ()
+    down: Sequence[Path] = ()
+    if services.reads_local_files:
+        known = await database.ask(watched.listed_now, place.monitor)
+        urls = {url for url, _ in known.values()}
+        missing, down = await asyncio.to_thread(_missing_and_down, paths, urls)
+    entries: Mapping[str, str] = {}
+    skipped: Sequence[str] = ()
+    if present := [path for path in paths if path not in missing]:
+        corpus = await asyncio.to_thread(corpus_of, services, present)
+        entries, skipped = await database.ask(watched.entries_of, corpus.id), corpus.skipped
+    is_deleted = partial(_is_deleted, skipped=skipped, down=down)
+    await database.change(_take_entries, place, entries, is_deleted)
+    if down:
+        raise DoggedlyError(ErrorKind.UNAVAILABLE, f"The source {down[0]} cannot be found.")
+
+
+def _missing_and_down(paths: Sequence[str], known: set[str]) -> tuple[list[str], list[Path]]:
+    """A file that has left its folder was deleted. A whole folder may only be unmounted."""
+    missing = [path for path in paths if not os.access(path, os.F_OK)]
+    down = [
+        path
+        for path in map(Path, map(os.path.realpath, missing))
+        if path.as_uri() not in known or not os.access(path.parent, os.X_OK)
+    ]
+    return missing, down
+
+
+def _take_hits(connection: Connection, place: Place, step: ScanStep) -> None:
+    for url in step.urls:
+        hits = hits_for(connection, step.run_id, url)
+        names = [canonical_url(url), *(name for hit in hits for name in hit.identities)]
+        if not watched.any_known(connection, place.monitor, names):
+            watched.add_watched(connection, place.monitor, [Watched.at(url, hits=hits, due=True)])
+
+
+def _take_entries(
+    connection: Connection,
+    place: Place,
+    entries: Mapping[str, str],
+    is_deleted: Callable[[str], bool],
+) -> None:
+    known, new = watched.listed_now(connection, place.monitor), []
+    for url, snapshot_id in entries.items():
+        id = canonical_url(url)
+        if id not in known:
+            new.append(Watched.at(url, listed_id=snapshot_id, due=True))
+        elif known.pop(id)[1] != snapshot_id:
+            watched.relist(connection, place.monitor, id, snapshot_id)
+    arrived = None
+    for id, (url, listed_id) in known.items():
+        if listed_id and is_deleted(url):
+            if arrived is None:
+                arrived = {_hash(connection, each.listed_id): each for each in new}
+            if moved := arrived.pop(_hash(connection, listed_id), None):
+                watched.move(connection, place.monitor, id, moved)
+            else:
+                watched.relist(connection, place.monitor, id, None)
+    watched.add_watched(connection, place.monitor, new)
+
+
+def _hash(connection: Connection, snapshot_id: str | None) -> str | None:
+    sha256: str | None = connection.scalar(select(snapshots.c.sha256).filter_by(id=snapshot_id))
+    return sha256
+
+
+def _is_deleted(url: str, skipped: Sequence[str], down: Sequence[Path]) -> bool:
+    """A file that cannot be read just now is not, and neither is an entry of a feed file."""
+    path = f"{unquote(url)}/"
+    unreadable = any(f"/{each.partition(': ')[0]}/" in path for each in skipped)
+    unreadable |= any(f"{url}/".startswith(f"{each.as_uri()}/") for each in down)
+    return url.startswith("file:") and "#" not in url and not unreadable

@@ -1,0 +1,1 @@
+"""`Client.monitors`, and the Temporal Schedules behind it."""

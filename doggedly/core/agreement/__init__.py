@@ -1,0 +1,1 @@
+"""Facts across sources: which are confirmed, which are disputed, and how far each is trusted."""

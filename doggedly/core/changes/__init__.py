@@ -1,8 +1,0 @@
-"""Rules that tell a change in what a source says from a change in how it says it."""
-
-from doggedly.core.changes.across_sources import is_copy, reconcile
-from doggedly.core.changes.edits import Edit, edit_between
-from doggedly.core.changes.judging import Outcome, Shift, judge
-from doggedly.core.changes.novelty import bears_on
-
-__all__ = ["Edit", "Outcome", "Shift", "bears_on", "edit_between", "is_copy", "judge", "reconcile"]

@@ -1,0 +1,1 @@
+"""Research without a model: rules choose the next step and the quotes."""

@@ -1,0 +1,1 @@
+"""The rules for reusing what earlier runs found."""

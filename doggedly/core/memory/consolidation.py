@@ -1,0 +1,119 @@
+"""How a newly found fact stands to one that is remembered."""
+
+import re
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from doggedly.core.agreement.contradictions import (
+    SAME_MATTER,
+    Voiced,
+    confirms,
+    difference,
+    for_different_years,
+)
+from doggedly.core.agreement.independence import Kinship
+from doggedly.core.agreement.namesakes import Relation, relation_of, topic_of
+from doggedly.core.agreement.statements import Statement, statements_in
+from doggedly.core.claims import opposed
+from doggedly.core.evidence import Snapshot
+from doggedly.core.scope import days_of
+from doggedly.core.urls import canonical_url
+
+# Said of the new fact. `unsure` is a possible duplicate, in other words.
+Verdict = Literal["duplicates", "unsure", "contradicts", "supersedes", "is_superseded"]
+
+_TOKEN = re.compile(r"-?\w+(?:[.,]\d+)*|[%$€£<>]")
+_ARTICLES = frozenset({"a", "an", "the"})
+
+
+class Said(NamedTuple):
+    snapshot_id: str
+    claim: str
+    quote: str
+    header: str
+
+
+def on_one_matter(claim: str, other: str) -> bool:
+    """Cheap, so that no page is loaded for facts that have nothing to do with each other."""
+    own, theirs = _keys(claim), _keys(other)
+    least = max(SAME_MATTER * min(len(own), len(theirs)), 2)
+    return claim == other or len(own & theirs) >= least
+
+
+class Comparer:
+    def __init__(self, snapshots: Mapping[str, Snapshot]) -> None:
+        self._snapshots = snapshots
+        self._numbers = {id: number for number, id in enumerate(snapshots)}
+        self._kinship = Kinship(dict(enumerate(snapshots.values())))
+        self._topics = {id: topic_of(each.document) for id, each in snapshots.items()}
+
+    def verdict(self, new: Said, old: Said) -> Verdict | None:
+        """None also for the same claim from an independent source, which corroborates it."""
+        page, other = self._snapshots[new.snapshot_id], self._snapshots[old.snapshot_id]
+        if canonical_url(page.url) == canonical_url(other.url):
+            return _on_one_page(new, old, page)
+        a, b = self._numbers[new.snapshot_id], self._numbers[old.snapshot_id]
+        topics = self._topics[new.snapshot_id], self._topics[old.snapshot_id]
+        relation = relation_of(*topics, self._kinship.overlap(a, b))
+        own, theirs = self._voiced(new), self._voiced(old)
+        if new.header != old.header:
+            return None
+        for one in own:
+            for rival in theirs:
+                if difference(one._replace(year=""), rival._replace(year=""), relation):
+                    whole = len(own) == len(theirs) == 1
+                    retracted = page.document.retracted or other.document.retracted
+                    return _clash(one, rival, may_supersede=whole and not retracted)
+        one_voice = self._kinship.voice[a] == self._kinship.voice[b]
+        if not (one_voice and (_covers(own, theirs, relation) or _covers(theirs, own, relation))):
+            return None
+        return _likeness(new, old)
+
+    def _voiced(self, said: Said) -> list[Voiced]:
+        days = days_of(self._snapshots[said.snapshot_id].document.published)
+        topic, year = self._topics[said.snapshot_id], str(days[0].year) if days else ""
+        return [Voiced(statement, topic, year) for statement in statements_in(said.claim)]
+
+
+def _on_one_page(new: Said, old: Said, page: Snapshot) -> Verdict | None:
+    likeness = _likeness(new, old) if new.header == old.header else None
+    if likeness != "duplicates" and old.quote not in page.document.text:
+        return "supersedes"
+    return likeness
+
+
+def _clash(new: Voiced, old: Voiced, *, may_supersede: bool) -> Verdict | None:
+    """A figure for the present goes out of date. Any other clash is a dispute, whatever its age."""
+    if not for_different_years(new, old):
+        return "contradicts"
+    if not may_supersede or new.statement.years or old.statement.years:
+        return None
+    return "supersedes" if new.year > old.year else "is_superseded"
+
+
+def _covers(witnesses: list[Voiced], claims: list[Voiced], relation: Relation) -> bool:
+    found = (any(confirms(one, claim, relation) for one in witnesses) for claim in claims)
+    return bool(claims) and all(found)
+
+
+def _likeness(new: Said, old: Said) -> Verdict | None:
+    if _words(new.claim) == _words(old.claim):
+        return "duplicates"
+    own, theirs = statements_in(new.claim), statements_in(old.claim)
+    keys, others = _keys(new.claim), _keys(old.claim)
+    alike = len(keys & others) >= SAME_MATTER * max(len(keys), len(others), 1)
+    same_figures = _gives_all(own, theirs) and _gives_all(theirs, own)
+    return "unsure" if alike and same_figures and not opposed(new.claim, old.claim) else None
+
+
+def _gives_all(givers: tuple[Statement, ...], others: tuple[Statement, ...]) -> bool:
+    figures = (figure for other in others for figure in other.figures)
+    return all(any(giver.gives(figure) for giver in givers) for figure in figures)
+
+
+def _keys(claim: str) -> set[str]:
+    return {key for statement in statements_in(claim) for key in statement.keys}
+
+
+def _words(claim: str) -> list[str]:
+    return [word for word in _TOKEN.findall(claim.casefold()) if word not in _ARTICLES]

@@ -1,0 +1,1 @@
+"""A monitor's types, and the rules that say what changed."""

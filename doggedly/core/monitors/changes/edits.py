@@ -1,0 +1,85 @@
+"""What two versions of a document have in common, word for word."""
+
+import re
+from collections.abc import Sequence
+
+from doggedly.core.evidence import Document
+from doggedly.core.monitors.changes.noise import is_noise
+from doggedly.core.run.working_memory import Finding
+from doggedly.core.text.passages import Page, page_of
+from doggedly.core.value import Value
+
+
+class Edit(Value):
+    """The facts that are `kept` have their places in the new text, the `disturbed` in the old.
+
+    `fresh` are the new page's spans that the old one did not have, less the noise.
+    """
+
+    kept: list[Finding]
+    disturbed: list[Finding]
+    fresh: list[int]
+
+
+def edit_between(old: Document | None, facts: Sequence[Finding], new: Document) -> Edit:
+    page = page_of(new)
+    was = page_of(old or Document(text=""))
+    kept, disturbed = [], []
+    for fact in facts:
+        if moved := _found_again(fact, was, page):
+            kept.append(moved)
+        else:
+            disturbed.append(fact)
+    fresh = [at for at in only_in(page, was) if not is_noise(page.sentence(at), page.title_terms)]
+    return Edit(kept=kept, disturbed=disturbed, fresh=fresh)
+
+
+def places_of(page: Page) -> dict[str, int]:
+    """Where each sentence first stands, by its `wording`."""
+    return {wording(page, at): at for at in reversed(range(len(page.spans)))}
+
+
+def only_in(page: Page, other: Page) -> list[int]:
+    known = places_of(other)
+    return [at for at in range(len(page.spans)) if wording(page, at) not in known]
+
+
+def wording(page: Page, at: int) -> str:
+    return " ".join(page.sentence(at).split())
+
+
+def spans_under(page: Page, start: int, end: int) -> list[int]:
+    return [at for at, span in enumerate(page.spans) if span.start < end and start < span.end]
+
+
+def finding_at(page: Page, spans: Sequence[int], like: Finding) -> Finding:
+    start, end = page.spans[spans[0]].start, page.spans[spans[-1]].end
+    header = "" if page.headers.get(spans[0]) in spans else page.header(spans[0])
+    return Finding(
+        start=start,
+        end=end,
+        claim=page.text[start:end],
+        header=header,
+        confidence=like.confidence,
+        sub_question=like.sub_question,
+    )
+
+
+def _found_again(fact: Finding, was: Page, page: Page) -> Finding | None:
+    """A whole sentence must still be one: "Price: 5" does not stand in "Price: 5 million"."""
+    words, under = was.text[fact.start : fact.end].split(), spans_under(was, fact.start, fact.end)
+    if not (words and under):
+        return None
+    opens, closes = fact.start <= was.spans[under[0]].start, fact.end >= was.spans[under[-1]].end
+    quote = r"\s+".join(map(re.escape, words))
+    for match in re.finditer(rf"{quote}(?!(?<=[0-9A-Za-z])[0-9A-Za-z]|(?<=\d)[.,]\d)", page.text):
+        start, end = match.span()
+        spans = spans_under(page, start, end)
+        if not spans or re.fullmatch(r"[0-9A-Za-z]{2}", page.text[max(start - 1, 0) : start + 1]):
+            continue
+        if (opens and start > page.spans[spans[0]].start) or (
+            closes and end < page.spans[spans[-1]].end
+        ):
+            continue
+        return fact.model_copy(update={"start": start, "end": end, "header": page.header(spans[0])})
+    return None

@@ -1,0 +1,160 @@
+"""What became of a source's watched facts, and what it says that is new, without a model."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from doggedly.core.claims import opposed
+from doggedly.core.evidence import Document
+from doggedly.core.extractive.quoting import LEAST_SCORE
+from doggedly.core.monitors.changes.edits import Edit, finding_at, places_of, spans_under, wording
+from doggedly.core.monitors.changes.meaning import (
+    Meaning,
+    meaning_of,
+    missing_figures,
+    missing_names,
+    together,
+    verdict,
+)
+from doggedly.core.monitors.changes.noise import is_noise
+from doggedly.core.monitors.changes.novelty import (
+    MOST_OF_A_KNOWN_SOURCE,
+    MOST_OF_A_STRANGER,
+    STRANGER_SCORE,
+    place_saying,
+    relevance,
+    states_something,
+)
+from doggedly.core.monitors.changes.pairing import Pair, pairs_between
+from doggedly.core.monitors.records import ChangeKind
+from doggedly.core.run.working_memory import Finding
+from doggedly.core.text.passages import Page, page_of
+from doggedly.core.text.terms import terms
+
+
+class Shift(NamedTuple):
+    """`before` has its place in the old text, and `after` in the new."""
+
+    kind: ChangeKind
+    before: Finding | None
+    after: Finding | None
+
+
+class Outcome(NamedTuple):
+    """`facts` are all that is to be watched from now on, with their places in the new text."""
+
+    facts: list[Finding]
+    shifts: list[Shift]
+
+
+def judge(old: Document | None, new: Document, edit: Edit, aims: Sequence[str]) -> Outcome:
+    versions = _Versions(old or Document(text=""), new, edit.fresh)
+    facts = list(edit.kept)
+    for fact in edit.disturbed:
+        facts += versions.follow(fact)
+    facts += versions.news(aims, facts, known=bool(edit.kept or edit.disturbed))
+    places = {(fact.start, fact.end, fact.claim): fact for fact in facts}
+    return Outcome(list(places.values()), list(versions.shifts.values()))
+
+
+class _Versions:
+    def __init__(self, old: Document, new: Document, fresh: Sequence[int]) -> None:
+        self.was, self.page, self.fresh = page_of(old), page_of(new), fresh
+        self.places = places_of(self.page)
+        pairs = pairs_between(self.was, self.page, fresh)
+        self.by_old = {at: pair for pair in pairs for at in pair.old}
+        self.by_new = {at: pair for pair in pairs for at in pair.new}
+        # By the first span of each side, since several facts may quote one sentence.
+        self.shifts: dict[tuple[int | None, int | None], Shift] = {}
+
+    def follow(self, fact: Finding) -> Iterator[Finding]:
+        """What stands for the fact in the new text. Its shifts are noted on the way."""
+        fates = [self._fate(at, fact) for at in spans_under(self.was, fact.start, fact.end)]
+        spans = sorted({at for found, _ in fates for at in found})
+        runs = [
+            [at for _, at in run] for _, run in groupby(enumerate(spans), lambda p: p[1] - p[0])
+        ]
+        intact = len(runs) == 1 and not any(changed for _, changed in fates)
+        for run in runs:
+            found = finding_at(self.page, run, fact)
+            said = set(terms(found.claim))
+            cells = tuple(c for c in fact.cells if intact or set(terms(c.value)) <= said)
+            by_model = intact and fact.claim != self.was.text[fact.start : fact.end]
+            claim = fact.claim if by_model else found.claim
+            yield found.model_copy(update={"cells": cells, "claim": claim})
+
+    def news(self, aims: Sequence[str], facts: Sequence[Finding], *, known: bool) -> list[Finding]:
+        page = self.page
+        watched = {at for fact in facts for at in spans_under(page, fact.start, fact.end)}
+        fresh = [at for at in self.fresh if at not in watched and states_something(page, at)]
+        scores = relevance(page, aims, known=known) if fresh else []
+        floor = LEAST_SCORE if known else STRANGER_SCORE
+        found: list[Finding] = []
+        for at in sorted((at for at in fresh if scores[at] >= floor), key=lambda at: -scores[at]):
+            if len(found) == (MOST_OF_A_KNOWN_SOURCE if known else MOST_OF_A_STRANGER):
+                break
+            confidence = round(0.3 + 0.5 * min(scores[at], 1), 2)
+            like = Finding(start=0, end=0, claim="", confidence=confidence)
+            if pair := self.by_new.get(at):
+                if self._compare(pair, like):
+                    found.append(finding_at(page, [at], like))
+            elif place_saying(page.sentence(at), self.was) is None:
+                found.append(finding_at(page, [at], like))
+                self.shifts[None, at] = Shift("new", None, found[-1])
+        return found
+
+    def _fate(self, at: int, fact: Finding) -> tuple[list[int], bool]:
+        """The spans that stand for an old one, and whether they say something else."""
+        sentence = self.was.sentence(at)
+        if (same := self.places.get(wording(self.was, at))) is not None:
+            return [same], False
+        if self.was.spans[at].kind == "heading" or is_noise(sentence, self.was.title_terms):
+            return [], False
+        if pair := self.by_old.get(at):
+            return pair.new, self._compare(pair, fact)
+        if (elsewhere := place_saying(sentence, self.page)) is not None:
+            return [elsewhere], False
+        if states_something(self.was, at) or meaning_of(sentence).figures:
+            self.shifts[at, None] = Shift("withdrawn", finding_at(self.was, [at], fact), None)
+        return [], True
+
+    def _compare(self, pair: Pair, like: Finding) -> bool:
+        """Notes the shift, if there is one, at the sentences that differ most."""
+        was, page = self.was, self.page
+        old = {at: _meaning_on(was, at) for at in pair.old}
+        new = {at: _meaning_on(page, at) for at in pair.new}
+        before, after = together(old.values()), together(new.values())
+        kind: ChangeKind | None
+        if was.spans[pair.old[0]].kind == "code":
+            kind = "revised" if _tokens(before.text) != _tokens(after.text) else None
+        else:
+            vocabularies = (each.title_terms.union(each.spread) for each in (was, page))
+            kind = verdict(before, after, *vocabularies)
+        if kind:
+            one, other = _least_like(old, after), _least_like(new, before)
+            shift = Shift(kind, finding_at(was, [one], like), finding_at(page, [other], like))
+            self.shifts.setdefault((one, other), shift)
+        return bool(kind)
+
+
+def _meaning_on(page: Page, at: int) -> Meaning:
+    """A first word is a name if the page gives it a capital within a sentence too."""
+    meaning, first = meaning_of(page.sentence(at)), page.sentence(at).split()[0]
+    if first.istitle() and re.search(rf"[\w,] {re.escape(first)}\b", page.text):
+        return meaning._replace(names=meaning.names | meaning.openers)
+    return meaning
+
+
+def _least_like(parts: Mapping[int, Meaning], whole: Meaning) -> int:
+    def distance(at: int) -> tuple[int, bool]:
+        part = parts[at]
+        missing = len(missing_figures(part, whole)) + len(missing_names(part, whole))
+        return missing, bool(opposed(part.text, whole.text))
+
+    return max(parts, key=distance)
+
+
+def _tokens(code: str) -> str:
+    """Without the fence's language, the layout and the choice of quotation marks."""
+    return "".join(code.partition("\n")[2].replace("'", '"').split())

@@ -1,0 +1,135 @@
+"""What a user may ask of a monitor, and what they are shown of one."""
+
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.goal import Dollars, Goal, Text, Texts
+from doggedly.core.monitors.records import Check, Delivery, Digest, Importance
+from doggedly.core.value import Value
+
+DEFAULT_MONTHLY_BUDGET = 10.0
+
+_NAME = re.compile(r"\w[\w.-]{0,63}")
+_SECONDS_PER_UNIT = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1}
+_LONGEST_INTERVAL = 366 * 86_400
+
+
+def _interval(value: Any) -> int:
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)\s*([smhdw])", str(value).strip())
+    if not match:
+        raise ValueError("write it like 30m, 6h, 1d or 2w")
+    seconds = float(match[1]) * _SECONDS_PER_UNIT[match[2]]
+    if not 1 <= seconds <= _LONGEST_INTERVAL:
+        raise ValueError("it must be between 1s and 366d")
+    return round(seconds)
+
+
+def interval_in_words(seconds: int) -> str:
+    unit = next(unit for unit, size in _SECONDS_PER_UNIT.items() if seconds % size == 0)
+    return f"{seconds // _SECONDS_PER_UNIT[unit]}{unit}"
+
+
+def _zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError("give an IANA name, such as Europe/Berlin or UTC") from None
+
+
+Interval = Annotated[str, BeforeValidator(lambda value: interval_in_words(_interval(value)))]
+
+
+class MonitorOptions(Value):
+    """An option left as None takes its default in a new monitor, and stays as it is in an edit."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    every: Interval | None = None
+    cron: Text | None = None
+    time_zone: Annotated[Text, AfterValidator(_zone)] | None = None
+    monthly_budget: Dollars | None = None
+    threshold: Importance | None = None
+    digest: Digest | None = None
+    webhook: Texts | None = Field(default=None, repr=False)
+    webhook_secret: Text | None = Field(default=None, repr=False)
+    slack: Texts | None = Field(default=None, repr=False)
+    email: Texts | None = None
+    markdown: Texts | None = None
+    atom: Texts | None = None
+
+    @property
+    def every_seconds(self) -> int | None:
+        return _interval(self.every) if self.every else None
+
+
+class Monitor(Value):
+    """`cadence` is None if the schedule was deleted in Temporal. `goal.budget` is for one check.
+
+    Only the result of `add` or `edit` has `new_baseline` set, or a `webhook_secret` that it made.
+    """
+
+    name: str
+    goal: Goal
+    cadence: str | None
+    time_zone: str
+    paused: bool
+    next_times: tuple[datetime, ...]
+    monthly_budget_usd: float
+    most_per_month_usd: float
+    spent_this_month_usd: float
+    threshold: Importance
+    digest: Digest | None
+    targets: tuple[str, ...]
+    latest_check: Check | None
+    deliveries: tuple[Delivery, ...]
+    new_baseline: bool = False
+    webhook_secret: str | None = Field(default=None, repr=False)
+
+
+def parse_options(raw: Mapping[str, object]) -> MonitorOptions:
+    try:
+        options = MonitorOptions.model_validate(raw)
+    except ValidationError as error:
+        raise _explain(error) from None
+    if options.every and options.cron:
+        cause = "A monitor has one schedule."
+        raise DoggedlyError(ErrorKind.USAGE, cause, "Give --every or --cron, not both.")
+    return options
+
+
+def require_name(name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise DoggedlyError(
+            ErrorKind.USAGE,
+            f"{name!r:.60} cannot be a monitor's name.",
+            "Use up to 64 letters, digits, dots, hyphens and underscores.",
+        )
+
+
+def require_watchable(goal: Goal) -> None:
+    if goal.review_plan:
+        cause = "A monitor cannot take review_plan: a check never waits for a person."
+        raise DoggedlyError(ErrorKind.USAGE, cause, "Leave it out.")
+    if goal.follows:
+        cause = "A monitor cannot take follows: its checks build on its own baseline."
+        raise DoggedlyError(ErrorKind.USAGE, cause, "Leave it out.")
+
+
+def _explain(error: ValidationError) -> DoggedlyError:
+    fault = error.errors()[0]
+    option = str(fault["loc"][0])
+    if fault["type"] == "extra_forbidden":
+        fix = f"The options are: {', '.join(MonitorOptions.model_fields)}."
+        return DoggedlyError(ErrorKind.USAGE, f"A monitor has no option '{option}'.", fix)
+    given = repr(fault["input"])[:60] if MonitorOptions.model_fields[option].repr else "That"
+    noun = {"every": "interval", "cron": "cron line"}.get(option, option.replace("_", " "))
+    advice = fault["msg"].removeprefix("Value error, ")
+    return DoggedlyError(
+        ErrorKind.USAGE, f"{given} is not a valid {noun}.", f"{advice[0].upper()}{advice[1:]}."
+    )

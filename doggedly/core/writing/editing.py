@@ -1,0 +1,146 @@
+"""What a model drafted, and the editor that lets through only what its quotes support."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from doggedly.core.claims import invented, unsupported
+from doggedly.core.report import Checks, Criterion, Section, Sentence
+from doggedly.core.run.working_memory import Fact, WorkingMemory
+from doggedly.core.value import Value
+from doggedly.core.writing.draft import Draft, heading_of, quoted, unmet_criteria
+
+_LONGEST_LABEL_WORDS = 7
+_INLINE_CITATION = re.compile(r"\s*[\[(](inference:?\s*)?(F\d+(?:[,;]\s*F\d+)*)[\])]", re.I)
+
+
+class Line(Value):
+    """`verdict` is a model's, on whether the quotes entail the text."""
+
+    text: str
+    fact_ids: tuple[str, ...] = ()
+    inference: bool = False
+    heading: str = ""
+    verdict: Literal["unchecked", "entailed", "repaired", "failed"] = "unchecked"
+
+
+class Part(Value):
+    """What one call wrote. `met` has the facts for each criterion that it found met, by number."""
+
+    model: str
+    answer: Line | None = None
+    lines: tuple[Line, ...] = ()
+    met: dict[int, tuple[str, ...]] = {}  # noqa: RUF012
+    gaps: tuple[str, ...] = ()
+    checked: bool = False
+
+    @property
+    def fact_numbers(self) -> list[int]:
+        ids = (id for line in (self.answer, *self.lines) if line for id in line.fact_ids)
+        return [int(number) for id in ids for number in re.findall(r"[0-9]{1,9}", id)]
+
+
+def without_citations(text: str) -> str:
+    return " ".join(_INLINE_CITATION.sub("", text).split())
+
+
+def cited_line(sentence: str, heading: str) -> Line | None:
+    """From "Text. [F1, F2]" or "Text. [inference: F1, F2]"."""
+    citations = _INLINE_CITATION.findall(sentence)
+    ids = (id for _, listed in citations for id in re.findall(r"F\d+", listed.upper()))
+    inference, text = any(mark for mark, _ in citations), without_citations(sentence)
+    line = Line(text=text, fact_ids=tuple(ids)[:8], inference=inference, heading=heading)
+    return line if text else None
+
+
+class Editor:
+    def __init__(self, memory: WorkingMemory) -> None:
+        self._memory = memory
+        self._facts = {fact.id: fact for fact in memory.facts}
+        self._counts: Counter[str] = Counter()
+
+    def cited(self, ids: Iterable[str]) -> list[Fact]:
+        named = dict.fromkeys(id.strip(" []").upper() for id in ids)
+        return [self._facts[id] for id in named if id in self._facts]
+
+    def evidence(self, facts: Iterable[Fact]) -> Iterable[str]:
+        for fact in facts:
+            document = self._memory.sources[fact.source].document
+            yield from (fact.quote, fact.header, heading_of(fact, document), document.title)
+            yield document.published or ""
+
+    def faults(self, line: Line) -> list[str]:
+        """What the rules hold against a line."""
+        evidence = self.evidence(self.cited(line.fact_ids))
+        return unsupported(line.text, evidence, inference=line.inference)
+
+    def edit(self, parts: Sequence[Part]) -> Draft:
+        """The first part has the answer, the criteria and the gaps."""
+        head = parts[0]
+        answer = self._passed(head.answer) if head.answer else None
+        gaps = [gap for gap in head.gaps if self._invents_nothing(gap)]
+        if head.answer and not answer:
+            self._counts["dropped"] += 1
+            gaps.insert(0, "The drafted answer was dropped, as its quotes did not support it.")
+        sections: dict[str, list[Sentence]] = {}
+        said = {answer.text} if answer else set()
+        lines = [line for part in parts for line in part.lines]
+        headings = {text: self._heading(text) for text in {line.heading for line in lines}}
+        for line in lines:
+            sentence = self._passed(line) or self._stand_in(line)
+            if sentence and sentence.text not in said:
+                said.add(sentence.text)
+                sections.setdefault(headings[line.heading], []).append(sentence)
+        if answer and not sections:
+            sections["Findings"] = [answer]
+        return Draft(
+            model=head.model,
+            answer=answer.text if answer else None,
+            answer_inference=bool(answer and answer.inference),
+            answer_fact_ids=answer.fact_ids if answer else (),
+            sections=tuple(Section(heading=h, sentences=tuple(s)) for h, s in sections.items()),
+            criteria=tuple(self._criteria(head)),
+            gaps=tuple(gaps),
+            checks=Checks(**self._counts),
+        )
+
+    def _heading(self, text: str) -> str:
+        """It cites nothing, so it may be a label or a question, but not a statement."""
+        is_label = len(text.split()) <= _LONGEST_LABEL_WORDS or text.endswith(("?", "？"))
+        return text if is_label and self._invents_nothing(text) else "Findings"
+
+    def _passed(self, line: Line) -> Sentence | None:
+        cited = self.cited(line.fact_ids)
+        self._counts["sentences"] += 1
+        self._counts["by_model"] += line.verdict != "unchecked"
+        # The rules are too free with an inference to vouch for it alone.
+        unvouched = line.inference and line.verdict == "unchecked"
+        if not cited or line.verdict == "failed" or unvouched or self.faults(line):
+            return None
+        self._counts["repaired"] += line.verdict == "repaired"
+        return Sentence(
+            text=line.text,
+            fact_ids=tuple(fact.id for fact in cited),
+            inference=line.inference,
+        )
+
+    def _stand_in(self, line: Line) -> Sentence | None:
+        cited = self.cited(line.fact_ids)
+        self._counts["replaced" if cited else "dropped"] += 1
+        return quoted(cited[0]) if cited else None
+
+    def _criteria(self, head: Part) -> Iterable[Criterion]:
+        for number, criterion in enumerate(unmet_criteria(self._memory), 1):
+            ids = tuple(fact.id for fact in self.cited(head.met.get(number, ())))
+            # A constraint such as "be brief" can be kept without any fact to show for it.
+            met = bool(ids) or (criterion.kind == "constraint" and number in head.met)
+            yield criterion.model_copy(update={"met": met, "fact_ids": ids})
+
+    def _invents_nothing(self, text: str) -> bool:
+        """Headings and gaps cite nothing, but may not bring in a number or address either."""
+        goal = self._memory.spec.goal
+        asked = [goal.question, *goal.criteria, *goal.constraints, *self._memory.brief.directions]
+        if not text.strip() or not invented(text, asked):
+            return bool(text.strip())
+        return not invented(text, [*asked, *self.evidence(self._memory.facts)])

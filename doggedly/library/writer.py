@@ -1,0 +1,166 @@
+"""Stores files and builds corpora. Each step can be repeated, or raced by another process."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from sqlalchemy import Connection, Table, select
+from sqlalchemy.dialects import postgresql, sqlite
+
+from doggedly.core.evidence import Snapshot
+from doggedly.library.passages import Analysis, analyse, pack
+from doggedly.store.database import Database, insert_new
+from doggedly.store.runs.snapshots import load_snapshot, save_snapshots
+from doggedly.store.tables.library_tables import (
+    corpora,
+    documents,
+    files,
+    members,
+    postings,
+    sources,
+)
+from doggedly.store.tables.run_tables import snapshots
+
+_KEYS_A_QUERY = 500
+# Keeps memory flat, and each transaction short enough for running research not to wait.
+_POSTINGS_A_TRANSACTION = 40_000
+
+T = TypeVar("T")
+
+
+class FileRecord(NamedTuple):
+    url: str
+    stamp: str
+    snapshot_id: str | None = None
+    sketch: bytes = b""
+    problem: str = ""
+
+
+def digest(lines: Iterable[str]) -> str:
+    return hashlib.sha256("\n".join(lines).encode(errors="replace")).hexdigest()[:32]
+
+
+def paths_digest(paths: Sequence[Path]) -> str:
+    return digest(sorted({Path(path).expanduser().resolve().as_uri() for path in paths}))
+
+
+def known_files(database: Database, urls: Iterable[str]) -> dict[str, FileRecord]:
+    with database.read() as connection:
+        return {
+            row.url: FileRecord(*row)
+            for batch in _batches(urls)
+            for row in connection.execute(select(files).where(files.c.url.in_(batch)))
+        }
+
+
+def save_files(database: Database, records: Sequence[FileRecord], new: Iterable[Snapshot]) -> None:
+    if records:
+        with database.write() as connection:
+            save_snapshots(connection, sorted(new, key=lambda snapshot: snapshot.id))
+            _replace(connection, files, [record._asdict() for record in sorted(records)])
+
+
+def save_corpus(
+    database: Database, paths: Sequence[Path], snapshot_ids: Iterable[str], skipped: Sequence[str]
+) -> str:
+    """Returns the id. The corpus appears whole or not at all."""
+    ids = sorted(snapshot_ids)
+    corpus_id = digest([*ids, *skipped])
+    with database.read() as connection:
+        exists = connection.scalar(select(corpora.c.id).where(corpora.c.id == corpus_id))
+    if not exists:
+        _index_missing(database, ids)
+    with database.write() as connection:
+        if not exists:
+            _insert_corpus(connection, corpus_id, ids, skipped)
+        _replace(
+            connection, sources, [{"paths_digest": paths_digest(paths), "corpus_id": corpus_id}]
+        )
+    return corpus_id
+
+
+def _index_missing(database: Database, ids: Sequence[str]) -> None:
+    pending: dict[str, Analysis] = {}
+    size = 0
+    with database.read() as connection:
+        for batch in _batches(ids):
+            column = documents.c.snapshot_id
+            indexed = set(connection.scalars(select(column).where(column.in_(batch))))
+            for snapshot_id in sorted(set(batch) - indexed):
+                pending[snapshot_id] = analyse(load_snapshot(connection, snapshot_id).document)
+                size += len(pending[snapshot_id].frequencies)
+                if size > _POSTINGS_A_TRANSACTION:
+                    _insert_documents(database, pending)
+                    pending, size = {}, 0
+    _insert_documents(database, pending)
+
+
+def _insert_documents(database: Database, analyses: dict[str, Analysis]) -> None:
+    with database.write() as connection:
+        insert = _insert(connection, documents).on_conflict_do_nothing()
+        numbered = insert.returning(documents.c.number)
+        rows = []
+        for snapshot_id, (passages, frequencies, occurrences) in analyses.items():
+            document = {
+                "snapshot_id": snapshot_id,
+                "length": frequencies.total(),
+                "passage_count": len(passages),
+                "passages": pack(passages),
+            }
+            number = connection.scalar(numbered, document)
+            if number is None:  # another process was quicker
+                continue
+            for term, frequency in frequencies.items():
+                found = occurrences.get(term, [])
+                rows.append((term, number, frequency, len(found) or 1, pack(found)))
+        if rows:
+            names = postings.columns.keys()
+            in_key_order = [dict(zip(names, row, strict=True)) for row in sorted(rows)]
+            connection.execute(postings.insert(), in_key_order)
+
+
+def _insert_corpus(
+    connection: Connection, corpus_id: str, ids: Sequence[str], skipped: Sequence[str]
+) -> None:
+    query = select(
+        documents.c.number, documents.c.length, documents.c.passage_count, snapshots.c.url
+    ).join(snapshots)
+    rows = [
+        row
+        for batch in _batches(ids)
+        for row in connection.execute(query.where(documents.c.snapshot_id.in_(batch)))
+    ]
+    corpus = {
+        "id": corpus_id,
+        "documents": len(rows),
+        "skipped": list(skipped),
+        "passage_count": sum(row.passage_count for row in rows),
+        "mean_length": max(sum(row.length for row in rows) / len(rows), 1),
+    }
+    insert_new(connection, corpora, [corpus])
+    insert_new(
+        connection,
+        members,
+        [
+            {"corpus_id": corpus_id, "document": row.number, "url": row.url, "length": row.length}
+            for row in rows
+        ],
+    )
+
+
+def _insert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def _replace(connection: Connection, table: Table, rows: Sequence[dict[str, object]]) -> None:
+    insert = _insert(connection, table)
+    values = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
+    upsert = insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
+    connection.execute(upsert, rows)
+
+
+def _batches(keys: Iterable[T]) -> Iterable[list[T]]:
+    remaining = iter(keys)
+    return iter(lambda: list(islice(remaining, _KEYS_A_QUERY)), [])

@@ -1,0 +1,1 @@
+"""Remembered facts, and the search over their words and vectors."""

@@ -1,0 +1,32 @@
+"""Embedding models. A vector is packed float32, of length one."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from doggedly.memory.semantic.embedders.local import LocalEmbedder
+from doggedly.memory.semantic.embedders.voyage import VoyageEmbedder
+from doggedly.settings import Settings
+from doggedly.store.database import Database
+
+
+class Embedder(Protocol):
+    """What a `paid` one charges goes on the bill of `run_id`, if there is one."""
+
+    model: str
+    paid: bool
+    batch_size: int
+
+    async def prepare(self) -> None:
+        """Download what is missing. No other method does."""
+
+    async def embed_facts(self, texts: Sequence[str], run_id: str | None) -> list[bytes]: ...
+
+    async def embed_query(self, text: str, run_id: str | None) -> bytes: ...
+
+    async def close(self) -> None: ...
+
+
+def choose_embedder(settings: Settings, database: Database) -> Embedder | None:
+    if settings.embeddings == "voyage":
+        return VoyageEmbedder(settings, database)
+    return LocalEmbedder(settings) if settings.embeddings == "local" else None

@@ -1,0 +1,128 @@
+"""Remembered facts as SQL holds them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+
+from sqlalchemy import ColumnElement, Connection, and_, delete, func, select, true, update
+
+from doggedly.core.text.terms import terms
+from doggedly.core.value import Value
+from doggedly.store.database import insert_new
+from doggedly.store.tables.fact_tables import memories, memory_runs, memory_terms, unembedded
+from doggedly.store.tables.run_tables import snapshots
+
+# Both databases limit the parameters of one statement.
+_MOST_PARAMETERS = 5000
+
+Place = tuple[str, int, int]
+
+
+class NewMemory(Value):
+    """Its snapshot is stored already. `private` marks a fact from the user's own documents."""
+
+    snapshot_id: str
+    start: int
+    end: int
+    claim: str
+    quote: str
+    header: str = ""
+    confidence: float
+    url: str
+    private: bool
+    checked_at: datetime
+
+
+class Remembered(NewMemory):
+    """`score` orders the results of one search, and means nothing outside it."""
+
+    id: int
+    collection: str
+    duplicate_of: int | None = None
+    superseded_by: int | None = None
+    title: str = ""
+    published: str | None = None
+    score: float = 0
+
+
+def add_memories(
+    connection: Connection, collection: str, run_id: str | None, new: Sequence[NewMemory]
+) -> list[int]:
+    """The id of each. One that is known already only gains the run and a later `checked_at`."""
+    # In one order, so that two writers of the same facts cannot deadlock.
+    given = dict(sorted({_place(one): one for one in reversed(new)}.items()))
+    known = _ids_at(connection, collection, given)
+    fresh = {place: one for place, one in given.items() if place not in known}
+    fields = set(NewMemory.model_fields)
+    rows = [{"collection": collection, **one.model_dump(include=fields)} for one in fresh.values()]
+    insert_new(connection, memories, rows)
+    ids = _ids_at(connection, collection, given)
+    for place in sorted(known):
+        checked_at = given[place].checked_at
+        older = (memories.c.id == ids[place], memories.c.checked_at < checked_at)
+        connection.execute(update(memories).where(*older).values(checked_at=checked_at))
+    _make_searchable(connection, [ids[place] for place in fresh])
+    if run_id is not None:
+        insert_new(connection, memory_runs, [{"memory": ids[p], "run_id": run_id} for p in given])
+    return [ids[_place(one)] for one in new]
+
+
+def load_memories(
+    connection: Connection, ids: Iterable[int], *conditions: ColumnElement[bool]
+) -> list[Remembered]:
+    """In the order of `ids`, without those that are gone or fail the conditions."""
+    wanted = list(ids)
+    query = select(memories, snapshots.c.title, snapshots.c.published).join(snapshots)
+    found = {
+        row.id: Remembered.model_validate(row, from_attributes=True)
+        for some in portions(wanted)
+        for row in connection.execute(query.where(memories.c.id.in_(some), *conditions))
+    }
+    return [found[number] for number in wanted if number in found]
+
+
+def delete_memories(connection: Connection, ids: Sequence[int]) -> None:
+    for some in portions(ids):
+        connection.execute(delete(memories).where(memories.c.id.in_(some)))
+
+
+def recallable(private: bool) -> ColumnElement[bool]:
+    # As one expression, or SQLite would walk the index of a column that is nearly always null.
+    current = func.coalesce(memories.c.duplicate_of, memories.c.superseded_by).is_(None)
+    return and_(current, true() if private else ~memories.c.private)
+
+
+def searchable_text(memory: Remembered) -> str:
+    parts = (memory.claim, memory.quote, memory.header, memory.title)
+    return "\n".join(dict.fromkeys(filter(None, parts)))
+
+
+def portions(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    return (ids[at : at + _MOST_PARAMETERS] for at in range(0, len(ids), _MOST_PARAMETERS))
+
+
+def _place(memory: NewMemory) -> Place:
+    return memory.snapshot_id, memory.start, memory.end
+
+
+def _ids_at(connection: Connection, collection: str, places: Iterable[Place]) -> dict[Place, int]:
+    wanted = set(places)
+    query = select(memories.c.start, memories.c.end, memories.c.id)
+    return {
+        (snapshot_id, start, end): number
+        for snapshot_id in {place[0] for place in wanted}
+        for start, end, number in connection.execute(
+            query.where(memories.c.collection == collection, memories.c.snapshot_id == snapshot_id)
+        )
+        if (snapshot_id, start, end) in wanted
+    }
+
+
+def _make_searchable(connection: Connection, ids: Sequence[int]) -> None:
+    postings = [
+        {"collection": memory.collection, "term": term, "memory": memory.id}
+        for memory in load_memories(connection, ids)
+        for term in sorted(set(terms(searchable_text(memory))))
+    ]
+    insert_new(connection, memory_terms, postings)
+    now = datetime.now(UTC)
+    insert_new(connection, unembedded, [{"memory": number, "not_before": now} for number in ids])

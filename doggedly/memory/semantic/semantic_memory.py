@@ -1,0 +1,212 @@
+"""The facts that are remembered from run to run. SQL is the truth; vectors follow it."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import structlog
+from sqlalchemy import Connection, func, select
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.value import Value
+from doggedly.memory.semantic import lexical, vector_log
+from doggedly.memory.semantic.embedders import Embedder, choose_embedder
+from doggedly.memory.semantic.facts import (
+    NewMemory,
+    Remembered,
+    add_memories,
+    load_memories,
+    recallable,
+)
+from doggedly.memory.semantic.vector_search import Meanings
+from doggedly.settings import Settings
+from doggedly.store.database import OUTAGES, Database
+from doggedly.store.tables.fact_tables import memories
+
+__all__ = ["Knowledge", "KnowledgeStats", "NewMemory", "Remembered"]
+
+# Reciprocal rank fusion's usual constant.
+_RANK_OFFSET = 60
+# An index knows nothing of duplicates, so it is asked for more than is wanted.
+_SURPLUS, _LEAST_CANDIDATES = 4, 50
+_PATIENCE_SECONDS = 3
+_REST_SECONDS = 10
+_POLL_SECONDS, _LONGEST_POLL_SECONDS = 1, 30
+
+log = structlog.get_logger()
+
+
+class KnowledgeStats(Value):
+    """`indexed` is None when the index cannot be reached."""
+
+    collections: dict[str, int]
+    facts: int
+    embedded: int
+    indexed: int | None
+    model: str | None
+    index: str
+    notice: str | None
+
+
+class Knowledge:
+    """`notice` says why recall is by words alone, if the last attempt at vectors failed."""
+
+    def __init__(
+        self, settings: Settings, database: Database, embedder: Embedder | None = None
+    ) -> None:
+        self._database = database
+        self._embedder = embedder or choose_embedder(settings, database)
+        self._meanings = Meanings(settings, database, self._embedder)
+        self._index_name = "Weaviate" if settings.weaviate_url else "in process"
+        self._resting_until = 0.0
+        self._upkeep_problem: DoggedlyError | None = None
+        self._search_problem: DoggedlyError | None = None
+
+    @property
+    def notice(self) -> str | None:
+        off = None if self._embedder else "DOGGEDLY_EMBEDDINGS is off."
+        reason = off or self._upkeep_problem or self._search_problem
+        return f"Recall is by words alone. {reason}" if reason else None
+
+    async def remember(
+        self, collection: str, run_id: str | None, new: Sequence[NewMemory]
+    ) -> list[int]:
+        """The id of each. They can be found by their words at once."""
+        return await self._database.change(add_memories, collection, run_id, new)
+
+    async def search(
+        self,
+        collection: str,
+        query: str,
+        limit: int,
+        *,
+        private: bool,
+        run_id: str | None = None,
+        private_query: bool = False,
+    ) -> list[Remembered]:
+        """`private` admits facts from the user's own documents, beside the others.
+
+        A `private_query` may hold words from them, so no hosted embedder gets it.
+        """
+        if limit < 1 or not query.strip():
+            return []
+        depth = max(limit * _SURPLUS, _LEAST_CANDIDATES)
+        rankings = await asyncio.gather(
+            self._database.ask(lexical.matching, collection, query, depth, private),
+            self._nearest(collection, query, depth, private, run_id, private_query),
+        )
+        return await self._database.ask(_fuse, rankings, limit, private)
+
+    async def forget(self, ids: Sequence[int]) -> None:
+        """If the index is down, it drops them when it is next caught up."""
+        await self._database.change(vector_log.forget_memories, ids)
+        with suppress(DoggedlyError):
+            await self._meanings.push()
+
+    async def catch_up(self) -> None:
+        """Embed what is new and bring the index up to date. A failure becomes the `notice`."""
+        problem = None
+        try:
+            while self._embedder and await self._meanings.embed_due():
+                pass
+        except DoggedlyError as error:
+            problem = error
+        try:
+            await self._meanings.push()
+        except DoggedlyError as error:
+            problem = error
+        if problem and str(problem) != str(self._upkeep_problem):
+            log.warning("memory is not caught up", cause=str(problem))
+        if self._upkeep_problem and not problem:
+            self._search_problem, self._resting_until = None, 0
+        self._upkeep_problem = problem
+
+    async def keep_up(self) -> None:
+        """Catch up until cancelled, less often while that fails."""
+        seconds = _POLL_SECONDS
+        while True:
+            failed = True
+            try:
+                await self.catch_up()
+                failed = self._upkeep_problem is not None
+            except OUTAGES:
+                log.warning("memory waits for the database")
+            except Exception:
+                log.exception("catching up crashed")
+            seconds = min(seconds * 2, _LONGEST_POLL_SECONDS) if failed else _POLL_SECONDS
+            await asyncio.sleep(seconds)
+
+    async def reindex(self, on_progress: Callable[[int, int], None]) -> None:
+        """`on_progress` takes how many facts are done, and how many there are."""
+        await self._meanings.reindex(on_progress)
+        self._upkeep_problem = self._search_problem = None
+        self._resting_until = 0
+
+    async def stats(self) -> KnowledgeStats:
+        sizes, head = await self._database.ask(_sizes), await self._meanings.head()
+        indexed = None
+        try:
+            indexed = await self._meanings.count_indexed()
+            self._meanings.embedder_for(head)
+        except DoggedlyError as error:
+            self._search_problem = error
+        return KnowledgeStats(
+            collections=sizes,
+            facts=sum(sizes.values()),
+            embedded=await self._database.ask(vector_log.count_vectors),
+            indexed=indexed,
+            model=head.model or None,
+            index=self._index_name,
+            notice=self.notice,
+        )
+
+    async def close(self) -> None:
+        await self._meanings.close()
+
+    async def _nearest(
+        self,
+        collection: str,
+        query: str,
+        limit: int,
+        private: bool,
+        run_id: str | None,
+        private_query: bool,
+    ) -> list[int]:
+        if not self._embedder or time.monotonic() < self._resting_until:
+            return []
+        if private_query and self._embedder.paid:
+            return []
+        try:
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                found = await self._meanings.nearest(collection, query, limit, private, run_id)
+        except TimeoutError:
+            cause = f"The embedding model or the index took over {_PATIENCE_SECONDS} s."
+            self._search_problem = DoggedlyError(ErrorKind.UNAVAILABLE, cause)
+        except DoggedlyError as error:
+            self._search_problem = error
+        else:
+            self._search_problem = None
+            return found
+        if self._search_problem.kind is ErrorKind.UNAVAILABLE:
+            self._resting_until = time.monotonic() + _REST_SECONDS
+        return []
+
+
+def _fuse(
+    connection: Connection, rankings: Sequence[Sequence[int]], limit: int, private: bool
+) -> list[Remembered]:
+    candidates = memories.c.id.in_({memory for ranking in rankings for memory in ranking})
+    allowed = set(connection.scalars(select(memories.c.id).where(candidates, recallable(private))))
+    scores: defaultdict[int, float] = defaultdict(float)
+    for ranking in rankings:
+        for rank, memory in enumerate(filter(allowed.__contains__, ranking), _RANK_OFFSET + 1):
+            scores[memory] += 1 / rank
+    best = load_memories(connection, sorted(scores, key=scores.__getitem__, reverse=True)[:limit])
+    return [memory.model_copy(update={"score": scores[memory.id]}) for memory in best]
+
+
+def _sizes(connection: Connection) -> dict[str, int]:
+    query = select(memories.c.collection, func.count()).group_by(memories.c.collection)
+    return {row[0]: row[1] for row in connection.execute(query)}

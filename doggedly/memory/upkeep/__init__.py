@@ -1,0 +1,1 @@
+"""Exporting, importing and pruning what is kept from run to run."""

@@ -1,0 +1,153 @@
+"""Reads an exported home into the caller's transaction, so that a bad file leaves nothing."""
+
+import gzip
+import json
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import groupby, islice
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Table, func, select, update
+from sqlalchemy.exc import StatementError
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.memory.semantic.facts import NewMemory, add_memories
+from doggedly.memory.upkeep.exporting import FORMAT, TABLES, VERSION, Moved
+from doggedly.store.columns import UtcDateTime
+from doggedly.store.database import OUTAGES, insert_new
+from doggedly.store.migrations.private_text import mark_private_text
+from doggedly.store.tables.fact_tables import memories
+from doggedly.store.tables.run_tables import reports, runs, snapshots
+
+Row = dict[str, Any]
+
+_ROWS_AT_ONCE = 100
+_LONGEST_HEADER = 200
+_DAMAGE = (gzip.BadGzipFile, EOFError, zlib.error, ValueError, LookupError, TypeError)
+
+
+def import_home(connection: Connection, path: Path, collection: str | None) -> Moved:
+    """What is there already stays as it is."""
+    before = _sizes(connection)
+    try:
+        with gzip.open(path) as file:
+            version = _read_version(file, path)
+            importer = _Importer(connection)
+            for table, lines in groupby(_rows(file, collection), lambda line: line[0]):
+                rows = (row for _, row in lines)
+                while some := list(islice(rows, _ROWS_AT_ONCE)):
+                    importer.add(table, some)
+            importer.link_facts()
+            if version == 1:
+                mark_private_text(connection, importer.run_ids)
+    except OUTAGES:
+        raise
+    except (*_DAMAGE, StatementError) as error:
+        reason = str(getattr(error, "orig", error)).partition("\n")[0][:120].rstrip(".")
+        raise _refusal(f"{path} is damaged: {reason}.", "Export it again.") from None
+    except OSError as error:
+        raise _refusal(f"Cannot read {path}: {error.strerror}.", "Check the path.") from None
+    return Moved.of(_sizes(connection) - before)
+
+
+class _Importer:
+    """Facts get new ids, since the home may have facts of its own."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._last_known = connection.scalar(select(func.max(memories.c.id))) or 0
+        self.run_ids: list[str] = []
+        self._ids: dict[int, int] = {}
+        self._links: list[tuple[int, str, int]] = []
+
+    def add(self, table: Table, rows: list[Row]) -> None:
+        if table is memories:
+            for collection, same in groupby(rows, lambda row: row["collection"]):
+                self._add_facts(collection, list(same))
+            return
+        if table is runs:
+            self._require_same_runs(rows)
+            self.run_ids += [row["id"] for row in rows]
+        for row in rows:
+            row.update({key: self._ids[row[key]] for key in ("memory", "rival") if key in row})
+        insert_new(self._connection, table, rows)
+
+    def link_facts(self) -> None:
+        for id, column, heir in self._links:
+            this = update(memories).filter_by(id=id)
+            self._connection.execute(this.values({column: self._ids[heir]}))
+
+    def _add_facts(self, collection: str, rows: list[Row]) -> None:
+        new = [NewMemory.model_validate(row) for row in rows]
+        for row, id in zip(
+            rows, add_memories(self._connection, collection, None, new), strict=True
+        ):
+            self._ids[row["id"]] = id
+            if id > self._last_known:
+                links = ("duplicate_of", "superseded_by")
+                self._links += [(id, column, row[column]) for column in links if row[column]]
+
+    def _require_same_runs(self, rows: list[Row]) -> None:
+        started = {row["id"]: row["started_at"] for row in rows}
+        known = select(runs.c.id, runs.c.started_at).where(runs.c.id.in_(started))
+        for id, at in self._connection.execute(known).all():
+            if at != started[id]:
+                cause = f"Another run here has the id {id!r}."
+                raise _refusal(cause, "Import into a home that has no such run.")
+
+
+def _read_version(file: gzip.GzipFile, path: Path) -> int:
+    try:
+        header = json.loads(file.readline(_LONGEST_HEADER))
+        version = header["version"] if header["format"] == FORMAT else None
+    except _DAMAGE:
+        version = None
+    if version is None:
+        cause = f"{path} is not an export of Doggedly's memory."
+        raise _refusal(cause, "Make one with `doggedly memory export`.")
+    if version not in range(1, VERSION + 1):
+        cause = (
+            f"{path} has version {version} of the format, and this Doggedly reads 1 to {VERSION}."
+        )
+        raise _refusal(cause, "Upgrade this Doggedly.")
+    return int(version)
+
+
+def _rows(file: Iterable[bytes], only: str | None) -> Iterator[tuple[Table, Row]]:
+    """Reads to the very end, where gzip checks its checksum."""
+    tables = {table.name: table for table in TABLES}
+    count, promised, collection, seen = 0, None, None, {None}
+    for line in map(json.loads, file):
+        if "end" in line:
+            promised = line["end"]
+        elif "collection" in line:
+            seen.add(collection := line["collection"])
+        else:
+            count += 1
+            if only in (None, collection):
+                table = tables[line["table"]]
+                yield table, _decoded(table, line["row"])
+    if count != promised:
+        raise ValueError("rows are missing")
+    if only not in seen:
+        raise _refusal(f"The file has no collection {only!r}.", "Leave out --collection.")
+
+
+def _decoded(table: Table, row: Row) -> Row:
+    if set(row) != set(table.c.keys()):
+        raise ValueError(f"a row of {table.name} has other columns")
+    times = (column.name for column in table.c if isinstance(column.type, UtcDateTime))
+    return row | {name: datetime.fromisoformat(row[name]) for name in times if row[name]}
+
+
+def _sizes(connection: Connection) -> Counter[str]:
+    count = select(func.count()).select_from
+    counted = (memories, runs, reports, snapshots)
+    return Counter({table.name: connection.scalar(count(table)) or 0 for table in counted})
+
+
+def _refusal(cause: str, fix: str) -> DoggedlyError:
+    return DoggedlyError(ErrorKind.USAGE, cause, f"Nothing was imported. {fix}")

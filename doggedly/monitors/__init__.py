@@ -1,0 +1,1 @@
+"""Stored monitors, their checks, and the delivery of their notices."""

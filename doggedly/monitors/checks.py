@@ -1,0 +1,201 @@
+"""The beginning and the end of a monitor's check. Each can be repeated."""
+
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from doggedly.core.binding import Binding
+from doggedly.core.errors import ErrorKind
+from doggedly.core.monitors.change_report import quoted, ranked
+from doggedly.core.monitors.changes import reconcile
+from doggedly.core.monitors.records import Change, Check, Coverage, Terms
+from doggedly.core.monitors.steps import CheckOpened, OpenCheck
+from doggedly.core.report import Report, Usage
+from doggedly.core.run.state import Notebook
+from doggedly.core.status import Problem
+from doggedly.monitors import monitors, notices, watched
+from doggedly.monitors.baselines import adopt_baseline
+from doggedly.monitors.watched import Place
+from doggedly.store.billing.spending import load_usage
+from doggedly.store.runs import runs
+from doggedly.store.runs.bindings import load_binding
+from doggedly.store.runs.reports import load_report
+from doggedly.store.runs.snapshots import load_snapshot
+from doggedly.store.tables.monitor_tables import checks, unreported
+from doggedly.store.tables.monitor_tables import monitors as monitor_rows
+
+# A schedule rounds the time of a firing down to the second.
+_ROUNDING = timedelta(seconds=1)
+_ABANDONED = Problem(kind=ErrorKind.INTERNAL, cause="The check was stopped before its end.")
+
+
+def open_check(connection: Connection, request: OpenCheck) -> CheckOpened:
+    """A firing is answered by the first check that starts after it was due."""
+    terms = monitors.lock_monitor(connection, request.name)
+    query = select(checks).filter_by(monitor=terms.key).order_by(checks.c.number.desc())
+    last = connection.execute(query.limit(1)).first()
+    if last and last.execution == request.execution:
+        return _opened(connection, last.run_id, last.is_baseline)
+    if last and request.due_at and request.due_at + _ROUNDING <= last.started_at:
+        return CheckOpened(note=f"Check {last.number} has answered this firing.")
+    if last and last.state == "running":
+        close_check(connection, last.run_id, _ABANDONED)
+    number = last.number + 1 if last else 1
+    check = Check(
+        id=f"{terms.name}-{terms.key}-{number}",
+        monitor=terms.name,
+        question=terms.goal.question,
+        number=number,
+        started_at=request.at,
+        report_id=Check.model_validate_json(last.body).report_id if last else None,
+    )
+    left = max(terms.monthly_budget - monitors.spent_this_month(connection, terms, request.at), 0)
+    # A baseline made of remembered pages would date older changes to the next check.
+    limits = {"budget": min(terms.goal.budget, round(left, 9)), "max_age": terms.goal.max_age or 0}
+    runs.announce_run(connection, check.id, terms.goal.model_copy(update=limits))
+    is_baseline = not connection.scalar(select(monitor_rows.c.brief).filter_by(key=terms.key))
+    row = {"monitor": terms.key, "number": number, "run_id": check.id, "started_at": request.at}
+    row |= {"execution": request.execution, "is_baseline": is_baseline}
+    connection.execute(insert(checks), row | _body(check))
+    return _opened(connection, check.id, is_baseline)
+
+
+def close_check(connection: Connection, run_id: str, problem: Problem | None) -> Check:
+    place = watched.place_of(connection, run_id)
+    terms = monitors.lock_monitor(connection, _stored(connection, run_id)[0].monitor)
+    check, is_baseline = _stored(connection, run_id)
+    if check.state != "running":
+        return check
+    if problem:
+        runs.abandon_run(connection, run_id, problem)
+    report = load_report(connection, run_id)
+    usage = load_usage(connection, run_id, in_flight=True)
+    check = check.model_copy(update={"problem": problem, "usage": usage})
+    close = _as_baseline if is_baseline else _as_comparison
+    check = close(connection, terms, place, check, report)
+    if check.problem:
+        check = check.model_copy(update={"state": "failed"})
+    elif not terms.binding and runs.load_goal(connection, run_id).model == terms.goal.model:
+        monitors.bind_monitor(connection, terms.name, load_binding(connection, run_id))
+    connection.execute(update(checks).filter_by(run_id=run_id).values(_body(check)))
+    notices.post(connection, terms, check, datetime.now(UTC))
+    return check
+
+
+def monitor_binding(connection: Connection, run_id: str) -> Binding | None:
+    """That of the monitor whose check this run is, if it is one."""
+    query = select(monitor_rows.c.terms).join(checks).where(checks.c.run_id == run_id)
+    terms = connection.scalar(query)
+    return Terms.model_validate(terms).binding if terms else None
+
+
+def is_later_check(connection: Connection, run_id: str) -> bool:
+    return connection.scalar(select(checks.c.is_baseline).filter_by(run_id=run_id)) is False
+
+
+def current_report(connection: Connection, run_id: str) -> Report | None:
+    """The monitor's full report as this check found it."""
+    report_id = _stored(connection, run_id)[0].report_id
+    return load_report(connection, report_id) if report_id else None
+
+
+def report_is_stale(connection: Connection, run_id: str) -> bool:
+    """Also when an earlier check found changes, and failed before it could write."""
+    place = watched.place_of(connection, run_id)
+    written = select(checks.c.number).filter_by(run_id=_stored(connection, run_id)[0].report_id)
+    failed_since = select(checks.c.body).filter_by(monitor=place.monitor, state="failed")
+    bodies = connection.scalars(failed_since.where(checks.c.number > written.scalar_subquery()))
+    missed = any(Check.model_validate_json(body).changes for body in bodies)
+    return missed or bool(_unreported(connection, place.monitor))
+
+
+def _as_baseline(
+    connection: Connection, terms: Terms, place: Place, check: Check, report: Report | None
+) -> Check:
+    if check.problem or not report:
+        return check.model_copy(update={"problem": check.problem or _ABANDONED})
+    if report.status == "declined" or (report.status == "partial" and not report.sources):
+        cause = " ".join(["No baseline could be taken.", *report.gaps[:3]])
+        kinds = {"declined": ErrorKind.DECLINED, "budget": ErrorKind.BUDGET}
+        kind = kinds.get(report.stop_reason, ErrorKind.UNAVAILABLE)
+        return check.model_copy(update={"problem": Problem(kind=kind, cause=cause)})
+    # If the goal was edited meanwhile, the next check takes another baseline.
+    if monitors.subject_of(runs.load_goal(connection, check.id)) == monitors.subject_of(terms.goal):
+        adopt_baseline(connection, place, report)
+    coverage = Coverage(checked=len(report.sources))
+    outcome = {"state": "baseline", "coverage": coverage, "gaps": report.gaps}
+    return check.model_copy(update=outcome | {"report_id": report.id})
+
+
+def _as_comparison(
+    connection: Connection, terms: Terms, place: Place, check: Check, report: Report | None
+) -> Check:
+    changes = _unreported(connection, place.monitor)
+    if changes:
+        changes = ranked(changes, current_report(connection, check.id), report)
+    connection.execute(delete(unreported).filter_by(monitor=place.monitor))
+    coverage, gaps = watched.load_coverage(connection, place)
+    stored = runs.load_notebook(connection, check.id)
+    notebook = Notebook.model_validate_json(stored) if stored else None
+    problem = check.problem
+    if not problem and notebook and (notebook.capped_at is not None or notebook.out_of_tokens):
+        problem = _starved(terms, notebook, check.usage, coverage)
+    if not problem and coverage.down and not coverage.checked:
+        problem = Problem(kind=ErrorKind.UNAVAILABLE, cause="No source could be reached.")
+    return check.model_copy(
+        update={
+            "state": "changed" if changes else "unchanged",
+            "changes": tuple(changes),
+            "coverage": coverage,
+            "gaps": (*gaps, *(notebook.all_gaps if notebook else ())),
+            "problem": problem,
+            "report_id": report.id if report else check.report_id,
+        }
+    )
+
+
+def _starved(terms: Terms, notebook: Notebook, usage: Usage, coverage: Coverage) -> Problem | None:
+    """A cap that lets no paid call through would leave the same things to every next check."""
+    if usage.cost_usd or usage.model_calls or not coverage.left:
+        return None
+    if notebook.capped_at is None:
+        cause, option = "The limit on tokens is too low for one call.", "--max-tokens"
+    elif notebook.capped_at < terms.goal.budget:
+        cause, option = "This month's budget is spent.", "--monthly-budget"
+    else:
+        cause, option = "The budget of a check is too low for one call.", "--budget"
+    fix = f"Raise it with `doggedly monitor edit {terms.name} {option}`."
+    return Problem(kind=ErrorKind.BUDGET, cause=cause, fix=fix)
+
+
+def _unreported(connection: Connection, monitor: str) -> list[Change]:
+    query = select(unreported.c.body).filter_by(monitor=monitor)
+    changes = [Change.model_validate_json(body) for body in sorted(connection.scalars(query))]
+    if not changes:
+        return []
+    arrived = {(each.after.url, each.after.quote) for each in changes if each.after}
+    standing = []
+    for source in watched.with_facts(connection, monitor):
+        snapshot = load_snapshot(connection, source.snapshot_id or "")
+        facts = (quoted(finding, snapshot, source.seen_at) for finding in source.facts)
+        standing += [
+            fact
+            for fact in facts
+            if not any(url == fact.url and quote in fact.quote for url, quote in arrived)
+        ]
+    return reconcile(changes, standing)
+
+
+def _opened(connection: Connection, run_id: str, is_baseline: bool) -> CheckOpened:
+    goal = runs.load_goal(connection, run_id)
+    return CheckOpened(check_id=run_id, goal=goal, is_baseline=is_baseline)
+
+
+def _stored(connection: Connection, run_id: str) -> tuple[Check, bool]:
+    query = select(checks.c.body, checks.c.is_baseline).filter_by(run_id=run_id)
+    body, is_baseline = connection.execute(query).one()
+    return Check.model_validate_json(body), is_baseline
+
+
+def _body(check: Check) -> dict[str, object]:
+    return {"state": check.state, "body": check.model_dump_json()}

@@ -1,0 +1,1 @@
+"""Sends a monitor's notices to webhooks, e-mail and files."""

@@ -1,0 +1,118 @@
+"""Stored monitors and their timelines."""
+
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy.exc import IntegrityError
+
+from doggedly.core.binding import Binding
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.goal import Goal
+from doggedly.core.monitors.records import Check, Terms
+from doggedly.store.billing.ledger import NANO
+from doggedly.store.tables.monitor_tables import checks, listings, monitors, watched
+from doggedly.store.tables.run_tables import calls
+
+# These say how much a check may do. The rest of a goal says what is watched.
+_LIMITS = {
+    "budget",
+    "model",
+    "max_age",
+    "max_tokens",
+    "max_time",
+    "max_tool_calls",
+    "max_iterations",
+}
+
+
+def add_monitor(connection: Connection, terms: Terms) -> None:
+    row = {"key": terms.key, "name": terms.name, "terms": terms.model_dump(mode="json")}
+    try:
+        connection.execute(insert(monitors), row | {"created_at": datetime.now(UTC)})
+    except IntegrityError:
+        raise name_in_use(terms.name) from None
+
+
+def name_in_use(name: str) -> DoggedlyError:
+    fix = f"Choose another, or change it with `doggedly monitor edit {name}`."
+    return DoggedlyError(ErrorKind.USAGE, f"There is already a monitor {name!r}.", fix)
+
+
+def edit_monitor(connection: Connection, terms: Terms) -> bool:
+    """Returns whether the next check takes a new baseline, as another goal needs one."""
+    before, after = subject_of(lock_monitor(connection, terms.name).goal), subject_of(terms.goal)
+    this = update(monitors).filter_by(key=terms.key)
+    connection.execute(this.values(terms=terms.model_dump(mode="json")))
+    if before != after:
+        connection.execute(this.values(brief=None))
+    return before != after
+
+
+def bind_monitor(connection: Connection, name: str, binding: Binding | None) -> None:
+    terms = lock_monitor(connection, name).model_copy(update={"binding": binding})
+    connection.execute(
+        update(monitors).filter_by(name=name).values(terms=terms.model_dump(mode="json"))
+    )
+
+
+def subject_of(goal: Goal) -> dict[str, object]:
+    return goal.model_dump(exclude=_LIMITS)
+
+
+def forget_baseline(connection: Connection, key: str) -> None:
+    for table in (watched, listings):
+        connection.execute(delete(table).filter_by(monitor=key))
+
+
+def remove_monitor(connection: Connection, name: str) -> None:
+    """Its checks' reports stay, under the checks' ids."""
+    connection.execute(delete(monitors).filter_by(name=name))
+
+
+def load_terms(connection: Connection, name: str) -> Terms:
+    return _terms(connection.scalar(select(monitors.c.terms).filter_by(name=name)), name)
+
+
+def lock_monitor(connection: Connection, name: str) -> Terms:
+    """Whoever numbers a monitor's checks or changes holds this lock."""
+    query = select(monitors.c.terms).filter_by(name=name).with_for_update()
+    return _terms(connection.scalar(query), name)
+
+
+def all_terms(connection: Connection) -> list[Terms]:
+    rows = connection.scalars(select(monitors.c.terms).order_by(monitors.c.name))
+    return [Terms.model_validate(row) for row in rows]
+
+
+def load_checks(
+    connection: Connection, key: str, limit: int, before: int | None = None
+) -> list[Check]:
+    """The newest first. `before` is a check's number."""
+    query = select(checks.c.body).filter_by(monitor=key).order_by(checks.c.number.desc())
+    query = query if before is None else query.where(checks.c.number < before)
+    return [Check.model_validate_json(body) for body in connection.scalars(query.limit(limit))]
+
+
+def load_check(connection: Connection, key: str, number: int) -> Check | None:
+    body = connection.scalar(select(checks.c.body).filter_by(monitor=key, number=number))
+    return Check.model_validate_json(body) if body else None
+
+
+def spent_this_month(connection: Connection, terms: Terms, now: datetime) -> float:
+    """In the calendar month of the monitor's time zone, with calls of unknown outcome."""
+    local = now.astimezone(ZoneInfo(terms.time_zone))
+    first = local.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+    query = (
+        select(func.sum(calls.c.nanodollars))
+        .join(checks, checks.c.run_id == calls.c.run_id)
+        .where(checks.c.monitor == terms.key, checks.c.started_at >= first.astimezone(UTC))
+    )
+    return int(connection.scalar(query) or 0) / NANO
+
+
+def _terms(stored: object, name: str) -> Terms:
+    if stored is None:
+        fix = "See the monitors with `doggedly monitor list`."
+        raise DoggedlyError(ErrorKind.NOT_FOUND, f"There is no monitor {name!r}.", fix)
+    return Terms.model_validate(stored)

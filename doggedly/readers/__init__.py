@@ -1,0 +1,58 @@
+"""Turns the bytes of a page or file into a `Document`. Each format is a module of `formats`."""
+
+import importlib
+import pkgutil
+from functools import cache
+
+from doggedly.core.evidence import Document
+from doggedly.readers import formats
+from doggedly.readers.decoding import clean
+from doggedly.readers.source import READABLE, Format, Source, unreadable
+
+__all__ = ["read_document", "readers_version"]
+
+# Raise this when the same bytes come to give another text, so that folders are read again.
+_REVISION = 2
+LONGEST_TEXT = 20_000_000
+
+
+def read_document(data: bytes, *, url: str, content_type: str = "") -> Document:
+    """Parses in this process, however long it takes. `ReaderPool` is the safe way to call it."""
+    if not data.strip():
+        raise unreadable("It is empty.")
+    source = Source(data, url, content_type)
+    found = next((each for each in _formats() if each.recognises(source)), None)
+    if found is None:
+        raise unreadable(f"It is not {READABLE}.")
+    document = found.read(source)
+    text = clean(document.text).strip()
+    if len(text) > LONGEST_TEXT:
+        raise unreadable(f"It holds more than {LONGEST_TEXT:,} characters of text.")
+    if not any(map(str.isalnum, text)):
+        raise unreadable("It holds no text.")
+    return Document(
+        text=text,
+        title=_one_line(document.title),
+        authors=tuple(filter(None, map(_one_line, document.authors))),
+        published=_one_line(document.published or "") or None,
+        page_starts=document.page_starts,
+    )
+
+
+def readers_version() -> str:
+    """Changes whenever a file that was read before may now read differently."""
+    return f"{_REVISION}:{','.join(_format_names())}"
+
+
+def _format_names() -> list[str]:
+    return sorted(module.name for module in pkgutil.iter_modules(formats.__path__))
+
+
+@cache
+def _formats() -> list[Format]:
+    modules = (importlib.import_module(f"{formats.__name__}.{name}") for name in _format_names())
+    return sorted((module.FORMAT for module in modules), key=lambda each: each.evidence)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(clean(text).split())

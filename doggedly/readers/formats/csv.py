@@ -1,0 +1,110 @@
+"""CSV and TSV, also as spreadsheets save them. Values stay as they are written."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from doggedly.core.evidence import Document
+from doggedly.readers import blocks
+from doggedly.readers.records import record_blocks
+from doggedly.readers.source import Evidence, Format, Source, unreadable
+
+# A comma comes last: it wins no tie, since it is also found in numbers and sentences.
+_DELIMITERS = "\t;|,"
+_DECLARED = re.compile(r'"?sep=(.)"?\n')
+_SAMPLE_CHARACTERS, _SAMPLE_ROWS = 100_000, 200
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d")
+_YEAR = re.compile(r"(?:1[89]|20)\d\d")
+
+
+def _recognises(source: Source) -> bool:
+    if source.suffix in (".csv", ".tsv") or re.search("csv|separated-values", source.media_type):
+        return bool(source.text)
+    if not source.is_prose or source.suffix in (".md", ".markdown"):
+        return False
+    delimiter, text = _dialect(source.text)
+    rows = _sample(text, delimiter)
+    width, count = _usual_width(rows)
+    if count < 3 or count < 0.9 * len(rows) - 2 or count <= len(rows) / 2:
+        return False
+    # Prose has a space after its commas, and indented text or a drawn table nothing before them.
+    header = next(row for row in rows if len(row) == width)
+    line = next((line for line in text.split("\n", 20) if delimiter in line), "")
+    is_tight = delimiter != "," or ", " not in re.sub('"[^"]*"', "", line) or '"' in line
+    is_named = all(header[1:]) and max(map(len, header)) <= 60 and not header[-1].endswith(".")
+    return is_tight and is_named and delimiter != "|"
+
+
+def _read(source: Source) -> Document:
+    delimiter, text = _dialect(source.text)
+    rows = _all_rows(text, delimiter)
+    if not rows:
+        raise unreadable("It holds no text.")
+    start = _header_at(rows)
+    titles = [" ".join(filter(None, row)) for row in rows[:start]]
+    header, *body = _without_empty_columns(rows[start:])
+    if any(_NUMBER.fullmatch(name) and not _YEAR.fullmatch(name) for name in header[:2]):
+        header, body = [f"Column {n}" for n in range(1, len(header) + 1)], [header, *body]
+    parts = [*map(blocks.paragraph, titles), *record_blocks(header, body)]
+    return Document(text="\n\n".join(parts), title=titles[0].lstrip("# ") if titles else "")
+
+
+def _dialect(text: str) -> tuple[str, str]:
+    """The delimiter that gives most rows one width. csv.Sniffer is misled by titles and notes."""
+    if declared := _DECLARED.match(text):
+        return declared[1], text[declared.end() :]
+    agreeing = {each: _usual_width(_sample(text, each))[1] for each in _DELIMITERS}
+    best = max(agreeing, key=lambda each: agreeing[each])
+    return best if agreeing[best] > 1 or agreeing[best] > agreeing[","] else ",", text
+
+
+def _sample(text: str, delimiter: str) -> list[list[str]]:
+    return list(islice(_rows(text[:_SAMPLE_CHARACTERS], delimiter), _SAMPLE_ROWS))
+
+
+def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return widths.most_common(1)[0] if widths else (1, 0)
+
+
+def _rows(text: str, delimiter: str, quote: str | None = '"') -> Iterator[list[str]]:
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    for row in csv.reader(
+        io.StringIO(text), delimiter=delimiter, skipinitialspace=True, quotechar=quote
+    ):
+        if any(cells := [cell.strip() for cell in row]):
+            yield cells
+
+
+def _all_rows(text: str, delimiter: str) -> list[list[str]]:
+    """A quotation mark that is never closed would swallow every row after it."""
+    *rows, last = _rows(f"{text}\nend", delimiter)
+    if last == ["end"]:
+        return rows
+    if delimiter == "\t":  # which is often written without any quoting
+        return list(_rows(text, delimiter, quote=None))
+    raise unreadable(f"It is CSV in which row {len(rows) + 1} never closes a quotation mark.")
+
+
+def _header_at(rows: list[list[str]]) -> int:
+    """Titles and notes above the header fill few of the columns."""
+    filled = [sum(map(bool, row)) for row in rows[:_SAMPLE_ROWS]]
+    usual = Counter(filled[::-1]).most_common(1)[0][0]
+    for at, count in enumerate(filled):
+        is_corner_blank = not rows[at][0] and count == usual - 1
+        if count > usual / 2 or is_corner_blank:
+            return at
+    return 0
+
+
+def _without_empty_columns(rows: list[list[str]]) -> list[list[str]]:
+    used = sorted({at for row in rows for at, cell in enumerate(row) if cell})
+    if len(used) == max(map(len, rows)):
+        return rows
+    return [[row[at] for at in used if at < len(row)] for row in rows]
+
+
+FORMAT = Format(Evidence.HABIT, _recognises, _read)

@@ -1,0 +1,134 @@
+"""Parser processes, so that one which hangs or crashes costs one document. Everything blocks."""
+
+import json
+import queue
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.evidence import Document
+
+SECONDS_A_DOCUMENT = 30.0
+
+# Not multiprocessing, which would run the caller's __main__ again.
+_PROGRAM = (
+    "import sys; sys.path[:] = sys.argv[1:]; from doggedly.readers.child import serve; serve()"
+)
+
+
+class ParserLostError(DoggedlyError):
+    """The process ended without an answer, which may not be the document's fault."""
+
+
+class Parsers:
+    """Up to `size` processes, each started when first needed. Safe to share between threads."""
+
+    def __init__(self, size: int) -> None:
+        self._all = [_Parser() for _ in range(size)]
+        self._idle: queue.LifoQueue[_Parser] = queue.LifoQueue()
+        for parser in self._all:
+            self._idle.put(parser)
+
+    def read(self, data: bytes, url: str, content_type: str = "") -> Document:
+        parser = self._idle.get()
+        try:
+            return parser.read(data, url, content_type)
+        finally:
+            self._idle.put(parser)
+
+    def close(self) -> None:
+        """Reads in flight fail at once."""
+        for parser in self._all:
+            parser.close()
+
+
+class _Parser:
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._closed = False
+        self._lifecycle = threading.Lock()
+        self._busy = threading.Lock()
+
+    def read(self, data: bytes, url: str, content_type: str) -> Document:
+        seconds = SECONDS_A_DOCUMENT
+        request = {"size": len(data), "url": url, "content_type": content_type, "seconds": seconds}
+        with self._busy:
+            line = self._ask(json.dumps(request).encode() + b"\n" + data, seconds)
+        reply = json.loads(line)
+        if "document" not in reply:
+            raise DoggedlyError(ErrorKind(reply["kind"]), reply["cause"], reply["fix"])
+        return Document.model_validate(reply["document"])
+
+    def close(self) -> None:
+        with self._lifecycle:
+            self._closed = True
+            if self._process:
+                self._process.kill()
+        with self._busy:
+            self._discard()
+
+    def _ask(self, request: bytes, seconds: float) -> bytes:
+        process = self._running()
+        assert process.stdin and process.stdout
+        overdue = threading.Event()
+
+        def give_up() -> None:
+            overdue.set()
+            process.kill()
+
+        timer = threading.Timer(seconds, give_up)
+        timer.daemon = True
+        timer.start()
+        line = b""
+        with suppress(OSError):
+            process.stdin.write(request)
+            process.stdin.flush()
+            line = process.stdout.readline()
+        timer.cancel()
+        if line.endswith(b"\n") and not overdue.is_set():
+            return line
+        self._discard()
+        if self._closed:
+            raise _stopping()
+        cause = (
+            f"Parsing it took over {seconds:g} s." if overdue.is_set() else "Its parser crashed."
+        )
+        raise ParserLostError(ErrorKind.UNREADABLE, cause)
+
+    def _running(self) -> subprocess.Popen[bytes]:
+        if self._process and self._process.poll() is None:
+            return self._process
+        self._discard()
+        with self._lifecycle:
+            if self._closed:
+                raise _stopping()
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", _PROGRAM, *filter(None, sys.path)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,  # Ctrl-C is for the parent to handle
+            )
+        assert self._process.stdout
+        if not any(line.endswith(b"ready\n") for line in self._process.stdout):
+            self._discard()
+            raise DoggedlyError(
+                ErrorKind.UNAVAILABLE,
+                "A parser process did not start.",
+                "Check that there is free memory, then reinstall Doggedly.",
+            )
+        return self._process
+
+    def _discard(self) -> None:
+        with self._lifecycle:
+            process, self._process = self._process, None
+        if process:
+            with suppress(OSError), process:  # closes the pipes and reaps it
+                process.kill()
+            process.wait()
+
+
+def _stopping() -> DoggedlyError:
+    return DoggedlyError(ErrorKind.UNAVAILABLE, "The parsers have been shut down.")

@@ -1,0 +1,1 @@
+"""The record of each run: its status, steps, sources, facts and reports."""

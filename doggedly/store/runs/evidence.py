@@ -1,0 +1,132 @@
+"""A run's sources and facts. Storing one again changes nothing and gives the same number."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from sqlalchemy import Connection, Table, func, insert, select, update
+
+from doggedly.core.evidence import Snapshot
+from doggedly.core.run.steps import Step, Thought
+from doggedly.core.run.working_memory import Fact, Finding, WorkingMemory
+from doggedly.core.urls import in_domain
+from doggedly.store.locks import lock_run
+from doggedly.store.runs.journal import load_actions
+from doggedly.store.runs.runs import load_spec
+from doggedly.store.runs.snapshots import load_snapshot, snapshot_from
+from doggedly.store.runs.tombstones import unbarred
+from doggedly.store.tables.run_tables import facts, snapshots, sources
+
+
+def add_source(connection: Connection, run_id: str, snapshot_id: str, researcher: str = "") -> int:
+    lock_run(connection, run_id)
+    same = (sources.c.run_id == run_id, sources.c.snapshot_id == snapshot_id)
+    number = connection.scalar(select(sources.c.number).where(*same))
+    if number is None:
+        number = last_number(connection, sources, run_id) + 1
+        place = {"run_id": run_id, "number": number, "snapshot_id": snapshot_id}
+        connection.execute(insert(sources), place | {"researcher": researcher})
+    return int(number)
+
+
+def others_fact_mark(connection: Connection, step: Step, source: int) -> int | None:
+    """The run's last fact, if the step is a researcher's and another had the source first."""
+    query = select(sources.c.researcher).filter_by(run_id=step.run_id, number=source)
+    is_others = step.researcher and connection.scalar(query) not in ("", step.researcher)
+    return last_number(connection, facts, step.run_id) if is_others else None
+
+
+def source_at(connection: Connection, run_id: str, url: str) -> int | None:
+    same = (sources.c.run_id == run_id, snapshots.c.url == url)
+    number: int | None = connection.scalar(select(sources.c.number).join(snapshots).where(*same))
+    return number
+
+
+def load_source(connection: Connection, run_id: str, number: int) -> Snapshot:
+    this_source = (sources.c.run_id == run_id, sources.c.number == number)
+    snapshot_id = connection.execute(select(sources.c.snapshot_id).where(*this_source)).scalar_one()
+    return load_snapshot(connection, snapshot_id)
+
+
+def add_facts(
+    connection: Connection,
+    run_id: str,
+    source: int,
+    text: str,
+    findings: Sequence[Finding],
+    *,
+    recalled: bool = False,
+) -> list[int]:
+    """Cuts each quote from the source's `text`, so that it is verbatim by construction."""
+    lock_run(connection, run_id)
+    findings = unbarred(connection, run_id, source, text, findings)
+    stored = connection.execute(
+        select(facts.c.start, facts.c.end, facts.c.number).where(
+            facts.c.run_id == run_id, facts.c.source == source
+        )
+    )
+    numbers = {(row.start, row.end): row.number for row in stored}
+    last = last_number(connection, facts, run_id)
+    rows = []
+    for finding in _merged(findings):
+        if (finding.start, finding.end) not in numbers:
+            last = numbers[finding.start, finding.end] = last + 1
+            place = {"run_id": run_id, "number": last, "source": source, "recalled": recalled}
+            rows.append(place | finding.model_dump() | {"quote": text[finding.start : finding.end]})
+    if rows:
+        connection.execute(insert(facts), rows)
+    return sorted({numbers[finding.start, finding.end] for finding in findings})
+
+
+def _merged(findings: Sequence[Finding]) -> Iterable[Finding]:
+    """One quote is one fact, with the table cells of every finding in it."""
+    by_place: dict[tuple[int, int], Finding] = {}
+    for finding in findings:
+        first = by_place.setdefault((finding.start, finding.end), finding)
+        cells = tuple(dict.fromkeys(first.cells + finding.cells))
+        by_place[finding.start, finding.end] = first.model_copy(update={"cells": cells})
+    return by_place.values()
+
+
+def refute_facts(connection: Connection, run_id: str, numbers: Sequence[int]) -> None:
+    """Their claims stay as they were, because prompts that are under way hold them."""
+    these = (facts.c.run_id == run_id, facts.c.number.in_(numbers))
+    connection.execute(update(facts).where(*these).values(refuted=True))
+
+
+def refuted_numbers(connection: Connection, run_id: str) -> set[int]:
+    query = select(facts.c.number).where(facts.c.run_id == run_id, facts.c.refuted)
+    return set(connection.scalars(query))
+
+
+def load_working_memory(connection: Connection, step: Thought) -> WorkingMemory:
+    return replace(load_evidence(connection, step), actions=load_actions(connection, step))
+
+
+def load_evidence(
+    connection: Connection, step: Thought, numbers: Sequence[int] | None = None
+) -> WorkingMemory:
+    """Without the actions; given facts' `numbers`, with only those and their sources.
+
+    Facts from banned sites are left out, but their sources stay listed as read.
+    """
+    run_id, brief = step.run_id, step.brief
+    wanted = select(facts).where(facts.c.run_id == run_id, facts.c.number <= brief.fact_mark)
+    listed = select(sources.c.number, snapshots).join(snapshots)
+    listed = listed.where(sources.c.run_id == run_id, sources.c.number <= brief.source_mark)
+    if numbers is not None:
+        wanted = wanted.where(facts.c.number.in_(numbers))
+        listed = listed.where(sources.c.number.in_(wanted.with_only_columns(facts.c.source)))
+    rows = connection.execute(listed.order_by(sources.c.number)).all()
+    read = {row.number: snapshot_from(row) for row in rows}
+    allowed = {
+        number
+        for number, snapshot in read.items()
+        if not any(in_domain(snapshot.url, domain) for domain in brief.banned)
+    }
+    rows = connection.execute(wanted.order_by(facts.c.number)).all()
+    found = tuple(Fact.model_validate(row._asdict()) for row in rows if row.source in allowed)
+    return WorkingMemory(load_spec(connection, run_id), brief, read, found, ())
+
+
+def last_number(connection: Connection, table: Table, run_id: str) -> int:
+    return connection.scalar(select(func.max(table.c.number)).where(table.c.run_id == run_id)) or 0

@@ -1,0 +1,169 @@
+"""A run's own row: who owns the id, what was settled at the start, and where it stands."""
+
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, bindparam, delete, or_, select, update
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.goal import Goal
+from doggedly.core.run.state import Notebook
+from doggedly.core.run.steps import Begin, Brief, Publish, Standing
+from doggedly.core.spec import RunSpec
+from doggedly.core.status import Problem
+from doggedly.store.database import insert_new
+from doggedly.store.locks import lock_run
+from doggedly.store.tables.run_tables import runs
+
+OPEN_STATES = ("running", "paused")
+IS_OPEN = or_(*(runs.c.standing["state"].as_string() == state for state in OPEN_STATES))
+_SPEC = select(runs.c.spec).where(runs.c.id == bindparam("run"))
+
+
+class Ticket(NamedTuple):
+    """Hashes of an idempotency key and of its request."""
+
+    ticket: str
+    request: str
+
+
+def id_in_use(run_id: str) -> DoggedlyError:
+    return DoggedlyError(
+        ErrorKind.USAGE,
+        f"The id {run_id!r} is in use.",
+        f"Choose another, or see that run with `doggedly status {run_id}`.",
+    )
+
+
+def require_unused(connection: Connection, run_id: str) -> None:
+    if connection.scalar(select(runs.c.id).where(runs.c.id == run_id)):
+        raise id_in_use(run_id)
+
+
+def announce_run(
+    connection: Connection, run_id: str, goal: Goal, ticket: Ticket | None = None
+) -> str | None:
+    """Take the id before the workflow starts, so that the run is listed from the first moment.
+
+    If another run holds the ticket, that one's id is returned instead.
+    """
+    if earlier := ticket and ticket_holder(connection, ticket):
+        return earlier
+    require_unused(connection, run_id)
+    _insert(connection, run_id, goal, **(ticket._asdict() if ticket else {}))
+    holder = ticket_holder(connection, ticket) if ticket else None
+    return None if holder == run_id else holder
+
+
+def ticket_holder(connection: Connection, ticket: Ticket) -> str | None:
+    query = select(runs.c.id, runs.c.request).filter_by(ticket=ticket.ticket)
+    row = connection.execute(query).first()
+    if row and row.request != ticket.request:
+        cause = "That idempotency key came with another request before."
+        raise DoggedlyError(ErrorKind.CONFLICT, cause, "Use a new key for each new run.")
+    return str(row.id) if row else None
+
+
+def has_begun(connection: Connection, run_id: str) -> bool:
+    return connection.scalar(select(runs.c.execution).filter_by(id=run_id)) is not None
+
+
+def withdraw_run(connection: Connection, run_id: str) -> None:
+    connection.execute(delete(runs).where(runs.c.id == run_id, runs.c.execution.is_(None)))
+
+
+def claim_run(connection: Connection, begin: Begin) -> Row[*tuple[Any, ...]]:
+    """Make the execution the row's owner. Only a reopening may take it from another."""
+    if not begin.reopen:
+        _insert(connection, begin.run_id, begin.goal)
+    row = lock_run(connection, begin.run_id)
+    if row.execution not in (None, begin.execution) and not begin.reopen:
+        raise id_in_use(begin.run_id)
+    _set(connection, begin.run_id, execution=begin.execution)
+    return row
+
+
+def save_spec(connection: Connection, spec: RunSpec) -> None:
+    _set(connection, spec.id, spec=spec.model_dump(mode="json"))
+
+
+def load_spec(connection: Connection, run_id: str) -> RunSpec:
+    return RunSpec.model_validate(connection.scalar(_SPEC, {"run": run_id}))
+
+
+def find_spec(connection: Connection, run_id: str) -> RunSpec | None:
+    """None until the run has begun."""
+    stored = connection.scalar(_SPEC, {"run": run_id})
+    return RunSpec.model_validate(stored) if stored else None
+
+
+def load_goal(connection: Connection, run_id: str) -> Goal:
+    return Goal.model_validate(connection.scalar(select(runs.c.goal).where(runs.c.id == run_id)))
+
+
+def load_notebook(connection: Connection, run_id: str) -> str | None:
+    notebook: str | None = connection.scalar(select(runs.c.notebook).where(runs.c.id == run_id))
+    return notebook
+
+
+def last_brief(connection: Connection, run_id: str) -> Brief:
+    """As the run ended. It is empty before that."""
+    notebook = load_notebook(connection, run_id)
+    return Notebook.model_validate_json(notebook).brief if notebook else Brief()
+
+
+def publish_standing(connection: Connection, request: Publish) -> datetime | None:
+    """Returns when the run started, if this is the first time that it ends."""
+    started_at: datetime | None = None
+    if request.standing.state not in OPEN_STATES:
+        never_ended = (IS_OPEN, runs.c.notebook.is_(None))
+        query = select(runs.c.started_at).where(runs.c.id == request.run_id, *never_ended)
+        started_at = connection.scalar(query.with_for_update())
+    notebook = {"notebook": request.notebook} if request.notebook else {}
+    published = connection.execute(
+        update(runs)
+        .where(
+            runs.c.id == request.run_id,
+            or_(runs.c.execution.is_(None), runs.c.execution == request.execution),
+            or_(runs.c.published_at.is_(None), runs.c.published_at <= request.at),
+        )
+        .values(
+            standing=request.standing.model_dump(mode="json"), published_at=request.at, **notebook
+        )
+    )
+    return started_at if published.rowcount else None
+
+
+def published_at(connection: Connection, run_id: str) -> datetime | None:
+    at: datetime | None = connection.scalar(select(runs.c.published_at).where(runs.c.id == run_id))
+    return at
+
+
+def reopen_run(connection: Connection, run_id: str, usd: float, since: datetime | None) -> None:
+    """Show the run as running at once, unless its new execution has spoken first."""
+    standing = Standing.model_validate(lock_run(connection, run_id).standing)
+    if published_at(connection, run_id) == since:
+        running = standing.model_copy(update={"state": "running", "budget_usd": usd})
+        _set(connection, run_id, standing=running.model_dump(mode="json"))
+
+
+def abandon_run(connection: Connection, run_id: str, problem: Problem) -> None:
+    """Mark as failed a run whose workflow ended without being able to say so."""
+    standing = Standing.model_validate(lock_run(connection, run_id).standing)
+    if standing.state in ("running", "paused"):
+        failed = standing.model_copy(update={"state": "failed", "problem": problem})
+        _set(connection, run_id, standing=failed.model_dump(mode="json"))
+
+
+def _insert(connection: Connection, run_id: str, goal: Goal, **more: str) -> None:
+    row = {
+        "id": run_id,
+        "goal": goal.model_dump(mode="json"),
+        "started_at": datetime.now(UTC),
+        "standing": Standing(budget_usd=goal.budget).model_dump(mode="json"),
+    }
+    insert_new(connection, runs, [row | more])
+
+
+def _set(connection: Connection, run_id: str, **values: object) -> None:
+    connection.execute(update(runs).where(runs.c.id == run_id).values(**values))

@@ -1,0 +1,1 @@
+"""The SQL schema. A change here needs a migration: see scripts/new-migration."""

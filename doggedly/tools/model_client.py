@@ -1,0 +1,190 @@
+"""Asks a model for one structured reply, sized to its window and to the budget that is left."""
+
+import asyncio
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Generic, Literal, TypeVar
+
+import structlog
+from pydantic import BaseModel
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.spec import SHORTEST_REPLY_SHARE, RunSpec
+from doggedly.llm.catalog import open_endpoint
+from doggedly.llm.endpoint import Endpoint, find_endpoint, split_name
+from doggedly.llm.model import Charge, Model, Prompt, Reply
+from doggedly.llm.prices import Prices
+from doggedly.llm.prompting import render_prompt
+from doggedly.llm.replies import parse_reply
+from doggedly.settings import Settings
+from doggedly.store.billing.ledger import Offer, Order
+from doggedly.store.billing.paid_calls import Cashier
+from doggedly.store.database import Database
+from doggedly.store.runs.bindings import load_run_settings
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+_FEWEST_CHARACTERS = 400
+_ASK_AGAIN = (
+    "\n\nYour last reply could not be read, or was too long. "
+    "Reply with one complete JSON object and nothing else, and keep it short."
+)
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Question(Generic[Shape]):
+    """`variables(characters)` fills the step's prompt file with about that much evidence.
+
+    `prompt` names that file, where it is not named after the step. The model is not asked for the
+    `needless` fields, at any depth of the shape.
+    """
+
+    step: str
+    shape: type[Shape]
+    variables: Callable[[int], Mapping[str, object]]
+    characters: int
+    max_tokens: int
+    strong: bool = True
+    effort: Literal["low", "medium"] = "low"
+    for_report: bool = False
+    prompt: str = ""
+    needless: tuple[str, ...] = ()
+
+
+class Models:
+    def __init__(self, settings: Settings, database: Database, cashier: Cashier) -> None:
+        self._settings = settings
+        self._database = database
+        self._cashier = cashier
+        self._open: dict[Endpoint, Model] = {}
+        self._opening = asyncio.Lock()
+
+    async def at(self, endpoint: Endpoint) -> Model:
+        async with self._opening:
+            if endpoint not in self._open:
+                # Importing an SDK takes long enough to miss a heartbeat.
+                self._open[endpoint] = await asyncio.to_thread(open_endpoint, endpoint)
+        return self._open[endpoint]
+
+    async def ask(self, spec: RunSpec, question: Question[Shape]) -> tuple[Shape, str]:
+        """The reply, and the model that gave it. An unreadable reply is asked for once more."""
+        wanted = [spec.strong_model, spec.fast_model] if question.strong else [spec.fast_model]
+        names = [name for name in dict.fromkeys(wanted) if name]
+        run = await self._database.ask(load_run_settings, self._settings, spec.id)
+        with run.calling(*(split_name(name)[0] for name in names)):
+            prices = run.prices
+            models = [await self.at(find_endpoint(run.settings, name, prices)) for name in names]
+            reply, model = await self._reply(spec, question, models, prices, "")
+            try:
+                return parse_reply(reply.text, question.shape), model
+            except DoggedlyError:
+                reply, model = await self._reply(spec, question, models, prices, _ASK_AGAIN)
+                return parse_reply(reply.text, question.shape), model
+
+    async def close(self) -> None:
+        for model in self._open.values():
+            await model.close()
+
+    async def _reply(
+        self,
+        spec: RunSpec,
+        question: Question[Any],
+        models: list[Model],
+        prices: Prices,
+        extra: str,
+    ) -> tuple[Reply, str]:
+        share = 1.0
+        ways = await asyncio.to_thread(_ways_to_ask, spec, question, models, share, extra)
+        while True:
+            try:
+                reply, model = await self._pay(spec, question, ways, prices)
+            except DoggedlyError as error:
+                if error.kind is not ErrorKind.TOO_LARGE:
+                    raise
+                # Half the room changes nothing in a prompt that used less than half.
+                refused = ways[0]
+                while ways[0] == refused:
+                    share /= 2
+                    if question.characters * share < _FEWEST_CHARACTERS:
+                        raise
+                    ways = await asyncio.to_thread(
+                        _ways_to_ask, spec, question, models, share, extra
+                    )
+            else:
+                if reply.stop == "refused":
+                    raise DoggedlyError(ErrorKind.DECLINED, f"{model} refused.")
+                return reply, model
+
+    async def _pay(
+        self,
+        spec: RunSpec,
+        question: Question[Any],
+        ways: list[tuple[Model, Prompt]],
+        prices: Prices,
+    ) -> tuple[Reply, str]:
+        async def call(offer: int) -> tuple[str, Charge | None]:
+            model, prompt = ways[offer]
+            reply = await model.complete(prompt)
+            usage = reply.charge.model_dump() if reply.charge else {}
+            log.info("model call", model=model.name, stop=reply.stop, **usage)
+            return reply.model_dump_json(), reply.charge
+
+        first, prompt = ways[0]
+        request = f"{prompt.system}\n\n{prompt.user}"
+        offers = [Offer(model.name, model.worst_charge(prompt)) for model, prompt in ways]
+        key = hashlib.sha256(request.encode()).hexdigest()
+        order = Order(spec.id, question.step, key, request, offers, prices, question.for_report)
+        providers = [model.provider for model, _ in ways]
+        receipt = await self._cashier.pay(order, call, providers, first.concurrency)
+        return Reply.model_validate_json(receipt.reply), receipt.payee
+
+
+@cache
+def _schema(shape: type[BaseModel], needless: tuple[str, ...]) -> dict[str, Any]:
+    schema = shape.model_json_schema()
+    for part in (schema, *schema.get("$defs", {}).values()):
+        part["properties"] = {k: v for k, v in part["properties"].items() if k not in needless}
+    return schema
+
+
+def _ways_to_ask(
+    spec: RunSpec, question: Question[Any], models: list[Model], share: float, extra: str
+) -> list[tuple[Model, Prompt]]:
+    """From the best to the cheapest: each model at full size and at half, the last smaller too."""
+    shape: type[BaseModel] = question.shape
+    schema = _schema(shape, question.needless)
+
+    @cache
+    def prompt(size: float) -> Prompt:
+        variables = question.variables(int(question.characters * size))
+        system, user = render_prompt(question.prompt or question.step, variables, spec.prompts)
+        return Prompt(
+            system=system,
+            user=user + extra,
+            reply_schema=schema,
+            max_tokens=int(question.max_tokens * max(size, SHORTEST_REPLY_SHARE)),
+            effort=question.effort,
+            # A report's parts are asked for all at once.
+            reusable=not question.for_report,
+        )
+
+    # A short report is held back for by the character, and reserved by the byte.
+    last_resorts = (4, 8, 16) if question.for_report else (4,)
+    ways = []
+    for model in models:
+        size = share
+        while not model.fits(prompt(size)) and question.characters * size > _FEWEST_CHARACTERS:
+            size *= 0.7
+        sizes = [size / part for part in (1, 2, *(last_resorts if model is models[-1] else ()))]
+        ways += [(model, prompt(each)) for each in sizes if model.fits(prompt(each))]
+    if not ways:
+        raise DoggedlyError(
+            ErrorKind.TOO_LARGE,
+            f"The goal and instructions alone do not fit the window of {models[0].name}.",
+            "Shorten the goal, or set LLM_CONTEXT_TOKENS to the model's real window.",
+        )
+    return ways

@@ -1,0 +1,245 @@
+"""Plans, reasons and reflects with a model, and holds its choices to the rules."""
+
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from doggedly.core.claims import invented
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.extractive.comparison import MOST_ATTRIBUTES, MOST_THINGS, searches_for_cells
+from doggedly.core.extractive.ranking import rank_facts
+from doggedly.core.extractive.rules import choose_by_rules, new_searches, plan_by_rules
+from doggedly.core.extractive.second_source import search_for_second
+from doggedly.core.plan import (
+    MOST_SUB_QUESTIONS,
+    Batch,
+    Comparison,
+    Plan,
+    Read,
+    Search,
+    SubQuestion,
+)
+from doggedly.core.run.steps import Choice, Decision, PlanStep, ReasonStep, ReflectStep
+from doggedly.core.run.working_memory import WorkingMemory, facts_within
+from doggedly.core.text.terms import terms
+from doggedly.tools.model_client import Models, Question, Shape
+
+_HITS_SHOWN = 8
+_ACTIONS_SHOWN = 5
+_LONGEST_TEXT = 400
+
+
+class Query(BaseModel):
+    query: str
+    sub_question: int = 0
+    backend: str = ""
+
+
+class Branch(BaseModel):
+    text: str
+    after: int = 0
+
+
+class ResearchPlan(BaseModel):
+    verdict: Literal["research", "refuse"] = "research"
+    sub_questions: list[Branch] = Field(default=[], max_length=8)
+    searches: list[Query] = Field(default=[], max_length=8)
+    things: list[str] = Field(default=[], max_length=MOST_THINGS)
+    attributes: list[str] = Field(default=[], max_length=MOST_ATTRIBUTES)
+    table_title: str = ""
+
+
+class Answered(BaseModel):
+    sub_question: int
+    answer: str
+    fact_ids: list[str] = Field(default=[], max_length=8)
+
+
+class Option(BaseModel):
+    action: str
+    gain: Literal["high", "medium", "low"] = "medium"
+
+
+class NextStep(BaseModel):
+    answered: list[Answered] = Field(default=[], max_length=8)
+    options: list[Option] = Field(default=[], max_length=3)
+    searches: list[Query] = Field(default=[], max_length=8)
+    read: list[int] = Field(default=[], max_length=_HITS_SHOWN)
+    done: bool = False
+
+
+class Review(BaseModel):
+    progress: str = ""
+    advice: str = ""
+    doubted_sources: list[int] = Field(default=[], max_length=20)
+    drop: list[int] = Field(default=[], max_length=8)
+    add: list[Branch] = Field(default=[], max_length=4)
+    searches: list[Query] = Field(default=[], max_length=8)
+    verdict: Literal["continue", "stop"] = "continue"
+
+
+class Strategist:
+    """`backends` maps the name of each place to search to its description."""
+
+    def __init__(self, models: Models, memory: WorkingMemory, backends: Mapping[str, str]) -> None:
+        self._models = models
+        self._memory = memory
+        self._backends = backends
+
+    async def plan(self, step: PlanStep) -> Decision:
+        reply = await self._ask(step, ResearchPlan)
+        # A small model picks a verdict almost at random, and then plans all the same.
+        if reply.verdict == "refuse" and not reply.searches:
+            raise DoggedlyError(ErrorKind.DECLINED, f"{self._memory.spec.strong_model} refused.")
+        by_rules = plan_by_rules(self._memory)
+        plan = _grown((), reply.sub_questions[: self._memory.spec.effort.sub_questions])
+        # A model that sees no need for research does not get its way.
+        batch = self._searches(reply.searches, plan) or by_rules.batch
+        # The rules take "differ in Python" for a column. One column does not overrule a model.
+        table = by_rules.comparison
+        table = table if table and len(table.attributes) > 1 else None
+        return Decision(
+            plan=plan or by_rules.plan,
+            comparison=self._comparison(reply) or table,
+            batch=_leaving_room(batch, plan, step.sources_left),
+            note=f"{len(plan)} sub-question{'s' * (len(plan) != 1)}",
+        )
+
+    async def reason(self, step: ReasonStep) -> Decision:
+        memory = self._memory
+        reply = await self._ask(step, NextStep)
+        known = {fact.id for fact in memory.facts}
+        answers = {a.sub_question: a.answer for a in reply.answered if known & set(a.fact_ids)}
+        plan = tuple(
+            item.model_copy(update={"state": "answered", "answer": _clip(answers[item.number])})
+            if item.number in answers and item.state != "pruned"
+            else item
+            for item in memory.brief.plan
+        )
+        hits = dict(enumerate(memory.unread_hits[:_HITS_SHOWN], 1))
+        reads = (Read(url=hits[n][0].url, query=hits[n][1]) for n in reply.read if n in hits)
+        batch = self._searches(reply.searches, plan) + Batch(reads=tuple(reads))
+        note = _clip("; ".join(f"{option.action} ({option.gain})" for option in reply.options))
+        done = reply.done and bool(memory.facts)
+        if done and (cells := searches_for_cells(memory.focused())):
+            return Decision(plan=plan, batch=Batch(searches=tuple(cells)), note="empty cells")
+        if done and step.may_stop:
+            key_ids = known.intersection(id for each in reply.answered for id in each.fact_ids)
+            second = await asyncio.to_thread(self._second_source, key_ids)
+            return Decision(plan=plan, batch=second, done=True, note=note)
+        batch = batch or choose_by_rules(memory, may_stop=step.may_stop).batch
+        return Decision(plan=plan, batch=batch, done=done and not batch, note=note)
+
+    async def reflect(self, step: ReflectStep) -> Decision:
+        memory = self._memory
+        reply = await self._ask(step, Review)
+        plan = tuple(
+            item.model_copy(update={"state": "pruned"}) if item.number in reply.drop else item
+            for item in memory.brief.plan
+        )
+        done = reply.verdict == "stop" and bool(memory.facts) and step.may_stop
+        plan = _grown(plan, reply.add)
+        batch = Batch() if done else self._searches(reply.searches, plan)
+        if done and not step.about_to_stop:
+            # Its verdict would end the run at once, with no round for the search.
+            batch = await asyncio.to_thread(self._second_source, set())
+        return Decision(
+            plan=plan,
+            batch=batch,
+            done=done and not batch,
+            advice=_clip(reply.advice),
+            doubted=tuple(number for number in reply.doubted_sources if number in memory.sources),
+            note=_clip(reply.progress),
+        )
+
+    def _second_source(self, key_ids: set[str]) -> Batch:
+        """If the model named no fact, the key claim is the one nearest to the question."""
+        memory = self._memory
+        if memory.brief.comparison:
+            return Batch()
+        nearest = rank_facts(memory, memory.spec.goal.question).facts[:1]
+        return search_for_second(memory, key_ids or {one.fact.id for one in nearest})
+
+    async def _ask(self, step: Choice, shape: type[Shape]) -> Shape:
+        memory = self._memory
+
+        def variables(characters: int) -> dict[str, object]:
+            lines = max(characters // 400, 1)
+            return {
+                "spec": memory.spec,
+                "brief": memory.brief,
+                "step": step,
+                "backends": self._backends,
+                "facts": facts_within(memory.facts, characters, lambda fact: fact.claim),
+                "fact_count": len(memory.facts),
+                "queries": memory.queries[-lines:],
+                "actions": memory.actions[-min(_ACTIONS_SHOWN, lines) :],
+                "hits": [hit for hit, _ in memory.unread_hits[: min(_HITS_SHOWN, lines)]],
+                "sources": dict(list(memory.sources.items())[-lines:]),
+            }
+
+        needless = () if len(self._backends) > 1 else ("backend",)
+        question = Question(step.activity, shape, variables, 16_000, 3000, needless=needless)
+        return (await self._models.ask(memory.spec, question))[0]
+
+    def _comparison(self, reply: ResearchPlan) -> Comparison | None:
+        """Its labels reach the report uncited, so they may not bring in a figure or an address."""
+        goal = self._memory.spec.goal
+        asked = [goal.question, *goal.criteria, *self._memory.brief.directions]
+        things, attributes, title = (
+            tuple(
+                dict.fromkeys(_clip(t)[:80] for t in texts if t.strip() and not invented(t, asked))
+            )
+            for texts in (reply.things, reply.attributes, [reply.table_title])
+        )
+        if len(things) < 2 or not attributes:
+            return None
+        return Comparison(things=things, attributes=attributes, title=(*title, "Comparison")[0])
+
+    def _searches(self, queries: Iterable[Query], plan: Plan) -> Batch:
+        effort = self._memory.spec.effort
+        searches = [
+            Search(
+                query=_clip(query.query),
+                take=effort.hits_for_a_model,
+                backends=(query.backend,) if query.backend in self._backends else (),
+                sub_question=_served_by(query, plan),
+            )
+            for query in queries
+        ]
+        fresh = new_searches(searches, self._memory).searches
+        return Batch(searches=fresh[: effort.searches_per_round])
+
+
+def _leaving_room(batch: Batch, plan: Plan, sources_left: int) -> Batch:
+    """Sub-questions that wait for an answer keep their share of the pages."""
+    if not any(item.after for item in plan):
+        return batch
+    share = sources_left * sum(not item.after for item in plan) // len(plan)
+    most = max(share // max(len(batch.searches), 1), 2)
+    searches = (s.model_copy(update={"take": min(s.take, most)}) for s in batch.searches)
+    return batch.model_copy(update={"searches": tuple(searches)})
+
+
+def _served_by(query: Query, plan: Plan) -> int | None:
+    """The sub-question that the model named, or else the one with most of the query's words."""
+    if 0 < query.sub_question <= len(plan):
+        return query.sub_question
+    words = set(terms(query.query))
+    closest = max(plan, key=lambda item: len(words.intersection(terms(item.text))), default=None)
+    return closest.number if closest else None
+
+
+def _grown(plan: Plan, branches: Sequence[Branch]) -> Plan:
+    for branch in branches:
+        text = _clip(branch.text)
+        if text and len(plan) < MOST_SUB_QUESTIONS and all(text != item.text for item in plan):
+            after = branch.after if 0 < branch.after <= len(plan) else None
+            plan = (*plan, SubQuestion(number=len(plan) + 1, text=text, after=after))
+    return plan
+
+
+def _clip(text: str) -> str:
+    return " ".join(text.split())[:_LONGEST_TEXT]

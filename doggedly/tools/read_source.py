@@ -1,0 +1,28 @@
+"""One file or page, read as a run would read it, and stored nowhere."""
+
+import asyncio
+from pathlib import Path
+
+from doggedly.core.errors import DoggedlyError
+from doggedly.core.evidence import Snapshot
+from doggedly.core.goal import is_url
+from doggedly.settings import Settings
+
+
+async def read_source(settings: Settings, source: str) -> Snapshot:
+    if not is_url(source):
+        from doggedly.library.folders import read_file
+
+        return await asyncio.to_thread(read_file, Path(source))
+    from doggedly.readers.pool import ReaderPool
+    from doggedly.tools.web_fetch import WebFetcher
+
+    readers = ReaderPool(1)
+    fetcher = WebFetcher(settings, readers)
+    try:
+        return await fetcher.fetch(source)
+    except DoggedlyError as error:
+        raise DoggedlyError(error.kind, f"{source}: {error.cause}", error.fix) from None
+    finally:
+        await fetcher.close()
+        await readers.close()

@@ -1,0 +1,1 @@
+"""A monitor's workflows. Each module calls the activities of the same name."""

@@ -1,0 +1,105 @@
+"""The `Monitor` workflow, which a schedule starts for each check, and a notice's `Delivery`."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+
+from temporalio import workflow
+from temporalio.common import Priority, SearchAttributeKey
+from temporalio.exceptions import (
+    ApplicationError,
+    CancelledError,
+    ChildWorkflowError,
+    WorkflowAlreadyStartedError,
+)
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.monitors.steps import (
+    CheckClosed,
+    CheckOpened,
+    CloseCheck,
+    Deliver,
+    OpenCheck,
+    Parcel,
+)
+from doggedly.core.run.steps import WORKFLOW_TASK_TIMEOUT, Opening, Result
+from doggedly.core.status import Problem
+from doggedly.core.turns import PRIORITIES
+from doggedly.workflows.calls import call, side_by_side
+
+_DUE_AT = SearchAttributeKey.for_datetime("TemporalScheduledStartTime")
+
+
+@workflow.defn(name="Monitor")
+class Monitor:
+    @workflow.run
+    async def run(self, name: Any = None, *_: Any) -> str:
+        info = workflow.info()
+        request = OpenCheck(
+            run_id=info.workflow_id,
+            name=str(name),
+            execution=info.first_execution_run_id,
+            due_at=info.typed_search_attributes.get(_DUE_AT),
+            at=workflow.now(),
+        )
+        try:
+            opened = await call(request, CheckOpened)
+            if not opened.goal:
+                return opened.note
+            problem = await _research(opened)
+            closed = await call(CloseCheck(run_id=opened.check_id, problem=problem), CheckClosed)
+        except DoggedlyError as error:
+            raise ApplicationError(str(error), type=error.kind.value, non_retryable=True) from None
+        for parcel in closed.parcels:
+            await _dispatch(parcel)
+        if problem:
+            raise ApplicationError(closed.note, type=problem.kind.value, non_retryable=True)
+        return closed.note
+
+
+@workflow.defn(name="Delivery")
+class Delivery:
+    """Apart from the check, so that neither a digest nor a dead receiver holds up the next one."""
+
+    @workflow.run
+    async def run(self, parcel: Parcel) -> None:
+        if parcel.due_at > workflow.now():
+            await workflow.sleep(parcel.due_at - workflow.now())
+
+        async def send(number: int) -> None:
+            with suppress(DoggedlyError):  # the activity has recorded it
+                await call(Deliver(run_id=parcel.notice_id, number=number), Result)
+
+        await side_by_side(map(send, parcel.targets))
+
+
+async def _research(check: CheckOpened) -> Problem | None:
+    assert check.goal
+    opening = Opening(check="baseline" if check.is_baseline else "later")
+    try:
+        await workflow.execute_child_workflow(
+            "Research",
+            args=[each.model_dump(exclude_defaults=True) for each in (check.goal, opening)],
+            id=check.check_id,
+            priority=Priority(priority_key=PRIORITIES[check.goal.depth]),
+            task_timeout=WORKFLOW_TASK_TIMEOUT,
+            static_summary=" ".join(check.goal.question.split())[:60],
+        )
+    except (ChildWorkflowError, asyncio.CancelledError) as error:
+        cause = getattr(error, "cause", None)
+        if isinstance(cause, ApplicationError) and cause.details:
+            return Problem.model_validate(cause.details[0])
+        how = "cancelled" if cause is None or isinstance(cause, CancelledError) else "stopped"
+        return Problem(kind=ErrorKind.INTERNAL, cause=f"The check was {how} before its end.")
+    return None
+
+
+async def _dispatch(parcel: Parcel) -> None:
+    with suppress(WorkflowAlreadyStartedError):
+        await workflow.start_child_workflow(
+            "Delivery",
+            parcel,
+            id=parcel.workflow_id,
+            parent_close_policy=workflow.ParentClosePolicy.ABANDON,
+            task_timeout=WORKFLOW_TASK_TIMEOUT,
+        )

@@ -1,0 +1,136 @@
+"""Tells where a run stands: to SQL for clients and the ledger, and to Temporal's own UI."""
+
+from temporalio import workflow
+from temporalio.common import SearchAttributeKey
+
+from doggedly.core.report import Usage
+from doggedly.core.run.controls import Controls, edited_plan
+from doggedly.core.run.state import Notebook
+from doggedly.core.run.steps import Publish, Result, Standing, Written
+from doggedly.core.status import AWAITING_APPROVAL, Problem, RunState, Status
+from doggedly.workflows.calls import call
+
+_STATE = SearchAttributeKey.for_keyword("DoggedlyState")
+_PHASE = SearchAttributeKey.for_keyword("DoggedlyPhase")
+_COST = SearchAttributeKey.for_float("DoggedlyCostUsd")
+SEARCH_ATTRIBUTES = (_STATE, _PHASE, _COST)
+
+
+class Board:
+    def __init__(self, controls: Controls) -> None:
+        self.question = ""
+        self.notebook: Notebook | None = None
+        self.written: Written | None = None
+        self.search_attributes = False
+        self._controls = controls
+        self._phase, self._step = "starting", ""
+        self._ended: RunState | None = None
+        self._published: Standing | None = None
+        self._indexed: tuple[str, str] | None = None
+
+    @property
+    def in_force(self) -> bool:
+        there = self._published
+        here = (self._state, self._controls.budget_usd)
+        return there is not None and (there.state, there.budget_usd) == here
+
+    def assume_published(self, standing: Standing) -> None:
+        self._published = standing
+
+    async def publish_again(self) -> None:
+        self._published = None
+
+    async def keep_published(self) -> None:
+        while True:
+            await workflow.wait_condition(lambda: self._standing() != self._published)
+            await self._publish(None)
+
+    async def end(self, state: RunState, problem: Problem | None = None) -> None:
+        self._ended, self._controls.problem = state, problem
+        self._phase, self._step = state, ""
+        await self._publish(self.notebook.model_dump_json() if self.notebook else None)
+
+    def reopen(self) -> None:
+        self._ended = self.written = None
+
+    def show(self, phase: str, step: str) -> None:
+        self._phase, self._step = phase, step
+        self._index()
+
+    def status(self) -> Status:
+        info, notebook, written = workflow.info(), self.notebook, self.written
+        return Status(
+            id=info.workflow_id,
+            question=self.question,
+            started_at=info.workflow_start_time,
+            phase=self._shown_phase,
+            step=self._step,
+            sources=len(notebook.sources) if notebook else 0,
+            facts=notebook.brief.fact_mark if notebook else 0,
+            usage=notebook.usage if notebook else Usage(),
+            report_status=written.status if written else None,
+            stop_reason=written.stop_reason if written else None,
+            **self._standing().as_status(),
+        )
+
+    @property
+    def _state(self) -> RunState:
+        return self._ended or ("paused" if self._controls.waiting else "running")
+
+    @property
+    def _shown_phase(self) -> str:
+        return AWAITING_APPROVAL if self._controls.awaiting_approval else self._phase
+
+    def _standing(self) -> Standing:
+        controls = self._controls
+        plan = self.notebook.brief.plan if self.notebook else ()
+        return Standing(
+            state=self._state,
+            awaiting_approval=controls.awaiting_approval,
+            budget_usd=controls.budget_usd or 0,
+            plan=edited_plan(plan, controls.pending_plan) or plan,
+            notices=tuple(controls.notices),
+            problem=controls.problem,
+        )
+
+    async def _publish(self, notebook: str | None) -> None:
+        info, standing = workflow.info(), self._standing()
+        self._index()
+        request = Publish(
+            run_id=info.workflow_id,
+            execution=info.first_execution_run_id,
+            at=workflow.now(),
+            standing=standing,
+            notebook=notebook,
+        )
+        await call(request, Result)
+        self._published = standing
+
+    def _index(self) -> None:
+        status = self.status()
+        workflow.set_current_details(_details(status))
+        if self.search_attributes and self._indexed != (status.state, status.phase):
+            self._indexed = (status.state, status.phase)
+            workflow.upsert_search_attributes(
+                [
+                    _STATE.value_set(status.state),
+                    _PHASE.value_set(status.phase),
+                    _COST.value_set(float(status.usage.cost_usd)),
+                ]
+            )
+
+
+def _details(status: Status) -> str:
+    """Markdown. What users, models and pages wrote goes in a code block, where it stays text.
+
+    The UI reads two dollar signs as a formula.
+    """
+    usage = status.usage
+    lines = [*(f"Plan {n}. {item}" for n, item in enumerate(status.plan, 1)), *status.notices]
+    lines += [str(status.problem.as_error())] if status.problem else []
+    quoted = "\n".join(f"    {' '.join(line.split())}" for line in lines)
+    phase = "" if status.phase == status.state else f" ({status.phase})"
+    return (
+        f"**{status.state}**{phase} · iteration {usage.iterations} · {status.sources} sources · "
+        f"{status.facts} facts · {usage.cost_usd:.4f} of {status.budget_usd:.2f} USD\n\n{quoted}"
+    )

@@ -1,0 +1,100 @@
+import asyncio
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.readers import parsers
+from doggedly.readers.pool import ReaderPool
+
+URL = "https://example.com/"
+
+
+def parser_processes(parent=None):
+    children = psutil.Process(parent).children()
+    alive = (child for child in children if child.status() != psutil.STATUS_ZOMBIE)
+    return [child for child in alive if "readers.child" in " ".join(child.cmdline())]
+
+
+@pytest.fixture
+async def pool():
+    pool = ReaderPool(2)
+    yield pool
+    await pool.close()
+    assert not parser_processes()
+
+
+async def test_processes_start_when_needed_and_are_reused(pool):
+    assert not parser_processes()
+    assert (await pool.read(b"# One", url=URL)).title == "One"
+    with pytest.raises(DoggedlyError, match="empty") as raised:
+        await pool.read(b"", url=URL)
+    assert raised.value.kind is ErrorKind.UNREADABLE
+    (first,) = parser_processes()
+    await pool.warm()
+    assert first in parser_processes()
+    assert len(parser_processes()) == 2
+
+
+async def stuck_read(pool):
+    await pool.read(b"Start.", url=URL)
+    (process,) = parser_processes()
+    process.suspend()
+    reading = asyncio.create_task(pool.read(b"Stuck. " * 100_000, url=URL))
+    await asyncio.sleep(0.2)
+    return process, reading
+
+
+async def test_a_crash_costs_one_document_and_holds_up_no_other(pool):
+    process, reading = await stuck_read(pool)
+    assert (await pool.read(b"Beside.", url=URL)).text == "Beside."
+    process.kill()
+    with pytest.raises(DoggedlyError, match="crashed"):
+        await reading
+    assert (await pool.read(b"After.", url=URL)).text == "After."
+
+
+async def test_a_hang_costs_one_document(pool, monkeypatch):
+    await pool.read(b"Start.", url=URL)
+    parser_processes()[0].suspend()
+    with monkeypatch.context() as patch:
+        patch.setattr(parsers, "SECONDS_A_DOCUMENT", 0.2)
+        with pytest.raises(DoggedlyError, match="took over"):
+            await pool.read(b"Stuck.", url=URL)
+    assert (await pool.read(b"After.", url=URL)).text == "After."
+
+
+async def test_closing_does_not_blame_the_document_in_flight(pool):
+    _, reading = await stuck_read(pool)
+    await pool.close()
+    with pytest.raises(DoggedlyError) as raised:
+        await reading
+    assert raised.value.kind is ErrorKind.UNAVAILABLE
+
+
+def test_an_unguarded_script_runs_once_and_leaves_no_process_when_killed(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import asyncio\n"
+        "from doggedly.readers.pool import ReaderPool\n"
+        "open('runs', 'a').write('x')\n"
+        "pool = ReaderPool(1)\n"
+        "print(asyncio.run(pool.read(b'Hello.', url='')).text, flush=True)\n"
+        "input()\n"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, script], **pipes) as parent:
+        assert parent.stdout.readline() == b"Hello.\n"
+        (child,) = parser_processes(parent.pid)
+        parent.kill()
+    assert (tmp_path / "runs").read_text() == "x"
+    deadline = time.monotonic() + 20
+    try:
+        while child.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+    except psutil.NoSuchProcess:
+        pass

@@ -1,0 +1,26 @@
+import io
+
+import pytest
+from alembic import command
+from sqlalchemy import text
+
+from doggedly.core.errors import DoggedlyError
+from doggedly.store.database import Database
+from doggedly.store.migrations import alembic_config, is_current
+
+
+def test_the_migrations_build_the_tables_as_declared(database):
+    with database.write() as connection:
+        assert is_current(connection)
+        # Raises if a new migration would have anything in it.
+        config = alembic_config(connection)
+        config.stdout = io.StringIO()  # its default is the stream of the test that imported it
+        command.check(config)
+
+
+def test_a_database_of_a_newer_version_is_refused(database, database_url):
+    with database.write() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+
+    with pytest.raises(DoggedlyError, match="newer Doggedly"):
+        Database(database_url)
