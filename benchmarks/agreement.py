@@ -9,7 +9,7 @@ from doggedly.core.agreement.corroboration import agreement_in
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.extractive.quoting import pick_findings
 from doggedly.core.goal import Goal
-from doggedly.core.run.steps import Brief
+from doggedly.core.run.steps import PromptContext
 from doggedly.core.run.working_memory import Fact, WorkingMemory
 from doggedly.core.spec import RunSpec, limits_for
 from doggedly.evals.suites import load_corpus
@@ -29,7 +29,7 @@ def main() -> None:
             quote = found.claim
             facts.append(Fact(number=len(facts) + 1, source=number, quote=quote, **dict(found)))
     start = time.process_time()
-    agreement = agreement_in(WorkingMemory(spec, Brief(), sources, tuple(facts), ()))
+    agreement = agreement_in(WorkingMemory(spec, PromptContext(), sources, tuple(facts), ()))
     seconds = time.process_time() - start
     print(f"{len(facts)} facts, {len(agreement.disputed)} disputed, {seconds:.1f} s of CPU")
 

@@ -86,7 +86,7 @@ async def learning(suite: Suite, scratch: Path) -> None:
                 for case in random.Random(2).sample(suite.cases, 20):
                     run = await client.start(options | {"question": case.question})
                     await client.result(run.id)
-                    actions = await database.ask(load_actions, Step(run_id=run.id, iteration=99))
+                    actions = await database.query(load_actions, Step(run_id=run.id, iteration=99))
                     calls.append(Counter(entry.backend for entry in actions))
         finally:
             stop_stack(settings)

@@ -20,7 +20,7 @@ import numpy as np
 
 from benchmarks.weaviate_server import HELP, WeaviateServer
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.memory.semantic.semantic_memory import Knowledge, NewMemory
+from doggedly.memory.semantic.semantic_memory import NewFact, SemanticMemory
 from doggedly.settings import Settings
 from doggedly.store.database import Database
 from doggedly.store.runs.snapshots import save_snapshots
@@ -53,44 +53,46 @@ class SyntheticEmbedder:
         pass
 
 
-async def grow(knowledge: Knowledge, database: Database, texts: list[str], size: int) -> None:
+async def grow(
+    semantic_memory: SemanticMemory, database: Database, texts: list[str], size: int
+) -> None:
     """Words follow Zipf's law, less the hundred commonest, which are stop words."""
     dice, now = random.Random(size), datetime.now(UTC)
     words = [f"w{rank}" for rank in range(VOCABULARY)]
     weights = np.cumsum(1 / np.arange(100, VOCABULARY + 100)).tolist()
     while len(texts) < size:
         page = Snapshot(url=f"page{len(texts)}", document=Document(text=""), fetched_at=now)
-        await database.change(save_snapshots, [page])
+        await database.transact(save_snapshots, [page])
         new = [
             " ".join(dice.choices(words, cum_weights=weights, k=FACT_WORDS))
             for _ in range(min(FACTS_A_PAGE, size - len(texts)))
         ]
         same = {"snapshot_id": page.id, "url": page.url, "checked_at": now, "private": False}
         facts = [
-            NewMemory(start=at, end=at + 1, claim=text, quote=text, confidence=1, **same)
+            NewFact(start=at, end=at + 1, claim=text, quote=text, confidence=1, **same)
             for at, text in enumerate(new)
         ]
-        await knowledge.remember("default", None, facts)
+        await semantic_memory.remember("default", None, facts)
         texts += new
 
 
-async def measure(knowledge: Knowledge, texts: Sequence[str]) -> str:
+async def measure(semantic_memory: SemanticMemory, texts: Sequence[str]) -> str:
     """Each query is half of one fact's words, and that fact should be among the results."""
-    stats = await knowledge.stats()
+    stats = await semantic_memory.stats()
     while stats.indexed != len(texts):
         before = stats.indexed
-        await knowledge.catch_up()
-        if (stats := await knowledge.stats()).indexed == before:
-            raise RuntimeError(f"The index stays at {before} facts. {knowledge.notice}")
+        await semantic_memory.catch_up()
+        if (stats := await semantic_memory.stats()).indexed == before:
+            raise RuntimeError(f"The index stays at {before} facts. {semantic_memory.notice}")
     dice, milliseconds, busy, hits = random.Random(0), [], [], []
     for text in dice.choices(texts, k=WARM_UP + QUERIES):
         query = " ".join(dice.sample(text.split(), QUERY_WORDS))
         started, used = time.perf_counter(), time.process_time()
-        found = await knowledge.search("default", query, RESULTS, private=False)
+        found = await semantic_memory.search("default", query, RESULTS, private=False)
         milliseconds.append((time.perf_counter() - started) * 1000)
         busy.append((time.process_time() - used) * 1000)
-        if knowledge.notice:
-            raise RuntimeError(knowledge.notice)
+        if semantic_memory.notice:
+            raise RuntimeError(semantic_memory.notice)
         hits.append(any(fact.claim == text for fact in found))
     cuts = statistics.quantiles(milliseconds[WARM_UP:], n=20)
     cpu = statistics.quantiles(busy[WARM_UP:], n=20)[18]
@@ -112,10 +114,10 @@ async def main(options: argparse.Namespace, folder: Path) -> None:
         print("|---" * 7 + "|")
         for size in options.sizes:
             for settings in setups:
-                knowledge = Knowledge(settings, database, embedder)
-                await grow(knowledge, database, texts, size)
-                print(await measure(knowledge, texts), flush=True)
-                await knowledge.close()
+                semantic_memory = SemanticMemory(settings, database, embedder)
+                await grow(semantic_memory, database, texts, size)
+                print(await measure(semantic_memory, texts), flush=True)
+                await semantic_memory.close()
 
 
 if __name__ == "__main__":

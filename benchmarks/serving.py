@@ -120,7 +120,7 @@ async def main(seconds: float) -> None:
         async with Client(cluster.settings) as client:
             report = await client.result((await client.start(QUESTION)).id)
         with closing(Database(cluster.settings.database_url)) as database:
-            ids = await database.change(store_copies, report.id)
+            ids = await database.transact(store_copies, report.id)
         for step in ("plan", "reason", "analyze", "section", "synthesize", "check"):
             researcher.always(
                 step,

@@ -46,12 +46,12 @@ class Trial:
         turns = VICTIMS * WAVES
         async with Client(self._cluster.settings) as client:
             for turn, victim in enumerate(turns, 1):
-                before = len(await database.ask(_remembered))
+                before = len(await database.query(_remembered))
                 while len(self.run_ids) < runs * turn // len(turns):
                     run_id = f"run{len(self.run_ids) + 1}"
                     await client.start(goal_for(run_id, max_iterations=3), id=run_id)
                     self.run_ids.append(run_id)
-                while len(await database.ask(_remembered)) == before and await self.count_open():
+                while len(await database.query(_remembered)) == before and await self.count_open():
                     await asyncio.sleep(0.3)
                 self.open_at_kills.append((victim, await self.count_open()))
                 print(f"killing {victim}, {self.open_at_kills[-1][1]} runs open", file=sys.stderr)
@@ -93,17 +93,17 @@ async def audit_index(settings: Settings, database: Database) -> dict[str, list[
         ids = set(connection.scalars(select(memories.c.id)))
     index, deadline = open_weaviate(settings), time.monotonic() + SECONDS_TO_CATCH_UP
     while True:
-        head = await database.ask(vector_log.load_head)
+        head = await database.query(vector_log.load_head)
         if (held := await index.count(head)) >= len(ids) or time.monotonic() > deadline:
             break
         await asyncio.sleep(1)
-    for entry in await database.ask(vector_log.entries_after, head, 0, head.position):
+    for entry in await database.query(vector_log.entries_after, head, 0, head.position):
         if entry.vector:
             near = await index.nearest(head, entry.collection, entry.vector, 100, True)
             ids -= {entry.memory} & dict(near).keys()
     await index.close()
     print(f"in Weaviate: {held}")
-    embedded = await database.ask(vector_log.count_vectors)
+    embedded = await database.query(vector_log.count_vectors)
     return {
         "Weaviate finds every fact": sorted(ids),
         "Weaviate holds nothing else": [held] if held > embedded else [],
@@ -111,7 +111,7 @@ async def audit_index(settings: Settings, database: Database) -> dict[str, list[
 
 
 async def audit(trial: Trial, settings: Settings, database: Database) -> bool:
-    found, remembered = await database.ask(_found), await database.ask(_remembered)
+    found, remembered = await database.query(_found), await database.query(_remembered)
     with database.read() as connection:
         texts = Counter(connection.execute(select(memories.c.snapshot_id, memories.c.quote)))
         quotes = Counter(
@@ -123,7 +123,7 @@ async def audit(trial: Trial, settings: Settings, database: Database) -> bool:
         "every run ends in a report": [
             (run_id, ending)
             for run_id, ending in (await trial.endings()).items()
-            if ending != "COMPLETED" or not await database.ask(load_report, run_id, None)
+            if ending != "COMPLETED" or not await database.query(load_report, run_id, None)
         ],
         "every run has facts": sorted(set(trial.run_ids) - {fact[0] for fact in found}),
         "every kill met an open run": [kill for kill in trial.open_at_kills if not kill[1]],

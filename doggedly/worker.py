@@ -19,11 +19,22 @@ from temporalio.service import RPCError
 from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
-from doggedly.activities import consolidate, read, reason, recall, remember, research, write
+from doggedly.activities import (
+    consolidate,
+    read,
+    reason,
+    recall,
+    remember,
+    research,
+    search,
+    status,
+    steering,
+    write,
+)
 from doggedly.activities.monitor import compare, discover, lifecycle
 from doggedly.activities.services import Services
 from doggedly.activities.threads import TurnTakingThreads
-from doggedly.activities.wrapper import Action, as_activity
+from doggedly.activities.wrapper import ActivityFunction, as_activity
 from doggedly.connection import connect
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.run.steps import TASK_QUEUE
@@ -32,27 +43,27 @@ from doggedly.library.search import Library
 from doggedly.llm.catalog import choose_models
 from doggedly.llm.endpoint import find_endpoint
 from doggedly.logs import configure_logs
-from doggedly.memory.semantic.semantic_memory import Knowledge
-from doggedly.monitors.delivery.sender import Courier
+from doggedly.memory.semantic.semantic_memory import SemanticMemory
+from doggedly.monitors.delivery.sender import Sender
 from doggedly.readers.pool import ReaderPool
 from doggedly.settings import Settings
-from doggedly.store.billing.paid_calls import Cashier
+from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.database import Database
 from doggedly.telemetry import observing
-from doggedly.tools.model_client import Models
+from doggedly.tools.model_client import ModelClient
 from doggedly.tools.web_fetch import WebFetcher
 from doggedly.tools.web_search import WebSearch
-from doggedly.workflows.monitor.lifecycle import Delivery, Monitor
-from doggedly.workflows.research import Research
-from doggedly.workflows.researcher import Researcher
+from doggedly.workflows.monitor.lifecycle import DeliveryWorkflow, MonitorWorkflow
+from doggedly.workflows.research import ResearchWorkflow
+from doggedly.workflows.researcher import ResearcherWorkflow
 from doggedly.workflows.status import SEARCH_ATTRIBUTES
 
-WORKFLOWS = [Research, Researcher, Monitor, Delivery]
-ACTIONS: list[Action] = [
-    *(research.begin, research.add_sources, research.publish),
+WORKFLOWS = [ResearchWorkflow, ResearcherWorkflow, MonitorWorkflow, DeliveryWorkflow]
+ACTIVITIES: list[ActivityFunction] = [
+    *(research.begin, steering.add_sources, status.publish),
     *(recall.recall, remember.remember, consolidate.consolidate),
     *(reason.plan, reason.reason, reason.reflect),
-    *(read.search, read.fetch, read.analyze),
+    *(search.search, read.fetch, read.analyze),
     *(write.draft, write.verify, write.check, write.synthesize),
     *(lifecycle.open_check, lifecycle.close_check, lifecycle.deliver),
     *(discover.agenda, discover.scan, compare.revisit, compare.compare, compare.gather),
@@ -82,16 +93,16 @@ async def running_worker(
         await resources.enter_async_context(observing(settings))
         database = await asyncio.to_thread(Database, settings.database_url)
         resources.callback(database.close)
-        cashier, library = Cashier(database), Library(database)
+        paid_calls, library = PaidCalls(database), Library(database)
         readers = ReaderPool(min(os.cpu_count() or 1, _MOST_READERS))
-        models = Models(settings, database, cashier)
-        search = WebSearch(settings, database, cashier, library)
+        models = ModelClient(settings, database, paid_calls)
+        search = WebSearch(settings, database, paid_calls, library)
         fetcher = WebFetcher(settings, FeedSpotter(readers), database)
-        knowledge, courier = Knowledge(settings, database), Courier(settings)
-        for resource in (readers, models, search, fetcher, knowledge, courier):
+        semantic_memory, sender = SemanticMemory(settings, database), Sender(settings)
+        for resource in (readers, models, search, fetcher, semantic_memory, sender):
             resources.push_async_callback(resource.close)
-        resources.push_async_callback(cashier.drain, _CALL_DRAIN_SECONDS)
-        resources.callback(asyncio.create_task(knowledge.keep_up()).cancel)
+        resources.push_async_callback(paid_calls.drain, _CALL_DRAIN_SECONDS)
+        resources.callback(asyncio.create_task(semantic_memory.keep_up()).cancel)
         if warm:
             resources.callback(asyncio.create_task(_warm_up(settings, models, readers)).cancel)
         indexed = await _has_search_attributes(client)
@@ -102,8 +113,8 @@ async def running_worker(
             models,
             search,
             fetcher,
-            knowledge,
-            courier,
+            semantic_memory,
+            sender,
             reads_local_files,
             indexed,
         )
@@ -111,7 +122,7 @@ async def running_worker(
             client,
             task_queue=TASK_QUEUE,
             workflows=WORKFLOWS,
-            activities=[as_activity(action, services) for action in ACTIONS],
+            activities=[as_activity(action, services) for action in ACTIVITIES],
             workflow_runner=RUNNER,
             # These two bound how soon a run moves on after its worker dies.
             sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
@@ -154,7 +165,7 @@ async def serve(settings: Settings, address: str | None = None, *, embedded: boo
             loop.remove_signal_handler(signal.SIGINT)  # a second Ctrl-C does not wait for the drain
 
 
-async def _warm_up(settings: Settings, models: Models, readers: ReaderPool) -> None:
+async def _warm_up(settings: Settings, models: ModelClient, readers: ReaderPool) -> None:
     """Loads what a run needs, in the order in which it will. A fault is the run's to report."""
     # Collecting would walk every imported module, for a tenth of a second each time.
     gc.disable()

@@ -161,7 +161,7 @@ class AimedKills:
         deadline = time.monotonic() + SECONDS_TO_RECORD
         while time.monotonic() < deadline:
             numbers = {bill.number for bill in self._providers.bills if bill.errand == hold.errand}
-            if numbers & await self._database.ask(recorded_bills):
+            if numbers & await self._database.query(recorded_bills):
                 return True
             await asyncio.sleep(0.1)
         return False

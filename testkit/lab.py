@@ -64,9 +64,9 @@ class Lab:
     async def __aexit__(self, *_):
         """Every lab polls one task queue, so an open run would go to the next one's worker."""
         async with self._resources:
-            for terms in await self.database.ask(monitors.all_terms):
+            for terms in await self.database.query(monitors.all_terms):
                 await self.client.monitors.remove(terms.name)
-            for run in await self.database.ask(statuses.load_latest, 1000):
+            for run in await self.database.query(statuses.load_latest, 1000):
                 with suppress(RPCError):
                     await self.temporal.get_workflow_handle(run.id).terminate()
             # Ends the requests that hang, which the worker would wait for.
@@ -127,7 +127,9 @@ class Lab:
         """What must hold of every report, whatever the test is about."""
         texts = {}
         for source in report.sources:
-            snapshot = await self.database.ask(evidence.load_source, report.id, int(source.id[1:]))
+            snapshot = await self.database.query(
+                evidence.load_source, report.id, int(source.id[1:])
+            )
             assert snapshot.sha256 == source.sha256
             texts[source.id] = snapshot.document.text
         assert all(fact.quote and fact.quote in texts[fact.source_id] for fact in report.facts)

@@ -9,7 +9,7 @@ from sqlalchemy import select, update
 from doggedly.llm.prompting import render_prompt
 from doggedly.store.database import Database
 from doggedly.store.tables.run_tables import runs
-from doggedly.tools.checker import Statement
+from doggedly.tools.checker import TextToCheck
 from testkit import chaos
 from testkit.cluster import Cluster
 from testkit.providers import Bill, errand_of, goal_for
@@ -33,7 +33,7 @@ class DriftingCluster(Cluster):
 
     async def start_worker(self):
         with closing(Database(self.settings.database_url)) as database:
-            await database.change(drift)
+            await database.transact(drift)
         await super().start_worker()
 
 
@@ -71,7 +71,7 @@ async def test_the_audit_fails_when_the_writing_steps_are_not_reached(
 
 
 def check(texts, run_id="run1", quote="A quote.", repair=True):
-    variables = {"statements": [Statement(text, [quote]) for text in texts], "repair": repair}
+    variables = {"statements": [TextToCheck(text, [quote]) for text in texts], "repair": repair}
     system, user = render_prompt("check", variables, goal_for(run_id)["prompts"])
     return Call(system, user, {}, "model", 100, "Rulings")
 

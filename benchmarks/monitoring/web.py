@@ -10,7 +10,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from benchmarks.monitoring import edits as edits
-from doggedly.evals.suites import Page
+from doggedly.evals.suites import CorpusPage
 from doggedly.evals.web import OfflineWeb, page_html, page_id_of
 
 REAL = ("revised", "new", "contradicted", "withdrawn")
@@ -43,7 +43,7 @@ class Truth(NamedTuple):
 
 
 class Article:
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: CorpusPage) -> None:
         lines = (" ".join(line.split()) for line in page.text.split("\n") if line.strip())
         self.paragraphs = [list(map(Sentence, _SENTENCE_END.split(line))) for line in lines]
         self.original, self.advert, self.stamp = page, "", ""
@@ -53,7 +53,7 @@ class Article:
         return [sentence for paragraph in self.paragraphs for sentence in paragraph]
 
     @property
-    def page(self) -> Page:
+    def page(self) -> CorpusPage:
         first, *rest = (" ".join(s.text for s in each if s.shown) for each in self.paragraphs)
         text = "\n\n".join(filter(None, [first, self.advert, *rest, self.stamp]))
         return self.original.model_copy(update={"text": text})
@@ -62,13 +62,13 @@ class Article:
 class ChangingWeb(OfflineWeb):
     """Besides the edits, every answer has another advert and time in its markup."""
 
-    def __init__(self, pages: Iterable[Page]) -> None:
-        self.pages: dict[str, Page] = {}
+    def __init__(self, pages: Iterable[CorpusPage]) -> None:
+        self.pages: dict[str, CorpusPage] = {}
         self.down: set[str] = set()
         self._visits = count()
         super().__init__(pages)
 
-    def put(self, page: Page) -> None:
+    def put(self, page: CorpusPage) -> None:
         self.pages[page.id] = page
         super().put(page)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import lxml.html
 
 from doggedly.evals.index import Index
-from doggedly.evals.suites import Page
+from doggedly.evals.suites import CorpusPage
 from testkit.standins import models
 from testkit.standins.server import LoopbackServer, Request, Response, json_response
 from testkit.standins.web import TAVILY_KEY, html_response
@@ -62,7 +62,7 @@ class Web(Delayed):
             page = lxml.html.parse(file).getroot()
             text = " ".join(each.text_content() for each in page.xpath("//*[@role='main']//p"))
             path = f"/{file.relative_to(PAGES)}"
-            self._index.put(Page(id=path, title=page.findtext(".//title") or "", text=text))
+            self._index.put(CorpusPage(id=path, title=page.findtext(".//title") or "", text=text))
 
     @property
     def variables(self) -> dict[str, str]:

@@ -23,13 +23,13 @@ async def admit(services: Services, request: Request) -> None:
     if not request.needs_run:
         return
     database, settings, run_id = services.database, services.settings, request.run_id
-    is_bound = await database.ask(bindings.is_bound, run_id)
+    is_bound = await database.query(bindings.is_bound, run_id)
     if is_bound is None:
         raise ApplicationError(str(_NOT_HERE.as_error()), _NOT_HERE, type=OTHER_DATABASE)
     if not is_bound and isinstance(request, Step):
         # It was moved, or began before runs were bound. If these settings cannot serve it, the
         # step that needs them says so.
         with suppress(DoggedlyError):
-            binding = bind_models_of(settings, await database.ask(runs.load_spec, run_id))
+            binding = bind_models_of(settings, await database.query(runs.load_spec, run_id))
             prices = prices_for(settings, binding)
-            await database.change(bindings.save_binding, run_id, binding, prices)
+            await database.transact(bindings.save_binding, run_id, binding, prices)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from doggedly.activities.services import Services
-from doggedly.activities.wrapper import setbacks
+from doggedly.activities.wrapper import retry_state
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document, Hit, Snapshot
 from doggedly.core.goal import is_url
@@ -29,20 +29,20 @@ _LINKS_WITHHELD = (
 )
 
 
-class Reading(NamedTuple):
+class ChosenText(NamedTuple):
     snapshot: Snapshot
     gaps: tuple[str, ...] = ()
 
 
-async def read(
+async def choose_text(
     services: Services, spec: RunSpec, step: FetchStep, scope: Scope, hits: Sequence[StoredHit]
-) -> Reading:
+) -> ChosenText:
     """`hits` are all that the run's searches found for this work."""
     if given := next((hit.snapshot_id for hit in hits if hit.snapshot_id), None):
-        snapshot = await services.database.ask(load_snapshot, given)
-        return Reading(_described(snapshot, merge_hits(hits)))
+        snapshot = await services.database.query(load_snapshot, given)
+        return ChosenText(_described(snapshot, merge_hits(hits)))
     if indexed := await asyncio.to_thread(_indexed, services, step):
-        snapshot = await services.database.ask(load_snapshot, indexed)
+        snapshot = await services.database.query(load_snapshot, indexed)
         return await read_entry(services, spec, snapshot, scope)
     if not is_url(step.url):
         raise DoggedlyError(ErrorKind.REJECTED, "It is not among this run's sources.")
@@ -54,16 +54,18 @@ async def read(
     return await _fullest(services, list(dict.fromkeys(addresses)), hit, scope, "the abstract")
 
 
-async def read_entry(services: Services, spec: RunSpec, listed: Snapshot, scope: Scope) -> Reading:
+async def read_entry(
+    services: Services, spec: RunSpec, listed: Snapshot, scope: Scope
+) -> ChosenText:
     """A file as it was indexed; for a feed's summary, the page that it links to."""
     # A run on files alone makes no request.
     on_the_web = bool(spec.backends) or any(map(is_url, spec.goal.sources))
     document = listed.document
     if not (on_the_web and has_own_page(listed.url) and len(document.text) < _LONGEST_SUMMARY):
-        return Reading(listed)
-    is_private = await services.database.ask(private_origin, listed) is not None
+        return ChosenText(listed)
+    is_private = await services.database.query(private_origin, listed) is not None
     if is_private and not spec.goal.share_private:
-        return Reading(listed, (_LINKS_WITHHELD,))
+        return ChosenText(listed, (_LINKS_WITHHELD,))
     record = document.model_dump(include={"title", "authors", "published"})
     entry = Hit(url=listed.url, abstract=document.text, **record)
     return await _fullest(services, [listed.url], entry, scope, "the feed's summary")
@@ -76,9 +78,9 @@ def require_in_scope(scope: Scope, url: str, published: str | None = None) -> No
 
 async def _fullest(
     services: Services, addresses: Sequence[str], hit: Hit, scope: Scope, stand_in: str
-) -> Reading:
+) -> ChosenText:
     """The first address that can be read, or else the abstract. All share one page's time."""
-    deadline = time.monotonic() + PAGE_SECONDS - setbacks().seconds
+    deadline = time.monotonic() + PAGE_SECONDS - retry_state().seconds
     cause = "No open full text is known."
     for url in addresses:
         try:
@@ -91,11 +93,11 @@ async def _fullest(
             cause = error.cause
         else:
             if len(snapshot.document.text) >= len(hit.abstract):
-                return Reading(_described(snapshot, hit))
+                return ChosenText(_described(snapshot, hit))
             cause = "Its page holds less."
     document = described(Document(text=hit.abstract), hit)
     snapshot = Snapshot(url=hit.url, document=document, fetched_at=datetime.now(UTC))
-    return Reading(snapshot, (f"Only {stand_in} of {hit.url[:200]} was read: {cause}",))
+    return ChosenText(snapshot, (f"Only {stand_in} of {hit.url[:200]} was read: {cause}",))
 
 
 def _indexed(services: Services, step: FetchStep) -> str | None:

@@ -11,10 +11,10 @@ from doggedly.core.errors import DoggedlyError
 from doggedly.core.run.steps import ConsolidateStep, Result
 from doggedly.core.spec import RunSpec
 from doggedly.memory import consolidation
-from doggedly.memory.consolidation import Pair
+from doggedly.memory.consolidation import FactPair
 from doggedly.memory.graph import draw_graph
 from doggedly.store.runs.runs import load_spec
-from doggedly.tools.model_client import Question
+from doggedly.tools.model_client import ModelRequest
 
 _MOST_PAIRS = 20
 _MODEL_SECONDS = 10
@@ -28,13 +28,13 @@ class Duplicates(BaseModel):
 
 async def consolidate(services: Services, step: ConsolidateStep) -> Result:
     database = services.database
-    ids = await database.ask(consolidation.found_by, step.run_id)
+    ids = await database.query(consolidation.found_by, step.run_id)
     if not ids:
         return Result(note="nothing new")
-    await database.change(draw_graph, ids)
-    await database.change(consolidation.revive, ids)
-    pairs = await database.ask(consolidation.compare, ids)
-    spec = await database.ask(load_spec, step.run_id)
+    await database.transact(draw_graph, ids)
+    await database.transact(consolidation.revive, ids)
+    pairs = await database.query(consolidation.compare, ids)
+    spec = await database.query(load_spec, step.run_id)
     # Two wordings that one run kept side by side are not worth paying for.
     unsure = [pair for pair in pairs if pair.verdict == "unsure" and pair.old.id not in ids]
     # Another run may have read a private file with a model that stays on the user's machine.
@@ -42,14 +42,16 @@ async def consolidate(services: Services, step: ConsolidateStep) -> Result:
     unsure = [pair for pair in unsure if not pair.old.private or pair.old.url in ours]
     if unsure and step.use_model and spec.fast_model:
         pairs += await _merged_by_model(services, spec, unsure[:_MOST_PAIRS])
-    await database.change(consolidation.link, pairs)
+    await database.transact(consolidation.link, pairs)
     counts = Counter(pair.verdict for pair in pairs if pair.verdict != "unsure")
     return Result(note=", ".join(f"{verdict}: {n}" for verdict, n in counts.items()) or "no links")
 
 
-async def _merged_by_model(services: Services, spec: RunSpec, pairs: list[Pair]) -> list[Pair]:
+async def _merged_by_model(
+    services: Services, spec: RunSpec, pairs: list[FactPair]
+) -> list[FactPair]:
     """Without an answer both facts are kept, which loses nothing."""
-    question = Question(
+    question = ModelRequest(
         "consolidate",
         Duplicates,
         lambda _: {"pairs": pairs},

@@ -32,13 +32,13 @@ async def outgoing_query(database: Database, spec: RunSpec, step: SearchStep) ->
     if spec.goal.share_private or step.backend == OWN_SOURCES:
         return SentQuery(step.query)
     # A backend that gave private text learns nothing by getting it back.
-    if await database.ask(private_origins, spec.id, step.corpus_ids) <= {step.backend}:
+    if await database.query(private_origins, spec.id, step.corpus_ids) <= {step.backend}:
         return SentQuery(step.query)
-    seen = await database.ask(_seen_by, step)
+    seen = await database.query(_seen_by, step)
     query = await asyncio.to_thread(
         public_part, step.query, typed=seen.typed, public=seen.public, private=seen.private
     )
-    return await database.change(journal.save_sent, step, query)
+    return await database.transact(journal.save_sent, step, query)
 
 
 def private_origins(connection: Connection, run_id: str, corpus_ids: Sequence[str]) -> set[str]:

@@ -1,109 +1,83 @@
-"""The tool calls: search, fetch and analyse."""
+"""Read: fetches a page, and analyses it for facts."""
 
 import asyncio
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
-from doggedly.activities.choose_text import read, require_in_scope
-from doggedly.activities.outgoing import outgoing_query
+from doggedly.activities.choose_text import choose_text, require_in_scope
 from doggedly.activities.reason import rarity
 from doggedly.activities.services import Services
 from doggedly.core.evidence import Snapshot
-from doggedly.core.extractive.leads import worth_reading
 from doggedly.core.memory.reuse import max_age
-from doggedly.core.papers import identities
-from doggedly.core.run.steps import Analysed, AnalyzeStep, Fetched, FetchStep, Found, SearchStep
+from doggedly.core.run.steps import AnalyzeResult, AnalyzeStep, FetchResult, FetchStep
 from doggedly.core.scope import UNDATED, days_of
 from doggedly.core.spec import RunSpec
-from doggedly.core.urls import host_of
 from doggedly.library.feed_sources import FeedFoundError, index_feed
 from doggedly.memory.episodic import fresh_page
 from doggedly.reports.wording import counted
-from doggedly.search.registry import is_plugin
 from doggedly.store.locks import lock_run
 from doggedly.store.runs import evidence
 from doggedly.store.runs.bans import load_scope
-from doggedly.store.runs.hits import hits_for, save_hits, source_with_doi
+from doggedly.store.runs.hits import hits_for, source_with_doi
 from doggedly.store.runs.runs import load_spec
 from doggedly.store.runs.snapshots import load_snapshot, save_snapshots
 from doggedly.tools import content_analyzer
-from doggedly.tools.web_search import HITS_PER_QUERY
 
 
-async def search(services: Services, step: SearchStep) -> Found:
-    spec = await services.database.ask(load_spec, step.run_id)
-    # A deep run's searches overlap, so many of the first hits have been read already.
-    limit = HITS_PER_QUERY * (2 if spec.goal.depth == "deep" else 1)
-    query = await outgoing_query(services.database, spec, step)
-    held = f"; held back as private: {' '.join(query.withheld)}"[:200] if query.withheld else ""
-    if query.withheld and not query.text:
-        return Found(urls=(), withheld=query.withheld, note=f"not sent{held}")
-    scope = await services.database.ask(load_scope, spec, step.banned)
-    hits = await services.search.search(step.model_copy(update={"query": query.text}), scope, limit)
-    await services.database.change(save_hits, step, hits, private=is_plugin(step.backend))
-    worthy = sorted(
-        worth_reading(hits, step.name), key=lambda h: host_of(h.url) in step.poor_domains
-    )
-    return Found(
-        urls=tuple(hit.url for hit in worthy),
-        aliases={hit.url: others for hit in worthy if (others := identities(hit)[1:])},
-        withheld=query.withheld,
-        note=counted(len(hits), "hit") + held,
-    )
-
-
-async def fetch(services: Services, step: FetchStep) -> Fetched:
+async def fetch(services: Services, step: FetchStep) -> FetchResult:
     """Researchers often want a page at the same moment. The later one then finds it known."""
     async with services.fetching.setdefault((step.run_id, step.url), asyncio.Lock()):
         return await _fetch(services, step)
 
 
-async def _fetch(services: Services, step: FetchStep) -> Fetched:
+async def _fetch(services: Services, step: FetchStep) -> FetchResult:
     database = services.database
-    spec = await database.ask(load_spec, step.run_id)
-    scope = await database.ask(load_scope, spec, step.banned)
+    spec = await database.query(load_spec, step.run_id)
+    scope = await database.query(load_scope, spec, step.banned)
     if step.named:
         scope = scope.model_copy(update={"include_domains": ()})
-    hits = await database.ask(hits_for, step.run_id, step.url)
+    hits = await database.query(hits_for, step.run_id, step.url)
     doi = next((hit.doi for hit in hits if hit.doi), None)
     # Another researcher may have read it, or another search found it at another address.
-    if known := await database.ask(_known, step.run_id, step.url, doi):
-        others = await database.ask(evidence.others_fact_mark, step, known)
-        return Fetched(source=known, reused=True, others_fact_mark=others, note=f"S{known}")
-    if remembered := await database.ask(_remembered, spec, step.url):
+    if known := await database.query(_known, step.run_id, step.url, doi):
+        others = await database.query(evidence.others_fact_mark, step, known)
+        return FetchResult(source=known, reused=True, others_fact_mark=others, note=f"S{known}")
+    if remembered := await database.query(_remembered, spec, step.url):
         require_in_scope(scope, remembered.url, remembered.document.published)
-        number = await database.change(_store, step, remembered)
-        return Fetched(source=number, reused=True, note=f"S{number}, from memory")
+        number = await database.transact(_store, step, remembered)
+        return FetchResult(source=number, reused=True, note=f"S{number}, from memory")
     try:
-        snapshot, gaps = await read(services, spec, step, scope, hits)
+        snapshot, gaps = await choose_text(services, spec, step, scope, hits)
     except FeedFoundError as feed:
         if not step.named:
             raise
         require_in_scope(scope, feed.url)
         corpus = await asyncio.to_thread(index_feed, database, feed.data, feed.url)
-        return Fetched(corpus_id=corpus.id, note=f"a feed of {counted(corpus.documents, 'item')}")
+        return FetchResult(
+            corpus_id=corpus.id, note=f"a feed of {counted(corpus.documents, 'item')}"
+        )
     require_in_scope(scope, snapshot.url, snapshot.document.published)
     if scope.has_dates and not days_of(snapshot.document.published):
         gaps += (UNDATED,)
-    number = await database.change(_store, step, snapshot)
+    number = await database.transact(_store, step, snapshot)
     others = (
-        await database.ask(evidence.others_fact_mark, step, number) if step.researcher else None
+        await database.query(evidence.others_fact_mark, step, number) if step.researcher else None
     )
     note = f"S{number} {snapshot.document.title[:120]}"
-    return Fetched(source=number, gaps=gaps, others_fact_mark=others, note=note)
+    return FetchResult(source=number, gaps=gaps, others_fact_mark=others, note=note)
 
 
-async def analyze(services: Services, step: AnalyzeStep) -> Analysed:
+async def analyze(services: Services, step: AnalyzeStep) -> AnalyzeResult:
     database = services.database
-    spec = await database.ask(load_spec, step.run_id)
-    source = await database.ask(evidence.load_source, step.run_id, step.source)
+    spec = await database.query(load_spec, step.run_id)
+    source = await database.query(evidence.load_source, step.run_id, step.source)
     weights = await rarity(services, spec, step.brief)
     findings = await content_analyzer.analyze(services.models, spec, step, source, weights)
-    numbers = await database.change(
+    numbers = await database.transact(
         evidence.add_facts, step.run_id, step.source, source.document.text, findings
     )
-    return Analysed(facts=tuple(numbers), note=counted(len(numbers), "fact"))
+    return AnalyzeResult(facts=tuple(numbers), note=counted(len(numbers), "fact"))
 
 
 def _known(connection: Connection, run_id: str, url: str, doi: str | None) -> int | None:

@@ -5,41 +5,48 @@ from dataclasses import replace
 
 from doggedly.activities.services import Services
 from doggedly.core.extractive.rules import choose_by_rules, plan_by_rules, reflect_by_rules
-from doggedly.core.run.steps import Brief, Decision, PlanStep, ReasonStep, ReflectStep, Thought
+from doggedly.core.run.steps import (
+    Decision,
+    ModelStep,
+    PlanStep,
+    PromptContext,
+    ReasonStep,
+    ReflectStep,
+)
 from doggedly.core.run.working_memory import WorkingMemory, aims_of
 from doggedly.core.spec import RunSpec, backends_of
 from doggedly.core.text.terms import terms
 from doggedly.store.runs.evidence import load_working_memory
-from doggedly.tools.planner import Strategist
+from doggedly.tools.planner import Planner
 
 
 async def plan(services: Services, step: PlanStep) -> Decision:
     memory = await working_memory(services, step)
     if step.use_model:
-        return await (await _strategist(services, memory)).plan(step)
+        return await (await _planner(services, memory)).plan(step)
     return await asyncio.to_thread(plan_by_rules, memory)
 
 
 async def reason(services: Services, step: ReasonStep) -> Decision:
     memory = await working_memory(services, step)
     if step.use_model:
-        return await (await _strategist(services, memory)).reason(step)
+        return await (await _planner(services, memory)).reason(step)
     return await asyncio.to_thread(choose_by_rules, memory, may_stop=step.may_stop)
 
 
 async def reflect(services: Services, step: ReflectStep) -> Decision:
     memory = await working_memory(services, step)
     if step.use_model:
-        return await (await _strategist(services, memory)).reflect(step)
+        return await (await _planner(services, memory)).reflect(step)
     return await asyncio.to_thread(reflect_by_rules, memory)
 
 
-async def working_memory(services: Services, step: Thought) -> WorkingMemory:
-    memory = await services.database.ask(load_working_memory, step)
+async def working_memory(services: Services, step: ModelStep) -> WorkingMemory:
+    memory = await services.database.query(load_working_memory, step)
     return replace(memory, rarity=await rarity(services, memory.spec, step.brief))
 
 
-async def rarity(services: Services, spec: RunSpec, brief: Brief) -> dict[str, float]:
+async def rarity(services: Services, spec: RunSpec, brief: PromptContext) -> dict[str, float]:
     """How rare the goal's words are in the user's first set of files, if there is one."""
     if not brief.corpus_ids:
         return {}
@@ -47,8 +54,6 @@ async def rarity(services: Services, spec: RunSpec, brief: Brief) -> dict[str, f
     return await asyncio.to_thread(services.library.rarity, brief.corpus_ids[-1], wanted)
 
 
-async def _strategist(services: Services, memory: WorkingMemory) -> Strategist:
+async def _planner(services: Services, memory: WorkingMemory) -> Planner:
     names = (*backends_of(memory.spec, memory.brief.corpus_ids), *memory.spec.optional_backends)
-    return Strategist(
-        services.models, memory, await services.search.describe(memory.spec.id, names)
-    )
+    return Planner(services.models, memory, await services.search.describe(memory.spec.id, names))

@@ -20,12 +20,12 @@ from doggedly.core.memory.reuse import (
     poor_choices,
 )
 from doggedly.core.plan import Batch, Read
-from doggedly.core.run.steps import Brief, Recalled, RecallStep
+from doggedly.core.run.steps import PromptContext, RecallResult, RecallStep
 from doggedly.core.run.working_memory import Finding, aims_of
 from doggedly.core.scope import Scope
 from doggedly.core.spec import RunSpec
 from doggedly.core.text.names import names_in
-from doggedly.core.text.passages import Relevance, page_of
+from doggedly.core.text.passages import Relevance, split_document
 from doggedly.core.urls import canonical_url
 from doggedly.memory import episodic, procedural
 from doggedly.memory.graph import leads_from
@@ -49,21 +49,21 @@ _MOST_QUERIES = 40
 Pages = dict[str, tuple[Snapshot, list[Finding]]]
 
 
-async def recall(services: Services, step: RecallStep) -> Recalled:
+async def recall(services: Services, step: RecallStep) -> RecallResult:
     database = services.database
-    spec = await database.ask(load_spec, step.run_id)
+    spec = await database.query(load_spec, step.run_id)
     follows = spec.goal.follows if step.opening else None
     if follows:
-        banned = (*step.brief.banned, *(await database.ask(last_brief, follows)).banned)
+        banned = (*step.brief.banned, *(await database.query(last_brief, follows)).banned)
         step = step.model_copy(update={"brief": step.brief.model_copy(update={"banned": banned})})
     recall = _Recall(services, spec, step, datetime.now(UTC) - max_age(spec))
     if follows:
         return await recall.earlier_run(follows)
-    if spec.goal.no_memory or not await database.ask(episodic.has_episodes, spec.goal.collection):
-        return Recalled(brief=step.brief, empty=True, note="nothing is remembered")
+    if spec.goal.no_memory or not await database.query(episodic.has_episodes, spec.goal.collection):
+        return RecallResult(brief=step.brief, empty=True, note="nothing is remembered")
     if step.opening:
         digest = goal_digest(spec, step.brief.corpus_ids)
-        same = await database.ask(episodic.same_episode, digest, recall.since)
+        same = await database.query(episodic.same_episode, digest, recall.since)
         if same and (repeated := await recall.same_goal(same)):
             return repeated
     return await recall.related()
@@ -77,27 +77,27 @@ class _Recall:
     since: datetime
     stale: list[Read] = field(default_factory=list)
 
-    async def same_goal(self, episode: episodic.Episode) -> Recalled | None:
+    async def same_goal(self, episode: episodic.Episode) -> RecallResult | None:
         """All its evidence, with nothing left to research, unless some is no longer good."""
-        pages = await self.services.database.ask(_pages_of, episode.run_id)
+        pages = await self.services.database.query(_pages_of, episode.run_id)
         usable = await self._usable(pages)
         if len(usable) < len(pages) or not pages:
             self.stale.clear()
             return None
         kept = episode.brief.model_dump(include={"plan", "comparison"})
-        brief = Brief.model_validate(self.step.brief.model_dump() | kept)
+        brief = PromptContext.model_validate(self.step.brief.model_dump() | kept)
         recalled = await self._take(usable, brief, f"the research of {episode.run_id}")
         return recalled.model_copy(
             update={"stop_reason": episode.stop_reason, "searched_at": episode.searched_at}
         )
 
-    async def earlier_run(self, run_id: str) -> Recalled:
+    async def earlier_run(self, run_id: str) -> RecallResult:
         """A follow-up starts from that run's evidence, and first rereads its most fitting pages."""
         database, question = self.services.database, self.spec.goal.question
-        pages = await self._usable(await database.ask(_pages_of, run_id), named=True)
+        pages = await self._usable(await database.query(_pages_of, run_id), named=True)
         # Its answer may rest on something that has since been forgotten.
-        whole = not await database.ask(withheld_from, run_id)
-        report = await database.ask(load_report, run_id) if whole else None
+        whole = not await database.query(withheld_from, run_id)
+        report = await database.query(load_report, run_id) if whole else None
         earlier = (
             {"earlier_question": report.question, "earlier_answer": (report.answer or "")[:600]}
             if report
@@ -109,14 +109,14 @@ class _Recall:
         batch = Batch(analyses=tuple(recalled.sources[url] for url in again))
         return recalled.model_copy(update={"batch": batch + recalled.batch})
 
-    async def related(self) -> Recalled:
+    async def related(self) -> RecallResult:
         services, spec, brief = self.services, self.spec, self.step.brief
         aims = [*aims_of(spec, brief), *(item.text for item in brief.plan if item.state == "open")]
-        has_private = await services.database.ask(private_origins, spec.id, brief.corpus_ids)
+        has_private = await services.database.query(private_origins, spec.id, brief.corpus_ids)
         own_aims = set(aims_of(spec, brief)).difference(brief.edits)
         pages: Pages = {}
         for aim in list(dict.fromkeys(aims))[:8]:
-            found = await services.knowledge.search(
+            found = await services.semantic_memory.search(
                 spec.goal.collection,
                 aim,
                 _FACTS_SEARCHED,
@@ -133,13 +133,13 @@ class _Recall:
         usable = dict(list(usable.items())[:room])
         self.stale = self.stale[: room - len(usable)]
         if self.step.opening:
-            brief = await services.database.ask(self._advised, brief)
+            brief = await services.database.query(self._advised, brief)
         return await self._take(usable, brief, "memory")
 
     async def _follow_leads(self, pages: Pages) -> None:
         """Both ends of a lead must be usable. A mere lead is not worth fetching again."""
         goal, stale = self.spec.goal, list(self.stale)
-        leads = await self.services.database.ask(
+        leads = await self.services.database.query(
             leads_from,
             goal.collection,
             names_in(goal.question),
@@ -158,7 +158,7 @@ class _Recall:
 
     async def _add(self, pages: Pages, fact: Remembered) -> None:
         if fact.snapshot_id not in pages:
-            snapshot = await self.services.database.ask(load_snapshot, fact.snapshot_id)
+            snapshot = await self.services.database.query(load_snapshot, fact.snapshot_id)
             pages[fact.snapshot_id] = (snapshot, [])
         pages[fact.snapshot_id][1].append(Finding.model_validate(fact, from_attributes=True))
 
@@ -167,7 +167,7 @@ class _Recall:
         has_own = self.step.brief.corpus_ids or any(map(is_plugin, self.spec.backends))
         return self.spec.goal.recall_private or bool(has_own)
 
-    def _advised(self, connection: Connection, brief: Brief) -> Brief:
+    def _advised(self, connection: Connection, brief: PromptContext) -> PromptContext:
         goal = self.spec.goal
         yields, runs = procedural.load_yields(connection, goal.collection, goal_kind(goal.question))
         mine = [y for y in yields if y.dimension != "backend" or y.name in self.spec.backends]
@@ -190,7 +190,7 @@ class _Recall:
 
     async def _usable(self, pages: Pages, *, named: bool = False) -> Pages:
         """Those within the run's limits and fresh enough. The too old go to `stale`."""
-        scope = await self.services.database.ask(load_scope, self.spec, self.step.brief.banned)
+        scope = await self.services.database.query(load_scope, self.spec, self.step.brief.banned)
         usable: Pages = {}
         for id, (snapshot, findings) in pages.items():
             if scope.objection(snapshot.url, snapshot.document.published):
@@ -204,7 +204,7 @@ class _Recall:
         for corpus_id in self.step.brief.corpus_ids:
             if indexed := await asyncio.to_thread(library.snapshot_id, corpus_id, url):
                 return indexed == snapshot.id
-        if origin := await self.services.database.ask(private_origin, snapshot):
+        if origin := await self.services.database.query(private_origin, snapshot):
             from_own_tool = origin in self.spec.backends and snapshot.fetched_at >= self.since
             return from_own_tool or (goal.recall_private and not goal.sources)
         backends, document = set(self.spec.backends), snapshot.document
@@ -212,7 +212,7 @@ class _Recall:
         on_the_web = bool(backends) if is_paper else bool(backends - set(SCHOLARLY_BACKENDS))
         if not (on_the_web or canonical_url(url) in map(canonical_url, goal.sources)):
             return False
-        fresh = await self.services.database.ask(
+        fresh = await self.services.database.query(
             episodic.fresh_page, goal.collection, url, self.since
         )
         if fresh is None and not (named and snapshot.fetched_at >= self.since):
@@ -220,13 +220,13 @@ class _Recall:
             return False
         return fresh in (None, snapshot.id)
 
-    async def _take(self, pages: Pages, brief: Brief, origin: str) -> Recalled:
-        numbers, facts = await self.services.database.change(_adopt, self.spec.id, pages)
+    async def _take(self, pages: Pages, brief: PromptContext, origin: str) -> RecallResult:
+        numbers, facts = await self.services.database.transact(_adopt, self.spec.id, pages)
         marks = {
             "source_mark": max([brief.source_mark, *numbers.values()]),
             "fact_mark": max([brief.fact_mark, *facts]),
         }
-        return Recalled(
+        return RecallResult(
             brief=brief.model_copy(update=marks),
             sources=numbers,
             batch=Batch(reads=tuple(self.stale)),
@@ -236,7 +236,7 @@ class _Recall:
 
 
 def _pages_of(connection: Connection, run_id: str) -> Pages:
-    every = Brief(fact_mark=2**31 - 1, source_mark=2**31 - 1)
+    every = PromptContext(fact_mark=2**31 - 1, source_mark=2**31 - 1)
     memory = evidence.load_working_memory(connection, RecallStep(run_id=run_id, brief=every))
     refuted = evidence.refuted_numbers(connection, run_id)
     pages: Pages = {snapshot.id: (snapshot, []) for snapshot in memory.sources.values()}
@@ -249,7 +249,7 @@ def _pages_of(connection: Connection, run_id: str) -> Pages:
 
 
 def _by_fit(pages: Pages, question: str) -> Sequence[str]:
-    read = {canonical_url(s.url): page_of(s.document) for s, _ in pages.values()}
+    read = {canonical_url(s.url): split_document(s.document) for s, _ in pages.values()}
     relevance = Relevance(question, read.values())
     best = {url: max(relevance.scores(page), default=0) for url, page in read.items()}
     return sorted((url for url in best if best[url]), key=lambda url: -best[url])

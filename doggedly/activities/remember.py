@@ -11,7 +11,7 @@ from doggedly.core.run.steps import RememberStep, Result
 from doggedly.core.run.working_memory import WorkingMemory
 from doggedly.core.scope import Scope
 from doggedly.memory import episodic, procedural
-from doggedly.memory.semantic.semantic_memory import NewMemory
+from doggedly.memory.semantic.semantic_memory import NewFact
 from doggedly.reports.wording import counted
 from doggedly.search.registry import backend_named
 from doggedly.store.runs import evidence
@@ -23,13 +23,13 @@ from doggedly.store.runs.tombstones import withheld_from
 
 async def remember(services: Services, step: RememberStep) -> Result:
     database = services.database
-    memory = await database.ask(evidence.load_working_memory, step)
-    refuted = await database.ask(evidence.refuted_numbers, step.run_id)
-    withheld = await database.ask(withheld_from, step.run_id)
+    memory = await database.query(evidence.load_working_memory, step)
+    refuted = await database.query(evidence.refuted_numbers, step.run_id)
+    withheld = await database.query(withheld_from, step.run_id)
     private = {
         number
         for number, snapshot in memory.sources.items()
-        if await database.ask(private_origin, snapshot)
+        if await database.query(private_origin, snapshot)
     }
     new = []
     for fact in memory.facts:
@@ -38,7 +38,7 @@ async def remember(services: Services, step: RememberStep) -> Result:
             continue
         checked = fact.as_quoted() if fact.number in refuted else fact
         new.append(
-            NewMemory(
+            NewFact(
                 snapshot_id=snapshot.id,
                 url=snapshot.url,
                 private=fact.source in private,
@@ -48,11 +48,11 @@ async def remember(services: Services, step: RememberStep) -> Result:
                 ),
             )
         )
-    await services.knowledge.remember(memory.spec.goal.collection, step.run_id, new)
-    run = await database.ask(load_run_settings, services.settings, step.run_id)
+    await services.semantic_memory.remember(memory.spec.goal.collection, step.run_id, new)
+    run = await database.query(load_run_settings, services.settings, step.run_id)
     paid = (n for n in memory.spec.backends if backend_named(run.settings, n).is_paid(run.settings))
     prices = {name: run.prices.search(name) for name in paid}
-    await database.change(_keep_episode, memory, step, prices)
+    await database.transact(_keep_episode, memory, step, prices)
     return Result(note=counted(len(new), "fact"))
 
 

@@ -1,4 +1,4 @@
-"""The activities around the research: settling what a run will use, and saying where it stands."""
+"""Begin: settles what a run will use, and indexes its files."""
 
 import asyncio
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from doggedly.binding import RunSettings, bind, prices_for
 from doggedly.core.binding import Binding
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal, is_url
-from doggedly.core.run.steps import AddSources, Begin, Begun, Publish, Result, SourcesAdded
+from doggedly.core.run.steps import BeginRequest, BeginResult
 from doggedly.core.spec import RunSpec, limits_for
 from doggedly.library.feed_sources import index_paths
 from doggedly.library.search import Corpus
@@ -28,9 +28,9 @@ from doggedly.store.runs.bans import load_scope
 _NAMES_SHOWN = 8
 
 
-async def begin(services: Services, request: Begin) -> Begun:
+async def begin(services: Services, request: BeginRequest) -> BeginResult:
     database, run_id = services.database, request.run_id
-    row = await database.change(runs.claim_run, request)
+    row = await database.transact(runs.claim_run, request)
     if row.execution is None:
         telemetry.run_started()
     if row.spec:
@@ -40,10 +40,10 @@ async def begin(services: Services, request: Begin) -> Begun:
         settings = RunSettings(services.settings, binding).settings
         spec = await asyncio.to_thread(_settle, settings, binding, run_id, request.goal)
         spec = spec.model_copy(update={"unattended": bool(request.check)})
-        await database.change(runs.save_spec, spec)
-    begun = Begun(spec=spec, search_attributes=services.search_attributes)
+        await database.transact(runs.save_spec, spec)
+    begun = BeginResult(spec=spec, search_attributes=services.search_attributes)
     if request.reopen:
-        return begun.model_copy(update={"notebook": await database.ask(runs.load_notebook, run_id)})
+        return begun.model_copy(update={"notebook": await database.query(runs.load_state, run_id)})
     if request.check == "later":
         return begun  # it scans the files itself, and a missing folder must not fail it
     if request.corpus_id:
@@ -52,31 +52,18 @@ async def begin(services: Services, request: Begin) -> Begun:
         corpus = await asyncio.to_thread(corpus_of, services, paths)
     else:
         return begun
-    skipped = [*await database.ask(_banned_paths, spec), *corpus.skipped]
+    skipped = [*await database.query(_banned_paths, spec), *corpus.skipped]
     return begun.model_copy(update={"corpus_ids": (corpus.id,), "skipped": _skipped(skipped)})
 
 
-async def add_sources(services: Services, request: AddSources) -> SourcesAdded:
-    return SourcesAdded(corpus_id=(await asyncio.to_thread(corpus_of, services, request.paths)).id)
-
-
-async def publish(services: Services, request: Publish) -> Result:
-    if started_at := await services.database.change(runs.publish_standing, request):
-        state, problem = request.standing.state, request.standing.problem
-        kind = problem.kind.value if problem else ""
-        ending = telemetry.Ending(request.run_id, started_at, datetime.now(UTC), state, kind)
-        telemetry.run_ended(ending)
-    return Result()
-
-
-async def _bind(services: Services, request: Begin) -> Binding:
+async def _bind(services: Services, request: BeginRequest) -> Binding:
     """To the settings of the command that started it, or of its monitor, or else of this worker."""
     database, settings, run_id = services.database, services.settings, request.run_id
-    if binding := await database.ask(bindings.load_binding, run_id):
+    if binding := await database.query(bindings.load_binding, run_id):
         return binding
-    binding = await database.ask(checks.monitor_binding, run_id)
+    binding = await database.query(checks.monitor_binding, run_id)
     binding = binding or bind(settings, choose_models(settings, request.goal.model))
-    await database.change(bindings.save_binding, run_id, binding, prices_for(settings, binding))
+    await database.transact(bindings.save_binding, run_id, binding, prices_for(settings, binding))
     return binding
 
 

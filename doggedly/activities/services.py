@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 from doggedly.library.search import Library
-from doggedly.memory.semantic.semantic_memory import Knowledge
-from doggedly.monitors.delivery.sender import Courier
+from doggedly.memory.semantic.semantic_memory import SemanticMemory
+from doggedly.monitors.delivery.sender import Sender
 from doggedly.settings import Settings
 from doggedly.store.database import Database
-from doggedly.tools.model_client import Models
+from doggedly.tools.model_client import ModelClient
 from doggedly.tools.web_fetch import WebFetcher
 from doggedly.tools.web_search import WebSearch
 
@@ -21,11 +21,11 @@ class Services:
     settings: Settings
     database: Database
     library: Library
-    models: Models
+    models: ModelClient
     search: WebSearch
     fetcher: WebFetcher
-    knowledge: Knowledge
-    courier: Courier
+    semantic_memory: SemanticMemory
+    sender: Sender
     reads_local_files: bool = False
     search_attributes: bool = False
     fetching: WeakValueDictionary[tuple[str, str], asyncio.Lock] = field(

@@ -15,8 +15,8 @@ from doggedly import telemetry
 from doggedly.activities.admission import admit
 from doggedly.activities.services import Services
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.monitors.steps import Deliver, OpenCheck
-from doggedly.core.run.steps import PAGE_SECONDS, Fetched, FetchStep, Request, Result, Step
+from doggedly.core.monitors.steps import DeliverRequest, OpenCheckRequest
+from doggedly.core.run.steps import PAGE_SECONDS, FetchResult, FetchStep, Request, Result, Step
 from doggedly.core.status import Problem
 from doggedly.core.turns import PRIORITIES, current_priority
 from doggedly.core.value import Value
@@ -24,7 +24,7 @@ from doggedly.store.billing.spending import load_usage
 from doggedly.store.database import OUTAGES
 from doggedly.store.runs import journal
 
-Action = Callable[[Services, Any], Awaitable[Result]]
+ActivityFunction = Callable[[Services, Any], Awaitable[Result]]
 
 _HEARTBEAT_SECONDS = 1.5
 _ATTEMPTS = {ErrorKind.THROTTLED: 8, ErrorKind.UNAVAILABLE: 3, ErrorKind.INTERNAL: 2}
@@ -34,7 +34,7 @@ _LONGEST_RETRY_AFTER = 900
 log = structlog.get_logger()
 
 
-class Setbacks(Value):
+class RetryState(Value):
     """Failures of outside services so far, and the time they took.
 
     Temporal's own count of attempts would include crashes and outages of our own stores, which are
@@ -45,29 +45,29 @@ class Setbacks(Value):
     seconds: float = 0
 
 
-def setbacks() -> Setbacks:
+def retry_state() -> RetryState:
     details = activity.info().heartbeat_details
-    return Setbacks.model_validate(details[0]) if details else Setbacks()
+    return RetryState.model_validate(details[0]) if details else RetryState()
 
 
 def gives_up(request: Request, error: DoggedlyError) -> bool:
     """Whether this failure of the current attempt is the last."""
     attempts = _ATTEMPTS.get(error.kind, 1)
-    if request.most_setbacks and attempts > 1:
-        attempts = request.most_setbacks
+    if request.max_attempts and attempts > 1:
+        attempts = request.max_attempts
     elif (error.retry_after or 0) > _LONGEST_RETRY_AFTER:
         return True
-    return setbacks().count + 1 >= attempts
+    return retry_state().count + 1 >= attempts
 
 
-def as_activity(action: Action, services: Services) -> Callable[[Any], Awaitable[Result]]:
+def as_activity(action: ActivityFunction, services: Services) -> Callable[[Any], Awaitable[Result]]:
     """The type of the action's second parameter names the activity."""
     request_type = list(get_type_hints(action).values())[1]
 
     async def run(request: Any) -> Result:
         structlog.contextvars.bind_contextvars(run_id=request.run_id, step=request.summary)
         current_priority.set(activity.info().priority.priority_key or PRIORITIES["standard"])
-        started, earlier = time.monotonic(), setbacks()
+        started, earlier = time.monotonic(), retry_state()
         heartbeat = asyncio.create_task(_beat(earlier))
         try:
             with telemetry.step(_described(request)):
@@ -87,26 +87,26 @@ def _described(request: Request) -> telemetry.Attempt:
     info = activity.info()
     waited = (info.started_time - info.current_attempt_scheduled_time).total_seconds()
     # These two come before and after a run, and their `run_id` names none.
-    run_id = None if isinstance(request, OpenCheck | Deliver) else request.run_id
+    run_id = None if isinstance(request, OpenCheckRequest | DeliverRequest) else request.run_id
     return telemetry.Attempt(request.activity, run_id, info.attempt, max(waited, 0))
 
 
-async def _beat(details: Setbacks) -> None:
+async def _beat(details: RetryState) -> None:
     while True:
         await asyncio.sleep(_HEARTBEAT_SECONDS)
         activity.heartbeat(details)
 
 
-async def _attempt(action: Action, services: Services, request: Request) -> Result:
+async def _attempt(action: ActivityFunction, services: Services, request: Request) -> Result:
     # A little before Temporal's own timeout, which would not count as a setback.
     seconds = (activity.info().start_to_close_timeout or timedelta(minutes=1)).total_seconds() - 5
     try:
         if isinstance(request, Step):
-            await services.database.change(journal.open_entry, request)
+            await services.database.transact(journal.open_entry, request)
         async with asyncio.timeout(seconds):
             result = await action(services, request)
         if isinstance(request, Step):
-            result = await services.database.change(_record, request, result)
+            result = await services.database.transact(_record, request, result)
     except (DoggedlyError, *OUTAGES):
         raise
     except TimeoutError:
@@ -124,7 +124,7 @@ async def _attempt(action: Action, services: Services, request: Request) -> Resu
 
 def _record(connection: Connection, step: Step, result: Result) -> Result:
     journal.close_entry(
-        connection, step, result.note, reused=isinstance(result, Fetched) and result.reused
+        connection, step, result.note, reused=isinstance(result, FetchResult) and result.reused
     )
     usage = load_usage(connection, step.run_id)
     return result.model_copy(update={"usage": usage})
@@ -133,16 +133,16 @@ def _record(connection: Connection, step: Step, result: Result) -> Result:
 async def _failure(
     services: Services, request: Request, error: DoggedlyError, seconds: float
 ) -> ApplicationError:
-    earlier = setbacks()
+    earlier = retry_state()
     delay = error.retry_after or min(2.0**earlier.count, request.longest_backoff)
-    now = Setbacks(count=earlier.count + 1, seconds=earlier.seconds + seconds + delay)
+    now = RetryState(count=earlier.count + 1, seconds=earlier.seconds + seconds + delay)
     final = gives_up(request, error)
     final |= isinstance(request, FetchStep) and now.seconds > PAGE_SECONDS - 2
     log.warning("step failed", kind=error.kind.value, cause=error.cause, final=final)
     if isinstance(request, Step) and error.kind in _NOT_TAKEN:
-        await services.database.change(journal.drop_entry, request)
+        await services.database.transact(journal.drop_entry, request)
     elif isinstance(request, Step) and final:
-        await services.database.change(journal.close_entry, request, error.cause, failed=True)
+        await services.database.transact(journal.close_entry, request, error.cause, failed=True)
     activity.heartbeat(now)
     return ApplicationError(
         str(error),

@@ -15,14 +15,14 @@ from doggedly.core.run.steps import (
     CHECK_BATCH,
     CheckStep,
     DraftStep,
+    ReportResult,
     Result,
     SynthesizeStep,
     VerifyStep,
-    Written,
 )
 from doggedly.core.run.working_memory import WorkingMemory
 from doggedly.core.writing.draft import Draft, finish_report
-from doggedly.core.writing.editing import Editor, Line, Part
+from doggedly.core.writing.editing import DraftLine, Editor, Part
 from doggedly.core.writing.layout import laid_out
 from doggedly.reports import render
 from doggedly.reports.wording import counted
@@ -36,50 +36,52 @@ _QUOTES_FOR_A_LOST_SECTION = 4
 
 
 async def draft(services: Services, step: DraftStep) -> Result:
-    memory = await services.database.ask(evidence.load_evidence, step)
+    memory = await services.database.query(evidence.load_evidence, step)
     write = synthesizer.draft_topic if step.part else synthesizer.draft_head
     part = await write(services.models, memory, step) if memory.facts else None
     if part:
-        await services.database.change(drafts.save_part, step.run_id, step.version, step.part, part)
+        await services.database.transact(
+            drafts.save_part, step.run_id, step.version, step.part, part
+        )
     return Result(note=counted(len(part.lines) if part else 0, "sentence"))
 
 
 async def check(services: Services, step: CheckStep) -> Result:
     database, place = services.database, (step.run_id, step.version)
-    part = (await database.ask(drafts.load_parts, *place)).get(step.part)
+    part = (await database.query(drafts.load_parts, *place)).get(step.part)
     if part and not part.checked:
-        memory = await database.ask(evidence.load_evidence, step, part.fact_numbers)
+        memory = await database.query(evidence.load_evidence, step, part.fact_numbers)
         part = await checker.checked_part(services.models, memory, part)
-        await database.change(drafts.save_part, *place, step.part, part)
+        await database.transact(drafts.save_part, *place, step.part, part)
     failed = sum(line.verdict == "failed" for line in part.lines) if part else 0
     return Result(note=f"{failed} failed")
 
 
 async def verify(services: Services, step: VerifyStep) -> Result:
     numbers = range(step.first, step.first + CHECK_BATCH)
-    memory = await services.database.ask(evidence.load_evidence, step, list(numbers))
+    memory = await services.database.query(evidence.load_evidence, step, list(numbers))
     refuted = await checker.refuted_facts(services.models, memory)
-    await services.database.change(evidence.refute_facts, step.run_id, refuted)
+    await services.database.transact(evidence.refute_facts, step.run_id, refuted)
     return Result(
         note=f"{counted(len(refuted), 'claim')} of {len(memory.facts)} replaced by quotes"
     )
 
 
-async def synthesize(services: Services, step: SynthesizeStep) -> Written:
+async def synthesize(services: Services, step: SynthesizeStep) -> ReportResult:
     """It pays for nothing. Whatever a model did not draft is made of quotes."""
     database = services.database
     memory = await working_memory(services, step)
-    refuted = await database.ask(evidence.refuted_numbers, step.run_id)
+    refuted = await database.query(evidence.refuted_numbers, step.run_id)
     facts = (fact.as_quoted() if fact.number in refuted else fact for fact in memory.facts)
     memory = replace(memory, facts=tuple(facts))
     parts = (
-        await database.ask(drafts.load_parts, step.run_id, step.version) if step.use_model else {}
+        await database.query(drafts.load_parts, step.run_id, step.version) if step.use_model else {}
     )
     written = await asyncio.to_thread(_assemble, memory, step, parts, len(refuted))
-    usage = await database.ask(_usage, step.run_id)
+    usage = await database.query(_usage, step.run_id)
     report = await asyncio.to_thread(finish_report, written, memory, step, usage, datetime.now(UTC))
-    report = await database.change(save_report, report)
-    return Written(
+    report = await database.transact(save_report, report)
+    return ReportResult(
         status=report.status,
         stop_reason=report.stop_reason,
         answer=report.answer,
@@ -118,7 +120,7 @@ def _of_quotes(memory: WorkingMemory, step: SynthesizeStep, topic: int) -> Part:
     """For a section whose writer failed."""
     heading = next(item.text for item in memory.brief.plan if item.number == topic)
     facts = synthesizer.facts_on(topic, step.topics, memory)[:_QUOTES_FOR_A_LOST_SECTION]
-    lines = (Line(text=fact.quote, fact_ids=(fact.id,), heading=heading) for fact in facts)
+    lines = (DraftLine(text=fact.quote, fact_ids=(fact.id,), heading=heading) for fact in facts)
     return Part(model="", lines=tuple(lines))
 
 

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from doggedly.cli.progress import Progress
-from doggedly.cli.review import Review
+from doggedly.cli.review import PlanReview
 from doggedly.cli.streams import command_for, emit_json, say
 from doggedly.cli.views import awaits_approval, next_step, state_of
 from doggedly.core.errors import DoggedlyError
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 async def follow(client: "Client", run_id: str, progress: Progress) -> Report:
     import_module("doggedly.reports.outline")  # now, so that the finished report need not wait
-    review = Review(client)
+    review = PlanReview(client)
     while waiting := await _until_review_or_end(client, run_id, progress):
         await review.hold(waiting)
     return await client.result(run_id)

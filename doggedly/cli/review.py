@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Decision = Callable[[], Awaitable[Status]]
 
 
-class Review:
+class PlanReview:
     def __init__(self, client: "Client") -> None:
         self._client = client
         interactive = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()

@@ -58,6 +58,6 @@ class Client(Starting, Steering, Upkeep):
 
     async def require_ready(self) -> None:
         """Raises unless a run could start now. The embedded stack starts when it is needed."""
-        await self._database.ask(lambda connection: connection.scalar(select(1)))
+        await self._database.query(lambda connection: connection.scalar(select(1)))
         if not self._settings.embedded:
             await self._link.require_healthy()

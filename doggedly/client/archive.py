@@ -40,7 +40,7 @@ async def audit_file(settings: Settings, path: Path, live: bool) -> Audit:
 
 
 async def _documents(database: Database, report: Report) -> dict[str, Document]:
-    return await database.ask(load_documents, report.id, [each.id for each in report.sources])
+    return await database.query(load_documents, report.id, [each.id for each in report.sources])
 
 
 async def _with_pages(

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
-from doggedly.core.run.steps import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, Opening
+from doggedly.core.run.steps import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, StartOptions
 from doggedly.core.turns import PRIORITIES
 from doggedly.local import stack
 from doggedly.local.server import LOOPBACK
@@ -23,7 +23,7 @@ _ANSWER_SECONDS = 30
 _FIX = "Run the command again; if it still fails, run `doggedly doctor`."
 
 
-def arguments_for(goal: Goal, opening: Opening) -> list[dict[str, object]]:
+def arguments_for(goal: Goal, opening: StartOptions) -> list[dict[str, object]]:
     arguments = [value.model_dump(mode="json", exclude_defaults=True) for value in (goal, opening)]
     return [argument for argument in arguments if argument]
 
@@ -45,7 +45,7 @@ class Express:
         )
         self._port = started.http_port
 
-    async def start(self, run_id: str, goal: Goal, opening: Opening) -> bool:
+    async def start(self, run_id: str, goal: Goal, opening: StartOptions) -> bool:
         """Returns False if the id is taken."""
         request = {
             "workflowType": {"name": "Research"},

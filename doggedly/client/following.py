@@ -36,7 +36,7 @@ class Following(Session):
         """The newest first. Each word of `search` is in the question; `before` is a run's id."""
         if limit < 1:
             raise DoggedlyError(ErrorKind.USAGE, "A limit starts at 1.")
-        found = await self._database.ask(statuses.load_latest, limit, search, state, before)
+        found = await self._database.query(statuses.load_latest, limit, search, state, before)
         return await self._tracker.listed(found)
 
     async def watch(self, id: str) -> AsyncIterator[Status]:
@@ -72,7 +72,7 @@ class Following(Session):
                 # The status that ends a run comes after all that the run did.
                 seen = pulse if latest.is_open else await self._pulses.now(id)
                 while seen.reached != at and (
-                    events := await self._database.ask(progress.load_events, id, at, seen.reached)
+                    events := await self._database.query(progress.load_events, id, at, seen.reached)
                 ):
                     at = Cursor.parse(events[-1].id)
                     for event in events:

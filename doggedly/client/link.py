@@ -20,7 +20,7 @@ from doggedly.client.express import arguments_for, summary_of
 from doggedly.connection import connect
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
-from doggedly.core.run.steps import OTHER_DATABASE, TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, Opening
+from doggedly.core.run.steps import OTHER_DATABASE, TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, StartOptions
 from doggedly.core.status import Problem
 from doggedly.core.turns import PRIORITIES
 from doggedly.local import stack
@@ -71,7 +71,7 @@ class Link:
             self._client, self._address = await connect(self._settings, address), address
         return self._client
 
-    async def start(self, run_id: str, goal: Goal, opening: Opening) -> bool:
+    async def start(self, run_id: str, goal: Goal, opening: StartOptions) -> bool:
         """Returns False if the id is taken. Only a run that gets a new budget may reuse its id."""
         client = await self.reach(adopt_settings=True)
         reuse = WorkflowIDReusePolicy.REJECT_DUPLICATE

@@ -12,7 +12,7 @@ from doggedly.core.value import Value
 from doggedly.memory import forget, inspection
 from doggedly.memory.graph import draw_graph
 from doggedly.memory.inspection import Entity, FactRecord, Named
-from doggedly.memory.semantic.semantic_memory import Knowledge, KnowledgeStats, Remembered
+from doggedly.memory.semantic.semantic_memory import Remembered, SemanticMemory, SemanticStats
 from doggedly.memory.upkeep.exporting import Moved, collections_in, export_home
 from doggedly.memory.upkeep.importing import import_home
 from doggedly.settings import Settings
@@ -34,7 +34,7 @@ class MemoryStats(Value):
     entities: int
     relations: int
     episodes: int
-    store: KnowledgeStats
+    store: SemanticStats
 
 
 class Banned(Value):
@@ -50,12 +50,12 @@ class Memory:
 
     def __init__(self, settings: Settings, database: Database) -> None:
         self._database = database
-        self._knowledge = Knowledge(settings, database)
+        self._semantic_memory = SemanticMemory(settings, database)
 
     @property
     def notice(self) -> str | None:
         """Why the last call had to do without vectors or their index, if it had to."""
-        return self._knowledge.notice
+        return self._semantic_memory.notice
 
     async def search(
         self, query: str, *, collection: str | None = None, limit: int = 10
@@ -64,7 +64,9 @@ class Memory:
         if not query.strip() or limit < 1:
             raise DoggedlyError(ErrorKind.USAGE, "A search needs words and a limit of 1 or more.")
         await self._require(collection)
-        return await self._knowledge.search(collection or _DEFAULT, query, limit, private=True)
+        return await self._semantic_memory.search(
+            collection or _DEFAULT, query, limit, private=True
+        )
 
     @overload
     async def show(self, what: int, *, collection: str | None = None) -> FactRecord: ...
@@ -76,17 +78,17 @@ class Memory:
         """A fact by its id, or an entity by its name."""
         await self._require(collection)
         if str(what).isdecimal():
-            return await self._database.ask(inspection.load_record, collection, int(what))
+            return await self._database.query(inspection.load_record, collection, int(what))
         return await self.entity(str(what), collection=collection)
 
     async def entity(self, name: str, *, collection: str | None = None) -> Entity:
         await self._require(collection)
-        return await self._database.ask(inspection.load_entity, collection or _DEFAULT, name)
+        return await self._database.query(inspection.load_entity, collection or _DEFAULT, name)
 
     async def entities(self, *, collection: str | None = None, limit: int = 25) -> list[Named]:
         """Those with the most relations."""
         await self._require(collection)
-        return await self._database.ask(inspection.most_related, collection or _DEFAULT, limit)
+        return await self._database.query(inspection.most_related, collection or _DEFAULT, limit)
 
     async def forget(self, what: int | str | Path, *, collection: str | None = None) -> list[int]:
         """Takes a fact's id, a run's id, a URL or a path. Returns the ids of the deleted facts.
@@ -99,40 +101,40 @@ class Memory:
             cause = f"No run or source {mask_passwords(str(what))!r} is remembered."
             fix = "Give a fact's id, a run's id, or a source as `doggedly memory search` shows it."
             raise DoggedlyError(ErrorKind.NOT_FOUND, cause, fix)
-        await self._knowledge.forget(ids)
+        await self._semantic_memory.forget(ids)
         return ids
 
     async def ban(self, source: str | Path, *, collection: str | None = None) -> Banned:
         """Forgets a page, site, file or folder, and keeps the collection's later runs off it."""
         await self._require(collection)
         name = _source_name(source)
-        ids = await self._database.change(forget.ban_source, collection or _DEFAULT, name)
-        await self._knowledge.forget(ids)
+        ids = await self._database.transact(forget.ban_source, collection or _DEFAULT, name)
+        await self._semantic_memory.forget(ids)
         return Banned(source=name, fact_ids=tuple(ids))
 
     async def unban(self, source: str | Path, *, collection: str | None = None) -> None:
         await self._require(collection)
         name = _source_name(source)
-        if not await self._database.change(lift_ban, collection or _DEFAULT, name):
+        if not await self._database.transact(lift_ban, collection or _DEFAULT, name):
             cause = f"{name} is not banned from the collection {collection or _DEFAULT}."
             raise DoggedlyError(ErrorKind.NOT_FOUND, cause, "See `doggedly memory bans`.")
 
     async def bans(self, *, collection: str | None = None) -> list[str]:
         await self._require(collection)
-        return await self._database.ask(load_bans, collection or _DEFAULT)
+        return await self._database.query(load_bans, collection or _DEFAULT)
 
     async def stats(self, *, collection: str | None = None) -> MemoryStats:
         await self._require(collection)
-        counts = await self._database.ask(inspection.count_all, collection)
-        return MemoryStats(store=await self._knowledge.stats(), **counts)
+        counts = await self._database.query(inspection.count_all, collection)
+        return MemoryStats(store=await self._semantic_memory.stats(), **counts)
 
     async def export(self, path: str | Path, *, collection: str | None = None) -> Moved:
         await self._require(collection)
-        return await self._database.ask(export_home, expanded(path), collection)
+        return await self._database.query(export_home, expanded(path), collection)
 
     async def import_(self, path: str | Path, *, collection: str | None = None) -> Moved:
-        added = await self._database.change(import_home, expanded(path), collection)
-        await self._knowledge.catch_up()
+        added = await self._database.transact(import_home, expanded(path), collection)
+        await self._semantic_memory.catch_up()
         return added
 
     async def reindex(
@@ -143,14 +145,14 @@ class Memory:
     ) -> MemoryStats:
         """Redraws the collection's graph. All collections share one model, so all are embedded."""
         await self._require(collection)
-        ids = await self._database.ask(inspection.fact_ids, collection)
+        ids = await self._database.query(inspection.fact_ids, collection)
         for at in range(0, len(ids), _FACTS_A_TRANSACTION):
-            await self._database.change(draw_graph, ids[at : at + _FACTS_A_TRANSACTION])
-        await self._knowledge.reindex(on_progress)
+            await self._database.transact(draw_graph, ids[at : at + _FACTS_A_TRANSACTION])
+        await self._semantic_memory.reindex(on_progress)
         return await self.stats(collection=collection)
 
     async def close(self) -> None:
-        await self._knowledge.close()
+        await self._semantic_memory.close()
 
     async def _cut_off(self, what: int | str | Path, collection: str | None) -> list[int] | None:
         database, text = self._database, str(what)
@@ -158,19 +160,19 @@ class Memory:
             return None
         if not isinstance(what, Path):
             if text.isdecimal():
-                fact = await database.ask(inspection.load_fact, collection, int(text))
-                return await database.change(forget.forget_fact, fact)
+                fact = await database.query(inspection.load_fact, collection, int(text))
+                return await database.transact(forget.forget_fact, fact)
             run_id = text.removeprefix("run:")
-            if (ids := await database.change(forget.forget_run, collection, run_id)) is not None:
+            if (ids := await database.transact(forget.forget_run, collection, run_id)) is not None:
                 return ids
         is_address = is_url(text) or text.startswith("file:")
         url = text if is_address else expanded(text).resolve().as_uri()
-        return await database.change(forget.forget_source, collection, url)
+        return await database.transact(forget.forget_source, collection, url)
 
     async def _require(self, collection: str | None) -> None:
         """A misspelt collection must not look like an empty one."""
         if collection not in (None, _DEFAULT):
-            known = await self._database.ask(collections_in)
+            known = await self._database.query(collections_in)
             if collection not in known:
                 cause = f"There is no collection {collection!r}."
                 fix = f"Choose from: {', '.join(known or [_DEFAULT])}."

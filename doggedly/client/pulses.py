@@ -16,7 +16,7 @@ class Pulses:
         self._round: asyncio.Task[dict[str, Pulse]] | None = None
 
     async def now(self, run_id: str) -> Pulse:
-        return _among(await self._database.ask(load_pulses, [run_id]), run_id)
+        return _among(await self._database.query(load_pulses, [run_id]), run_id)
 
     async def next(self, run_id: str) -> Pulse:
         """Waits for the next round."""
@@ -27,7 +27,7 @@ class Pulses:
     async def _ask(self) -> dict[str, Pulse]:
         await asyncio.sleep(_ROUND_SECONDS)
         wanted, self._wanted, self._round = self._wanted, set(), None
-        return await self._database.ask(load_pulses, list(wanted))
+        return await self._database.query(load_pulses, list(wanted))
 
 
 def _among(pulses: dict[str, Pulse], run_id: str) -> Pulse:

@@ -27,10 +27,10 @@ class Results(Following):
 
     async def report(self, id: str, version: int | None = None) -> Report:
         """A stored report: the latest, or an earlier version."""
-        if report := await self._database.ask(load_report, id, version):
+        if report := await self._database.query(load_report, id, version):
             return report
         status = await self._tracker.stored(id)
-        if version is not None and (latest := await self._database.ask(load_report, id)):
+        if version is not None and (latest := await self._database.query(load_report, id)):
             cause, fix = f"has no version {version}", f"The latest is {latest.version}."
         elif status.problem and not status.is_open:
             cause, fix = f"failed: {status.problem.cause.rstrip('.')}", status.problem.fix
@@ -47,11 +47,11 @@ class Results(Following):
 
     async def source(self, id: str, source_id: str) -> str:
         """The stored text that the run's quotes from this source were cut from."""
-        return await self._database.ask(load_text, id, source_id)
+        return await self._database.query(load_text, id, source_id)
 
     async def passage(self, id: str, fact_id: str, context: int | None = None) -> Passage:
         """A fact's quote, with up to `context` characters of the stored text on each side."""
-        return await self._database.ask(load_passage, id, fact_id, context)
+        return await self._database.query(load_passage, id, fact_id, context)
 
     async def audit(
         self, target: str | Path | Report, *, version: int | None = None, live: bool = False
@@ -70,4 +70,4 @@ class Results(Following):
         if not 1 <= days <= 3660:
             raise DoggedlyError(ErrorKind.USAGE, "Give between 1 and 3660 days.")
         today = datetime.combine(datetime.now(UTC), time(), UTC)
-        return await self._database.ask(daily_spend, today - timedelta(days=days - 1))
+        return await self._database.query(daily_spend, today - timedelta(days=days - 1))

@@ -9,7 +9,7 @@ from doggedly.client import intake
 from doggedly.client.express import Express
 from doggedly.client.results import Results
 from doggedly.core.goal import Goal, parse_goal
-from doggedly.core.run.steps import Opening
+from doggedly.core.run.steps import StartOptions
 from doggedly.core.status import Status
 from doggedly.store.runs import bindings, runs
 
@@ -28,12 +28,14 @@ class Starting(Results):
         The same request with the same `idempotency_key` returns the run that it first started.
         """
         goal = goal if isinstance(goal, Goal) else parse_goal(goal)
-        ticket = earlier = None
+        idempotency = earlier = None
         if idempotency_key:
-            ticket = runs.Ticket(_hash(idempotency_key), _hash(f"{id} {goal.model_dump_json()}"))
-            earlier = await self._database.ask(runs.ticket_holder, ticket)
+            idempotency = runs.IdempotencyKey(
+                _hash(idempotency_key), _hash(f"{id} {goal.model_dump_json()}")
+            )
+            earlier = await self._database.query(runs.run_with_key, idempotency)
         if earlier:
-            has_begun = await self._database.ask(runs.has_begun, earlier)
+            has_begun = await self._database.query(runs.has_begun, earlier)
             if has_begun:
                 return await self._tracker.stored(earlier)
         if goal.follows:
@@ -43,15 +45,15 @@ class Starting(Results):
         binding = intake.binding_for(self._settings, goal)
         prices = binding and prices_for(self._settings, binding)
         if not earlier:
-            await self._database.ask(runs.require_unused, run_id)
+            await self._database.query(runs.require_unused, run_id)
         corpus_id = await intake.index_files(self._database, goal.sources, on_indexing)
         starter = Express(self._settings) if self._settings.embedded else self._link
         await starter.reach(adopt_settings=True)
-        earlier = await self._database.change(runs.announce_run, run_id, goal, ticket)
+        earlier = await self._database.transact(runs.announce_run, run_id, goal, idempotency)
         if binding and prices:
             # Here, as another command may replace the worker before that has seen the run.
-            await self._database.change(bindings.save_binding, earlier or run_id, binding, prices)
-        opening = Opening(corpus_id=corpus_id, announced=True)
+            await self._database.transact(bindings.save_binding, earlier or run_id, binding, prices)
+        opening = StartOptions(corpus_id=corpus_id, announced=True)
         if earlier:
             # Its first caller may have died before Temporal heard of it.
             await starter.start(earlier, goal, opening)
@@ -60,10 +62,10 @@ class Starting(Results):
         try:
             started = await starter.start(run_id, goal, opening)
             # A twin request may have been the quicker to start this very run.
-            started = started or (ticket is not None and id is None)
+            started = started or (idempotency is not None and id is None)
         finally:
             if not started:
-                await self._database.change(runs.withdraw_run, run_id)
+                await self._database.transact(runs.withdraw_run, run_id)
         if not started:
             raise runs.id_in_use(run_id)
         return await self._tracker.stored(run_id)
@@ -78,7 +80,7 @@ class Starting(Results):
     ) -> Status:
         """Starts a follow-up, with that run's evidence and options but not its criteria."""
         await self.report(id)
-        earlier = await self._database.ask(runs.load_goal, id)
+        earlier = await self._database.query(runs.load_goal, id)
         options = earlier.model_dump(exclude={"criteria", "review_plan"}, exclude_defaults=True)
         cap = self._confinement.lowered(earlier.budget) if budget is None else budget
         goal = options | {"question": question, "follows": id, "budget": cap}

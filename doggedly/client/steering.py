@@ -10,7 +10,7 @@ from doggedly.client import intake
 from doggedly.client.following import POLL_SECONDS, Following
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.run.controls import ACCEPTED, IGNORED, Redirect, parse_budget, parse_redirect
-from doggedly.core.run.steps import Opening
+from doggedly.core.run.steps import StartOptions
 from doggedly.core.status import Status
 from doggedly.monitors import checks
 from doggedly.store.runs import bindings, runs
@@ -67,15 +67,15 @@ class Steering(Following):
 
     async def _move(self, run_id: str) -> None:
         _require_open(await self._tracker.stored(run_id))
-        if (spec := await self._database.ask(runs.find_spec, run_id)) is None:
+        if (spec := await self._database.query(runs.find_spec, run_id)) is None:
             raise DoggedlyError(ErrorKind.USAGE, f"The run {run_id} has not begun.", "Try again.")
         if self._settings.embedded:
             binding = bind_models_of(self._settings, spec)
             prices = prices_for(self._settings, binding)
             await self._link.reach(adopt_settings=True)
-            await self._database.change(bindings.rebind, run_id, binding, prices)
+            await self._database.transact(bindings.rebind, run_id, binding, prices)
         else:
-            await self._database.change(bindings.unbind, run_id)
+            await self._database.transact(bindings.unbind, run_id)
 
     async def _reopen(self, status: Status, usd: float) -> Status:
         run_id = status.id
@@ -88,20 +88,20 @@ class Steering(Following):
         if usd <= (status.budget_usd or 0):
             cause = f"The run {run_id} has already reached ${status.budget_usd:g}."
             raise DoggedlyError(ErrorKind.USAGE, cause, "Give a higher budget.")
-        goal = await self._database.ask(runs.load_goal, run_id)
-        since = await self._database.ask(runs.published_at, run_id)
+        goal = await self._database.query(runs.load_goal, run_id)
+        since = await self._database.query(runs.published_at, run_id)
         # The last execution may still be closing; if so it takes the signal, or is gone by then.
-        while not await self._link.start(run_id, goal, Opening(budget_usd=usd)):
+        while not await self._link.start(run_id, goal, StartOptions(budget_usd=usd)):
             if await self._link.signal(run_id, "set_budget", [usd]):
                 break
-        await self._database.change(runs.reopen_run, run_id, usd, since)
+        await self._database.transact(runs.reopen_run, run_id, usd, since)
         return await self._tracker.stored(run_id)
 
     async def _redirect(self, run_id: str, redirect: Redirect) -> Status:
         """A notice says what became of it. A ban that will not hold is an error too."""
         before = await self._tracker.stored(run_id)
         _require_open(before)
-        if await self._database.ask(checks.is_later_check, run_id):
+        if await self._database.query(checks.is_later_check, run_id):
             cause = f"{run_id} is a monitor's check, which has no plan to change."
             raise DoggedlyError(ErrorKind.USAGE, cause, "Use `doggedly monitor edit`.")
 
@@ -119,7 +119,7 @@ class Steering(Following):
 
     async def _steer(self, run_id: str, signal: str, *, until: Callable[[Status], bool]) -> Status:
         _require_open(await self._tracker.stored(run_id))
-        since = await self._database.ask(runs.published_at, run_id)
+        since = await self._database.query(runs.published_at, run_id)
         await self._signal(run_id, signal)
         # A resumed run can pause again before it is seen running, but it publishes in between.
         return await self._await(run_id, until, since, signal == "resume")
@@ -137,7 +137,7 @@ class Steering(Following):
     ) -> Status:
         deadline = time.monotonic() + _ACKNOWLEDGE_SECONDS
         while time.monotonic() < deadline:
-            news = any_news and await self._database.ask(runs.published_at, run_id) != since
+            news = any_news and await self._database.query(runs.published_at, run_id) != since
             status = await self._tracker.stored(run_id)
             if news or until(status) or not status.is_open:
                 return status

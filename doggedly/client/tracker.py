@@ -25,7 +25,7 @@ class Tracker:
         self._link, self._database = link, database
 
     async def stored(self, run_id: str, notice: str | None = None) -> Status:
-        status = await self._database.ask(statuses.load_status, run_id)
+        status = await self._database.query(statuses.load_status, run_id)
         notices = (*status.notices, *([notice] if notice else []))
         return _linked(status, self._link.workflows_url()).model_copy(update={"notices": notices})
 
@@ -47,7 +47,7 @@ class Tracker:
         if ending and (ending != "missing" or status.started_at + _START_GRACE < datetime.now(UTC)):
             cause = f"Temporal lists the run as {ending}."
             problem = Problem(kind=ErrorKind.INTERNAL, cause=cause, fix="Start a new run.")
-            await self._database.change(runs.abandon_run, status.id, problem)
+            await self._database.transact(runs.abandon_run, status.id, problem)
         latest = await self.stored(status.id)
         if not ending and (held_up := await self._link.held_up_by(status.id)):
             return latest.model_copy(update={"state": "paused", "problem": held_up})

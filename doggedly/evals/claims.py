@@ -19,12 +19,12 @@ from doggedly.llm.catalog import check_model
 from doggedly.logs import configure_logs
 from doggedly.reports.wording import counted
 from doggedly.settings import Settings
-from doggedly.store.billing.paid_calls import Cashier
+from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.billing.spending import load_spend
 from doggedly.store.database import Database
 from doggedly.store.runs import runs
-from doggedly.tools.checker import Statement, rule_on
-from doggedly.tools.model_client import Models
+from doggedly.tools.checker import TextToCheck, rule_on
+from doggedly.tools.model_client import ModelClient
 
 _DRAIN_SECONDS = 8
 _LONGEST_TITLE = 200
@@ -32,7 +32,7 @@ _OF_ONE_PAIR = (ErrorKind.UNREADABLE, ErrorKind.DECLINED, ErrorKind.TOO_LARGE)
 _OUT_OF_MEANS = (ErrorKind.BUDGET, ErrorKind.TOKENS)
 
 
-class Pair(Record):
+class LabelledClaim(Record):
     """`quotes` are the sentences of `evidence` that the label rests on."""
 
     claim: str = Field(min_length=1)
@@ -86,7 +86,7 @@ async def evaluate_claims(
     file: Path, settings: Settings, model: str | None, limit: int | None, seed: int, budget: float
 ) -> ClaimResults:
     """The rules see every pair, and the model a sample of `limit`."""
-    pairs = read_lines(file, Pair)
+    pairs = read_lines(file, LabelledClaim)
     rules = {pair.id: not unsupported(pair.claim, pair.cited) for pair in pairs}
     whole = {pair.id: not unsupported(pair.claim, [pair.evidence, pair.heading]) for pair in pairs}
     results = ClaimResults(
@@ -122,7 +122,9 @@ def render_claims(results: ClaimResults) -> str:
     return "\n".join(lines)
 
 
-def _tallies(checker: str, pairs: Sequence[Pair], accepted: dict[str, bool]) -> tuple[Tally, ...]:
+def _tallies(
+    checker: str, pairs: Sequence[LabelledClaim], accepted: dict[str, bool]
+) -> tuple[Tally, ...]:
     by_label: dict[str, list[bool]] = {}
     for pair in pairs:
         if pair.id in accepted:
@@ -134,7 +136,7 @@ def _tallies(checker: str, pairs: Sequence[Pair], accepted: dict[str, bool]) -> 
 
 
 async def _entailment(
-    pairs: list[Pair], settings: Settings, model: str, budget: float
+    pairs: list[LabelledClaim], settings: Settings, model: str, budget: float
 ) -> _Verdicts:
     """One pair a call, so that no verdict depends on the sample. A ledger caps the cost."""
     await check_model(settings, model)
@@ -152,18 +154,18 @@ async def _entailment(
     async with AsyncExitStack() as resources:
         database = Database(f"sqlite:///{settings.doggedly_home / 'claims.db'}")
         resources.callback(database.close)
-        cashier = Cashier(database)
-        models = Models(settings, database, cashier)
+        paid_calls = PaidCalls(database)
+        models = ModelClient(settings, database, paid_calls)
         resources.push_async_callback(models.close)
-        resources.push_async_callback(cashier.drain, _DRAIN_SECONDS)
-        await database.change(runs.announce_run, spec.id, goal)
-        await database.change(runs.save_spec, spec)
+        resources.push_async_callback(paid_calls.drain, _DRAIN_SECONDS)
+        await database.transact(runs.announce_run, spec.id, goal)
+        await database.transact(runs.save_spec, spec)
         for pair in pairs:
             title = f"({pair.heading}) " if pair.heading else ""
             quotes = [title + quote for quote in pair.quotes or [pair.evidence]]
             try:
                 [ruling] = await rule_on(
-                    models, spec, "check", [Statement(pair.claim, quotes)], repair=False
+                    models, spec, "check", [TextToCheck(pair.claim, quotes)], repair=False
                 )
             except DoggedlyError as error:
                 if error.kind in _OUT_OF_MEANS:
@@ -173,5 +175,5 @@ async def _entailment(
             else:
                 if ruling:
                     accepted[pair.id] = ruling.supported
-        spend = await database.ask(lambda db: load_spend(db, spec.id, in_flight=True))
+        spend = await database.query(lambda db: load_spend(db, spec.id, in_flight=True))
     return _Verdicts(accepted, sum(line.cost_usd for line in spend))

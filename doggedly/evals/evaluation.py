@@ -13,7 +13,7 @@ from doggedly.evals.judge import VERDICT_CAP_USD, Judge, earlier_spend
 from doggedly.evals.page import render_page
 from doggedly.evals.runner import Runner, most_cost
 from doggedly.evals.suites import Case, Suite
-from doggedly.evals.total_budget import Purse
+from doggedly.evals.total_budget import TotalBudget
 from doggedly.evals.web import OfflineWeb
 from doggedly.llm.catalog import check_model
 from doggedly.local.stack import ensure_stack, stop_stack
@@ -48,12 +48,12 @@ async def evaluate(
     if evaluation.judge:
         _require_room(evaluation, VERDICT_CAP_USD, "a verdict", "Raise --total-budget.")
         await check_model(settings, evaluation.judge)
-    purse, done = Purse(evaluation.total_budget), 0
+    total_budget, done = TotalBudget(evaluation.total_budget), 0
 
     def on_done() -> None:
         nonlocal done
         done += 1
-        on_progress(done, purse.spent)
+        on_progress(done, total_budget.spent)
 
     async with AsyncExitStack() as resources:
         resources.enter_context(folder.held())
@@ -67,15 +67,15 @@ async def evaluate(
         client = await resources.enter_async_context(Client(settings))
         resources.callback((database := Database(settings.database_url)).close)
         for account, spent in earlier_spend(settings).items():
-            purse.inherit(account, spent)
-        judge = Judge(settings, evaluation.judge, purse) if evaluation.judge else None
+            total_budget.inherit(account, spent)
+        judge = Judge(settings, evaluation.judge, total_budget) if evaluation.judge else None
         if judge:
             configure_logs(settings, to_stderr=False)  # or its calls would be logged to stdout
             resources.push_async_callback(judge.close)
         # A stack that outlived a killed command may have other keys.
         await asyncio.to_thread(ensure_stack, settings, adopt_settings=True)
         offline = bool(suite.pages)
-        runner = Runner(client, database, settings, folder, purse, judge, offline=offline)
+        runner = Runner(client, database, settings, folder, total_budget, judge, offline=offline)
         await runner.run(evaluation.cases, variants, evaluation.parallel, on_done)
     results = compare(
         suite.name,
@@ -84,7 +84,7 @@ async def evaluate(
         runner.outcomes,
         judge=evaluation.judge,
         seed=evaluation.seed,
-        spent_usd=purse.spent,
+        spent_usd=total_budget.spent,
     )
     page = render_page(results, evaluation.cases, runner.outcomes)
     (folder.path / "results.json").write_text(results.model_dump_json(indent=2), encoding="utf-8")

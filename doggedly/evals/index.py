@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from functools import lru_cache
 
 from doggedly.core.text.terms import terms
-from doggedly.evals.suites import Page
+from doggedly.evals.suites import CorpusPage
 
 K1, B = 1.2, 0.75
 
@@ -15,11 +15,11 @@ _PASSAGE = re.compile(r"\S.{0,399}(?:(?<=[.!?])(?=\s)|$)|\S.{0,399}(?=\s)|\S{1,4
 
 class Index:
     def __init__(self) -> None:
-        self.pages: dict[str, Page] = {}
+        self.pages: dict[str, CorpusPage] = {}
         self._lengths: dict[str, int] = {}
         self._postings: defaultdict[str, dict[str, int]] = defaultdict(dict)
 
-    def put(self, page: Page) -> None:
+    def put(self, page: CorpusPage) -> None:
         self.remove(page.id)
         counts = _counts(page)
         self.pages[page.id], self._lengths[page.id] = page, counts.total()
@@ -43,7 +43,7 @@ class Index:
                 scores[page_id] += weight * count * (K1 + 1) / (count + damping)
         return sorted(scores.items(), key=lambda scored: (-scored[1], scored[0]))
 
-    def snippet(self, page: Page, query: str) -> str:
+    def snippet(self, page: CorpusPage, query: str) -> str:
         """The passage of up to 400 characters that holds most of the query."""
         weights = {term: self._weight(term) for term in terms(query)}
         return max(
@@ -57,7 +57,7 @@ class Index:
         return math.log(1 + (len(self.pages) - holders + 0.5) / (holders + 0.5))
 
 
-def _counts(page: Page) -> Counter[str]:
+def _counts(page: CorpusPage) -> Counter[str]:
     return Counter(terms(f"{page.title}\n{page.text}"))
 
 

@@ -14,14 +14,14 @@ from doggedly.core.spec import RunSpec, limits_for
 from doggedly.evals.outcomes import Verdict
 from doggedly.evals.scores import findings
 from doggedly.evals.suites import Case
-from doggedly.evals.total_budget import Purse
+from doggedly.evals.total_budget import TotalBudget
 from doggedly.settings import Settings
-from doggedly.store.billing.paid_calls import Cashier
+from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.billing.spending import load_spend
 from doggedly.store.database import Database
 from doggedly.store.runs import runs
 from doggedly.store.tables import run_tables
-from doggedly.tools.model_client import Models, Question
+from doggedly.tools.model_client import ModelClient, ModelRequest
 
 VERDICT_CAP_USD = 0.15
 
@@ -39,37 +39,37 @@ class Grade(BaseModel):
 class Judge:
     """Each verdict has an account in a ledger of the judge's own, named after the run."""
 
-    def __init__(self, settings: Settings, model: str, purse: Purse) -> None:
-        self._model, self._purse = model, purse
+    def __init__(self, settings: Settings, model: str, total_budget: TotalBudget) -> None:
+        self._model, self._total_budget = model, total_budget
         self._prompts = {"judge.md": Path(__file__).with_suffix(".md").read_text(encoding="utf-8")}
         self._database = Database(f"sqlite:///{ledger_file(settings)}")
-        self._cashier = Cashier(self._database)
-        self._models = Models(settings, self._database, self._cashier)
+        self._paid_calls = PaidCalls(self._database)
+        self._models = ModelClient(settings, self._database, self._paid_calls)
 
     async def verdict(self, case: Case, report: Report) -> Verdict | None:
         """None if the total budget has no room for it, or the model gave none."""
         account = f"{report.id}-verdict"
-        if not await self._purse.hold(account, VERDICT_CAP_USD):
+        if not await self._total_budget.hold(account, VERDICT_CAP_USD):
             return None
         goal = Goal(question=case.question, budget=VERDICT_CAP_USD, prompts=self._prompts)
         limits = limits_for(goal, 1, 0)
         spec = RunSpec(
             id=account, goal=goal, today=date.today(), limits=limits, strong_model=self._model
         )
-        await self._database.change(_open_account, spec)
+        await self._database.transact(_open_account, spec)
         reply = "\n\n".join(filter(None, (report.answer, findings(report)))) or "(no answer)"
         variables = {"question": case.question, "accepted": case.accepted, "reply": reply}
-        question = Question("judge", Grade, lambda _: variables, 0, 1000, for_report=True)
+        question = ModelRequest("judge", Grade, lambda _: variables, 0, 1000, for_report=True)
         verdict = await self._ask(spec, question)
-        self._purse.settle(account, await self._database.ask(_spent, account))
+        self._total_budget.settle(account, await self._database.query(_spent, account))
         return verdict
 
     async def close(self) -> None:
-        await self._cashier.drain(_DRAIN_SECONDS)
+        await self._paid_calls.drain(_DRAIN_SECONDS)
         await self._models.close()
         self._database.close()
 
-    async def _ask(self, spec: RunSpec, question: Question[Grade]) -> Verdict | None:
+    async def _ask(self, spec: RunSpec, question: ModelRequest[Grade]) -> Verdict | None:
         """No workflow stands behind a verdict, so it is retried here."""
         for attempt in range(_ATTEMPTS):
             await asyncio.sleep(attempt)

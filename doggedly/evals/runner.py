@@ -12,7 +12,7 @@ from doggedly.evals.folder import Folder
 from doggedly.evals.judge import Judge
 from doggedly.evals.outcomes import Outcome, load_outcome
 from doggedly.evals.suites import Case
-from doggedly.evals.total_budget import Purse
+from doggedly.evals.total_budget import TotalBudget
 from doggedly.local.stack import worker_problem
 from doggedly.store.database import Database
 
@@ -32,13 +32,18 @@ class Runner:
         database: Database,
         settings: Settings,
         folder: Folder,
-        purse: Purse,
+        total_budget: TotalBudget,
         judge: Judge | None,
         *,
         offline: bool,
     ) -> None:
         self._client, self._database, self._settings = client, database, settings
-        self._folder, self._purse, self._judge, self._offline = folder, purse, judge, offline
+        self._folder, self._total_budget, self._judge, self._offline = (
+            folder,
+            total_budget,
+            judge,
+            offline,
+        )
         self._inherited: dict[str, Status] = {}
         self._under_way: set[str] = set()
         self.outcomes = folder.outcomes()
@@ -80,7 +85,7 @@ class Runner:
         for status in await self._client.runs(sys.maxsize):
             self._inherited[status.id] = status
             cap = (status.budget_usd or 0) if status.is_open else 0
-            self._purse.inherit(status.id, status.usage.cost_usd, cap)
+            self._total_budget.inherit(status.id, status.usage.cost_usd, cap)
 
     def _is_open(self, variant: str, case: Case) -> bool:
         for run_id in _run_ids(variant, case):
@@ -107,7 +112,7 @@ class Runner:
                 break
             if outcome := await self._take_over(variant, goal, case, self._inherited[run_id]):
                 return outcome
-        if not await self._purse.hold(run_id, most_cost(goal, offline=self._offline)):
+        if not await self._total_budget.hold(run_id, most_cost(goal, offline=self._offline)):
             return None
         status = await self._ended(await self._start(goal, run_id))
         if status.problem and status.problem.kind in _FATAL:
@@ -129,7 +134,7 @@ class Runner:
         """The outcome of an earlier command's run, or None if it has to be made again."""
         interrupted = status.is_open
         if interrupted:
-            await self._purse.hold(status.id, goal.budget)
+            await self._total_budget.hold(status.id, goal.budget)
             self._under_way.add(status.id)
             if status.state == "paused":
                 # The offline web may have had to take another port.
@@ -153,12 +158,12 @@ class Runner:
                 cause = f"The worker keeps stopping: {problem}"
                 raise DoggedlyError(ErrorKind.INTERNAL, cause, f"See {self._settings.log_folder}.")
         self._under_way.remove(status.id)
-        self._purse.settle(status.id, status.usage.cost_usd)
+        self._total_budget.settle(status.id, status.usage.cost_usd)
         return status
 
     async def _outcome(self, variant: str, case: Case, status: Status) -> Outcome:
         report = await self._client.report(status.id) if status.state == "finished" else None
-        return await self._database.ask(load_outcome, variant, case.id, status, report)
+        return await self._database.query(load_outcome, variant, case.id, status, report)
 
     def _record(self, outcome: Outcome) -> None:
         self._folder.record(outcome)

@@ -29,7 +29,7 @@ class Record(Value):
     id: str = Field(min_length=1)
 
 
-class Page(Record):
+class CorpusPage(Record):
     """A document of a corpus."""
 
     title: str = ""
@@ -64,7 +64,7 @@ class Suite(NamedTuple):
 
     name: str
     cases: list[Case]
-    pages: list[Page]
+    pages: list[CorpusPage]
 
 
 R = TypeVar("R", bound=Record)
@@ -93,8 +93,8 @@ def load_suite(path: Path | None, corpus: Path | None = None) -> Suite:
     return Suite(name if path else "the shipped suite", cases, pages)
 
 
-def load_corpus(file: Path) -> list[Page]:
-    return read_lines(file, Page)
+def load_corpus(file: Path) -> list[CorpusPage]:
+    return read_lines(file, CorpusPage)
 
 
 def sample(cases: Sequence[R], limit: int | None, seed: int) -> list[R]:

@@ -3,7 +3,7 @@
 import asyncio
 
 
-class Purse:
+class TotalBudget:
     def __init__(self, total_usd: float) -> None:
         self._total = total_usd
         self._spent: dict[str, float] = {}

@@ -15,7 +15,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from doggedly.core.scope import Scope
 from doggedly.evals.index import Index
-from doggedly.evals.suites import Page
+from doggedly.evals.suites import CorpusPage
 from doggedly.settings import Settings
 
 SEARCH_HOST = "127.0.0.1"
@@ -41,7 +41,7 @@ class OfflineWeb:
     It serves on the caller's event loop. `port` is a wish: another is taken if it is in use.
     """
 
-    def __init__(self, pages: Iterable[Page], port: int = 0) -> None:
+    def __init__(self, pages: Iterable[CorpusPage], port: int = 0) -> None:
         self.port = port
         self._index = Index()
         self._hosts: list[str] = []
@@ -74,7 +74,7 @@ class OfflineWeb:
         while self._visitors:
             await asyncio.sleep(0.01)
 
-    def put(self, page: Page) -> None:
+    def put(self, page: CorpusPage) -> None:
         """Adds the page, or replaces the one with its id, at the same address."""
         self._index.put(page)
 
@@ -152,7 +152,7 @@ def page_id_of(url: str) -> str:
     return unquote(path.removeprefix(_PAGES)) if path.startswith(_PAGES) else ""
 
 
-def page_html(page: Page) -> str:
+def page_html(page: CorpusPage) -> str:
     lines = (line for line in page.text.split("\n") if line.strip())
     date = f'<meta property="article:published_time" content="{escape(page.published or "")}">'
     return _HTML.format(

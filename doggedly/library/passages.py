@@ -15,29 +15,29 @@ _ENOUGH_CHARACTERS, _MOST_CHARACTERS = 700, 1400
 _HEADING_WEIGHT = 2
 
 
-class Passage(NamedTuple):
+class IndexedPassage(NamedTuple):
     start: int
     end: int
     length: int  # in terms
 
 
-class Analysis(NamedTuple):
-    passages: list[Passage]
+class DocumentTerms(NamedTuple):
+    passages: list[IndexedPassage]
     frequencies: Counter[str]
     occurrences: dict[str, list[tuple[int, int]]]  # each term's passages, and its count in them
 
 
-def analyse(document: Document) -> Analysis:
+def analyse(document: Document) -> DocumentTerms:
     """Every passage also counts the words of its heading and of the title."""
     title = terms(document.title)
-    analysis = Analysis([], Counter(title + terms(document.text)), defaultdict(list))
+    analysis = DocumentTerms([], Counter(title + terms(document.text)), defaultdict(list))
     groups = [(g[0].start, g[-1].end, g[0].heading) for g in _groups(document.text)]
     for number, (start, end, heading) in enumerate(groups or [(0, len(document.text), "")]):
         counts = Counter(terms(document.text[start:end]))
         if heading != document.title:
             counts.update(list(set(terms(heading))) * _HEADING_WEIGHT)
         counts.update(set(title))
-        analysis.passages.append(Passage(start, end, counts.total()))
+        analysis.passages.append(IndexedPassage(start, end, counts.total()))
         for term, count in counts.items():
             analysis.occurrences[term].append((number, count))
     return analysis

@@ -13,7 +13,7 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
 from doggedly.core.text.terms import terms as terms_of
 from doggedly.core.value import Value
-from doggedly.library.passages import Passage, unpack
+from doggedly.library.passages import IndexedPassage, unpack
 from doggedly.library.writer import paths_digest
 from doggedly.store.database import Database
 from doggedly.store.tables.library_tables import corpora, documents, members, postings, sources
@@ -42,7 +42,7 @@ class Corpus(Value):
 class _Match(NamedTuple):
     score: float
     snapshot_id: str
-    passage: Passage
+    passage: IndexedPassage
 
 
 class Library:
@@ -168,7 +168,7 @@ def _by_passages(
             + _DOCUMENT_WEIGHT * shortlist[number]
             + _TITLE_WEIGHT * sum(weights.get(term, 0) for term in set(terms_of(title)))
         )
-        matches.append(_Match(score, snapshot_id, Passage(*passages[scores.index(best[0])])))
+        matches.append(_Match(score, snapshot_id, IndexedPassage(*passages[scores.index(best[0])])))
     return matches
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Table, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from doggedly.core.evidence import Snapshot
-from doggedly.library.passages import Analysis, analyse, pack
+from doggedly.library.passages import DocumentTerms, analyse, pack
 from doggedly.store.database import Database, insert_new
 from doggedly.store.runs.snapshots import load_snapshot, save_snapshots
 from doggedly.store.tables.library_tables import (
@@ -82,7 +82,7 @@ def save_corpus(
 
 
 def _index_missing(database: Database, ids: Sequence[str]) -> None:
-    pending: dict[str, Analysis] = {}
+    pending: dict[str, DocumentTerms] = {}
     size = 0
     with database.read() as connection:
         for batch in _batches(ids):
@@ -97,7 +97,7 @@ def _index_missing(database: Database, ids: Sequence[str]) -> None:
     _insert_documents(database, pending)
 
 
-def _insert_documents(database: Database, analyses: dict[str, Analysis]) -> None:
+def _insert_documents(database: Database, analyses: dict[str, DocumentTerms]) -> None:
     with database.write() as connection:
         insert = _insert(connection, documents).on_conflict_do_nothing()
         numbered = insert.returning(documents.c.number)

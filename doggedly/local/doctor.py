@@ -43,14 +43,14 @@ _POLL_SECONDS = 90
 _STARTING_SECONDS = 10
 
 
-class Check(Value):
+class Diagnosis(Value):
     name: str
     ok: bool
     detail: str
     fix: str = ""
 
 
-async def examine(settings: Settings) -> list[Check]:
+async def examine(settings: Settings) -> list[Diagnosis]:
     """A part that will be set up on first use is in order, and its detail says so."""
     (home, database, search, embeddings, index), temporal, models = await asyncio.gather(
         asyncio.gather(
@@ -64,19 +64,19 @@ async def examine(settings: Settings) -> list[Check]:
         _models(settings),
     )
     versions = f"{platform.python_version()} with SQLite {sqlite3.sqlite_version}"
-    python = Check(name="Python", ok=True, detail=f"{versions}, {sys.executable}")
+    python = Diagnosis(name="Python", ok=True, detail=f"{versions}, {sys.executable}")
     return [python, home, database, *temporal, *models, search, embeddings, index]
 
 
-async def _check(name: str, probe: Callable[[Settings], str], settings: Settings) -> Check:
+async def _check(name: str, probe: Callable[[Settings], str], settings: Settings) -> Diagnosis:
     try:
-        return Check(name=name, ok=True, detail=await asyncio.to_thread(probe, settings))
+        return Diagnosis(name=name, ok=True, detail=await asyncio.to_thread(probe, settings))
     except DoggedlyError as error:
         return _failed(name, error)
 
 
-def _failed(name: str, error: DoggedlyError) -> Check:
-    return Check(name=name, ok=False, detail=error.cause, fix=error.fix)
+def _failed(name: str, error: DoggedlyError) -> Diagnosis:
+    return Diagnosis(name=name, ok=False, detail=error.cause, fix=error.fix)
 
 
 def _home(settings: Settings) -> str:
@@ -144,18 +144,18 @@ def _binary(settings: Settings) -> str:
     return f"server {version[0]}.{version[1]}, {binary}"
 
 
-async def _embedded(settings: Settings) -> list[Check]:
+async def _embedded(settings: Settings) -> list[Diagnosis]:
     binary = await _check("Temporal", _binary, settings)
     try:
         stack = await asyncio.to_thread(running_stack, settings)
     except DoggedlyError as error:
         return [binary, _failed("Stack", error)]
     if stack is None:
-        return [binary, Check(name="Stack", ok=True, detail="not running; it starts on demand")]
+        return [binary, Diagnosis(name="Stack", ok=True, detail="not running; it starts on demand")]
     return [binary, *await _server(settings, "Stack", stack)]
 
 
-async def _server(settings: Settings, name: str, stack: Stack | None) -> list[Check]:
+async def _server(settings: Settings, name: str, stack: Stack | None) -> list[Diagnosis]:
     """Of the embedded `stack`, or else of the user's cluster."""
     try:
         client = await connect(settings, stack.address if stack else None)
@@ -168,7 +168,7 @@ async def _server(settings: Settings, name: str, stack: Stack | None) -> list[Ch
         return [_failed(name, error)]
     address = client.service_client.config.target_host
     where = f"{address}, UI at {stack.ui_url}" if stack else f"{address}, {client.namespace}"
-    return [Check(name=name, ok=True, detail=where), _worker(settings, polling)]
+    return [Diagnosis(name=name, ok=True, detail=where), _worker(settings, polling)]
 
 
 async def _count_workers(client: Client) -> int:
@@ -191,34 +191,34 @@ async def _count_workers(client: Client) -> int:
     return sum(poller.last_access_time.seconds > since for poller in queue.pollers)
 
 
-def _worker(settings: Settings, polling: int) -> Check:
+def _worker(settings: Settings, polling: int) -> Diagnosis:
     detail, fix = f"Nothing polls the task queue {TASK_QUEUE}.", "Run `doggedly worker`."
     if settings.embedded:
         fix = f"See {LogFile(settings.log_folder, 'worker').path}, then run `doggedly down`."
         if problem := worker_problem(settings):
             detail, polling = f"It keeps dying: {problem}", 0
     if polling:
-        return Check(name="Worker", ok=True, detail=f"polling the task queue {TASK_QUEUE}")
-    return Check(name="Worker", ok=False, detail=detail, fix=fix)
+        return Diagnosis(name="Worker", ok=True, detail=f"polling the task queue {TASK_QUEUE}")
+    return Diagnosis(name="Worker", ok=False, detail=detail, fix=fix)
 
 
-async def _models(settings: Settings) -> list[Check]:
+async def _models(settings: Settings) -> list[Diagnosis]:
     try:
         choice = choose_models(settings)
     except DoggedlyError as error:
         return [_failed("Model", error)]
     if choice is None:
         detail = "none, so reports are made of quotes; ANTHROPIC_API_KEY or LLM_MODEL chooses one"
-        return [Check(name="Model", ok=True, detail=detail)]
+        return [Diagnosis(name="Model", ok=True, detail=detail)]
     checks = [_model(settings, "Model", choice.strong)]
     if choice.fast != choice.strong:
         checks.append(_model(settings, "Fast model", choice.fast))
     return list(await asyncio.gather(*checks))
 
 
-async def _model(settings: Settings, name: str, model: str) -> Check:
+async def _model(settings: Settings, name: str, model: str) -> Diagnosis:
     try:
         await check_model(settings, model)
     except DoggedlyError as error:
         return _failed(name, error)
-    return Check(name=name, ok=True, detail=model)
+    return Diagnosis(name=name, ok=True, detail=model)

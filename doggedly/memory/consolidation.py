@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, and_, select, update
 
-from doggedly.core.memory.consolidation import Comparer, Said, Verdict, on_one_matter
+from doggedly.core.memory.consolidation import Comparer, StoredClaim, Verdict, on_one_matter
 from doggedly.memory.semantic import lexical
 from doggedly.memory.semantic.facts import Remembered, load_memories, recallable
 from doggedly.store.database import insert_new
@@ -20,7 +20,7 @@ _NEIGHBOURS = 8
 _MOST_PAGES = 40
 
 
-class Pair(NamedTuple):
+class FactPair(NamedTuple):
     new: Remembered
     old: Remembered
     verdict: Verdict
@@ -49,7 +49,7 @@ def revive(connection: Connection, ids: Sequence[int]) -> None:
                 connection.execute(this.values(duplicate_of=None, superseded_by=None))
 
 
-def compare(connection: Connection, ids: Sequence[int]) -> list[Pair]:
+def compare(connection: Connection, ids: Sequence[int]) -> list[FactPair]:
     """Private and public facts are never paired: one must not hide or betray the other."""
     candidates, pages, own = [], set[str](), set(ids)
     for new in load_memories(connection, ids[:_MOST_FACTS], recallable(private=True)):
@@ -62,13 +62,13 @@ def compare(connection: Connection, ids: Sequence[int]) -> list[Pair]:
                 pages = both
     comparer = Comparer({id: load_snapshot(connection, id) for id in sorted(pages)})
     return [
-        Pair(new, old, verdict)
+        FactPair(new, old, verdict)
         for new, old in candidates
         if (verdict := comparer.verdict(_said(new), _said(old)))
     ]
 
 
-def link(connection: Connection, pairs: Iterable[Pair]) -> None:
+def link(connection: Connection, pairs: Iterable[FactPair]) -> None:
     """Merges come first, so that a fact which is said again is not taken to be replaced."""
     for new, old, verdict in sorted(pairs, key=lambda pair: pair.verdict != "duplicates"):
         # Only between current facts, and under a lock, so that links never form a circle.
@@ -84,5 +84,5 @@ def link(connection: Connection, pairs: Iterable[Pair]) -> None:
             connection.execute(update(memories).filter_by(id=gone.id).values({column: heir.id}))
 
 
-def _said(fact: Remembered) -> Said:
-    return Said(fact.snapshot_id, fact.claim, fact.quote, fact.header)
+def _said(fact: Remembered) -> StoredClaim:
+    return StoredClaim(fact.snapshot_id, fact.claim, fact.quote, fact.header)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, insert, select
 from doggedly.core.evidence import Snapshot
 from doggedly.core.memory.reuse import SIMILAR_GOAL, similarity
 from doggedly.core.report import ReportStatus, StopReason
-from doggedly.core.run.steps import Brief
+from doggedly.core.run.steps import PromptContext
 from doggedly.core.urls import canonical_url
 from doggedly.core.value import Value
 from doggedly.store.database import insert_new
@@ -28,7 +28,7 @@ class Episode(Value):
     status: ReportStatus
     stop_reason: StopReason
     queries: tuple[str, ...]
-    brief: Brief
+    brief: PromptContext
     searched_at: datetime
 
 

@@ -21,7 +21,7 @@ _MOST_NEIGHBOURS = 5
 _FACTS_A_NEIGHBOUR = 3
 
 
-class Lead(NamedTuple):
+class GraphLead(NamedTuple):
     """`via` relates one of the names to an entity, and `fact` says more of that entity."""
 
     via: Remembered
@@ -73,7 +73,7 @@ def relations_in(connection: Connection, facts: Iterable[Remembered]) -> dict[in
 
 def leads_from(
     connection: Connection, collection: str, names: Sequence[str], question: str, *, private: bool
-) -> list[Lead]:
+) -> list[GraphLead]:
     """Facts one hop from the names. Those with more of the question's words come first."""
     wanted, start = set(terms(question)), set(map(entity_key, names))
 
@@ -94,5 +94,5 @@ def leads_from(
     leads = []
     for name, via in list(neighbours.values())[:_MOST_NEIGHBOURS]:
         further = sorted((f for f in about(name) if f.id not in triples), key=fit, reverse=True)
-        leads += [Lead(via, fact) for fact in further[:_FACTS_A_NEIGHBOUR]]
+        leads += [GraphLead(via, fact) for fact in further[:_FACTS_A_NEIGHBOUR]]
     return leads

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select
 
 from doggedly.core.memory.reuse import Dimension, Yield, query_style
 from doggedly.core.report import Report
-from doggedly.core.run.working_memory import Entry
+from doggedly.core.run.working_memory import JournalEntry
 from doggedly.core.urls import canonical_url, host_of
 from doggedly.store.database import insert_new
 from doggedly.store.tables.episode_tables import episodes, experience
@@ -17,7 +17,9 @@ _RUNS_THAT_COUNT = 50
 _RUNS_TO_KNOW_A_KIND = 5
 
 
-def yields_of(report: Report, actions: Sequence[Entry], prices: Mapping[str, float]) -> list[Yield]:
+def yields_of(
+    report: Report, actions: Sequence[JournalEntry], prices: Mapping[str, float]
+) -> list[Yield]:
     """A search is credited with the cited facts of every page among its hits."""
     cited = {id for part in report.sections for line in part.statements for id in line.fact_ids}
     cited.update(report.answer_fact_ids)

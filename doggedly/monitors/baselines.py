@@ -6,20 +6,20 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, insert, select, update
 
 from doggedly.core.goal import is_url
-from doggedly.core.monitors.steps import Listing
+from doggedly.core.monitors.steps import DiscoverySource
 from doggedly.core.report import Report
-from doggedly.core.run.state import Notebook
-from doggedly.core.run.steps import Brief, Thought
-from doggedly.core.run.working_memory import Entry, Finding, WorkingMemory
+from doggedly.core.run.state import ResearchState
+from doggedly.core.run.steps import ModelStep, PromptContext
+from doggedly.core.run.working_memory import Finding, JournalEntry, WorkingMemory
 from doggedly.core.spec import OWN_SOURCES, RunSpec
 from doggedly.core.urls import canonical_url
 from doggedly.monitors import watched
 from doggedly.monitors.monitors import forget_baseline
-from doggedly.monitors.watched import Place, Watched
+from doggedly.monitors.watched import CheckRef, Watched
 from doggedly.store.runs import evidence
 from doggedly.store.runs.hits import hits_for
 from doggedly.store.runs.journal import load_sent
-from doggedly.store.runs.runs import load_notebook
+from doggedly.store.runs.runs import load_state
 from doggedly.store.tables.monitor_tables import listings, monitors
 from doggedly.store.tables.run_tables import journal, snapshots
 
@@ -28,9 +28,9 @@ MOST_SEARCHES = 6
 _CAPPED = ("budget", "max_tokens", "max_time")
 
 
-def adopt_baseline(connection: Connection, place: Place, report: Report) -> None:
-    notebook = Notebook.model_validate_json(load_notebook(connection, report.id) or "")
-    step = Thought(run_id=report.id, iteration=notebook.iteration, brief=notebook.brief)
+def adopt_baseline(connection: Connection, place: CheckRef, report: Report) -> None:
+    notebook = ResearchState.model_validate_json(load_state(connection, report.id) or "")
+    step = ModelStep(run_id=report.id, iteration=notebook.iteration, brief=notebook.brief)
     memory = evidence.load_working_memory(connection, step)
     searches = _searches(connection, report.id)
     listed = {
@@ -58,11 +58,11 @@ def adopt_baseline(connection: Connection, place: Place, report: Report) -> None
         include={"plan", "comparison", "directions", "edits", "banned"}
     )
     sent = [each.target for each in asked if each.kind == "search"]
-    brief = Brief.model_validate(kept | {"sent_queries": sent}).model_dump(mode="json")
+    brief = PromptContext.model_validate(kept | {"sent_queries": sent}).model_dump(mode="json")
     connection.execute(update(monitors).filter_by(key=place.monitor).values(brief=brief))
 
 
-def _searches(connection: Connection, run_id: str) -> list[Entry]:
+def _searches(connection: Connection, run_id: str) -> list[JournalEntry]:
     """Each with its query as it was sent, which may lack private words."""
     sent = load_sent(connection, run_id)
     query = select(journal).filter_by(run_id=run_id, activity="search")
@@ -70,7 +70,11 @@ def _searches(connection: Connection, run_id: str) -> list[Entry]:
         query.where(journal.c.backend != OWN_SOURCES).order_by(journal.c.started_at, journal.c.key)
     )
     targets = ((row, sent[row.key].text if row.key in sent else row.target) for row in rows)
-    return [Entry.model_validate(row._asdict() | {"target": text}) for row, text in targets if text]
+    return [
+        JournalEntry.model_validate(row._asdict() | {"target": text})
+        for row, text in targets
+        if text
+    ]
 
 
 def _read(
@@ -78,7 +82,7 @@ def _read(
     memory: WorkingMemory,
     report: Report,
     listed: dict[str, Watched],
-    place: Place,
+    place: CheckRef,
 ) -> Iterator[Watched]:
     refuted = evidence.refuted_numbers(connection, report.id)
     facts = [fact.as_quoted() if fact.number in refuted else fact for fact in memory.facts]
@@ -108,7 +112,11 @@ def _read(
 
 
 def _found(
-    connection: Connection, run_id: str, searches: Sequence[Entry], hits_left: int, done: Notebook
+    connection: Connection,
+    run_id: str,
+    searches: Sequence[JournalEntry],
+    hits_left: int,
+    done: ResearchState,
 ) -> Iterator[Watched]:
     """A hit that was passed over is not news later, unless a cap kept it from being read."""
     for search in searches:
@@ -118,7 +126,9 @@ def _found(
     yield from (Watched.at(hit.url) for search in searches for hit in search.hits)
 
 
-def _listings(spec: RunSpec, feeds: Sequence[str], searches: Sequence[Entry]) -> list[Listing]:
+def _listings(
+    spec: RunSpec, feeds: Sequence[str], searches: Sequence[JournalEntry]
+) -> list[DiscoverySource]:
     asked = [(each.target, each.backend) for each in searches if not each.failed]
     asked = asked or [(spec.goal.question, backend) for backend in spec.backends]
     has_files = not all(map(is_url, spec.goal.sources))
@@ -130,4 +140,6 @@ def _listings(spec: RunSpec, feeds: Sequence[str], searches: Sequence[Entry]) ->
             for query, backend in list(dict.fromkeys(asked))[:MOST_SEARCHES]
         ),
     ]
-    return [Listing.model_validate({**each, "number": n}) for n, each in enumerate(found, 1)]
+    return [
+        DiscoverySource.model_validate({**each, "number": n}) for n, each in enumerate(found, 1)
+    ]

@@ -8,14 +8,14 @@ from doggedly.core.binding import Binding
 from doggedly.core.errors import ErrorKind
 from doggedly.core.monitors.change_report import quoted, ranked
 from doggedly.core.monitors.changes import reconcile
-from doggedly.core.monitors.records import Change, Check, Coverage, Terms
-from doggedly.core.monitors.steps import CheckOpened, OpenCheck
+from doggedly.core.monitors.records import Change, Check, Coverage, MonitorConfig
+from doggedly.core.monitors.steps import OpenCheckRequest, OpenCheckResult
 from doggedly.core.report import Report, Usage
-from doggedly.core.run.state import Notebook
+from doggedly.core.run.state import ResearchState
 from doggedly.core.status import Problem
 from doggedly.monitors import monitors, notices, watched
 from doggedly.monitors.baselines import adopt_baseline
-from doggedly.monitors.watched import Place
+from doggedly.monitors.watched import CheckRef
 from doggedly.store.billing.spending import load_usage
 from doggedly.store.runs import runs
 from doggedly.store.runs.bindings import load_binding
@@ -29,7 +29,7 @@ _ROUNDING = timedelta(seconds=1)
 _ABANDONED = Problem(kind=ErrorKind.INTERNAL, cause="The check was stopped before its end.")
 
 
-def open_check(connection: Connection, request: OpenCheck) -> CheckOpened:
+def open_check(connection: Connection, request: OpenCheckRequest) -> OpenCheckResult:
     """A firing is answered by the first check that starts after it was due."""
     terms = monitors.lock_monitor(connection, request.name)
     query = select(checks).filter_by(monitor=terms.key).order_by(checks.c.number.desc())
@@ -37,7 +37,7 @@ def open_check(connection: Connection, request: OpenCheck) -> CheckOpened:
     if last and last.execution == request.execution:
         return _opened(connection, last.run_id, last.is_baseline)
     if last and request.due_at and request.due_at + _ROUNDING <= last.started_at:
-        return CheckOpened(note=f"Check {last.number} has answered this firing.")
+        return OpenCheckResult(note=f"Check {last.number} has answered this firing.")
     if last and last.state == "running":
         close_check(connection, last.run_id, _ABANDONED)
     number = last.number + 1 if last else 1
@@ -86,7 +86,7 @@ def monitor_binding(connection: Connection, run_id: str) -> Binding | None:
     """That of the monitor whose check this run is, if it is one."""
     query = select(monitor_rows.c.terms).join(checks).where(checks.c.run_id == run_id)
     terms = connection.scalar(query)
-    return Terms.model_validate(terms).binding if terms else None
+    return MonitorConfig.model_validate(terms).binding if terms else None
 
 
 def is_later_check(connection: Connection, run_id: str) -> bool:
@@ -110,7 +110,11 @@ def report_is_stale(connection: Connection, run_id: str) -> bool:
 
 
 def _as_baseline(
-    connection: Connection, terms: Terms, place: Place, check: Check, report: Report | None
+    connection: Connection,
+    terms: MonitorConfig,
+    place: CheckRef,
+    check: Check,
+    report: Report | None,
 ) -> Check:
     if check.problem or not report:
         return check.model_copy(update={"problem": check.problem or _ABANDONED})
@@ -128,15 +132,19 @@ def _as_baseline(
 
 
 def _as_comparison(
-    connection: Connection, terms: Terms, place: Place, check: Check, report: Report | None
+    connection: Connection,
+    terms: MonitorConfig,
+    place: CheckRef,
+    check: Check,
+    report: Report | None,
 ) -> Check:
     changes = _unreported(connection, place.monitor)
     if changes:
         changes = ranked(changes, current_report(connection, check.id), report)
     connection.execute(delete(unreported).filter_by(monitor=place.monitor))
     coverage, gaps = watched.load_coverage(connection, place)
-    stored = runs.load_notebook(connection, check.id)
-    notebook = Notebook.model_validate_json(stored) if stored else None
+    stored = runs.load_state(connection, check.id)
+    notebook = ResearchState.model_validate_json(stored) if stored else None
     problem = check.problem
     if not problem and notebook and (notebook.capped_at is not None or notebook.out_of_tokens):
         problem = _starved(terms, notebook, check.usage, coverage)
@@ -154,7 +162,9 @@ def _as_comparison(
     )
 
 
-def _starved(terms: Terms, notebook: Notebook, usage: Usage, coverage: Coverage) -> Problem | None:
+def _starved(
+    terms: MonitorConfig, notebook: ResearchState, usage: Usage, coverage: Coverage
+) -> Problem | None:
     """A cap that lets no paid call through would leave the same things to every next check."""
     if usage.cost_usd or usage.model_calls or not coverage.left:
         return None
@@ -186,9 +196,9 @@ def _unreported(connection: Connection, monitor: str) -> list[Change]:
     return reconcile(changes, standing)
 
 
-def _opened(connection: Connection, run_id: str, is_baseline: bool) -> CheckOpened:
+def _opened(connection: Connection, run_id: str, is_baseline: bool) -> OpenCheckResult:
     goal = runs.load_goal(connection, run_id)
-    return CheckOpened(check_id=run_id, goal=goal, is_baseline=is_baseline)
+    return OpenCheckResult(check_id=run_id, goal=goal, is_baseline=is_baseline)
 
 
 def _stored(connection: Connection, run_id: str) -> tuple[Check, bool]:

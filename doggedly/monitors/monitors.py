@@ -9,7 +9,7 @@ from sqlalchemy.exc import IntegrityError
 from doggedly.core.binding import Binding
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
-from doggedly.core.monitors.records import Check, Terms
+from doggedly.core.monitors.records import Check, MonitorConfig
 from doggedly.store.billing.ledger import NANO
 from doggedly.store.tables.monitor_tables import checks, listings, monitors, watched
 from doggedly.store.tables.run_tables import calls
@@ -26,7 +26,7 @@ _LIMITS = {
 }
 
 
-def add_monitor(connection: Connection, terms: Terms) -> None:
+def add_monitor(connection: Connection, terms: MonitorConfig) -> None:
     row = {"key": terms.key, "name": terms.name, "terms": terms.model_dump(mode="json")}
     try:
         connection.execute(insert(monitors), row | {"created_at": datetime.now(UTC)})
@@ -39,7 +39,7 @@ def name_in_use(name: str) -> DoggedlyError:
     return DoggedlyError(ErrorKind.USAGE, f"There is already a monitor {name!r}.", fix)
 
 
-def edit_monitor(connection: Connection, terms: Terms) -> bool:
+def edit_monitor(connection: Connection, terms: MonitorConfig) -> bool:
     """Returns whether the next check takes a new baseline, as another goal needs one."""
     before, after = subject_of(lock_monitor(connection, terms.name).goal), subject_of(terms.goal)
     this = update(monitors).filter_by(key=terms.key)
@@ -70,19 +70,19 @@ def remove_monitor(connection: Connection, name: str) -> None:
     connection.execute(delete(monitors).filter_by(name=name))
 
 
-def load_terms(connection: Connection, name: str) -> Terms:
+def load_terms(connection: Connection, name: str) -> MonitorConfig:
     return _terms(connection.scalar(select(monitors.c.terms).filter_by(name=name)), name)
 
 
-def lock_monitor(connection: Connection, name: str) -> Terms:
+def lock_monitor(connection: Connection, name: str) -> MonitorConfig:
     """Whoever numbers a monitor's checks or changes holds this lock."""
     query = select(monitors.c.terms).filter_by(name=name).with_for_update()
     return _terms(connection.scalar(query), name)
 
 
-def all_terms(connection: Connection) -> list[Terms]:
+def all_terms(connection: Connection) -> list[MonitorConfig]:
     rows = connection.scalars(select(monitors.c.terms).order_by(monitors.c.name))
-    return [Terms.model_validate(row) for row in rows]
+    return [MonitorConfig.model_validate(row) for row in rows]
 
 
 def load_checks(
@@ -99,7 +99,7 @@ def load_check(connection: Connection, key: str, number: int) -> Check | None:
     return Check.model_validate_json(body) if body else None
 
 
-def spent_this_month(connection: Connection, terms: Terms, now: datetime) -> float:
+def spent_this_month(connection: Connection, terms: MonitorConfig, now: datetime) -> float:
     """In the calendar month of the monitor's time zone, with calls of unknown outcome."""
     local = now.astimezone(ZoneInfo(terms.time_zone))
     first = local.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
@@ -111,8 +111,8 @@ def spent_this_month(connection: Connection, terms: Terms, now: datetime) -> flo
     return int(connection.scalar(query) or 0) / NANO
 
 
-def _terms(stored: object, name: str) -> Terms:
+def _terms(stored: object, name: str) -> MonitorConfig:
     if stored is None:
         fix = "See the monitors with `doggedly monitor list`."
         raise DoggedlyError(ErrorKind.NOT_FOUND, f"There is no monitor {name!r}.", fix)
-    return Terms.model_validate(stored)
+    return MonitorConfig.model_validate(stored)

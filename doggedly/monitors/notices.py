@@ -11,8 +11,8 @@ from doggedly.core.monitors.change_report import (
     next_digest,
     worth_telling,
 )
-from doggedly.core.monitors.records import Check, Delivery, Notice, Target, Terms
-from doggedly.core.monitors.steps import Parcel
+from doggedly.core.monitors.records import Check, Delivery, MonitorConfig, Notice, Target
+from doggedly.core.monitors.steps import PendingDelivery
 from doggedly.monitors.monitors import load_checks
 from doggedly.store.database import insert_new
 from doggedly.store.tables.monitor_tables import deliveries, monitors, notices
@@ -20,7 +20,7 @@ from doggedly.store.tables.monitor_tables import deliveries, monitors, notices
 _UNSENT = deliveries.c.state.in_(["waiting", "retrying"])
 
 
-def post(connection: Connection, terms: Terms, check: Check, now: datetime) -> None:
+def post(connection: Connection, terms: MonitorConfig, check: Check, now: datetime) -> None:
     """Whatever this check gives the user to know."""
 
     def notice(id: str, kind: str, at: datetime, *checks: Check) -> Notice:
@@ -43,11 +43,14 @@ def post(connection: Connection, terms: Terms, check: Check, now: datetime) -> N
         _put(connection, terms, notice(f"{check.id}-failing", "failing", now, *bare))
 
 
-def unsent_parcels(connection: Connection, monitor: str) -> list[Parcel]:
+def pending_deliveries(connection: Connection, monitor: str) -> list[PendingDelivery]:
     targets = defaultdict(list)
     for row in connection.execute(_deliveries(monitor).where(_UNSENT)):
         targets[row.notice_id, row.due_at].append(row.number)
-    return [Parcel(notice_id=id, due_at=at, targets=tuple(to)) for (id, at), to in targets.items()]
+    return [
+        PendingDelivery(notice_id=id, due_at=at, targets=tuple(to))
+        for (id, at), to in targets.items()
+    ]
 
 
 def load_unsent(
@@ -63,7 +66,7 @@ def load_unsent(
     meant = Target.model_validate(row.target)
     same = (
         target
-        for target in Terms.model_validate(row.terms).targets
+        for target in MonitorConfig.model_validate(row.terms).targets
         if (target.kind, target.address) == (meant.kind, meant.address)
     )
     return Notice.model_validate_json(row.body), next(same, None)
@@ -90,7 +93,7 @@ def _deliveries(monitor: str) -> Select[*tuple[object, ...]]:
     return query.order_by(notices.c.due_at.desc(), deliveries.c.number)
 
 
-def _put(connection: Connection, terms: Terms, notice: Notice) -> None:
+def _put(connection: Connection, terms: MonitorConfig, notice: Notice) -> None:
     """A digest that is there already takes the checks of this one."""
     if body := connection.scalar(select(notices.c.body).filter_by(id=notice.id)):
         checks = (*Notice.model_validate_json(body).checks, *notice.checks)

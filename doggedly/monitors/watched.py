@@ -8,8 +8,8 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, func, insert, s
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitors.records import Change, Coverage
-from doggedly.core.monitors.steps import Agenda, Listing, StoredAddress
-from doggedly.core.run.steps import Brief
+from doggedly.core.monitors.steps import CheckPlan, DiscoverySource, StoredAddress
+from doggedly.core.run.steps import PromptContext
 from doggedly.core.run.working_memory import Finding
 from doggedly.core.urls import canonical_url
 from doggedly.core.value import Value
@@ -24,7 +24,7 @@ _MOST_GAPS = 20
 _WANTED = watched.c.polled | watched.c.due
 
 
-class Place(NamedTuple):
+class CheckRef(NamedTuple):
     """A monitor's key, and the number of one of its checks."""
 
     monitor: str
@@ -50,14 +50,14 @@ class Watched(Value):
         return cls.model_validate({"id": canonical_url(url), "url": url, **fields})
 
 
-def place_of(connection: Connection, run_id: str) -> Place:
+def place_of(connection: Connection, run_id: str) -> CheckRef:
     query = select(checks.c.monitor, checks.c.number).filter_by(run_id=run_id)
     if row := connection.execute(query).first():
-        return Place(*row)
+        return CheckRef(*row)
     raise DoggedlyError(ErrorKind.NOT_FOUND, "The monitor has been removed.")
 
 
-def load_agenda(connection: Connection, run_id: str, most_sources: int) -> Agenda:
+def load_agenda(connection: Connection, run_id: str, most_sources: int) -> CheckPlan:
     place = place_of(connection, run_id)
     brief = connection.scalar(select(monitors.c.brief).filter_by(key=place.monitor))
     untried = select(listings).where(_untried(listings, place))
@@ -68,9 +68,9 @@ def load_agenda(connection: Connection, run_id: str, most_sources: int) -> Agend
         .order_by(watched.c.tried_in, watched.c.id)
         .limit(most_sources)
     ).all()
-    return Agenda(
-        brief=Brief.model_validate(brief or {}),
-        listings=tuple(Listing.model_validate(row, from_attributes=True) for row in rows),
+    return CheckPlan(
+        brief=PromptContext.model_validate(brief or {}),
+        listings=tuple(DiscoverySource.model_validate(row, from_attributes=True) for row in rows),
         sources=tuple(sources),
     )
 
@@ -98,7 +98,7 @@ def add_watched(connection: Connection, monitor: str, sources: Iterable[Watched]
 
 def note_visit(
     connection: Connection,
-    place: Place,
+    place: CheckRef,
     source: Watched,
     outcome: Outcome,
     *,
@@ -120,8 +120,8 @@ def note_visit(
 
 def note_scan(
     connection: Connection,
-    place: Place,
-    listing: Listing,
+    place: CheckRef,
+    listing: DiscoverySource,
     cause: str = "",
     conditions: Mapping[str, str] | None = None,
 ) -> None:
@@ -132,7 +132,7 @@ def note_scan(
     connection.execute(this.values(values))
 
 
-def list_as_feed(connection: Connection, place: Place, source: Watched) -> None:
+def list_as_feed(connection: Connection, place: CheckRef, source: Watched) -> None:
     """For an address that the user gave, which was down when the baseline was taken."""
     number = select(func.max(listings.c.number)).filter_by(monitor=place.monitor)
     row = {"monitor": place.monitor, "number": (connection.scalar(number) or 0) + 1}
@@ -140,7 +140,9 @@ def list_as_feed(connection: Connection, place: Place, source: Watched) -> None:
         connection.execute(insert(listings), row | {"kind": "feed", "target": source.url})
 
 
-def feed_conditions(connection: Connection, monitor: str, listing: Listing) -> dict[str, str]:
+def feed_conditions(
+    connection: Connection, monitor: str, listing: DiscoverySource
+) -> dict[str, str]:
     query = select(listings.c.conditions).filter_by(monitor=monitor, number=listing.number)
     return dict(connection.scalar(query) or {})
 
@@ -172,7 +174,7 @@ def move(connection: Connection, monitor: str, id: str, to: Watched) -> None:
     connection.execute(update(watched).filter_by(monitor=monitor, id=id).values(values))
 
 
-def load_coverage(connection: Connection, place: Place) -> tuple[Coverage, list[str]]:
+def load_coverage(connection: Connection, place: CheckRef) -> tuple[Coverage, list[str]]:
     """With a gap for each thing that was down."""
     tried = [
         row
@@ -196,7 +198,7 @@ def load_coverage(connection: Connection, place: Place) -> tuple[Coverage, list[
     return coverage, gaps[:_MOST_GAPS]
 
 
-def _untried(table: Table, place: Place) -> ColumnElement[bool]:
+def _untried(table: Table, place: CheckRef) -> ColumnElement[bool]:
     return (table.c.monitor == place.monitor) & (table.c.tried_in < place.number)
 
 

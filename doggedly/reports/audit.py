@@ -11,10 +11,10 @@ from doggedly.core.claims import unsupported
 from doggedly.core.evidence import Document
 from doggedly.core.extractive.comparison import UNKNOWN
 from doggedly.core.report import Report, ReportFact
-from doggedly.core.text.passages import page_of
+from doggedly.core.text.passages import split_document
 from doggedly.reports import html, render
 from doggedly.reports.bundle import Bundle
-from doggedly.reports.statements import Statement, statements_of
+from doggedly.reports.statements import CitedStatement, statements_of
 
 _MOST_READINGS = 64
 
@@ -55,7 +55,7 @@ class _Auditor:
         }
         self._misquoted = {fact.id: why for fact in report.facts if (why := self._misquote(fact))}
 
-    def faults(self, statements: list[Statement]) -> Iterator[Fault]:
+    def faults(self, statements: list[CitedStatement]) -> Iterator[Fault]:
         for id, why in self._spoiled.items():
             yield Fault(place=f"The snapshot {id}", problem=why, text=self._sources[id].url)
         for statement in statements:
@@ -75,7 +75,7 @@ class _Auditor:
             return "has a table header that is not in its snapshot"
         return None
 
-    def _problem(self, statement: Statement) -> str | None:
+    def _problem(self, statement: CitedStatement) -> str | None:
         said = statement.sentence
         if statement.kind == "quote":
             return self._misquoted.get(said.fact_ids[0])
@@ -98,7 +98,7 @@ class _Auditor:
             else self._against_quotes(statement)
         )
 
-    def _against_quotes(self, statement: Statement) -> str | None:
+    def _against_quotes(self, statement: CitedStatement) -> str | None:
         said, is_answer = statement.sentence, statement.kind == "answer"
         facts = [self._facts[id] for id in said.fact_ids]
         if said.text == " ".join(fact.quote for fact in facts):
@@ -120,7 +120,7 @@ class _Auditor:
     def _readings(self, fact: ReportFact, dated: bool) -> list[tuple[str, ...]]:
         """What the run held a statement against, for each place of the quote in its snapshot."""
         source, document = self._sources[fact.source_id], self._documents[fact.source_id]
-        spans = page_of(document).spans
+        spans = split_document(document).spans
         found = (
             bisect_left(spans, start, key=lambda span: span.start)
             for start in _places(fact.quote, document.text)

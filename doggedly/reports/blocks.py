@@ -85,17 +85,17 @@ class Quote:
 
 
 @dataclass(frozen=True)
-class Notice:
+class Callout:
     blocks: "list[Block]"
 
 
 @dataclass(frozen=True)
-class Listing:
+class ItemList:
     items: "list[list[Block]]"
     numbered: bool = False
 
 
-Block = Heading | Paragraph | Code | Grid | Quote | Notice | Listing
+Block = Heading | Paragraph | Code | Grid | Quote | Callout | ItemList
 
 
 def write_list(items: list[str], *, numbered: bool) -> str:

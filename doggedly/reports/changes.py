@@ -7,7 +7,16 @@ from typing import get_args
 
 from doggedly.core.monitors.records import Change, ChangeKind, Check, Notice, Quoted
 from doggedly.reports import markdown
-from doggedly.reports.blocks import Address, Block, Heading, Inline, Listing, Mark, Paragraph, Quote
+from doggedly.reports.blocks import (
+    Address,
+    Block,
+    Heading,
+    Inline,
+    ItemList,
+    Mark,
+    Paragraph,
+    Quote,
+)
 from doggedly.reports.links import link_to, readable
 from doggedly.reports.passages import read_passage, with_headers
 from doggedly.reports.printable import one_line
@@ -38,7 +47,7 @@ def outline_notice(notice: Notice) -> list[Block]:
             blocks += [*_trouble(latest), *_findings(latest, level=2)]
         if earlier := notice.checks[:-1]:
             items: list[list[Block]] = [[_line(f"{_named(c)}:", outcome(c))] for c in earlier]
-            blocks += [Heading(2, "Earlier checks"), Listing(items)]
+            blocks += [Heading(2, "Earlier checks"), ItemList(items)]
     elif len(notice.checks) == 1:
         blocks += [*_trouble(notice.checks[0]), *_findings(notice.checks[0], level=2)]
     else:
@@ -104,7 +113,7 @@ def _findings(check: Check, *, level: int) -> Iterator[Block]:
             yield Paragraph((Mark("Now:", strong=True), Mark("the source no longer says this.")))
     if check.changes:
         yield Heading(level, "About this check")
-    yield Listing([[line] for line in _account(check)])
+    yield ItemList([[line] for line in _account(check)])
 
 
 def _side(label: str, side: Quoted) -> Iterator[Block]:

@@ -27,8 +27,8 @@ from doggedly.reports.styled_text import (
     SHADE,
     Cells,
     Kind,
-    Line,
-    Run,
+    StyledLine,
+    StyledText,
     flow,
     is_right_to_left,
 )
@@ -55,7 +55,7 @@ def write(report: Report) -> bytes:
     document = docx.Document()
     _set_up(document, report)
     for piece in flow(outline(report)):
-        if isinstance(piece, Line):
+        if isinstance(piece, StyledLine):
             _paragraph(document, piece)
         else:
             _table(document, piece)
@@ -111,14 +111,16 @@ def _decorate(properties: BaseOxmlElement, style: str) -> None:
         properties.append(_element("outlineLvl", val="0"))
 
 
-def _paragraph(document: Document, line: Line) -> None:
+def _paragraph(document: Document, line: StyledLine) -> None:
     style = "Quote" if line.quoted and line.kind == "body" else _STYLES[line.kind]
     paragraph = document.add_paragraph(
         style="List Bullet" if line.marker == "•" and style == "Normal" else style
     )
     _write(
         paragraph,
-        [Run(f"{line.marker}.\t"), *line.runs] if isinstance(line.marker, int) else line.runs,
+        [StyledText(f"{line.marker}.\t"), *line.runs]
+        if isinstance(line.marker, int)
+        else line.runs,
     )
     layout = paragraph.paragraph_format
     layout.left_indent = Pt(line.depth * _INDENT_PT + (8 if line.quoted else 0))
@@ -159,7 +161,7 @@ def _table(document: Document, cells: Cells) -> None:
     document.add_paragraph(style="Cell").paragraph_format.line_spacing = Pt(2)
 
 
-def _write(paragraph: Paragraph, runs: list[Run]) -> None:
+def _write(paragraph: Paragraph, runs: list[StyledText]) -> None:
     if is_right_to_left("".join(run.text for run in runs)):
         paragraph._p.get_or_add_pPr().append(_element("bidi"))
     for link, linked in groupby(runs, lambda run: run.link):

@@ -11,14 +11,14 @@ from doggedly.core.evidence import Document
 from doggedly.core.report import Report, ReportFact
 from doggedly.reports.blocks import (
     Block,
+    Callout,
     Citation,
     Cited,
     Code,
     Grid,
     Heading,
     Inline,
-    Listing,
-    Notice,
+    ItemList,
     Paragraph,
     Quote,
 )
@@ -26,7 +26,7 @@ from doggedly.reports.languages import language_of, translated
 from doggedly.reports.links import link_to_quote, readable
 from doggedly.reports.outline import outline
 from doggedly.reports.printable import one_line, printable
-from doggedly.reports.styled_text import Run, grid_of, runs_of
+from doggedly.reports.styled_text import StyledText, grid_of, runs_of
 
 CONTEXT_CHARACTERS = 280
 _TAGS = {"strong": "strong", "quiet": "small", "code": "code"}
@@ -80,11 +80,11 @@ class _Page:
                 return f"<pre><code>{escape(text)}</code></pre>"
             case Code() | Grid():
                 return self._table(grid_of(block))
-            case Notice(blocks):
+            case Callout(blocks):
                 return f'<div role="note">{self.blocks(blocks)}</div>'
             case Quote(blocks, link):
                 return f"<blockquote>{self.blocks(blocks)}{self._opener(link)}</blockquote>"
-            case Listing(items, numbered):
+            case ItemList(items, numbered):
                 tag = "ol" if numbered else "ul"
                 listed = "\n".join(f"<li>{self.blocks(item)}</li>" for item in items)
                 return f"<{tag}>\n{listed}\n</{tag}>"
@@ -141,7 +141,7 @@ class _Page:
         )
 
 
-def _run(run: Run) -> str:
+def _run(run: StyledText) -> str:
     if isinstance(run.link, str):
         return f'<a href="{escape(run.link)}" rel="noreferrer">{escape(run.text)}</a>'
     tag = _TAGS.get(run.style)

@@ -5,14 +5,14 @@ import re
 from doggedly.reports.blocks import (
     Address,
     Block,
+    Callout,
     Citation,
     Code,
     Grid,
     Heading,
     Inline,
-    Listing,
+    ItemList,
     Mark,
-    Notice,
     Paragraph,
     Quote,
     Remark,
@@ -41,9 +41,9 @@ def _block(block: Block) -> str:
             header, *body = ([_cell(cell) for cell in row] for row in rows)
             lines = (header, ["---"] * len(header), *body)
             return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-        case Quote(blocks) | Notice(blocks):
+        case Quote(blocks) | Callout(blocks):
             return "\n".join(f"> {line}" if line else ">" for line in write(blocks).split("\n"))
-        case Listing(items, numbered):
+        case ItemList(items, numbered):
             return write_list([write(item) for item in items], numbered=numbered)
 
 

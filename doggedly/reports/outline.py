@@ -16,12 +16,12 @@ from doggedly.core.writing.draft import ANSWERED
 from doggedly.reports.blocks import (
     Address,
     Block,
+    Callout,
     Grid,
     Heading,
     Inline,
-    Listing,
+    ItemList,
     Mark,
-    Notice,
     Paragraph,
     Quote,
     Remark,
@@ -60,7 +60,7 @@ class _Outline:
         yield Heading(1, one_line(report.question))
         yield from self._answer()
         if caveats := list(self._caveats()):
-            yield Notice(caveats)
+            yield Callout(caveats)
         for section in report.sections:
             yield from self._section(section)
         if report.disputes:
@@ -123,7 +123,7 @@ class _Outline:
         joined = with_rows_joined(kept, self.citations.facts)
         written = [blocks for each in joined if (blocks := self._sentence(each, mark_low=mixed))]
         if written:
-            body += [Listing(written)] if section.style == "bullets" else _run_on(written)
+            body += [ItemList(written)] if section.style == "bullets" else _run_on(written)
         if written and levels:
             span = "–".join(dict.fromkeys(f"{100 * levels[end]:.0f}" for end in (0, -1)))
             body.append(Paragraph((Remark(f"{self._say('Confidence')}: {span}%"),)))
@@ -174,12 +174,12 @@ class _Outline:
             rows.append([Paragraph((one_line(row.label),)), *map(cell, table.columns, row.cells)])
         return Grid(rows)
 
-    def _dispute(self, dispute: Dispute) -> Listing:
+    def _dispute(self, dispute: Dispute) -> ItemList:
         sides: list[list[Block]] = []
         for side in dispute.sides:
             name = Mark(self._say("Against it:" if sides else "One side:"), strong=True)
             sides.append([Paragraph((name,)), *map(self._testimony, self.citations.facts(side))])
-        return Listing(sides)
+        return ItemList(sides)
 
     def _testimony(self, fact: ReportFact) -> Quote:
         source = self.citations.source_of(fact)
@@ -198,7 +198,7 @@ class _Outline:
     def _listed(
         self, heading: str, items: list[list[Block]], *, numbered: bool = False
     ) -> list[Block]:
-        return [Heading(2, self._say(heading)), Listing(items, numbered)] if items else []
+        return [Heading(2, self._say(heading)), ItemList(items, numbered)] if items else []
 
     def _sources(self) -> Iterator[Block]:
         entries: list[list[Block]] = []

@@ -8,7 +8,16 @@ from doggedly.core.report import Report
 from doggedly.reports.languages import language_of
 from doggedly.reports.outline import outline
 from doggedly.reports.printable import one_line
-from doggedly.reports.styled_text import RULE, SHADE, Cells, Kind, Line, Run, flow, is_right_to_left
+from doggedly.reports.styled_text import (
+    RULE,
+    SHADE,
+    Cells,
+    Kind,
+    StyledLine,
+    StyledText,
+    flow,
+    is_right_to_left,
+)
 from doggedly.reports.typesetting import Typesetter
 
 # Lengths are in points.
@@ -33,7 +42,7 @@ def write(report: Report) -> bytes:
     runs = [run for piece in pieces for run in _runs_in(piece)]
     pages = _Pages(pdf, Typesetter(pdf, runs, language))
     for piece in pieces:
-        if isinstance(piece, Line):
+        if isinstance(piece, StyledLine):
             pages.paragraph(piece)
         else:
             pages.table(piece)
@@ -51,7 +60,7 @@ class _Pages:
         pdf.set_fill_color(f"#{SHADE}")
         self._turn()
 
-    def paragraph(self, line: Line) -> None:
+    def paragraph(self, line: StyledLine) -> None:
         pdf, size = self._pdf, _SIZES[line.kind]
         height, left = size * _LEADING, _MARGIN + line.depth * _INDENT
         shaded = line.kind in ("code", "notice")
@@ -91,12 +100,14 @@ class _Pages:
             self._row(wrapped, left, widths, shaded=not index)
         self._y += 2 * _GAP
 
-    def _wrapped(self, row: list[list[Run]], widths: list[float]) -> list[list[list[Run]]]:
+    def _wrapped(
+        self, row: list[list[StyledText]], widths: list[float]
+    ) -> list[list[list[StyledText]]]:
         pairs = zip(row, widths, strict=True)
         return [self._type.lines(cell, _TABLE_SIZE, width - 2 * _PADDING) for cell, width in pairs]
 
     def _row(
-        self, cells: list[list[list[Run]]], left: float, widths: list[float], *, shaded: bool
+        self, cells: list[list[list[StyledText]]], left: float, widths: list[float], *, shaded: bool
     ) -> None:
         height, count = _TABLE_SIZE * _LEADING, max(map(len, cells))
         if shaded:
@@ -113,7 +124,7 @@ class _Pages:
         self._y += _PADDING
         self._rule((left, self._y), (self._right, self._y))
 
-    def _mark(self, line: Line, left: float, height: float) -> None:
+    def _mark(self, line: StyledLine, left: float, height: float) -> None:
         """Bullets and numbers, and what a reader can jump to."""
         self._pdf.set_xy(left, self._y)
         if line.kind == "heading":
@@ -122,9 +133,9 @@ class _Pages:
             self._pdf.add_link(y=self._y, name=f"source-{line.marker}")
         if line.marker:
             text = f"{line.marker}." if isinstance(line.marker, int) else line.marker
-            self._label(Run(text), left - _INDENT + (text == "•") * 6, self._y, height)
+            self._label(StyledText(text), left - _INDENT + (text == "•") * 6, self._y, height)
 
-    def _label(self, run: Run, x: float, y: float, height: float) -> None:
+    def _label(self, run: StyledText, x: float, y: float, height: float) -> None:
         (words,) = self._type.lines([run], _SIZES["body"], _MARGIN)
         self._type.draw(words, (x, y), (_MARGIN, height), _SIZES["body"], backwards=False)
 
@@ -141,12 +152,14 @@ class _Pages:
 
     def _turn(self) -> None:
         self._pdf.add_page()
-        self._label(Run(str(self._pdf.page), "quiet"), self._pdf.w / 2, self._bottom + 20, 12)
+        self._label(
+            StyledText(str(self._pdf.page), "quiet"), self._pdf.w / 2, self._bottom + 20, 12
+        )
         self._y: float = _MARGIN
 
 
-def _styled(piece: Line | Cells) -> Line | Cells:
-    def strong(runs: list[Run]) -> list[Run]:
+def _styled(piece: StyledLine | Cells) -> StyledLine | Cells:
+    def strong(runs: list[StyledText]) -> list[StyledText]:
         return [run._replace(style="strong") for run in runs]
 
     if isinstance(piece, Cells):
@@ -158,11 +171,11 @@ def _styled(piece: Line | Cells) -> Line | Cells:
     return replace(piece, runs=strong(piece.runs)) if piece.kind in ("title", "heading") else piece
 
 
-def _runs_in(piece: Line | Cells) -> list[Run]:
-    if isinstance(piece, Line):
+def _runs_in(piece: StyledLine | Cells) -> list[StyledText]:
+    if isinstance(piece, StyledLine):
         return piece.runs
     return [run for row in piece.rows for cell in row for run in cell]
 
 
-def _backwards(runs: list[Run]) -> bool:
+def _backwards(runs: list[StyledText]) -> bool:
     return is_right_to_left("".join(run.text for run in runs))

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from doggedly.core.report import Report, Sentence
 
 
-class Statement(NamedTuple):
+class CitedStatement(NamedTuple):
     kind: Literal["answer", "sentence", "cell", "quote", "criterion", "disagreement"]
     place: str
     sentence: Sentence
@@ -25,25 +25,25 @@ class Statement(NamedTuple):
         return f"The {self.kind} {self.place}".rstrip()
 
 
-def statements_of(report: Report) -> Iterator[Statement]:
+def statements_of(report: Report) -> Iterator[CitedStatement]:
     if report.answer:
         answer = Sentence(
             text=report.answer, fact_ids=report.answer_fact_ids, inference=report.answer_inference
         )
-        yield Statement("answer", "", answer)
+        yield CitedStatement("answer", "", answer)
     for section in report.sections:
         for sentence in section.sentences:
-            yield Statement("sentence", f"under “{section.heading}”", sentence)
+            yield CitedStatement("sentence", f"under “{section.heading}”", sentence)
         if table := section.table:
             for row in table.rows:
                 for column, cell in zip(table.columns, row.cells, strict=False):
-                    yield Statement("cell", f"for {row.label}, {column}", cell)
+                    yield CitedStatement("cell", f"for {row.label}, {column}", cell)
     for number, dispute in enumerate(report.disputes, 1):
         for side in dispute.sides:
-            yield Statement("disagreement", str(number), Sentence(text="", fact_ids=side))
+            yield CitedStatement("disagreement", str(number), Sentence(text="", fact_ids=side))
     for criterion in report.criteria:
         judged = Sentence(text=criterion.text, fact_ids=criterion.fact_ids)
-        yield Statement("criterion", "marked met" if criterion.met else "marked unmet", judged)
+        yield CitedStatement("criterion", "marked met" if criterion.met else "marked unmet", judged)
     for fact in report.facts:
         quote = Sentence(text=fact.quote, fact_ids=(fact.id,), verbatim=True)
-        yield Statement("quote", f"{fact.id} from {fact.source_id}", quote)
+        yield CitedStatement("quote", f"{fact.id} from {fact.source_id}", quote)

@@ -9,14 +9,14 @@ from typing import Literal, NamedTuple
 from doggedly.reports.blocks import (
     Address,
     Block,
+    Callout,
     Citation,
     Code,
     Grid,
     Heading,
     Inline,
-    Listing,
+    ItemList,
     Mark,
-    Notice,
     Paragraph,
     Quote,
     Remark,
@@ -30,7 +30,7 @@ Kind = Literal["title", "heading", "body", "small", "code", "notice"]
 _INLINE_CODE = re.compile(r"(?<!`)`([^`]+)`(?!`)")
 
 
-class Run(NamedTuple):
+class StyledText(NamedTuple):
     """`link` is a web address, or the number of a source."""
 
     text: str
@@ -39,10 +39,10 @@ class Run(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Line:
+class StyledLine:
     """A paragraph. `marker` is a bullet, or the number of the source that it lists."""
 
-    runs: list[Run]
+    runs: list[StyledText]
     kind: Kind = "body"
     depth: int = 0
     quoted: bool = False
@@ -51,7 +51,7 @@ class Line:
 
 @dataclass(frozen=True)
 class Cells:
-    rows: list[list[list[Run]]]
+    rows: list[list[list[StyledText]]]
     depth: int = 0
 
     def shares(self) -> list[float]:
@@ -64,28 +64,30 @@ class Cells:
         return [weight / sum(weights) for weight in weights]
 
 
-def flow(blocks: Sequence[Block], depth: int = 0) -> Iterator[Line | Cells]:
+def flow(blocks: Sequence[Block], depth: int = 0) -> Iterator[StyledLine | Cells]:
     for block in blocks:
         match block:
             case Heading(level, text):
-                yield Line(runs_of(text), "title" if level == 1 else "heading")
+                yield StyledLine(runs_of(text), "title" if level == 1 else "heading")
             case Paragraph(parts, small):
-                yield Line(_joined(parts), "small" if small else "body", depth)
+                yield StyledLine(_joined(parts), "small" if small else "body", depth)
             case Code(text, _, ()):
-                yield Line([Run(text.expandtabs(4), "code")], "code", depth)
+                yield StyledLine([StyledText(text.expandtabs(4), "code")], "code", depth)
             case Code() | Grid():
                 yield Cells([[_joined(c.parts) for c in row] for row in grid_of(block).rows], depth)
-            case Notice(inner):
+            case Callout(inner):
                 yield from (
-                    replace(each, kind="notice") for each in flow(inner) if isinstance(each, Line)
+                    replace(each, kind="notice")
+                    for each in flow(inner)
+                    if isinstance(each, StyledLine)
                 )
             case Quote():
                 yield from _quote(block, depth)
-            case Listing(items, numbered):
+            case ItemList(items, numbered):
                 for number, item in enumerate(items, 1):
                     first, *rest = flow(item, depth + 1)
                     marker = number if numbered else "•"
-                    yield replace(first, marker=marker) if isinstance(first, Line) else first
+                    yield replace(first, marker=marker) if isinstance(first, StyledLine) else first
                     yield from rest
 
 
@@ -98,20 +100,20 @@ def grid_of(block: Code | Grid) -> Grid:
     )
 
 
-def runs_of(part: Inline) -> list[Run]:
+def runs_of(part: Inline) -> list[StyledText]:
     match part:
         case str():
             pieces = enumerate(_INLINE_CODE.split(part))
-            return [Run(text, "code" if at % 2 else "plain") for at, text in pieces if text]
+            return [StyledText(text, "code" if at % 2 else "plain") for at, text in pieces if text]
         case Mark(text, strong):
-            return [Run(text, "strong" if strong else "plain")]
+            return [StyledText(text, "strong" if strong else "plain")]
         case Remark(text):
-            return [Run(text, "quiet")]
+            return [StyledText(text, "quiet")]
         case Address(url):
             link = link_to(url)
-            return [Run(readable(url), "plain" if link else "quiet", link)]
+            return [StyledText(readable(url), "plain" if link else "quiet", link)]
         case Citation(sources):
-            return [Run(source.label.rstrip(), link=source.number) for source in sources]
+            return [StyledText(source.label.rstrip(), link=source.number) for source in sources]
 
 
 def is_right_to_left(text: str) -> bool:
@@ -120,19 +122,22 @@ def is_right_to_left(text: str) -> bool:
     return next((each for each in directions if each in ("L", "R", "AL")), "L") != "L"
 
 
-def _joined(parts: Sequence[Inline]) -> list[Run]:
-    runs: list[Run] = []
+def _joined(parts: Sequence[Inline]) -> list[StyledText]:
+    runs: list[StyledText] = []
     for part in parts:
         # A citation stays on the line of the word before it.
-        runs += [Run("\xa0" if isinstance(part, Citation) else " ")] if runs else []
+        runs += [StyledText("\xa0" if isinstance(part, Citation) else " ")] if runs else []
         runs += runs_of(part)
     return runs
 
 
-def _quote(quote: Quote, depth: int) -> Iterator[Line | Cells]:
+def _quote(quote: Quote, depth: int) -> Iterator[StyledLine | Cells]:
     pieces = [
-        replace(p, quoted=True) if isinstance(p, Line) else p for p in flow(quote.blocks, depth)
+        replace(p, quoted=True) if isinstance(p, StyledLine) else p
+        for p in flow(quote.blocks, depth)
     ]
-    if quote.link and pieces and isinstance(last := pieces[-1], Line) and last.kind == "body":
-        pieces[-1] = replace(last, runs=[*last.runs, Run("\xa0"), Run("»", link=quote.link)])
+    if quote.link and pieces and isinstance(last := pieces[-1], StyledLine) and last.kind == "body":
+        pieces[-1] = replace(
+            last, runs=[*last.runs, StyledText("\xa0"), StyledText("»", link=quote.link)]
+        )
     yield from pieces

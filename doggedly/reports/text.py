@@ -7,14 +7,14 @@ from rich.cells import cell_len, set_cell_size
 from doggedly.reports.blocks import (
     Address,
     Block,
+    Callout,
     Citation,
     Code,
     Grid,
     Heading,
     Inline,
-    Listing,
+    ItemList,
     Mark,
-    Notice,
     Paragraph,
     Quote,
     Remark,
@@ -39,9 +39,9 @@ def _block(block: Block, width: int) -> str:
             return textwrap.indent(text, "    ")
         case Grid(rows):
             return _grid([[" ".join(map(_inline, c.parts)) for c in row] for row in rows], width)
-        case Quote(blocks) | Notice(blocks):
+        case Quote(blocks) | Callout(blocks):
             return "\n".join(f"| {line}".rstrip() for line in write(blocks, width - 2).split("\n"))
-        case Listing(items, numbered):
+        case ItemList(items, numbered):
             return write_list([write(item, width - 4) for item in items], numbered=numbered)
 
 

@@ -9,7 +9,7 @@ from fpdf import FPDF
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.reports.fonts import choose_fonts, script_of
-from doggedly.reports.styled_text import ACCENT, INK, MUTED, Run, is_right_to_left
+from doggedly.reports.styled_text import ACCENT, INK, MUTED, StyledText, is_right_to_left
 
 _WIDE = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 # A line may end after a space or a wide character, but not before the punctuation that closes it.
@@ -21,7 +21,7 @@ _BUILT_IN = "windows-1252"
 
 
 class Typesetter:
-    def __init__(self, pdf: FPDF, runs: Sequence[Run], language: str) -> None:
+    def __init__(self, pdf: FPDF, runs: Sequence[StyledText], language: str) -> None:
         self._pdf = pdf
         text = _normal("".join(run.text for run in runs)) + " •[U+0123456789ABCDEF]."
         bold, code = ("".join(r.text for r in runs if r.style == s) for s in ("strong", "code"))
@@ -41,8 +41,10 @@ class Typesetter:
         self._require_letters(text)
         self._needs_shaping = bool(faces.regular) and any(map(_is_shaped, set(text)))
 
-    def lines(self, runs: Iterable[Run], size: float, width: float) -> list[list[Run]]:
-        lines: list[list[Run]] = [[]]
+    def lines(
+        self, runs: Iterable[StyledText], size: float, width: float
+    ) -> list[list[StyledText]]:
+        lines: list[list[StyledText]] = [[]]
         used = 0.0
         for word in self._words(runs, size, width):
             if lines[-1] and used + self._width([*word[:-1], _stripped(word[-1])], size) > width:
@@ -57,7 +59,7 @@ class Typesetter:
 
     def draw(
         self,
-        line: list[Run],
+        line: list[StyledText],
         at: tuple[float, float],
         box: tuple[float, float],
         size: float,
@@ -99,7 +101,9 @@ class Typesetter:
                 " or use the format html or docx.",
             )
 
-    def _words(self, runs: Iterable[Run], size: float, width: float) -> Iterator[list[Run]]:
+    def _words(
+        self, runs: Iterable[StyledText], size: float, width: float
+    ) -> Iterator[list[StyledText]]:
         """What stays on one line. A word wider than the line falls apart into its letters."""
         letters = [
             run._replace(text=letter)
@@ -121,21 +125,21 @@ class Typesetter:
         invisible = unicodedata.category(character) in ("Cf", "Mn")
         return "" if invisible else f"[U+{ord(character):04X}]"
 
-    def _font(self, run: Run) -> tuple[str, str]:
+    def _font(self, run: StyledText) -> tuple[str, str]:
         return self._fonts.get((run.style, run.text[0])) or self._fonts["plain", run.text[0]]
 
-    def _pieces(self, letters: Iterable[Run]) -> Iterator[Run]:
+    def _pieces(self, letters: Iterable[StyledText]) -> Iterator[StyledText]:
         """The longest stretches of one font, style, link and direction."""
         drawn = (run for run in letters if run.text not in ("", "\n"))
 
-        def kind(run: Run) -> tuple[object, ...]:
+        def kind(run: StyledText) -> tuple[object, ...]:
             return self._font(run), run[1:], self._needs_shaping and _direction(run.text)
 
         for _, group in groupby(drawn, kind):
             first, *rest = group
             yield first._replace(text=first.text + "".join(run.text for run in rest))
 
-    def _in_visual_order(self, pieces: list[Run], backwards: bool) -> list[Run]:
+    def _in_visual_order(self, pieces: list[StyledText], backwards: bool) -> list[StyledText]:
         """Stretches that run against the line are turned round; punctuation goes with its sides."""
         own = "R" if backwards else "L"
         # Citations and remarks keep their brackets round them.
@@ -156,14 +160,14 @@ class Typesetter:
             )
         return [piece for stretch in stretches[:: -1 if backwards else 1] for piece in stretch]
 
-    def _select(self, run: Run, size: float) -> None:
+    def _select(self, run: StyledText, size: float) -> None:
         self._pdf.set_font(
             *self._font(run), size=size * (0.9 if run.style in ("quiet", "code") else 1)
         )
         if self._needs_shaping:
             self._pdf.set_text_shaping(any(map(_is_shaped, run.text)))
 
-    def _width(self, letters: Iterable[Run], size: float) -> float:
+    def _width(self, letters: Iterable[StyledText], size: float) -> float:
         width = 0.0
         for run in self._pieces(letters):
             self._select(run, size)
@@ -175,7 +179,7 @@ def _normal(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _stripped(run: Run) -> Run:
+def _stripped(run: StyledText) -> StyledText:
     return run._replace(text=run.text.strip(" "))
 
 
@@ -194,7 +198,7 @@ def _direction(character: str) -> str:
     return "L" if character.isalnum() or _is_mark(character) else ""
 
 
-def _mirrored(piece: Run) -> Run:
+def _mirrored(piece: StyledText) -> StyledText:
     """The shaper turns letters round, but is not given the punctuation between them."""
     if _direction(piece.text[0]):
         return piece

@@ -1,4 +1,4 @@
-"""Connections and transactions. `read` and `write` block; `ask` and `change` use a thread."""
+"""Connections and transactions. `read` and `write` block; `query` and `transact` use a thread."""
 
 import asyncio
 import sqlite3
@@ -68,7 +68,7 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
-    async def ask(
+    async def query(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **options: P.kwargs
     ) -> T:
         def run() -> T:
@@ -79,13 +79,13 @@ class Database:
         async with self._reads:
             return await self._in_thread(run)
 
-    async def change(
+    async def transact(
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **options: P.kwargs
     ) -> T:
         async with self._writes:
             return await self._in_thread(lambda: self._apply(change, *args, **options))
 
-    async def insist(
+    async def transact_with_retry(
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **options: P.kwargs
     ) -> T:
         """Waits for no turn, and sits out an outage. For what only this process knows, such as a

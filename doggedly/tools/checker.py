@@ -9,11 +9,11 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.run.steps import CHECK_BATCH
 from doggedly.core.run.working_memory import Fact, WorkingMemory
 from doggedly.core.spec import RunSpec
-from doggedly.core.writing.editing import Editor, Line, Part, without_citations
-from doggedly.tools.model_client import Models, Question
+from doggedly.core.writing.editing import DraftLine, Editor, Part, without_citations
+from doggedly.tools.model_client import ModelClient, ModelRequest
 
 
-class Statement(NamedTuple):
+class TextToCheck(NamedTuple):
     """`faults` are what the rules already hold against it."""
 
     text: str
@@ -39,7 +39,12 @@ class Rulings(BaseModel):
 
 
 async def rule_on(
-    models: Models, spec: RunSpec, step: str, statements: Sequence[Statement], *, repair: bool
+    models: ModelClient,
+    spec: RunSpec,
+    step: str,
+    statements: Sequence[TextToCheck],
+    *,
+    repair: bool,
 ) -> list[Ruling | None]:
     """One for each statement; None where the model passed it over."""
     if not statements:
@@ -58,11 +63,11 @@ async def rule_on(
     ]
 
 
-async def refuted_facts(models: Models, memory: WorkingMemory) -> list[int]:
+async def refuted_facts(models: ModelClient, memory: WorkingMemory) -> list[int]:
     editor = Editor(memory)
     facts = [fact for fact in memory.facts if fact.claim != fact.quote or _model_cells(fact)]
     statements = [
-        Statement(" ".join([fact.claim, *_model_cells(fact)]), _evidence(editor, [fact]))
+        TextToCheck(" ".join([fact.claim, *_model_cells(fact)]), _evidence(editor, [fact]))
         for fact in facts
     ]
     rulings = await rule_on(models, memory.spec, "verify", statements, repair=False)
@@ -70,7 +75,7 @@ async def refuted_facts(models: Models, memory: WorkingMemory) -> list[int]:
     return [fact.number for fact, ruling in pairs if not (ruling and ruling.supported)]
 
 
-async def checked_part(models: Models, memory: WorkingMemory, part: Part) -> Part:
+async def checked_part(models: ModelClient, memory: WorkingMemory, part: Part) -> Part:
     """A line that fails is repaired once, and the repair is checked like any other line."""
     editor = Editor(memory)
     lines = [*([part.answer] if part.answer else []), *part.lines]
@@ -103,9 +108,9 @@ async def checked_part(models: Models, memory: WorkingMemory, part: Part) -> Par
 
 
 async def _one_batch(
-    models: Models, spec: RunSpec, step: str, statements: Sequence[Statement], repair: bool
+    models: ModelClient, spec: RunSpec, step: str, statements: Sequence[TextToCheck], repair: bool
 ) -> list[Ruling | None]:
-    question = Question(
+    question = ModelRequest(
         step,
         Rulings,
         lambda _: {"statements": statements, "repair": repair},
@@ -121,9 +126,9 @@ async def _one_batch(
     return [by_number.get(number) for number in range(1, len(statements) + 1)]
 
 
-def _statement(editor: Editor, line: Line) -> Statement:
+def _statement(editor: Editor, line: DraftLine) -> TextToCheck:
     evidence = _evidence(editor, editor.cited(line.fact_ids))
-    return Statement(line.text, evidence, line.inference, editor.faults(line))
+    return TextToCheck(line.text, evidence, line.inference, editor.faults(line))
 
 
 def _evidence(editor: Editor, facts: Sequence[Fact]) -> list[str]:

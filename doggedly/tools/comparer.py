@@ -7,12 +7,12 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field
 
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.monitors.changes import Edit, Outcome, Shift, judge
+from doggedly.core.monitors.changes import Edit, Shift, SourceChanges, judge
 from doggedly.core.monitors.records import Quoted
-from doggedly.core.run.steps import Brief
+from doggedly.core.run.steps import PromptContext
 from doggedly.core.run.working_memory import Finding, aims_of
 from doggedly.core.spec import RunSpec
-from doggedly.core.text.passages import Page, excerpt
+from doggedly.core.text.passages import SplitDocument, excerpt
 from doggedly.tools.content_analyzer import (
     LONGEST_QUOTE,
     MOST_FACTS,
@@ -21,16 +21,16 @@ from doggedly.tools.content_analyzer import (
     numbered,
     scored,
 )
-from doggedly.tools.model_client import Models, Question
+from doggedly.tools.model_client import ModelClient, ModelRequest
 
 _KNOWN_SHOWN = 40
 
 
-class Case(NamedTuple):
+class ChangedSource(NamedTuple):
     """`known` are the facts of the monitor's current report, from all its sources."""
 
     spec: RunSpec
-    brief: Brief
+    brief: PromptContext
     old: Document | None
     new: Snapshot
     edit: Edit
@@ -56,7 +56,9 @@ class Changes(BaseModel):
     new: list[NewClaim] = Field(default=[], max_length=MOST_FACTS)
 
 
-async def compare(models: Models, case: Case) -> tuple[Outcome, dict[Finding, Quoted]]:
+async def compare(
+    models: ModelClient, case: ChangedSource
+) -> tuple[SourceChanges, dict[Finding, Quoted]]:
     """The outcome, and for each new fact that contradicts a known one, that one."""
     spec, edit, document = case.spec, case.edit, case.new.document
     quotes = [case.old.text[each.start : each.end] for each in edit.disturbed if case.old]
@@ -83,7 +85,9 @@ async def compare(models: Models, case: Case) -> tuple[Outcome, dict[Finding, Qu
         }
 
     tokens = 1500 + 120 * len(quotes)
-    reply, _ = await models.ask(spec, Question("compare", Changes, variables, 9000, tokens, False))
+    reply, _ = await models.ask(
+        spec, ModelRequest("compare", Changes, variables, 9000, tokens, False)
+    )
     outcome = await asyncio.to_thread(_with_fates, case, page, reply.watched, aims)
     rivals = {}
     for claim in reply.new:
@@ -96,13 +100,15 @@ async def compare(models: Models, case: Case) -> tuple[Outcome, dict[Finding, Qu
     return outcome, rivals
 
 
-def _changed_text(page: Page, edit: Edit, quotes: Sequence[str]) -> set[int]:
+def _changed_text(page: SplitDocument, edit: Edit, quotes: Sequence[str]) -> set[int]:
     """The fresh spans, and what still stands of the disturbed quotes."""
     remnants = (at for at in range(len(page.spans)) if any(page.sentence(at) in q for q in quotes))
     return {*edit.fresh, *remnants}
 
 
-def _within(page: Page, scores: list[float], changed: set[int], characters: int) -> list[int]:
+def _within(
+    page: SplitDocument, scores: list[float], changed: set[int], characters: int
+) -> list[int]:
     """The changed spans that fit, each with its heading and the sentence that it may refer to."""
     if len(changed) > len(page.spans) / 2:
         return excerpt(page, scores, characters)
@@ -118,10 +124,12 @@ def _within(page: Page, scores: list[float], changed: set[int], characters: int)
     return sorted(shown)
 
 
-def _with_fates(case: Case, page: Page, fates: Sequence[Fate], aims: Sequence[str]) -> Outcome:
+def _with_fates(
+    case: ChangedSource, page: SplitDocument, fates: Sequence[Fate], aims: Sequence[str]
+) -> SourceChanges:
     """The rules judge the facts that the model passed over, or gave no usable quote for."""
     document, by_number = case.new.document, {fate.number: fate for fate in fates}
-    outcome, unjudged = Outcome(list(case.edit.kept), []), []
+    outcome, unjudged = SourceChanges(list(case.edit.kept), []), []
     for number, fact in enumerate(case.edit.disturbed, 1):
         fate = by_number.get(number)
         if fate and fate.verdict == "withdrawn":
@@ -142,7 +150,9 @@ def _with_fates(case: Case, page: Page, fates: Sequence[Fate], aims: Sequence[st
     return outcome
 
 
-def _successor(fate: Fate, fact: Finding, page: Page, document: Document) -> Finding | None:
+def _successor(
+    fate: Fate, fact: Finding, page: SplitDocument, document: Document
+) -> Finding | None:
     is_same = fate.verdict == "same"
     claim = Claim(
         first=fate.first,
@@ -155,7 +165,7 @@ def _successor(fate: Fate, fact: Finding, page: Page, document: Document) -> Fin
     return found and found.model_copy(update=kept)
 
 
-def _is_news(finding: Finding, page: Page, edit: Edit, facts: Sequence[Finding]) -> bool:
+def _is_news(finding: Finding, page: SplitDocument, edit: Edit, facts: Sequence[Finding]) -> bool:
     """It must hold fresh text that no other fact accounts for."""
     spans = (page.spans[at] for at in edit.fresh)
     return any(

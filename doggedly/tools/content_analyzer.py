@@ -15,9 +15,9 @@ from doggedly.core.plan import Comparison
 from doggedly.core.run.steps import AnalyzeStep
 from doggedly.core.run.working_memory import Cell, Finding, aims_of
 from doggedly.core.spec import RunSpec
-from doggedly.core.text.passages import Page, Relevance, excerpt, page_of
+from doggedly.core.text.passages import Relevance, SplitDocument, excerpt, split_document
 from doggedly.core.text.terms import terms
-from doggedly.tools.model_client import Models, Question
+from doggedly.tools.model_client import ModelClient, ModelRequest
 
 MOST_FACTS = 8
 LONGEST_QUOTE = 4
@@ -55,7 +55,11 @@ class TableAnalysis(BaseModel):
 
 
 async def analyze(
-    models: Models, spec: RunSpec, step: AnalyzeStep, source: Snapshot, rarity: Mapping[str, float]
+    models: ModelClient,
+    spec: RunSpec,
+    step: AnalyzeStep,
+    source: Snapshot,
+    rarity: Mapping[str, float],
 ) -> list[Finding]:
     aims, table = aims_of(spec, step.brief), step.brief.comparison
     if not step.use_model:
@@ -78,13 +82,13 @@ async def analyze(
         }
 
     shape: type[Analysis | TableAnalysis] = TableAnalysis if table else Analysis
-    question = Question(step.activity, shape, variables, 9000, 2000, strong=False)
+    question = ModelRequest(step.activity, shape, variables, 9000, 2000, strong=False)
     analysis, _ = await models.ask(spec, question)
     return await asyncio.to_thread(_findings, analysis.facts, page, source.document, table)
 
 
 def _findings(
-    claims: Sequence[Claim], page: Page, document: Document, table: Comparison | None
+    claims: Sequence[Claim], page: SplitDocument, document: Document, table: Comparison | None
 ) -> list[Finding]:
     findings: list[Finding] = []
     for claim in claims:
@@ -94,13 +98,13 @@ def _findings(
     return findings
 
 
-def scored(document: Document, aims: list[str]) -> tuple[Page, list[float]]:
-    page = page_of(document)
+def scored(document: Document, aims: list[str]) -> tuple[SplitDocument, list[float]]:
+    page = split_document(document)
     by_aim = [Relevance(aim, [page]).scores(page) for aim in dict.fromkeys(aims) if aim]
     return page, [max(scores) for scores in zip(*by_aim, strict=True)]
 
 
-def numbered(page: Page, shown: list[int]) -> list[str]:
+def numbered(page: SplitDocument, shown: list[int]) -> list[str]:
     lines = []
     for before, index in zip([-1, *shown], shown, strict=False):
         if index > before + 1:
@@ -110,14 +114,14 @@ def numbered(page: Page, shown: list[int]) -> list[str]:
     return lines
 
 
-def _adds_nothing(finding: Finding, earlier: list[Finding], page: Page) -> bool:
+def _adds_nothing(finding: Finding, earlier: list[Finding], page: SplitDocument) -> bool:
     """Whether it is a bare quote of text that is already quoted."""
     overlaps = any(other.start < finding.end and finding.start < other.end for other in earlier)
     return overlaps and finding.claim == page.text[finding.start : finding.end]
 
 
 def finding_for(
-    claim: Claim, page: Page, document: Document, table: Comparison | None
+    claim: Claim, page: SplitDocument, document: Document, table: Comparison | None
 ) -> Finding | None:
     """A claim that its quote does not support is replaced by the quote."""
     if not 1 <= claim.first <= len(page.spans):

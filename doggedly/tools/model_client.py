@@ -19,8 +19,8 @@ from doggedly.llm.prices import Prices
 from doggedly.llm.prompting import render_prompt
 from doggedly.llm.replies import parse_reply
 from doggedly.settings import Settings
-from doggedly.store.billing.ledger import Offer, Order
-from doggedly.store.billing.paid_calls import Cashier
+from doggedly.store.billing.ledger import CallOption, PaidRequest
+from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.database import Database
 from doggedly.store.runs.bindings import load_run_settings
 
@@ -36,7 +36,7 @@ log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
-class Question(Generic[Shape]):
+class ModelRequest(Generic[Shape]):
     """`variables(characters)` fills the step's prompt file with about that much evidence.
 
     `prompt` names that file, where it is not named after the step. The model is not asked for the
@@ -55,11 +55,11 @@ class Question(Generic[Shape]):
     needless: tuple[str, ...] = ()
 
 
-class Models:
-    def __init__(self, settings: Settings, database: Database, cashier: Cashier) -> None:
+class ModelClient:
+    def __init__(self, settings: Settings, database: Database, paid_calls: PaidCalls) -> None:
         self._settings = settings
         self._database = database
-        self._cashier = cashier
+        self._paid_calls = paid_calls
         self._open: dict[Endpoint, Model] = {}
         self._opening = asyncio.Lock()
 
@@ -70,11 +70,11 @@ class Models:
                 self._open[endpoint] = await asyncio.to_thread(open_endpoint, endpoint)
         return self._open[endpoint]
 
-    async def ask(self, spec: RunSpec, question: Question[Shape]) -> tuple[Shape, str]:
+    async def ask(self, spec: RunSpec, question: ModelRequest[Shape]) -> tuple[Shape, str]:
         """The reply, and the model that gave it. An unreadable reply is asked for once more."""
         wanted = [spec.strong_model, spec.fast_model] if question.strong else [spec.fast_model]
         names = [name for name in dict.fromkeys(wanted) if name]
-        run = await self._database.ask(load_run_settings, self._settings, spec.id)
+        run = await self._database.query(load_run_settings, self._settings, spec.id)
         with run.calling(*(split_name(name)[0] for name in names)):
             prices = run.prices
             models = [await self.at(find_endpoint(run.settings, name, prices)) for name in names]
@@ -92,7 +92,7 @@ class Models:
     async def _reply(
         self,
         spec: RunSpec,
-        question: Question[Any],
+        question: ModelRequest[Any],
         models: list[Model],
         prices: Prices,
         extra: str,
@@ -122,12 +122,12 @@ class Models:
     async def _pay(
         self,
         spec: RunSpec,
-        question: Question[Any],
+        question: ModelRequest[Any],
         ways: list[tuple[Model, Prompt]],
         prices: Prices,
     ) -> tuple[Reply, str]:
-        async def call(offer: int) -> tuple[str, Charge | None]:
-            model, prompt = ways[offer]
+        async def call(option: int) -> tuple[str, Charge | None]:
+            model, prompt = ways[option]
             reply = await model.complete(prompt)
             usage = reply.charge.model_dump() if reply.charge else {}
             log.info("model call", model=model.name, stop=reply.stop, **usage)
@@ -135,12 +135,14 @@ class Models:
 
         first, prompt = ways[0]
         request = f"{prompt.system}\n\n{prompt.user}"
-        offers = [Offer(model.name, model.worst_charge(prompt)) for model, prompt in ways]
+        options = [CallOption(model.name, model.worst_charge(prompt)) for model, prompt in ways]
         key = hashlib.sha256(request.encode()).hexdigest()
-        order = Order(spec.id, question.step, key, request, offers, prices, question.for_report)
+        order = PaidRequest(
+            spec.id, question.step, key, request, options, prices, question.for_report
+        )
         providers = [model.provider for model, _ in ways]
-        receipt = await self._cashier.pay(order, call, providers, first.concurrency)
-        return Reply.model_validate_json(receipt.reply), receipt.payee
+        stored_reply = await self._paid_calls.pay(order, call, providers, first.concurrency)
+        return Reply.model_validate_json(stored_reply.reply), stored_reply.payee
 
 
 @cache
@@ -152,7 +154,7 @@ def _schema(shape: type[BaseModel], needless: tuple[str, ...]) -> dict[str, Any]
 
 
 def _ways_to_ask(
-    spec: RunSpec, question: Question[Any], models: list[Model], share: float, extra: str
+    spec: RunSpec, question: ModelRequest[Any], models: list[Model], share: float, extra: str
 ) -> list[tuple[Model, Prompt]]:
     """From the best to the cheapest: each model at full size and at half, the last smaller too."""
     shape: type[BaseModel] = question.shape

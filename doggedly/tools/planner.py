@@ -21,10 +21,10 @@ from doggedly.core.plan import (
     Search,
     SubQuestion,
 )
-from doggedly.core.run.steps import Choice, Decision, PlanStep, ReasonStep, ReflectStep
+from doggedly.core.run.steps import Decision, DecisionStep, PlanStep, ReasonStep, ReflectStep
 from doggedly.core.run.working_memory import WorkingMemory, facts_within
 from doggedly.core.text.terms import terms
-from doggedly.tools.model_client import Models, Question, Shape
+from doggedly.tools.model_client import ModelClient, ModelRequest, Shape
 
 _HITS_SHOWN = 8
 _ACTIONS_SHOWN = 5
@@ -80,10 +80,12 @@ class Review(BaseModel):
     verdict: Literal["continue", "stop"] = "continue"
 
 
-class Strategist:
+class Planner:
     """`backends` maps the name of each place to search to its description."""
 
-    def __init__(self, models: Models, memory: WorkingMemory, backends: Mapping[str, str]) -> None:
+    def __init__(
+        self, models: ModelClient, memory: WorkingMemory, backends: Mapping[str, str]
+    ) -> None:
         self._models = models
         self._memory = memory
         self._backends = backends
@@ -162,7 +164,7 @@ class Strategist:
         nearest = rank_facts(memory, memory.spec.goal.question).facts[:1]
         return search_for_second(memory, key_ids or {one.fact.id for one in nearest})
 
-    async def _ask(self, step: Choice, shape: type[Shape]) -> Shape:
+    async def _ask(self, step: DecisionStep, shape: type[Shape]) -> Shape:
         memory = self._memory
 
         def variables(characters: int) -> dict[str, object]:
@@ -181,7 +183,7 @@ class Strategist:
             }
 
         needless = () if len(self._backends) > 1 else ("backend",)
-        question = Question(step.activity, shape, variables, 16_000, 3000, needless=needless)
+        question = ModelRequest(step.activity, shape, variables, 16_000, 3000, needless=needless)
         return (await self._models.ask(memory.spec, question))[0]
 
     def _comparison(self, reply: ResearchPlan) -> Comparison | None:

@@ -11,8 +11,8 @@ from doggedly.core.extractive.comparison import filled_cells
 from doggedly.core.run.steps import DraftStep
 from doggedly.core.run.working_memory import Fact, WorkingMemory, facts_within
 from doggedly.core.text.terms import terms
-from doggedly.core.writing.editing import Line, Part, cited_line, without_citations
-from doggedly.tools.model_client import Models, Question
+from doggedly.core.writing.editing import DraftLine, Part, cited_line, without_citations
+from doggedly.tools.model_client import ModelClient, ModelRequest
 
 # So that the parts of a report find the first one's result in the cache.
 _ONE_AT_A_TIME = ThreadPoolExecutor(1, thread_name_prefix="agreement")
@@ -23,15 +23,15 @@ _MOST_WORDS_A_FACT, _FEWEST_WORDS = 30, 40
 _HEAD_CHARACTERS, _CHARACTERS_A_CRITERION = 7000, 2000
 
 
-class Said(BaseModel):
+class CitedSentence(BaseModel):
     text: str
     fact_ids: list[str] = Field(default=[], max_length=8)
     inference: bool = False
 
 
-class Passage(BaseModel):
+class WrittenSection(BaseModel):
     heading: str
-    sentences: list[Said] = Field(max_length=30)
+    sentences: list[CitedSentence] = Field(max_length=30)
 
 
 # Sentences that end in their citations take a quarter fewer tokens than objects. A short report
@@ -48,13 +48,13 @@ class Verdict(BaseModel):
 
 
 class Writing(BaseModel):
-    answer: Said
-    sections: list[Passage] = Field(default=[], max_length=12)
+    answer: CitedSentence
+    sections: list[WrittenSection] = Field(default=[], max_length=12)
     criteria: list[Verdict] = Field(default=[], max_length=100)
     gaps: list[str] = Field(default=[], max_length=10)
 
 
-async def draft_head(models: Models, memory: WorkingMemory, step: DraftStep) -> Part:
+async def draft_head(models: ModelClient, memory: WorkingMemory, step: DraftStep) -> Part:
     """The answer, criteria and gaps; with them the findings, unless topics have writers."""
     effort, in_parts = memory.spec.effort, bool(step.topics)
     agreement = await _agreement(memory)
@@ -75,18 +75,18 @@ async def draft_head(models: Models, memory: WorkingMemory, step: DraftStep) -> 
     if in_parts:
         criteria = len(memory.spec.goal.criteria)
         room, tokens = min(room, _HEAD_CHARACTERS + _CHARACTERS_A_CRITERION * criteria), 3500
-    question = Question("synthesize", Writing, variables, room, tokens, for_report=True)
+    question = ModelRequest("synthesize", Writing, variables, room, tokens, for_report=True)
     writing, model = await models.ask(memory.spec, question)
     return Part(
         model=model,
-        answer=next(_lines([Passage(heading="", sentences=[writing.answer])]), None),
+        answer=next(_lines([WrittenSection(heading="", sentences=[writing.answer])]), None),
         lines=tuple(_lines(writing.sections)),
         met={each.number: tuple(each.fact_ids) for each in writing.criteria if each.met},
         gaps=tuple(writing.gaps),
     )
 
 
-async def draft_topic(models: Models, memory: WorkingMemory, step: DraftStep) -> Part | None:
+async def draft_topic(models: ModelClient, memory: WorkingMemory, step: DraftStep) -> Part | None:
     """One section, from the facts of its sub-question alone, so that no two repeat each other."""
     topic = step.topics[step.part - 1]
     facts = facts_on(topic, step.topics, memory)
@@ -103,7 +103,7 @@ async def draft_topic(models: Models, memory: WorkingMemory, step: DraftStep) ->
         return _variables(memory, shown, agreement) | task
 
     room = max(_CHARACTERS_A_WORD * words, _LEAST_CHARACTERS)
-    question = Question("section", Topic, variables, room, 1500 + 5 * words, for_report=True)
+    question = ModelRequest("section", Topic, variables, room, 1500 + 5 * words, for_report=True)
     written, model = await models.ask(memory.spec, question)
     lines = tuple(filter(None, (cited_line(s, written.heading.strip()) for s in written.sentences)))
     return Part(model=model, lines=lines) if any(line.fact_ids for line in lines) else None
@@ -158,9 +158,9 @@ def _variables(memory: WorkingMemory, facts: list[Fact], agreement: Agreement) -
     }
 
 
-def _lines(passages: Iterable[Passage]) -> Iterator[Line]:
+def _lines(passages: Iterable[WrittenSection]) -> Iterator[DraftLine]:
     for passage in passages:
         for said in passage.sentences:
             if text := without_citations(said.text):
                 ids, heading = tuple(said.fact_ids), passage.heading.strip()
-                yield Line(text=text, fact_ids=ids, inference=said.inference, heading=heading)
+                yield DraftLine(text=text, fact_ids=ids, inference=said.inference, heading=heading)

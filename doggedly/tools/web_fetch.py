@@ -133,13 +133,13 @@ class WebFetcher:
                 hosts.add(target.netloc)
                 await self._robots.wait_for_turn(target)
             if self._database:
-                latest = await self._database.ask(load_latest, str(target), self._readers_version)
+                latest = await self._database.query(load_latest, str(target), self._readers_version)
             return _conditions(latest.etag, latest.last_modified) if latest else {}
 
         page = await self._downloader.get(url, prepare)
         if page.not_modified:
             assert self._database and latest
-            return await self._database.ask(load_snapshot, latest.snapshot_id)
+            return await self._database.query(load_snapshot, latest.snapshot_id)
         return page
 
     async def _read_as_sent(self, page: Download) -> Document | None:
@@ -165,7 +165,7 @@ class WebFetcher:
         snapshot = Snapshot(url=url, document=document, fetched_at=datetime.now(UTC))
         if self._database:
             etag, modified = _validators(headers)
-            await self._database.change(
+            await self._database.transact(
                 save_latest, snapshot, self._readers_version, etag, modified
             )
         return snapshot

@@ -19,8 +19,8 @@ from doggedly.llm.model import Charge
 from doggedly.search.backend import SearchContext, SearchQuery
 from doggedly.search.registry import backend_named, is_plugin, service_of
 from doggedly.settings import Settings
-from doggedly.store.billing.ledger import Offer, Order
-from doggedly.store.billing.paid_calls import Cashier
+from doggedly.store.billing.ledger import CallOption, PaidRequest
+from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.database import Database
 from doggedly.store.runs.bindings import load_run_settings
 
@@ -33,17 +33,17 @@ _HITS = TypeAdapter(list[Hit])
 
 class WebSearch:
     def __init__(
-        self, settings: Settings, database: Database, cashier: Cashier, library: Library
+        self, settings: Settings, database: Database, paid_calls: PaidCalls, library: Library
     ) -> None:
         self._settings = settings
         self._database = database
-        self._cashier = cashier
+        self._paid_calls = paid_calls
         self._library = library
         self._http = httpx.AsyncClient()
 
     async def describe(self, run_id: str, names: Sequence[str]) -> dict[str, str]:
         """What each backend is good for, in words for a model."""
-        run = await self._database.ask(load_run_settings, self._settings, run_id)
+        run = await self._database.query(load_run_settings, self._settings, run_id)
         with run.calling(*map(service_of, filter(is_plugin, names))):
             return {name: _description(run.settings, name) for name in names}
 
@@ -52,7 +52,7 @@ class WebSearch:
     ) -> list[Hit]:
         if step.backend == OWN_SOURCES:
             return await asyncio.to_thread(self._search_files, step, scope)
-        run = await self._database.ask(load_run_settings, self._settings, step.run_id)
+        run = await self._database.query(load_run_settings, self._settings, step.run_id)
         with run.calling(service_of(step.backend)):
             return await self._ask_backend(step, SearchQuery(step.query, limit, scope), run)
 
@@ -64,26 +64,26 @@ class WebSearch:
     ) -> list[Hit]:
         backend = await asyncio.to_thread(backend_named, run.settings, step.backend)
         context = SearchContext(run.settings, self._http)
-        await self._cashier.wait_turn(backend.name, backend.interval(run.settings))
+        await self._paid_calls.wait_turn(backend.name, backend.interval(run.settings))
         if not backend.is_paid(run.settings):
             try:
                 return await backend.search(query, context)
             except DoggedlyError as error:
-                await self._cashier.heed(backend.name, error)
+                await self._paid_calls.note_rate_limit(backend.name, error)
                 raise
         prices = run.prices
         price = Charge(cost_usd=prices.search(backend.name))
 
-        async def call(_offer: int) -> tuple[str, Charge]:
+        async def call(_option: int) -> tuple[str, Charge]:
             return _HITS.dump_json(await backend.search(query, context)).decode(), price
 
         request = f"{backend.name}: {query}"
         key = hashlib.sha256(request.encode()).hexdigest()
-        order = Order(
-            step.run_id, step.activity, key, request, [Offer(backend.name, price)], prices
+        order = PaidRequest(
+            step.run_id, step.activity, key, request, [CallOption(backend.name, price)], prices
         )
-        receipt = await self._cashier.pay(order, call, [backend.name], _SEARCHES_IN_FLIGHT)
-        return _HITS.validate_json(receipt.reply)
+        stored_reply = await self._paid_calls.pay(order, call, [backend.name], _SEARCHES_IN_FLIGHT)
+        return _HITS.validate_json(stored_reply.reply)
 
     def _search_files(self, step: SearchStep, scope: Scope) -> list[Hit]:
         limit = HITS_PER_QUERY if scope == Scope() else _HITS_TO_SIFT

@@ -6,7 +6,7 @@ from typing import Literal
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.plan import Batch, Read, Search
 from doggedly.core.run.state import fit_batch, fuse_hits
-from doggedly.core.run.steps import Analysed, AnalyzeStep, Fetched, FetchStep, Found
+from doggedly.core.run.steps import AnalyzeResult, AnalyzeStep, FetchResult, FetchStep, SearchResult
 from doggedly.core.spec import OWN_SOURCES
 from doggedly.core.urls import canonical_url
 from doggedly.workflows.calls import side_by_side
@@ -29,7 +29,7 @@ async def act(run: Run, batch: Batch) -> bool:
     )
     await side_by_side(
         [
-            *(analyse(run, source) for source in batch.analyses),
+            *(analyze(run, source) for source in batch.analyses),
             *(_read(run, read) for read in batch.reads),
             *(_search(run, search) for search in batch.searches),
         ]
@@ -37,7 +37,7 @@ async def act(run: Run, batch: Batch) -> bool:
     return bool(batch)
 
 
-async def analyse(run: Run, source: int, query: str = "", *, use_model: bool = True) -> None:
+async def analyze(run: Run, source: int, query: str = "", *, use_model: bool = True) -> None:
     notebook = run.notebook
     step = AnalyzeStep(
         run_id=run.spec.id,
@@ -48,7 +48,7 @@ async def analyse(run: Run, source: int, query: str = "", *, use_model: bool = T
         use_model=use_model,
     )
     try:
-        analysed = await run.think(step, Analysed)
+        analysed = await run.think(step, AnalyzeResult)
     except DoggedlyError as error:
         notebook.note_gap(f"S{source} could not be analysed: {error.cause}")
     else:
@@ -63,7 +63,7 @@ async def _search(run: Run, search: Search) -> None:
     if not await _still_wanted(run):
         return
     outcomes = await poll(run, search)
-    answers = [outcome for outcome in outcomes if isinstance(outcome, Found)]
+    answers = [outcome for outcome in outcomes if isinstance(outcome, SearchResult)]
     errors = [outcome for outcome in outcomes if isinstance(outcome, DoggedlyError)]
     if any(error.kind in CAPS for error in errors):
         run.notebook.defer(Batch(searches=(search,)))
@@ -114,7 +114,7 @@ async def _read(run: Run, read: Read) -> Literal["done", "lost", "taken"]:
             corpus_ids=notebook.brief.corpus_ids,
             banned=notebook.brief.banned,
         )
-        fetched = await run.do(step, Fetched)
+        fetched = await run.do(step, FetchResult)
     except asyncio.CancelledError:
         # A researcher that is called back leaves the page to its lead.
         notebook.give_back(page)
@@ -146,11 +146,11 @@ async def _read(run: Run, read: Read) -> Literal["done", "lost", "taken"]:
     if is_new:
         notebook.unanalysed.append(source)
         notebook.revise(source_mark=max(notebook.brief.source_mark, source))
-        await analyse(run, source, read.query)
+        await analyze(run, source, read.query)
     return "done" if is_new else "lost"
 
 
-async def _take_feed(run: Run, feed: Fetched) -> None:
+async def _take_feed(run: Run, feed: FetchResult) -> None:
     """The plan was made before anyone knew that there would be entries to search."""
     notebook = run.notebook
     notebook.revise(corpus_ids=tuple(dict.fromkeys([feed.corpus_id, *notebook.brief.corpus_ids])))

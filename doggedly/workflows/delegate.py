@@ -8,12 +8,12 @@ from temporalio.exceptions import ChildWorkflowError, FailureError
 
 from doggedly.core.plan import Batch, SubQuestion
 from doggedly.core.run.delegation import (
-    Assignment,
-    Debrief,
-    Orders,
-    notebook_for,
+    ChildControls,
+    ChildInput,
+    ChildResult,
+    child_state,
+    merge_child,
     ready_sub_questions,
-    take_in,
 )
 from doggedly.core.run.steps import WORKFLOW_TASK_TIMEOUT
 from doggedly.core.spec import OWN_SOURCES
@@ -34,19 +34,19 @@ async def delegate(run: Run) -> bool:
     own = tuple(s for s in batch.searches if s.backends == (OWN_SOURCES,) and not s.sub_question)
     await act(run, batch.model_copy(update={"searches": own}))
     await run.gate()
-    run.board.show("researching", "waiting for researchers")
+    run.status_sink.show("researching", "waiting for researchers")
     recalled = asyncio.Event()
     branches, ready = [], ready_sub_questions(lead)
     handed_out = {item.number for item in ready}
     for item in ready:
         lead.researchers += 1
-        assignment = Assignment(
+        child_input = ChildInput(
             spec=run.spec,
             researcher=f"researcher-{lead.researchers}",
-            notebook=notebook_for(lead, item, batch, has_model=bool(run.spec.strong_model)),
+            notebook=child_state(lead, item, batch, has_model=bool(run.spec.strong_model)),
             orders=_orders(run, recalled),
         )
-        branches.append(asyncio.create_task(_branch(run, item, assignment, recalled)))
+        branches.append(asyncio.create_task(_branch(run, item, child_input, recalled)))
     waiting = {item.number for item in lead.brief.plan if item.state == "open"} - handed_out
     lead.pending += Batch(searches=tuple(s for s in batch.searches if s.sub_question in waiting))
     try:
@@ -61,17 +61,17 @@ async def delegate(run: Run) -> bool:
 
 
 async def _branch(
-    run: Run, item: SubQuestion, assignment: Assignment, recalled: asyncio.Event
-) -> Debrief:
+    run: Run, item: SubQuestion, child_input: ChildInput, recalled: asyncio.Event
+) -> ChildResult:
     child = await workflow.start_child_workflow(
         "Researcher",
-        assignment,
-        id=f"{run.spec.id}/{assignment.researcher}",
-        result_type=Debrief,
+        child_input,
+        id=f"{run.spec.id}/{child_input.researcher}",
+        result_type=ChildResult,
         task_timeout=WORKFLOW_TASK_TIMEOUT,
         static_summary=item.text[:60],
     )
-    sent = assignment.orders
+    sent = child_input.orders
 
     def has_news() -> bool:
         return child.done() or _orders(run, recalled) != sent
@@ -83,21 +83,21 @@ async def _branch(
             with suppress(FailureError):  # it may just have ended
                 await child.signal("orders", sent)
     try:
-        debrief: Debrief = await child
+        result: ChildResult = await child
     except ChildWorkflowError as error:
         run.notebook.note_gap(f"The research on “{item.text[:150]}” failed: {error.cause}")
         # What it spent is unknown, so its whole share counts.
-        spent = {"tool_calls": assignment.notebook.limits.max_tool_calls, "branch_lost": True}
-        debrief = Debrief(
-            notebook=assignment.notebook.model_copy(update=spent), stop_reason="stalled"
+        spent = {"tool_calls": child_input.notebook.limits.max_tool_calls, "branch_lost": True}
+        result = ChildResult(
+            notebook=child_input.notebook.model_copy(update=spent), stop_reason="stalled"
         )
-    take_in(run.notebook, item, debrief)
-    return debrief
+    merge_child(run.notebook, item, result)
+    return result
 
 
-def _orders(run: Run, recalled: asyncio.Event) -> Orders:
-    return Orders(
-        paused=run.controls.waiting or not run.board.in_force,
+def _orders(run: Run, recalled: asyncio.Event) -> ChildControls:
+    return ChildControls(
+        paused=run.controls.waiting or not run.status_sink.in_force,
         budget_usd=run.budget_usd,
         wrap_up=recalled.is_set() or bool(run.controls.redirects),
     )

@@ -7,14 +7,14 @@ from temporalio import workflow
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.plan import Batch
 from doggedly.core.report import StopReason
-from doggedly.core.run.steps import Choice, Decision, PlanStep, ReasonStep, ReflectStep
+from doggedly.core.run.steps import Decision, DecisionStep, PlanStep, ReasonStep, ReflectStep
 from doggedly.workflows.act import act
 from doggedly.workflows.delegate import delegate, has_work_to_delegate
 from doggedly.workflows.remember import recall
 from doggedly.workflows.run import Run
 from doggedly.workflows.steering import take_redirects
 
-C = TypeVar("C", bound=Choice)
+C = TypeVar("C", bound=DecisionStep)
 
 LONGEST_HISTORY_BYTES = 2_000_000
 

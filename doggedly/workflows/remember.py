@@ -3,11 +3,11 @@
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.run.steps import (
     ConsolidateStep,
-    Recalled,
+    RecallResult,
     RecallStep,
     RememberStep,
+    ReportResult,
     Result,
-    Written,
 )
 from doggedly.workflows.run import Run
 
@@ -28,7 +28,7 @@ async def recall(run: Run, *, opening: bool) -> None:
         sources_left=notebook.sources_left,
     )
     try:
-        recalled = await run.do(step, Recalled)
+        recalled = await run.do(step, RecallResult)
     except DoggedlyError as error:
         notebook.nothing_to_recall = True
         notebook.note_gap(f"Memory could not be searched: {error.cause}")
@@ -38,7 +38,7 @@ async def recall(run: Run, *, opening: bool) -> None:
         notebook.make_room(run.spec)
 
 
-async def remember(run: Run, written: Written) -> None:
+async def remember(run: Run, written: ReportResult) -> None:
     notebook = run.notebook
     if run.spec.goal.no_memory or written.status == "declined":
         return

@@ -14,15 +14,15 @@ from doggedly.core.errors import DoggedlyError
 from doggedly.core.goal import is_url, parse_goal
 from doggedly.core.plan import Batch, Read
 from doggedly.core.run.controls import Controls
-from doggedly.core.run.state import Notebook
+from doggedly.core.run.state import ResearchState
 from doggedly.core.run.steps import (
     INDEXING_SECONDS,
-    Begin,
-    Begun,
-    Brief,
-    Opening,
-    Standing,
-    Written,
+    BeginRequest,
+    BeginResult,
+    PromptContext,
+    PublishedStatus,
+    ReportResult,
+    StartOptions,
 )
 from doggedly.core.spec import RunSpec
 from doggedly.core.status import Problem, Status
@@ -32,33 +32,33 @@ from doggedly.workflows.loop import research
 from doggedly.workflows.monitor.check import recheck
 from doggedly.workflows.remember import remember
 from doggedly.workflows.run import CannotStartError, Run
-from doggedly.workflows.status import Board
+from doggedly.workflows.status import StatusPublisher
 from doggedly.workflows.timekeeping import until_stopped
 from doggedly.workflows.write import write_report
 
 
-class Handover(Opening):
+class ContinuedState(StartOptions):
     """What an execution passes to the next when it continues as new."""
 
     spec: RunSpec | None = None
-    notebook: Notebook | None = None
+    notebook: ResearchState | None = None
     controls: Controls | None = None
     search_attributes: bool = False
 
 
 # Every handler takes any arguments: a call with the wrong number of them would wedge the run.
 @workflow.defn(name="Research")
-class Research:
+class ResearchWorkflow:
     @workflow.init
     def __init__(self, request: Any = None, *extra: Any) -> None:
-        self._handover = Handover()
+        self._continued = ContinuedState()
         with suppress(ValidationError):
-            self._handover = Handover.model_validate(extra[0] if extra else {})
-        self._controls = self._handover.controls or Controls(budget_usd=self._handover.budget_usd)
-        self._board = Board(self._controls)
+            self._continued = ContinuedState.model_validate(extra[0] if extra else {})
+        self._controls = self._continued.controls or Controls(budget_usd=self._continued.budget_usd)
+        self._status_sink = StatusPublisher(self._controls)
 
     @workflow.run
-    async def run(self, request: Any = None, *extra: Any) -> Written:
+    async def run(self, request: Any = None, *extra: Any) -> ReportResult:
         life = asyncio.create_task(self._live(request))
         while not life.done():
             try:
@@ -66,7 +66,7 @@ class Research:
             except asyncio.CancelledError:
                 self._controls.cancel()
         outcome = life.result()
-        if isinstance(outcome, Handover):
+        if isinstance(outcome, ContinuedState):
             workflow.continue_as_new(args=[request, outcome])
         if isinstance(outcome, Problem):
             message = str(outcome.as_error())
@@ -102,61 +102,61 @@ class Research:
 
     @workflow.query
     def status(self, *_: Any) -> Status:
-        return self._board.status()
+        return self._status_sink.status()
 
-    async def _live(self, request: Any) -> Written | Handover | Problem:
+    async def _live(self, request: Any) -> ReportResult | ContinuedState | Problem:
         try:
             run = await self._begin(request)
             while True:
                 written = await self._work(run)
                 if written is None:
                     return self._hand_over(run)
-                self._board.written = written
+                self._status_sink.written = written
                 run.notebook.version += 1
                 if not self._steered_meanwhile(run, written):
                     self._controls.drop_redirects()
                     cancelled = written.stop_reason == "cancelled"
-                    await self._board.end("cancelled" if cancelled else "finished")
+                    await self._status_sink.end("cancelled" if cancelled else "finished")
                 # A signal can also come while the end is being recorded.
                 if not self._steered_meanwhile(run, written):
                     return written
-                self._board.reopen()
+                self._status_sink.reopen()
                 run.notebook.start_afresh()
         except (DoggedlyError, CannotStartError) as error:
             problem = Problem.of(error) if isinstance(error, DoggedlyError) else error.problem
-            await self._board.end("failed", problem)
+            await self._status_sink.end("failed", problem)
             return problem
 
     async def _begin(self, request: Any) -> Run:
-        goal, handover, info = parse_goal(request), self._handover, workflow.info()
-        self._board.question = goal.question
+        goal, continued, info = parse_goal(request), self._continued, workflow.info()
+        self._status_sink.question = goal.question
         if self._controls.budget_usd is None:
             self._controls.budget_usd = goal.budget
-        spec, notebook = handover.spec, handover.notebook
-        self._board.search_attributes = handover.search_attributes
+        spec, notebook = continued.spec, continued.notebook
+        self._status_sink.search_attributes = continued.search_attributes
         if not (spec and notebook):
-            reopen = handover.budget_usd is not None
-            begin = Begin(
+            reopen = continued.budget_usd is not None
+            begin = BeginRequest(
                 run_id=info.workflow_id,
                 goal=goal,
                 execution=info.first_execution_run_id,
-                corpus_id=handover.corpus_id,
+                corpus_id=continued.corpus_id,
                 reopen=reopen,
-                announced=handover.announced,
-                check=handover.check,
+                announced=continued.announced,
+                check=continued.check,
             )
-            begun = await call(begin, Begun, INDEXING_SECONDS)
+            begun = await call(begin, BeginResult, INDEXING_SECONDS)
             spec, notebook = begun.spec, _opening_notebook(begun)
-            self._board.search_attributes = begun.search_attributes
+            self._status_sink.search_attributes = begun.search_attributes
             if not reopen:
-                self._board.assume_published(Standing(budget_usd=goal.budget))
-        self._board.notebook = notebook
-        return Run(spec, notebook, self._controls, self._board)
+                self._status_sink.assume_published(PublishedStatus(budget_usd=goal.budget))
+        self._status_sink.notebook = notebook
+        return Run(spec, notebook, self._controls, self._status_sink)
 
-    async def _work(self, run: Run) -> Written | None:
-        publisher = asyncio.create_task(self._board.keep_published())
+    async def _work(self, run: Run) -> ReportResult | None:
+        publisher = asyncio.create_task(self._status_sink.keep_published())
         try:
-            if self._handover.check == "later":
+            if self._continued.check == "later":
                 return await recheck(run)
             stop_reason = await until_stopped(run, research(run))
             # A request to cancel would not reach the next execution.
@@ -169,10 +169,10 @@ class Research:
         finally:
             publisher.cancel()
 
-    def _steered_meanwhile(self, run: Run, written: Written) -> bool:
+    def _steered_meanwhile(self, run: Run, written: ReportResult) -> bool:
         """More money or a redirect that came while the report was written is not lost."""
         controls, capped_at = self._controls, run.notebook.capped_at
-        if self._handover.check == "later":
+        if self._continued.check == "later":
             return False
         if not set(controls.waiting_bans) <= set(run.notebook.brief.banned):
             return True
@@ -182,24 +182,24 @@ class Research:
             return capped_at is not None and run.budget_usd > capped_at
         return bool(controls.redirects) and written.stop_reason not in ("max_time", "declined")
 
-    def _hand_over(self, run: Run) -> Handover:
-        return Handover(
+    def _hand_over(self, run: Run) -> ContinuedState:
+        return ContinuedState(
             spec=run.spec,
             notebook=run.notebook,
             controls=self._controls,
-            search_attributes=self._board.search_attributes,
+            search_attributes=self._status_sink.search_attributes,
         )
 
 
-def _opening_notebook(begun: Begun) -> Notebook:
+def _opening_notebook(begun: BeginResult) -> ResearchState:
     if begun.notebook:
-        notebook = Notebook.model_validate_json(begun.notebook)
+        notebook = ResearchState.model_validate_json(begun.notebook)
         notebook.start_afresh()
         return notebook
     named = tuple(Read(url=source) for source in begun.spec.goal.sources if is_url(source))
-    return Notebook(
+    return ResearchState(
         limits=begun.spec.limits,
-        brief=Brief(corpus_ids=begun.corpus_ids),
+        brief=PromptContext(corpus_ids=begun.corpus_ids),
         pending=Batch(reads=named),
         gaps=list(begun.skipped),
     )

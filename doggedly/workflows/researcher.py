@@ -10,7 +10,7 @@ from temporalio.exceptions import ApplicationError
 
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.run.controls import Controls
-from doggedly.core.run.delegation import Assignment, Debrief, Orders
+from doggedly.core.run.delegation import ChildControls, ChildInput, ChildResult
 from doggedly.workflows.calls import abandon
 from doggedly.workflows.loop import research
 from doggedly.workflows.run import CannotStartError, Run
@@ -29,36 +29,36 @@ class _LeadsBoard:
 
 
 @workflow.defn(name="Researcher")
-class Researcher:
+class ResearcherWorkflow:
     @workflow.init
-    def __init__(self, assignment: Assignment) -> None:
+    def __init__(self, child_input: ChildInput) -> None:
         self._controls = Controls()
         self._wrap_up = False
-        self._obey(assignment.orders)
+        self._obey(child_input.orders)
 
     @workflow.run
-    async def run(self, assignment: Assignment) -> Debrief:
-        notebook, controls = assignment.notebook, self._controls
-        run = Run(assignment.spec, notebook, controls, _LeadsBoard(), assignment.researcher)
+    async def run(self, child_input: ChildInput) -> ChildResult:
+        notebook, controls = child_input.notebook, self._controls
+        run = Run(child_input.spec, notebook, controls, _LeadsBoard(), child_input.researcher)
         work = asyncio.create_task(research(run))
         await workflow.wait_condition(
             lambda: work.done() or self._wrap_up or bool(controls.problem)
         )
         if not work.done():
             await abandon(work)
-            return Debrief(notebook=notebook, problem=controls.problem)
+            return ChildResult(notebook=notebook, problem=controls.problem)
         try:
-            return Debrief(notebook=notebook, stop_reason=work.result() or "stalled")
+            return ChildResult(notebook=notebook, stop_reason=work.result() or "stalled")
         except CannotStartError as error:
-            return Debrief(notebook=notebook, problem=error.problem)
+            return ChildResult(notebook=notebook, problem=error.problem)
         except DoggedlyError as error:
             raise ApplicationError(str(error), non_retryable=True) from None
 
     @workflow.signal
     def orders(self, *arguments: Any) -> None:
         with suppress(ValidationError, IndexError):
-            self._obey(Orders.model_validate(arguments[0]))
+            self._obey(ChildControls.model_validate(arguments[0]))
 
-    def _obey(self, orders: Orders) -> None:
+    def _obey(self, orders: ChildControls) -> None:
         self._controls.paused, self._controls.budget_usd = orders.paused, orders.budget_usd
         self._wrap_up |= orders.wrap_up

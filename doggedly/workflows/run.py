@@ -7,8 +7,8 @@ from temporalio import workflow
 from doggedly.core.errors import NEEDS_THE_USER, DoggedlyError, ErrorKind
 from doggedly.core.plan import Batch
 from doggedly.core.run.controls import Controls
-from doggedly.core.run.state import Notebook
-from doggedly.core.run.steps import AnalyzeStep, Result, Step, Thought
+from doggedly.core.run.state import ResearchState
+from doggedly.core.run.steps import AnalyzeStep, ModelStep, Result, Step
 from doggedly.core.spec import RunSpec, backends_of
 from doggedly.core.status import PHASES, Problem
 from doggedly.workflows.calls import call
@@ -26,7 +26,7 @@ class CannotStartError(Exception):
         self.problem = problem
 
 
-class Board(Protocol):
+class StatusSink(Protocol):
     @property
     def in_force(self) -> bool:
         """Whether the ledger has the run's current state and cap."""
@@ -42,16 +42,16 @@ class Run:
     def __init__(
         self,
         spec: RunSpec,
-        notebook: Notebook,
+        notebook: ResearchState,
         controls: Controls,
-        board: Board,
+        status_sink: StatusSink,
         researcher: str = "",
     ) -> None:
         self.researcher = researcher
         self.spec = spec
         self.notebook = notebook
         self.controls = controls
-        self.board = board
+        self.status_sink = status_sink
 
     @property
     def budget_usd(self) -> float:
@@ -63,18 +63,20 @@ class Run:
         return tuple(n for n in names if n not in self.notebook.brief.poor_backends) or names
 
     async def gate(self) -> None:
-        await workflow.wait_condition(lambda: not self.controls.waiting and self.board.in_force)
+        await workflow.wait_condition(
+            lambda: not self.controls.waiting and self.status_sink.in_force
+        )
 
     async def do(self, step: Step, result: type[R]) -> R:
         """Waits out a pause, whether the user asked for it or a dead key caused it."""
         # A model step may wait its turn, call, and ask once more.
-        slow = isinstance(step, Thought) and step.use_model
+        slow = isinstance(step, ModelStep) and step.use_model
         seconds = step.seconds + (4 * self.spec.model_seconds if slow else 0)
         step = step.model_copy(update={"researcher": self.researcher})
         while True:
             await self.gate()
             budget = self.budget_usd
-            self.board.show(PHASES[step.activity], step.summary)
+            self.status_sink.show(PHASES[step.activity], step.summary)
             try:
                 answer = await call(step, result, seconds)
             except DoggedlyError as error:
@@ -83,7 +85,7 @@ class Run:
                 self.notebook.usage = answer.usage
                 return answer
 
-    async def think(self, step: Thought, result: type[R], *, insist: bool = False) -> R:
+    async def think(self, step: ModelStep, result: type[R], *, insist: bool = False) -> R:
         """With the model if it works, and else by the rules. `insist` tries even a failing one."""
         notebook = self.notebook
         if self.spec.strong_model and step.use_model and (insist or notebook.model_works):
@@ -114,11 +116,11 @@ class Run:
         """Returns if the step should be tried again."""
         notebook, controls = self.notebook, self.controls
         if error.kind is ErrorKind.PAUSED:
-            await self.board.publish_again()
+            await self.status_sink.publish_again()
         elif error.kind is ErrorKind.BUDGET and self.budget_usd > budget:
             pass
         elif error.kind in NEEDS_THE_USER and not controls.finishing:
-            has_worked = notebook.planned if isinstance(step, Thought) else notebook.search_worked
+            has_worked = notebook.planned if isinstance(step, ModelStep) else notebook.search_worked
             self.pause_or_fail(Problem.of(error), has_worked=has_worked)
         else:
             notebook.out_of_tokens |= error.kind is ErrorKind.TOKENS

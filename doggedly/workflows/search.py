@@ -8,7 +8,7 @@ from temporalio import workflow
 
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.plan import Search
-from doggedly.core.run.steps import Found, SearchStep
+from doggedly.core.run.steps import SearchResult, SearchStep
 from doggedly.workflows.run import CAPS, Run
 
 # Long enough for a backend that takes one search every 3 s to get through a round's four.
@@ -16,17 +16,17 @@ PATIENCE_SECONDS = 12
 # For a backend that was too late the last time.
 SHORT_PATIENCE_SECONDS = 2
 
-Outcome = Found | DoggedlyError
+SearchOutcome = SearchResult | DoggedlyError
 
 
-async def poll(run: Run, search: Search) -> list[Outcome]:
+async def poll(run: Run, search: Search) -> list[SearchOutcome]:
     """If the search names its backends and none of them answers, the run's others stand in."""
-    asks: dict[str, asyncio.Task[Outcome]] = {}
+    asks: dict[str, asyncio.Task[SearchOutcome]] = {}
 
     def ask(names: Sequence[str]) -> None:
         asks.update({name: asyncio.create_task(_ask(run, search, name)) for name in names})
 
-    def outcomes() -> list[Outcome]:
+    def outcomes() -> list[SearchOutcome]:
         return [task.result() for task in asks.values() if task.done() and not _raised(task)]
 
     def waiting() -> list[str]:
@@ -36,7 +36,7 @@ async def poll(run: Run, search: Search) -> list[Outcome]:
         return [name for name, task in asks.items() if not task.done()]
 
     def has_hits() -> bool:
-        return any(isinstance(outcome, Found) and outcome.urls for outcome in outcomes())
+        return any(isinstance(outcome, SearchResult) and outcome.urls for outcome in outcomes())
 
     try:
         ask(search.backends or run.backends)
@@ -55,7 +55,7 @@ async def poll(run: Run, search: Search) -> list[Outcome]:
             task.cancel()
 
 
-def _raised(task: asyncio.Task[Outcome]) -> bool:
+def _raised(task: asyncio.Task[SearchOutcome]) -> bool:
     return task.done() and (task.cancelled() or task.exception() is not None)
 
 
@@ -81,7 +81,7 @@ def _leave_out(run: Run, backend: str) -> None:
     )
 
 
-async def _ask(run: Run, search: Search, backend: str) -> Outcome:
+async def _ask(run: Run, search: Search, backend: str) -> SearchOutcome:
     notebook = run.notebook
     notebook.tool_calls += 1
     step = SearchStep(
@@ -96,7 +96,7 @@ async def _ask(run: Run, search: Search, backend: str) -> Outcome:
         cleared=notebook.brief.typed,
     )
     try:
-        found = await run.do(step, Found)
+        found = await run.do(step, SearchResult)
     except DoggedlyError as error:
         if error.kind in CAPS:
             notebook.tool_calls -= 1

@@ -5,8 +5,8 @@ from temporalio.common import SearchAttributeKey
 
 from doggedly.core.report import Usage
 from doggedly.core.run.controls import Controls, edited_plan
-from doggedly.core.run.state import Notebook
-from doggedly.core.run.steps import Publish, Result, Standing, Written
+from doggedly.core.run.state import ResearchState
+from doggedly.core.run.steps import PublishedStatus, PublishRequest, ReportResult, Result
 from doggedly.core.status import AWAITING_APPROVAL, Problem, RunState, Status
 from doggedly.workflows.calls import call
 
@@ -16,16 +16,16 @@ _COST = SearchAttributeKey.for_float("DoggedlyCostUsd")
 SEARCH_ATTRIBUTES = (_STATE, _PHASE, _COST)
 
 
-class Board:
+class StatusPublisher:
     def __init__(self, controls: Controls) -> None:
         self.question = ""
-        self.notebook: Notebook | None = None
-        self.written: Written | None = None
+        self.notebook: ResearchState | None = None
+        self.written: ReportResult | None = None
         self.search_attributes = False
         self._controls = controls
         self._phase, self._step = "starting", ""
         self._ended: RunState | None = None
-        self._published: Standing | None = None
+        self._published: PublishedStatus | None = None
         self._indexed: tuple[str, str] | None = None
 
     @property
@@ -34,7 +34,7 @@ class Board:
         here = (self._state, self._controls.budget_usd)
         return there is not None and (there.state, there.budget_usd) == here
 
-    def assume_published(self, standing: Standing) -> None:
+    def assume_published(self, standing: PublishedStatus) -> None:
         self._published = standing
 
     async def publish_again(self) -> None:
@@ -81,10 +81,10 @@ class Board:
     def _shown_phase(self) -> str:
         return AWAITING_APPROVAL if self._controls.awaiting_approval else self._phase
 
-    def _standing(self) -> Standing:
+    def _standing(self) -> PublishedStatus:
         controls = self._controls
         plan = self.notebook.brief.plan if self.notebook else ()
-        return Standing(
+        return PublishedStatus(
             state=self._state,
             awaiting_approval=controls.awaiting_approval,
             budget_usd=controls.budget_usd or 0,
@@ -96,7 +96,7 @@ class Board:
     async def _publish(self, notebook: str | None) -> None:
         info, standing = workflow.info(), self._standing()
         self._index()
-        request = Publish(
+        request = PublishRequest(
             run_id=info.workflow_id,
             execution=info.first_execution_run_id,
             at=workflow.now(),

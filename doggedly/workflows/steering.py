@@ -7,7 +7,7 @@ from doggedly.core.goal import is_url
 from doggedly.core.plan import Batch, Read, Search
 from doggedly.core.privacy import added_words
 from doggedly.core.run.controls import PlanItem, Redirect, edited_plan
-from doggedly.core.run.steps import INDEXING_SECONDS, AddSources, SourcesAdded
+from doggedly.core.run.steps import INDEXING_SECONDS, AddSourcesRequest, AddSourcesResult
 from doggedly.core.spec import OWN_SOURCES
 from doggedly.workflows.calls import call
 from doggedly.workflows.run import Run
@@ -81,8 +81,8 @@ async def _take(run: Run, redirect: Redirect) -> None:
 async def _index(run: Run, redirect: Redirect) -> str | None:
     if paths := tuple(source for source in redirect.sources if not is_url(source)):
         try:
-            request = AddSources(run_id=run.spec.id, paths=paths)
-            return (await call(request, SourcesAdded, INDEXING_SECONDS)).corpus_id
+            request = AddSourcesRequest(run_id=run.spec.id, paths=paths)
+            return (await call(request, AddSourcesResult, INDEXING_SECONDS)).corpus_id
         except DoggedlyError as error:
             run.controls.notify(f"Could not add a source: {error}")
     return None

@@ -10,13 +10,13 @@ from doggedly.core.run.steps import (
     CHECK_BATCH,
     CheckStep,
     DraftStep,
+    ReportResult,
     Result,
     Step,
     SynthesizeStep,
     VerifyStep,
-    Written,
 )
-from doggedly.workflows.act import analyse
+from doggedly.workflows.act import analyze
 from doggedly.workflows.calls import abandon, side_by_side
 from doggedly.workflows.run import Run
 
@@ -25,10 +25,10 @@ FACTS_WORTH_SEVERAL_WRITERS = 12
 _WRITERS_HEAD_START_SECONDS = 1
 
 
-async def write_report(run: Run, stop_reason: StopReason) -> Written:
+async def write_report(run: Run, stop_reason: StopReason) -> ReportResult:
     """A cancelled run pays for nothing more: its report is made of quotes."""
     notebook, controls = run.notebook, run.controls
-    await side_by_side(analyse(run, source, use_model=False) for source in notebook.unanalysed[:])
+    await side_by_side(analyze(run, source, use_model=False) for source in notebook.unanalysed[:])
     # A ban holds even if the run ends before it could replan.
     notebook.ban(controls.waiting_bans)
     topics, gaps = _topics(run, stop_reason), notebook.all_gaps
@@ -48,7 +48,7 @@ async def write_report(run: Run, stop_reason: StopReason) -> Written:
         gaps=tuple(gaps),
         branch_lost=notebook.evidence_was_lost,
     )
-    return await run.do(step, Written)
+    return await run.do(step, ReportResult)
 
 
 def _topics(run: Run, stop_reason: StopReason) -> tuple[int, ...]:

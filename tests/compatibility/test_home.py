@@ -52,7 +52,7 @@ def database(request, expected, home, monkeypatch):
 @pytest.fixture
 async def lab(database, expected, temporal_address):
     async with Lab(temporal_address) as lab:
-        await lab.database.change(releases.readdress, expected, lab)
+        await lab.database.transact(releases.readdress, expected, lab)
         yield lab
 
 

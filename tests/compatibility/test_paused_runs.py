@@ -23,7 +23,7 @@ async def lab(expected, temporal_binary):
     database = Path(os.environ["DOGGEDLY_HOME"], "stack/temporal.db")
     with temporal_server(temporal_binary, database) as address:
         async with Lab(address) as lab, at_fixed_address(lab.web):
-            await lab.database.change(releases.readdress, expected, lab)
+            await lab.database.transact(releases.readdress, expected, lab)
             await lab.start_worker()
             yield lab
 

@@ -101,9 +101,14 @@ CHANGES = {
     "second look": ("with_a_model", loop, "_deserves_second_look", returning(False)),
     "delegate": ("deep_lead", loop, "delegate", with_one_more_step),
     "researcher's loop": ("researcher", researcher, "research", with_one_more_step),
-    "_hand_over": ("handing_over", research.Research, "_hand_over", with_one_more_step),
+    "_hand_over": ("handing_over", research.ResearchWorkflow, "_hand_over", with_one_more_step),
     "history's limit": ("handing_over", loop, "LONGEST_HISTORY_BYTES", lambda size: 2 * size),
-    "taking over": ("taking_over", research.Handover, "model_validate", lambda f: lambda _: f({})),
+    "taking over": (
+        "taking_over",
+        research.ContinuedState,
+        "model_validate",
+        lambda f: lambda _: f({}),
+    ),
     "_leave_out": ("lagging_backend", search, "_leave_out", with_one_more_step),
     "writers' timer": ("several_writers", workflow, "sleep", skipped),
 }

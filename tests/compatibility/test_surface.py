@@ -31,7 +31,9 @@ async def test_a_change_to_the_product_is_noticed(monkeypatch):
     monkeypatch.delitem(steering.COMMANDS, "finish")
     routes = [route for route in steering_routes.router.routes if route.name != "cancel_run"]
     monkeypatch.setattr(steering_routes.router, "routes", routes)
-    monkeypatch.setattr(worker, "ACTIONS", [a for a in worker.ACTIONS if a.__name__ != "reflect"])
+    monkeypatch.setattr(
+        worker, "ACTIVITIES", [a for a in worker.ACTIVITIES if a.__name__ != "reflect"]
+    )
 
     assert set(promises.broken(promises.read(), await todays_surface())) >= {
         "gone: python doggedly.client.Client.pause(id)",

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.extractive.quoting import pick_findings
 from doggedly.core.goal import Goal
-from doggedly.core.run.steps import Brief
+from doggedly.core.run.steps import PromptContext
 from doggedly.core.run.working_memory import Fact, WorkingMemory
 from doggedly.core.spec import RunSpec, limits_for
 
@@ -13,7 +13,7 @@ from doggedly.core.spec import RunSpec, limits_for
 def memory_of(question, pages, *, actions=(), brief=None, **options):
     goal = Goal(question=question, **options)
     spec = RunSpec(id="run", goal=goal, today=date(2026, 1, 1), limits=limits_for(goal, 50, 0))
-    brief = brief or Brief()
+    brief = brief or PromptContext()
     sources, facts = {}, []
     for number, (title, text) in enumerate(pages.items(), 1):
         document = Document(title=title, text=text)

@@ -12,7 +12,7 @@ from doggedly.evals.page import render_page
 from doggedly.evals.scores import score
 from doggedly.evals.suites import Case
 from doggedly.evals.table import render_table
-from doggedly.evals.total_budget import Purse
+from doggedly.evals.total_budget import TotalBudget
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -145,19 +145,19 @@ def test_a_line_cut_short_by_a_crash_costs_only_itself(tmp_path):
 
 
 async def test_work_waits_until_its_whole_cap_fits():
-    purse = Purse(3)
-    purse.inherit("open", 0.25, cap=1)
-    assert await purse.hold("a", 1) and await purse.hold("b", 1)
-    waiting = asyncio.create_task(purse.hold("c", 1))
-    purse.settle("a", 0.5)
+    total_budget = TotalBudget(3)
+    total_budget.inherit("open", 0.25, cap=1)
+    assert await total_budget.hold("a", 1) and await total_budget.hold("b", 1)
+    waiting = asyncio.create_task(total_budget.hold("c", 1))
+    total_budget.settle("a", 0.5)
     await asyncio.sleep(0)
     assert not waiting.done()
-    purse.settle("b", 0.5)
+    total_budget.settle("b", 0.5)
     assert await waiting
-    purse.settle("c", 0.5)
+    total_budget.settle("c", 0.5)
 
-    assert not await purse.hold("d", 1)
-    assert await purse.hold("open", 1) and await purse.hold("free", 0)
+    assert not await total_budget.hold("d", 1)
+    assert await total_budget.hold("open", 1) and await total_budget.hold("free", 0)
 
 
 def test_a_false_answer_counts_wherever_it_is_not_marked_as_disputed():

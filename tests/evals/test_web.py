@@ -10,7 +10,7 @@ from doggedly.core.scope import Scope
 from doggedly.core.urls import host_of
 from doggedly.evals import web as web_module
 from doggedly.evals.index import Index
-from doggedly.evals.suites import Page, load_suite
+from doggedly.evals.suites import CorpusPage, load_suite
 from doggedly.evals.web import OfflineWeb, page_html, page_id_of
 from doggedly.readers import read_document
 from doggedly.search.backend import SearchContext, SearchQuery
@@ -61,14 +61,14 @@ async def test_every_page_is_found_and_read_back_whole():
 @pytest.mark.parametrize("length", [1, 5, 12, 14, 15, 16, 18, 40])
 def test_a_short_page_comes_back_without_its_menus(length):
     text = " ".join(f"Gate {number} <b> & co." for number in range(length))
-    page = Page(id="a", title="Gates", text=text, published="2020-03-04")
+    page = CorpusPage(id="a", title="Gates", text=text, published="2020-03-04")
     document = read_document(page_html(page).encode(), url="http://127.0.0.1/pages/a")
 
     assert (document.text, document.published) == (text, "2020-03-04")
 
 
 async def test_pages_can_be_replaced_and_removed_while_it_runs():
-    page = Page(id="a/b é", title="Ferry", text="The crossing takes five hours.")
+    page = CorpusPage(id="a/b é", title="Ferry", text="The crossing takes five hours.")
     async with visiting(web := OfflineWeb([page])) as (search, read):
         (hit,) = await search("crossing")
         assert page_id_of(hit.url) == page.id
@@ -106,11 +106,11 @@ async def test_it_makes_do_with_one_address_and_another_port(monkeypatch):
 
 def test_the_ranking_is_bm25_and_the_snippet_bears_on_the_query():
     index = Index()
-    index.put(Page(id="a", title="Slate", text="slate roofs"))
-    index.put(Page(id="b", text="wool"))
+    index.put(CorpusPage(id="a", title="Slate", text="slate roofs"))
+    index.put(CorpusPage(id="b", text="wool"))
     expected = math.log(2) * 2 * 2.2 / (2 + 1.2 * (0.25 + 0.75 * 3 / 2))
     assert index.rank("the slates") == [("a", pytest.approx(expected))]
 
-    long = Page(id="c", text="Nothing of note here. " * 60 + "Wool is dear.")
+    long = CorpusPage(id="c", text="Nothing of note here. " * 60 + "Wool is dear.")
     assert index.snippet(long, "wool").endswith("Wool is dear.")
     assert len(index.snippet(long, "wool")) <= 400

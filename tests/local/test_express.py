@@ -6,14 +6,14 @@ import pytest
 from doggedly.client.express import Express, arguments_for
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.goal import parse_goal
-from doggedly.core.run.steps import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, Opening
+from doggedly.core.run.steps import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, StartOptions
 from doggedly.core.turns import PRIORITIES
 
 
 async def test_a_run_started_over_http_is_the_one_the_sdk_would_start(home):
     options = {"budget": 0.25, "since": "2024-03", "depth": "quick"}
     goal = parse_goal({"question": "Why is  “雪” white?", **options})
-    run_id, opening = "été:2024.a", Opening(corpus_id="c1")
+    run_id, opening = "été:2024.a", StartOptions(corpus_id="c1")
     express = Express(home.settings())
     await express.reach(adopt_settings=True)
     assert await express.start(run_id, goal, opening)

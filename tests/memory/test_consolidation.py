@@ -12,12 +12,12 @@ from sqlalchemy import select, update
 from doggedly.client.memory import Memory
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.memory.consolidation import Comparer, Said
+from doggedly.core.memory.consolidation import Comparer, StoredClaim
 from doggedly.core.memory.relations import graph_of
 from doggedly.core.run.working_memory import Finding
 from doggedly.memory import consolidation
 from doggedly.memory.graph import draw_graph, leads_from
-from doggedly.memory.semantic.facts import NewMemory, add_memories
+from doggedly.memory.semantic.facts import NewFact, add_memories
 from doggedly.memory.upkeep.exporting import TABLES
 from doggedly.settings import Settings
 from doggedly.store.database import Database
@@ -57,7 +57,7 @@ def page(url, claim, published=None):
 )
 def test_verdicts(old, new, verdict):
     pages = [page(f"https://{url}", *rest) for url, *rest in (new, old)]
-    said = [Said(p.id, one[1], one[1], "") for p, one in zip(pages, (new, old), strict=True)]
+    said = [StoredClaim(p.id, one[1], one[1], "") for p, one in zip(pages, (new, old), strict=True)]
     assert Comparer({each.id: each for each in pages}).verdict(*said) == verdict
 
 
@@ -104,7 +104,7 @@ def learn(database, open_run):
             if not evidence.add_facts(connection, run_id, source, snapshot.document.text, [found]):
                 return None
             where = {"snapshot_id": snapshot.id, "url": url, "private": url.startswith("file:")}
-            new = NewMemory(quote=claim, checked_at=snapshot.fetched_at, **where, **dict(found))
+            new = NewFact(quote=claim, checked_at=snapshot.fetched_at, **where, **dict(found))
             add_memories(connection, collection, run_id, [new])
             ids = consolidation.found_by(connection, run_id)
             draw_graph(connection, ids)
@@ -134,8 +134,8 @@ async def test_leads_keep_to_the_collection_and_to_what_is_public(database, lear
     via, fact = learn("file:///memo.md", DESIGNED), learn("https://b.org/", BORN)
     learn("https://c.org/", BORN, collection="other")
     asked = (leads_from, "default", ["Skerry Barrage"], "Who built it?")
-    assert [(a.id, b.id) for a, b in await database.ask(*asked, private=True)] == [(via, fact)]
-    assert await database.ask(*asked, private=False) == []
+    assert [(a.id, b.id) for a, b in await database.query(*asked, private=True)] == [(via, fact)]
+    assert await database.query(*asked, private=False) == []
 
 
 async def test_a_fact_is_forgotten_with_its_duplicates_and_only_in_its_collection(memory, learn):
@@ -189,6 +189,6 @@ async def test_a_home_moves_whole_and_once_or_not_at_all(database, memory, learn
     assert dump(database) == once
     with closing(Database("sqlite:///other.db")) as other:
         await memory_of(other).import_("home")
-        await other.change(lambda c: c.execute(update(runs).values(started_at=datetime.now(UTC))))
+        await other.transact(lambda c: c.execute(update(runs).values(started_at=datetime.now(UTC))))
         with pytest.raises(DoggedlyError, match="Another run here"):
             await memory_of(other).import_("home")

@@ -9,7 +9,7 @@ from doggedly.core.evidence import Document
 from doggedly.core.extractive.quoting import compose
 from doggedly.core.report import Usage
 from doggedly.core.run.steps import SynthesizeStep
-from doggedly.core.text.passages import Relevance, excerpt, page_of
+from doggedly.core.text.passages import Relevance, excerpt, split_document
 from doggedly.core.writing.draft import finish_report
 from doggedly.reports import render
 from tests.core.pages import memory_of
@@ -54,7 +54,7 @@ def test_a_row_answers_by_its_header_and_is_shown_under_it():
 
 
 def test_a_model_sees_the_header_of_any_row():
-    page = page_of(Document(text=TOWNS))
+    page = split_document(Document(text=TOWNS))
     shown = [
         page.sentence(at) for at in excerpt(page, Relevance("Tessin", [page]).scores(page), 99)
     ]

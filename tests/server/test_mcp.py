@@ -69,7 +69,7 @@ async def test_an_assistant_researches_through_the_real_process(lab, tmp_path):
         listed = await call("list_research", limit=1)
         assert (listed["runs"][0]["run_id"], listed["more"]) == (follow_up["run_id"], True)
 
-    goal = await lab.database.ask(load_goal, follow_up["run_id"])
+    goal = await lab.database.query(load_goal, follow_up["run_id"])
     assert goal.follows == run["run_id"]
     keys = [value for name, value in variables.items() if name.endswith("_API_KEY")]
     assert keys

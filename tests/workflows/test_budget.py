@@ -178,7 +178,7 @@ async def test_retry_after_given_to_one_worker_holds_back_another(lab, provider)
             throttle_once(busy, None) if request.path == TAVILY_PATH else None
         )
     first = await lab.start()
-    while not await lab.database.ask(throttles.seconds_to_wait, provider):
+    while not await lab.database.query(throttles.seconds_to_wait, provider):
         assert len(arrivals) < 2
     await lab.stop_worker()
     async with running_worker(lab.settings, lab.temporal):

@@ -195,9 +195,9 @@ async def test_what_the_first_release_remembered_is_private_too(
     await lab.result(run_id)
     lab.researcher.first("plan", searching("Zorblax firm"))
     related = await lab.research("Which firm will the company acquire?")
-    await lab.database.change(as_in_the_first_release, related.id)
+    await lab.database.transact(as_in_the_first_release, related.id)
     if way == "migration":
-        await lab.database.change(migrate_again)
+        await lab.database.transact(migrate_again)
     else:
         monkeypatch.setattr(exporting, "VERSION", 1)
         await lab.client.memory.export(tmp_path / "memory.gz")
@@ -229,7 +229,7 @@ async def test_a_monitor_repeats_what_its_baseline_sent(lab, goal):
 
     # The first release stored its queries as they were written.
     old = update(listings).filter_by(kind="search").values(target="Zorblax shipping dispute")
-    await lab.database.change(lambda connection: connection.execute(old))
-    await lab.database.change(lambda c: c.execute(update(monitors).values(brief={"plan": []})))
+    await lab.database.transact(lambda connection: connection.execute(old))
+    await lab.database.transact(lambda c: c.execute(update(monitors).values(brief={"plan": []})))
     assert "Zorblax" in held_back((await watch.check()).gaps)
     assert "shipping dispute" in lab.web.searches and "zorblax" not in left(lab)

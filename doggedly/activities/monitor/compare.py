@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
-from doggedly.activities.choose_text import read, read_entry, require_in_scope
+from doggedly.activities.choose_text import choose_text, read_entry, require_in_scope
 from doggedly.activities.services import Services
 from doggedly.activities.wrapper import gives_up
 from doggedly.core.errors import DoggedlyError, ErrorKind
@@ -14,7 +14,13 @@ from doggedly.core.goal import is_url
 from doggedly.core.monitors.change_report import quoted, quotes_of
 from doggedly.core.monitors.changes import bears_on, edit_between, is_copy, judge
 from doggedly.core.monitors.records import Change
-from doggedly.core.monitors.steps import CompareStep, Gathered, GatherStep, Revisited, RevisitStep
+from doggedly.core.monitors.steps import (
+    CompareStep,
+    GatherResult,
+    GatherStep,
+    RevisitResult,
+    RevisitStep,
+)
 from doggedly.core.run.steps import PAGE_SECONDS, FetchStep, Result
 from doggedly.core.run.working_memory import aims_of
 from doggedly.core.scope import Scope
@@ -22,7 +28,7 @@ from doggedly.core.spec import RunSpec
 from doggedly.core.urls import covers
 from doggedly.library.feed_sources import FeedFoundError
 from doggedly.monitors import checks, watched
-from doggedly.monitors.watched import Place, Watched, note_visit
+from doggedly.monitors.watched import CheckRef, Watched, note_visit
 from doggedly.reports.wording import counted
 from doggedly.store.runs import evidence
 from doggedly.store.runs.bans import load_scope
@@ -33,14 +39,14 @@ from doggedly.tools import comparer
 from doggedly.web.download import PageGoneError
 
 
-async def revisit(services: Services, step: RevisitStep) -> Revisited:
+async def revisit(services: Services, step: RevisitStep) -> RevisitResult:
     database = services.database
-    spec, place, source, old = await database.ask(_context, step.run_id, step.source)
-    scope = await database.ask(load_scope, spec)
+    spec, place, source, old = await database.query(_context, step.run_id, step.source)
+    scope = await database.query(load_scope, spec)
     if any(covers(each, source.url) for each in scope.banned_sources):
         # Its baseline stays, in case the ban is lifted.
-        await database.change(note_visit, place, source, "unchanged")
-        return Revisited(note="banned")
+        await database.transact(note_visit, place, source, "unchanged")
+        return RevisitResult(note="banned")
     try:
         new, is_page = await _read_again(services, spec, scope, source)
     except PageGoneError:
@@ -51,41 +57,41 @@ async def revisit(services: Services, step: RevisitStep) -> Revisited:
         ]
         source = source.model_copy(update={"snapshot_id": None, "facts": (), "due": False})
         outcome: watched.Outcome = "changed" if old else "unchanged"
-        await database.change(note_visit, place, source, outcome, changes=gone)
-        return Revisited(note="gone")
+        await database.transact(note_visit, place, source, outcome, changes=gone)
+        return RevisitResult(note="gone")
     except DoggedlyError as error:
         if isinstance(error, FeedFoundError) and source.url in spec.goal.sources:
-            await database.change(watched.list_as_feed, place, source)
-            return Revisited(note="a feed")
+            await database.transact(watched.list_as_feed, place, source)
+            return RevisitResult(note="a feed")
         if not gives_up(step, error) and (error.retry_after or 0) < PAGE_SECONDS:
             raise
         # A page that was never read gets one more check to come back in.
         may_return = error.kind in (ErrorKind.THROTTLED, ErrorKind.UNAVAILABLE)
         source = source.model_copy(update={"due": may_return and not source.tried_in})
         cause = f"Could not read {source.url[:200]}: {error.cause}"
-        await database.change(note_visit, place, source, "down", cause=cause)
-        return Revisited(note=error.cause)
+        await database.transact(note_visit, place, source, "down", cause=cause)
+        return RevisitResult(note=error.cause)
     is_same = old.sha256 == new.sha256 if old else await _is_mirror(services, place, source, new)
     if is_same:
         source = source.model_copy(update={"due": False, "hits": ()})
-        await database.change(note_visit, place, source, "unchanged")
-        return Revisited(note="unchanged" if old else "a copy")
-    await database.change(save_snapshots, [new])
-    return Revisited(snapshot_id=new.id, is_page=is_page, note="changed" if old else "new")
+        await database.transact(note_visit, place, source, "unchanged")
+        return RevisitResult(note="unchanged" if old else "a copy")
+    await database.transact(save_snapshots, [new])
+    return RevisitResult(snapshot_id=new.id, is_page=is_page, note="changed" if old else "new")
 
 
 async def compare(services: Services, step: CompareStep) -> Result:
     database, now = services.database, datetime.now(UTC)
-    spec, place, source, old = await database.ask(_context, step.run_id, step.source)
+    spec, place, source, old = await database.query(_context, step.run_id, step.source)
     if source.tried_in == place.number:
         return Result(note="compared already")
-    new = await database.ask(load_snapshot, step.snapshot_id)
+    new = await database.query(load_snapshot, step.snapshot_id)
     before, aims = old.document if old else None, aims_of(spec, step.brief)
     edit = await asyncio.to_thread(edit_between, before, source.facts, new.document)
     if step.use_model and await asyncio.to_thread(bears_on, new.document, edit, aims):
-        report = await database.ask(checks.current_report, step.run_id)
+        report = await database.query(checks.current_report, step.run_id)
         known = quotes_of(report) if report else []
-        case = comparer.Case(spec, step.brief, before, new, edit, known)
+        case = comparer.ChangedSource(spec, step.brief, before, new, edit, known)
         outcome, rivals = await comparer.compare(services.models, case)
     else:
         outcome, rivals = await asyncio.to_thread(judge, before, new.document, edit, aims), {}
@@ -102,23 +108,23 @@ async def compare(services: Services, step: CompareStep) -> Result:
     polled = source.polled or (step.is_page and bool(outcome.facts))
     baseline = {"snapshot_id": new.id, "facts": tuple(outcome.facts), "seen_at": now}
     source = source.model_copy(update=baseline | {"polled": polled, "due": False, "hits": ()})
-    await database.change(note_visit, place, source, "changed", changes=changes)
+    await database.transact(note_visit, place, source, "changed", changes=changes)
     return Result(note=counted(len(changes), "change"))
 
 
-async def gather(services: Services, step: GatherStep) -> Gathered:
+async def gather(services: Services, step: GatherStep) -> GatherResult:
     """Gives this check's run every watched fact, if the full report must be written again."""
-    if not await services.database.ask(checks.report_is_stale, step.run_id):
-        return Gathered(note="the report still holds")
-    marks = await services.database.change(_copy_facts, step.run_id)
-    return Gathered(
+    if not await services.database.query(checks.report_is_stale, step.run_id):
+        return GatherResult(note="the report still holds")
+    marks = await services.database.transact(_copy_facts, step.run_id)
+    return GatherResult(
         brief=step.brief.model_copy(update=marks), note=counted(marks["fact_mark"], "fact")
     )
 
 
 def _context(
     connection: Connection, run_id: str, id: str
-) -> tuple[RunSpec, Place, Watched, Snapshot | None]:
+) -> tuple[RunSpec, CheckRef, Watched, Snapshot | None]:
     place = watched.place_of(connection, run_id)
     source = watched.load_watched(connection, place.monitor, id)
     old = load_snapshot(connection, source.snapshot_id) if source.snapshot_id else None
@@ -135,12 +141,12 @@ async def _read_again(
         require_in_scope(scope.model_copy(update={"include_domains": ()}), snapshot.url)
         return snapshot, True
     if source.listed_id:
-        listed = await services.database.ask(load_snapshot, source.listed_id)
+        listed = await services.database.query(load_snapshot, source.listed_id)
         reading = await read_entry(services, spec, listed, scope)
         is_page = reading.snapshot.sha256 != listed.sha256
     elif is_url(source.url) or source.hits:
         step = FetchStep(run_id=spec.id, url=source.url)
-        reading = await read(services, spec, step, scope, source.hits)
+        reading = await choose_text(services, spec, step, scope, source.hits)
         is_page = not (reading.gaps or any(hit.snapshot_id for hit in source.hits))
     else:
         raise PageGoneError(ErrorKind.NOT_FOUND, "The file was deleted.")
@@ -148,7 +154,7 @@ async def _read_again(
     return reading.snapshot, is_page
 
 
-async def _is_mirror(services: Services, place: Place, source: Watched, new: Snapshot) -> bool:
+async def _is_mirror(services: Services, place: CheckRef, source: Watched, new: Snapshot) -> bool:
     """A file is never a mirror: it may have been moved and edited."""
 
     def known(connection: Connection) -> list[Snapshot]:
@@ -157,7 +163,7 @@ async def _is_mirror(services: Services, place: Place, source: Watched, new: Sna
 
     if source.polled or not is_url(source.url):
         return False
-    return await asyncio.to_thread(is_copy, new, await services.database.ask(known))
+    return await asyncio.to_thread(is_copy, new, await services.database.query(known))
 
 
 def _copy_facts(connection: Connection, run_id: str) -> dict[str, int]:

@@ -13,28 +13,28 @@ from doggedly.activities.research import corpus_of
 from doggedly.activities.services import Services
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import is_url
-from doggedly.core.monitors.steps import Agenda, AgendaStep, ScanStep
+from doggedly.core.monitors.steps import CheckPlan, CheckPlanRequest, ScanStep
 from doggedly.core.run.steps import Result
 from doggedly.core.urls import canonical_url
 from doggedly.library.feed_sources import index_feed
 from doggedly.monitors import watched
-from doggedly.monitors.watched import Place, Watched
+from doggedly.monitors.watched import CheckRef, Watched
 from doggedly.store.runs.hits import hits_for
 from doggedly.store.runs.runs import load_goal
 from doggedly.store.tables.run_tables import snapshots
 
 
-async def agenda(services: Services, step: AgendaStep) -> Agenda:
-    return await services.database.ask(watched.load_agenda, step.run_id, step.most_sources)
+async def agenda(services: Services, step: CheckPlanRequest) -> CheckPlan:
+    return await services.database.query(watched.load_agenda, step.run_id, step.most_sources)
 
 
 async def scan(services: Services, step: ScanStep) -> Result:
     database, listing = services.database, step.listing
-    place = await database.ask(watched.place_of, step.run_id)
+    place = await database.query(watched.place_of, step.run_id)
     cause, conditions = step.cause, None
     try:
         if listing.kind == "search":
-            await database.change(_take_hits, place, step)
+            await database.transact(_take_hits, place, step)
         elif listing.kind == "feed":
             conditions = await _scan_feed(services, place, step)
         else:
@@ -42,40 +42,40 @@ async def scan(services: Services, step: ScanStep) -> Result:
     except DoggedlyError as error:
         cause = error.cause
     gap = cause and f"Could not check {step.target[:200]}: {cause}"
-    await database.change(watched.note_scan, place, listing, gap, conditions)
+    await database.transact(watched.note_scan, place, listing, gap, conditions)
     return Result(note=cause or "scanned")
 
 
-async def _scan_feed(services: Services, place: Place, step: ScanStep) -> dict[str, str]:
+async def _scan_feed(services: Services, place: CheckRef, step: ScanStep) -> dict[str, str]:
     """An entry that has dropped off the feed's end is not withdrawn."""
     database = services.database
-    conditions = await database.ask(watched.feed_conditions, place.monitor, step.listing)
+    conditions = await database.query(watched.feed_conditions, place.monitor, step.listing)
     feed, conditions = await services.fetcher.download(step.listing.target, conditions)
     if not feed.not_modified:
         corpus = await asyncio.to_thread(index_feed, database, feed.data, feed.url)
-        entries = await database.ask(watched.entries_of, corpus.id)
-        await database.change(_take_entries, place, entries, lambda url: False)
+        entries = await database.query(watched.entries_of, corpus.id)
+        await database.transact(_take_entries, place, entries, lambda url: False)
     return conditions
 
 
-async def _scan_files(services: Services, place: Place, step: ScanStep) -> None:
+async def _scan_files(services: Services, place: CheckRef, step: ScanStep) -> None:
     """A source that is missing does not keep the others from being checked."""
     database = services.database
-    goal = await database.ask(load_goal, step.run_id)
+    goal = await database.query(load_goal, step.run_id)
     paths = [source for source in goal.sources if not is_url(source)]
     missing: Sequence[str] = ()
     down: Sequence[Path] = ()
     if services.reads_local_files:
-        known = await database.ask(watched.listed_now, place.monitor)
+        known = await database.query(watched.listed_now, place.monitor)
         urls = {url for url, _ in known.values()}
         missing, down = await asyncio.to_thread(_missing_and_down, paths, urls)
     entries: Mapping[str, str] = {}
     skipped: Sequence[str] = ()
     if present := [path for path in paths if path not in missing]:
         corpus = await asyncio.to_thread(corpus_of, services, present)
-        entries, skipped = await database.ask(watched.entries_of, corpus.id), corpus.skipped
+        entries, skipped = await database.query(watched.entries_of, corpus.id), corpus.skipped
     is_deleted = partial(_is_deleted, skipped=skipped, down=down)
-    await database.change(_take_entries, place, entries, is_deleted)
+    await database.transact(_take_entries, place, entries, is_deleted)
     if down:
         raise DoggedlyError(ErrorKind.UNAVAILABLE, f"The source {down[0]} cannot be found.")
 
@@ -91,7 +91,7 @@ def _missing_and_down(paths: Sequence[str], known: set[str]) -> tuple[list[str],
     return missing, down
 
 
-def _take_hits(connection: Connection, place: Place, step: ScanStep) -> None:
+def _take_hits(connection: Connection, place: CheckRef, step: ScanStep) -> None:
     for url in step.urls:
         hits = hits_for(connection, step.run_id, url)
         names = [canonical_url(url), *(name for hit in hits for name in hit.identities)]
@@ -101,7 +101,7 @@ def _take_hits(connection: Connection, place: Place, step: ScanStep) -> None:
 
 def _take_entries(
     connection: Connection,
-    place: Place,
+    place: CheckRef,
     entries: Mapping[str, str],
     is_deleted: Callable[[str], bool],
 ) -> None:

@@ -18,11 +18,11 @@ from doggedly.core.monitors.options import (
     parse_options,
     require_name,
 )
-from doggedly.core.monitors.records import Check, Terms
+from doggedly.core.monitors.records import Check, MonitorConfig
 from doggedly.core.report import Report
 from doggedly.core.status import Problem
 from doggedly.monitors import monitors
-from doggedly.monitors.notices import load_deliveries, unsent_parcels
+from doggedly.monitors.notices import load_deliveries, pending_deliveries
 from doggedly.settings import Settings
 from doggedly.store.database import Database
 from doggedly.store.runs import runs
@@ -49,14 +49,14 @@ class Monitors:
         wanted = parse_options(options)
         self._confinement.admit_options(wanted)
         checked = config.new_goal(self._settings, self._confinement, goal)
-        bare = Terms(
+        bare = MonitorConfig(
             name=name,
             key=secrets.token_hex(8),
             goal=checked,
             binding=intake.binding_for(self._settings, checked),
             monthly_budget=self._confinement.lowered(DEFAULT_MONTHLY_BUDGET),
         )
-        if any(each.name == name for each in await self._database.ask(monitors.all_terms)):
+        if any(each.name == name for each in await self._database.query(monitors.all_terms)):
             raise monitors.name_in_use(name)
         terms, secret = await config.with_options(self._settings, bare, wanted)
         cadence.spec_for(wanted, terms.time_zone, None)
@@ -65,11 +65,11 @@ class Monitors:
         # Made anew, because an interval counts from now and reading files takes time.
         spec = cadence.spec_for(wanted, terms.time_zone, None)
         policy = await schedule.policy_for(spec)
-        await self._database.change(monitors.add_monitor, terms)
+        await self._database.transact(monitors.add_monitor, terms)
         try:
             await schedule.create(spec, policy)
         except BaseException:
-            await self._database.change(monitors.remove_monitor, name)
+            await self._database.transact(monitors.remove_monitor, name)
             raise
         added = await self._view(terms)
         return added.model_copy(update={"new_baseline": True, "webhook_secret": secret})
@@ -102,7 +102,7 @@ class Monitors:
             spec = cadence.spec_for(wanted, zone, current)
             policy = await schedule.policy_for(spec)
             await (schedule.update if described else schedule.create)(spec, policy)
-        anew = await self._database.change(monitors.edit_monitor, terms)
+        anew = await self._database.transact(monitors.edit_monitor, terms)
         edited = await self._view(terms)
         return edited.model_copy(update={"new_baseline": anew, "webhook_secret": secret})
 
@@ -114,12 +114,12 @@ class Monitors:
         if not all(1 <= n <= _LAST_NUMBER for n in (limit, 1 if before is None else before)):
             raise DoggedlyError(ErrorKind.USAGE, "A limit and a check's number start at 1.")
         key = (await self._terms(name)).key
-        return await self._database.ask(monitors.load_checks, key, limit, before)
+        return await self._database.query(monitors.load_checks, key, limit, before)
 
     async def check(self, name: str, number: int) -> Check:
         key = (await self._terms(name)).key
         if 1 <= number <= _LAST_NUMBER and (
-            check := await self._database.ask(monitors.load_check, key, number)
+            check := await self._database.query(monitors.load_check, key, number)
         ):
             return check
         cause = f"The monitor {name!r} has no check {number}."
@@ -129,14 +129,14 @@ class Monitors:
     async def report(self, name: str) -> Report:
         """The current full report."""
         key = (await self._terms(name)).key
-        checks = await self._database.ask(monitors.load_checks, key, _PAGE)
+        checks = await self._database.query(monitors.load_checks, key, _PAGE)
         while checks:
             for check in checks:
                 if check.report_id and (
-                    report := await self._database.ask(load_report, check.report_id, None)
+                    report := await self._database.query(load_report, check.report_id, None)
                 ):
                     return report
-            checks = await self._database.ask(monitors.load_checks, key, _PAGE, checks[-1].number)
+            checks = await self._database.query(monitors.load_checks, key, _PAGE, checks[-1].number)
         cause = f"The monitor {name!r} has no report yet."
         fix = f"Take its baseline with `doggedly monitor run {name}`."
         raise DoggedlyError(ErrorKind.NOT_FOUND, cause, fix)
@@ -161,7 +161,7 @@ class Monitors:
         terms = await self._terms(name)
         if move:
             binding = intake.binding_for(self._settings, terms.goal)
-            await self._database.change(monitors.bind_monitor, name, binding)
+            await self._database.transact(monitors.bind_monitor, name, binding)
         await (await self._schedule(name, adopt_settings=True)).set_paused(False)
         return await self._view(terms)
 
@@ -172,18 +172,18 @@ class Monitors:
         if (check := await self._latest(terms)) and check.state == "running":
             await self._link.terminate(check.id)
             problem = Problem(kind=ErrorKind.NOT_FOUND, cause="Its monitor was removed.", fix="")
-            await self._database.change(runs.abandon_run, check.id, problem)
+            await self._database.transact(runs.abandon_run, check.id, problem)
         # A digest's delivery would sleep on, and keep the embedded stack up, for as long as a week.
-        for parcel in await self._database.ask(unsent_parcels, terms.key):
-            await self._link.terminate(parcel.workflow_id)
-        await self._database.change(monitors.remove_monitor, name)
+        for pending in await self._database.query(pending_deliveries, terms.key):
+            await self._link.terminate(pending.workflow_id)
+        await self._database.transact(monitors.remove_monitor, name)
 
     async def list(self, limit: int | None = None, *, after: str = "") -> Sequence[Monitor]:
         """By name. Starts the embedded stack if there is a monitor, to ask for its times."""
-        every = sorted(await self._database.ask(monitors.all_terms), key=lambda terms: terms.name)
+        every = sorted(await self._database.query(monitors.all_terms), key=lambda terms: terms.name)
         return [await self._view(terms) for terms in [t for t in every if t.name > after][:limit]]
 
-    async def _trigger(self, terms: Terms) -> int:
+    async def _trigger(self, terms: MonitorConfig) -> int:
         if not self._settings.embedded:
             # A shared worker reads no local files.
             await intake.index_files(self._database, terms.goal.sources, None)
@@ -192,18 +192,18 @@ class Monitors:
         await schedule.trigger()
         return latest.number + 1 if latest else 1
 
-    async def _terms(self, name: str) -> Terms:
+    async def _terms(self, name: str) -> MonitorConfig:
         require_name(name)
-        return await self._database.ask(monitors.load_terms, name)
+        return await self._database.query(monitors.load_terms, name)
 
-    async def _latest(self, terms: Terms) -> Check | None:
-        return next(iter(await self._database.ask(monitors.load_checks, terms.key, 1)), None)
+    async def _latest(self, terms: MonitorConfig) -> Check | None:
+        return next(iter(await self._database.query(monitors.load_checks, terms.key, 1)), None)
 
     async def _schedule(self, name: str, *, adopt_settings: bool = False) -> MonitorSchedule:
         return MonitorSchedule(await self._link.reach(adopt_settings=adopt_settings), name)
 
-    async def _view(self, terms: Terms) -> Monitor:
-        schedule, ask = await self._schedule(terms.name), self._database.ask
+    async def _view(self, terms: MonitorConfig) -> Monitor:
+        schedule, ask = await self._schedule(terms.name), self._database.query
         described = await schedule.describe()
         spec = described.schedule.spec if described else None
         paused = bool(described and described.schedule.state.paused)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from doggedly.client.link import Link
 from doggedly.client.monitors.schedules import MonitorSchedule
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.monitors.records import Check, Terms
+from doggedly.core.monitors.records import Check, MonitorConfig
 from doggedly.monitors import monitors
 from doggedly.monitors.notices import load_deliveries
 from doggedly.store.database import Database
@@ -18,10 +18,10 @@ _DELIVERY_SECONDS = 5
 _DELIVERIES = 100
 
 
-async def await_check(link: Link, database: Database, terms: Terms, number: int) -> Check:
+async def await_check(link: Link, database: Database, terms: MonitorConfig, number: int) -> Check:
     looked, suspect = time.monotonic(), None
     while True:
-        check = await database.ask(monitors.load_check, terms.key, number)
+        check = await database.query(monitors.load_check, terms.key, number)
         if check and check.state != "running":
             await _await_deliveries(database, terms)
             return check
@@ -35,16 +35,16 @@ async def await_check(link: Link, database: Database, terms: Terms, number: int)
 
 
 async def _trouble(
-    link: Link, database: Database, terms: Terms, number: int
+    link: Link, database: Database, terms: MonitorConfig, number: int
 ) -> DoggedlyError | None:
-    if terms.key not in {each.key for each in await database.ask(monitors.all_terms)}:
+    if terms.key not in {each.key for each in await database.query(monitors.all_terms)}:
         return DoggedlyError(ErrorKind.NOT_FOUND, f"The monitor {terms.name!r} was removed.")
     if link.stopped_by_user:
         fix = "The check goes on when a command starts it again."
         return DoggedlyError(ErrorKind.UNAVAILABLE, "The embedded stack was stopped.", fix)
     if problem := await link.worker_problem():
         return DoggedlyError(ErrorKind.UNAVAILABLE, problem, "The check goes on once one runs.")
-    overtaken = await database.ask(monitors.load_check, terms.key, number + 1)
+    overtaken = await database.query(monitors.load_check, terms.key, number + 1)
     if overtaken or not await MonitorSchedule(await link.reach(), terms.name).running():
         return DoggedlyError(
             ErrorKind.INTERNAL,
@@ -54,11 +54,11 @@ async def _trouble(
     return None
 
 
-async def _await_deliveries(database: Database, terms: Terms) -> None:
+async def _await_deliveries(database: Database, terms: MonitorConfig) -> None:
     """So that a script finds the files written, and the webhooks called, when `run` returns."""
     deadline = time.monotonic() + _DELIVERY_SECONDS
     while time.monotonic() < deadline:
-        deliveries = await database.ask(load_deliveries, terms.key, _DELIVERIES)
+        deliveries = await database.query(load_deliveries, terms.key, _DELIVERIES)
         now = datetime.now(UTC)
         if not any(each.state == "waiting" and each.due_at <= now for each in deliveries):
             return

@@ -8,7 +8,7 @@ from doggedly.client.confinement import Confinement
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal, option_name, parse_goal
 from doggedly.core.monitors.options import MonitorOptions, require_watchable
-from doggedly.core.monitors.records import Target, TargetKind, Terms
+from doggedly.core.monitors.records import MonitorConfig, Target, TargetKind
 from doggedly.monitors.delivery.sender import require_usable
 from doggedly.monitors.delivery.targets import new_secret, parse_target
 from doggedly.settings import Settings
@@ -49,7 +49,7 @@ def changed_goal(
     return intake.checked_goal(settings, goal)
 
 
-def with_goal(settings: Settings, terms: Terms, goal: Goal) -> Terms:
+def with_goal(settings: Settings, terms: MonitorConfig, goal: Goal) -> MonitorConfig:
     """Choosing another model moves the monitor to today's providers. No other edit does."""
     same_model = goal.model == terms.goal.model
     binding = terms.binding if same_model else intake.binding_for(settings, goal)
@@ -57,8 +57,8 @@ def with_goal(settings: Settings, terms: Terms, goal: Goal) -> Terms:
 
 
 async def with_options(
-    settings: Settings, terms: Terms, options: MonitorOptions, cleared: Collection[str] = ()
-) -> tuple[Terms, str | None]:
+    settings: Settings, terms: MonitorConfig, options: MonitorOptions, cleared: Collection[str] = ()
+) -> tuple[MonitorConfig, str | None]:
     """Also returns the webhook secret, if one had to be made."""
     secret = options.webhook_secret or next((t.secret for t in terms.targets if t.secret), "")
     made = new_secret() if options.webhook and not secret else None

@@ -14,7 +14,7 @@ START = 0.5
 VERBATIM = 0.15
 # A restated claim has passed the checks, and gets this much of its analyser's own guess.
 RESTATED = 0.1
-SECOND_VOICE, THIRD_VOICE = 0.15, 0.1
+SECOND_PUBLISHER, THIRD_PUBLISHER = 0.15, 0.1
 OF_RECORD, OPEN_TO_ALL = 0.1, -0.15
 OLD, OLD_YEARS = -0.05, 10
 DOUBTED = -0.2
@@ -31,15 +31,15 @@ _OPEN_SITES = """
 
 
 def confidence_of(fact: Fact, memory: WorkingMemory, agreement: Agreement) -> float:
-    source, voices = memory.sources[fact.source], agreement.voices[fact.id]
+    source, publishers = memory.sources[fact.source], agreement.publishers[fact.id]
     if source.document.retracted:
         return RETRACTED
     year = (source.document.published or "")[:4]
     level = (
         START
         + (VERBATIM if fact.claim == fact.quote else RESTATED * fact.confidence)
-        + SECOND_VOICE * (voices > 1)
-        + THIRD_VOICE * (voices > 2)
+        + SECOND_PUBLISHER * (publishers > 1)
+        + THIRD_PUBLISHER * (publishers > 2)
         + _standing(source)
         + OLD * (year.isdecimal() and memory.spec.today.year - int(year) > OLD_YEARS)
         + DOUBTED * (fact.source in memory.brief.doubted)

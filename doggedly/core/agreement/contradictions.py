@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from doggedly.core.agreement.namesakes import Relation, Topic
+from doggedly.core.agreement.namesakes import Relation, Subject
 from doggedly.core.agreement.statements import Figure, Statement, Token, same_figure
 from doggedly.core.claims import Date, opposed
 
@@ -26,15 +26,15 @@ _LONGEST_SWAP = 6
 Swap = tuple[Sequence[Token], Sequence[Token]]
 
 
-class Voiced(NamedTuple):
+class SourcedStatement(NamedTuple):
     """A statement with its document's topic and year."""
 
     statement: Statement
-    topic: Topic
+    topic: Subject
     year: str
 
 
-def difference(one: Voiced, other: Voiced, relation: Relation) -> Swap | None:
+def difference(one: SourcedStatement, other: SourcedStatement, relation: Relation) -> Swap | None:
     """What each says in place of the other. Both are empty if one negates or reverses the other."""
     a, b = one.statement, other.statement
     if relation == "namesakes" or a.text == b.text:
@@ -62,7 +62,7 @@ def difference(one: Voiced, other: Voiced, relation: Relation) -> Swap | None:
     return None
 
 
-def confirms(witness: Voiced, claim: Voiced, relation: Relation) -> bool:
+def confirms(witness: SourcedStatement, claim: SourcedStatement, relation: Relation) -> bool:
     """The witness has every name and figure of the claim, and most of its other words."""
     said, known = claim.statement, witness.statement.keys | witness.topic.name
     return (
@@ -98,7 +98,7 @@ def _names_its_subject(statement: Statement) -> bool:
     return first is not None and first.kind == "name" and _PRONOUNS.isdisjoint(first.lead)
 
 
-def _same_subject(one: Voiced, other: Voiced, relation: Relation) -> bool:
+def _same_subject(one: SourcedStatement, other: SourcedStatement, relation: Relation) -> bool:
     own, theirs = _subject(one.statement), _subject(other.statement)
     if relation == "same_title" or not all(
         _names_its_subject(each.statement) for each in (one, other)
@@ -112,7 +112,7 @@ def _same_subject(one: Voiced, other: Voiced, relation: Relation) -> bool:
     return bool(own & theirs) and own <= they_know and theirs <= known
 
 
-def for_different_years(one: Voiced, other: Voiced) -> bool:
+def for_different_years(one: SourcedStatement, other: SourcedStatement) -> bool:
     """A figure in the present tense, with no year of its own, is for that of its document."""
     a, b = one.statement, other.statement
     if all(isinstance(figure, Date) for figure in (*a.figures, *b.figures)):
@@ -190,7 +190,7 @@ def _new(tokens: Sequence[Token], to: Statement) -> list[Token]:
     return [token for token in tokens if token.key not in to.keys and not token.figure]
 
 
-def _is_alteration(swap: Swap, one: Voiced, other: Voiced) -> bool:
+def _is_alteration(swap: Swap, one: SourcedStatement, other: SourcedStatement) -> bool:
     """Between versions of a text: another name, or another word for what a thing is."""
     own, theirs = _new(swap[0], other.statement), _new(swap[1], one.statement)
     if not (own and theirs):
@@ -208,7 +208,7 @@ def _classifies(token: Token, statement: Statement) -> bool:
     return any({"a", "an"} & {*near.lead} for near in statement.tokens[max(at - 2, 0) : at + 1])
 
 
-def _is_another_maker(swap: Swap, one: Voiced, other: Voiced) -> bool:
+def _is_another_maker(swap: Swap, one: SourcedStatement, other: SourcedStatement) -> bool:
     """As in "designed by". Elsewhere, other names may be no more than a longer list."""
     for side, own, rival in ((swap[0], one, other), (swap[1], other, one)):
         before = own.statement.tokens[: own.statement.tokens.index(side[0])][-3:]

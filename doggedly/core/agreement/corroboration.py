@@ -8,13 +8,13 @@ from typing import Literal
 
 from doggedly.core.agreement.contradictions import (
     SAME_MATTER,
-    Voiced,
+    SourcedStatement,
     confirms,
     difference,
     for_different_years,
     other_figure,
 )
-from doggedly.core.agreement.independence import Kinship
+from doggedly.core.agreement.independence import SourceGroups
 from doggedly.core.agreement.namesakes import Relation, relation_of, topic_of
 from doggedly.core.agreement.statements import statements_in
 from doggedly.core.evidence import Snapshot
@@ -23,20 +23,20 @@ from doggedly.core.run.working_memory import Fact, WorkingMemory
 
 FactStatus = Literal["single_source", "corroborated", "disputed"]
 # A fact's number, and the values in it that another source contradicts.
-Stand = tuple[int, frozenset[str]]
+ContestedValue = tuple[int, frozenset[str]]
 
 
 class Agreement:
     """`voices` has, for each fact's id, how many independent sources state it."""
 
     def __init__(self, facts: Sequence[Fact], sources: Mapping[int, Snapshot]) -> None:
-        self.kinship = Kinship(sources)
+        self.groups = SourceGroups(sources)
         self._facts = {fact.number: fact for fact in facts}
         self._topics = {n: topic_of(source.document) for n, source in sources.items()}
         self._relations: dict[tuple[int, int], Relation] = {}
         years = {n: (source.document.published or "")[:4] for n, source in sources.items()}
         said = [
-            (fact, Voiced(statement, self._topics[fact.source], years[fact.source]))
+            (fact, SourcedStatement(statement, self._topics[fact.source], years[fact.source]))
             for fact in facts
             for statement in statements_in(fact.claim)
         ]
@@ -53,19 +53,19 @@ class Agreement:
             for claim, witness in ((at, place), (place, at)):
                 source = said[witness][0].source
                 if source not in retracted and confirms(said[witness][1], said[claim][1], relation):
-                    witnesses[claim].add(self.kinship.voice[source])
+                    witnesses[claim].add(self.groups.publisher[source])
         # A fact of several sentences is as well attested as the least of them.
         counts = defaultdict(list)
-        for (fact, _), voices in zip(said, witnesses, strict=True):
-            counts[fact.id].append(len(voices | {self.kinship.voice[fact.source]}))
-        self.voices = {fact.id: min(counts[fact.id], default=1) for fact in facts}
+        for (fact, _), publishers in zip(said, witnesses, strict=True):
+            counts[fact.id].append(len(publishers | {self.groups.publisher[fact.source]}))
+        self.publishers = {fact.id: min(counts[fact.id], default=1) for fact in facts}
         self.disputes = tuple(dict.fromkeys(map(self._dispute, _connected(clashes))))
         self.disputed = {id for each in self.disputes for side in each.sides for id in side}
 
     def status(self, id: str) -> FactStatus:
         if id in self.disputed:
             return "disputed"
-        return "corroborated" if self.voices[id] > 1 else "single_source"
+        return "corroborated" if self.publishers[id] > 1 else "single_source"
 
     def disputes_among(self, ids: set[str]) -> list[list[list[str]]]:
         """The sides of each dispute, as far as these facts take them."""
@@ -75,7 +75,7 @@ class Agreement:
 
     def _relation(self, one: int, other: int) -> Relation:
         if (one, other) not in self._relations:
-            overlap = self.kinship.overlap(one, other)
+            overlap = self.groups.overlap(one, other)
             self._relations[one, other] = relation_of(
                 self._topics[one], self._topics[other], overlap
             )
@@ -87,8 +87,8 @@ class Agreement:
             return bool(name) and name <= self._topics[source].vocabulary
         return relation in ("versions", "same_title")
 
-    def _dispute(self, rivals: Mapping[Stand, set[Stand]]) -> Dispute:
-        sides: list[list[Stand]] = []
+    def _dispute(self, rivals: Mapping[ContestedValue, set[ContestedValue]]) -> Dispute:
+        sides: list[list[ContestedValue]] = []
         for stand in sorted(rivals, key=lambda stand: (stand[0], sorted(stand[1]))):
             fits = (s for s in sides if s[0][1] == stand[1] and rivals[stand].isdisjoint(s))
             if side := next(fits, None):
@@ -103,7 +103,7 @@ class Agreement:
             ids.append(tuple(f"F{n}" for n in (*(number for number, _ in side), *echoes)))
         return Dispute(sides=tuple(dict.fromkeys(ids)))
 
-    def _echoes(self, stand: Stand, rivals: set[Stand]) -> Iterator[int]:
+    def _echoes(self, stand: ContestedValue, rivals: set[ContestedValue]) -> Iterator[int]:
         """Other facts on the same thing that repeat the contested value."""
         home = self._facts[stand[0]].source
         contested = stand[1].difference(*(values for _, values in rivals))
@@ -124,11 +124,11 @@ def _agreement(facts: tuple[Fact, ...], sources: tuple[tuple[int, Snapshot], ...
     return Agreement(facts, dict(sources))
 
 
-def _on_one_matter(said: Sequence[tuple[Fact, Voiced]]) -> Iterator[tuple[int, int]]:
+def _on_one_matter(said: Sequence[tuple[Fact, SourcedStatement]]) -> Iterator[tuple[int, int]]:
     """The pairs from different sources that share enough words to be worth comparing."""
     places: dict[str, list[int]] = defaultdict(list)
-    for place, (fact, voiced) in enumerate(said):
-        keys, shared = voiced.statement.keys, Counter[int]()
+    for place, (fact, sourced) in enumerate(said):
+        keys, shared = sourced.statement.keys, Counter[int]()
         for key in keys:
             shared.update(places[key])
             places[key].append(place)
@@ -139,24 +139,26 @@ def _on_one_matter(said: Sequence[tuple[Fact, Voiced]]) -> Iterator[tuple[int, i
 
 
 def _clashing_cells(
-    facts: Sequence[Fact], said: Sequence[tuple[Fact, Voiced]]
-) -> Iterator[tuple[Stand, Stand]]:
+    facts: Sequence[Fact], said: Sequence[tuple[Fact, SourcedStatement]]
+) -> Iterator[tuple[ContestedValue, ContestedValue]]:
     """Two figures for one cell of a comparison, however their sentences are worded."""
-    voiced = {fact.number: one for fact, one in said}
+    sourced = {fact.number: one for fact, one in said}
     cells = defaultdict(list)
     for fact in facts:
-        for cell in fact.cells if fact.number in voiced else ():
+        for cell in fact.cells if fact.number in sourced else ():
             for value in statements_in(cell.value)[:1]:
                 cells[cell.thing, cell.attribute].append((fact, value))
     for entries in cells.values():
         for (fact, value), (rival, other) in combinations(entries, 2):
-            dated = for_different_years(voiced[fact.number], voiced[rival.number])
+            dated = for_different_years(sourced[fact.number], sourced[rival.number])
             if fact.source != rival.source and not dated and (swap := other_figure(value, other)):
                 own, theirs = (frozenset(token.value for token in side) for side in swap)
                 yield (fact.number, own), (rival.number, theirs)
 
 
-def _connected(clashes: Sequence[tuple[Stand, Stand]]) -> Iterator[dict[Stand, set[Stand]]]:
+def _connected(
+    clashes: Sequence[tuple[ContestedValue, ContestedValue]],
+) -> Iterator[dict[ContestedValue, set[ContestedValue]]]:
     """Each group of stands that clash with one another, with the rivals of each."""
     rivals = defaultdict(set)
     for one, other in clashes:

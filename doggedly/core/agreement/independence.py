@@ -7,7 +7,7 @@ from itertools import chain, combinations
 
 from doggedly.core.evidence import Snapshot
 from doggedly.core.papers import doi_in, plain_doi
-from doggedly.core.text.passages import page_of
+from doggedly.core.text.passages import split_document
 from doggedly.core.urls import canonical_url, host_of
 
 COPY_OVERLAP = 0.7
@@ -16,7 +16,7 @@ _CHARACTERS_COMPARED = 30_000
 _SHARED_LEVELS = frozenset({"ac", "co", "com", "edu", "go", "gov", "ne", "net", "or", "org"})
 
 
-class Kinship:
+class SourceGroups:
     """`original` and `voice` lead from each source to the first of its copies, and of its voice.
 
     Copies have one voice, and so have the pages of a site. Papers do not speak for their archive.
@@ -39,7 +39,7 @@ class Kinship:
         self.original = _groups(
             sources, lambda a, b: works[a] == works[b] or self.overlap(a, b) > COPY_OVERLAP
         )
-        self.voice = _groups(
+        self.publisher = _groups(
             sources, lambda a, b: sites[a] == sites[b] or self.original[a] == self.original[b]
         )
 
@@ -49,7 +49,7 @@ class Kinship:
 
 
 def _runs_of_words(source: Snapshot) -> set[tuple[str, ...]]:
-    page = page_of(source.document)
+    page = split_document(source.document)
     early = bisect_left(page.spans, _CHARACTERS_COMPARED, key=lambda span: span.start)
     words = list(chain.from_iterable(page.terms[:early]))
     return set(zip(words, words[1:], words[2:], strict=False))

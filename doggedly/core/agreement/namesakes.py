@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from doggedly.core.claims import dates_in
 from doggedly.core.evidence import Document
 from doggedly.core.text.names import names_in, without_tail
-from doggedly.core.text.passages import opening_of, page_of
+from doggedly.core.text.passages import opening_of, split_document
 from doggedly.core.text.terms import terms
 
 # `versions` share much of their text. With `named_apart` titles, a sentence must name its subject.
@@ -22,7 +22,7 @@ _YEAR = re.compile(r"^(?:1\d|20)\d\d\b|(?<=[A-Za-z] )(?:1\d|20)\d\d$")
 _DEFINES = re.compile(r"\b(?:is|was|are|were) (?:an?|the) (.+)")
 
 
-class Topic(NamedTuple):
+class Subject(NamedTuple):
     """The terms of the name that a title starts with, of what tells it from its namesakes there
     and in the opening sentence, and of the whole document."""
 
@@ -35,15 +35,15 @@ class Topic(NamedTuple):
     days: frozenset[tuple[int | None, ...]]
 
 
-def topic_of(document: Document) -> Topic:
-    page, title = page_of(document), document.title
+def topic_of(document: Document) -> Subject:
+    page, title = split_document(document), document.title
     # The prefix lets a title's first word count as a name.
     name = next((each for each in names_in(f"of {title}") if each in title[: len(each) + 4]), "")
     qualifier = _QUALIFIER.match(title, title.find(name) + len(name)) if name else None
     opening = opening_of(page, min(1, len(page.spans) - 1)) if page.spans else None
     first = "" if opening is None else page.sentence(opening)
     defined = _DEFINES.search(first)
-    return Topic(
+    return Subject(
         frozenset(terms(name)),
         frozenset(terms(qualifier[1] or qualifier[2]) if qualifier else ()),
         frozenset(terms(" ".join(names_in(f"a {defined[1]}"))) if defined else ()),
@@ -53,8 +53,8 @@ def topic_of(document: Document) -> Topic:
     )
 
 
-def relation_of(one: Topic, other: Topic, overlap: float) -> Relation:
-    def foreign(words: frozenset[str], to: Topic) -> float:
+def relation_of(one: Subject, other: Subject, overlap: float) -> Relation:
+    def foreign(words: frozenset[str], to: Subject) -> float:
         return len(words - to.vocabulary) / max(len(words), 1)
 
     if one.years and other.years and one.years.isdisjoint(other.years):

@@ -7,7 +7,7 @@ from doggedly.core.extractive.leads import find_leads, source_about, subject_sou
 from doggedly.core.extractive.ranking import Ranked, Ranking
 from doggedly.core.run.working_memory import WorkingMemory
 from doggedly.core.text.names import subjects_of, without_tail
-from doggedly.core.text.passages import page_of
+from doggedly.core.text.passages import split_document
 from doggedly.core.text.terms import root, terms
 
 SETTLED_COVERAGE = 0.9
@@ -50,7 +50,7 @@ def unfound_subjects(memory: WorkingMemory) -> list[str]:
 
 def _unfound_kinds(memory: WorkingMemory) -> list[str]:
     """Phrases such as "sick leave", where the pages know only other kinds of leave."""
-    pages = [page_of(source.document) for source in memory.sources.values()]
+    pages = [split_document(source.document) for source in memory.sources.values()]
     known = {root(term) for page in pages for term in (*page.spread, *page.title_terms)}
     return [
         f"{kind} {thing}"

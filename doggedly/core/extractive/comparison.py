@@ -8,7 +8,7 @@ from doggedly.core.goal import Goal
 from doggedly.core.plan import Comparison, Search
 from doggedly.core.report import Row, Section, Sentence, Table
 from doggedly.core.run.working_memory import Cell, Fact, Finding, WorkingMemory
-from doggedly.core.text.passages import Page, page_of
+from doggedly.core.text.passages import SplitDocument, split_document
 from doggedly.core.text.terms import root, terms
 
 MOST_THINGS, MOST_ATTRIBUTES = 10, 8
@@ -46,7 +46,7 @@ def comparison_in(goal: Goal) -> Comparison | None:
 
 def cell_findings(document: Document, comparison: Comparison) -> list[Finding]:
     """For each cell, the sentence that best names its attribute while speaking of its thing."""
-    page = page_of(document)
+    page = split_document(document)
     best: dict[tuple[str, str], tuple[float, int]] = {}
     for index, span in enumerate(page.spans):
         sentence = page.sentence(index)
@@ -131,7 +131,7 @@ def _named(comparison: Comparison, text: str) -> list[str]:
 
 
 def _attributes_in(
-    page: Page, index: int, thing: str, comparison: Comparison
+    page: SplitDocument, index: int, thing: str, comparison: Comparison
 ) -> Iterator[tuple[str, float]]:
     """Each attribute that the span names, with the share of its words that is there."""
     heading = page.heading_terms[page.spans[index].heading]

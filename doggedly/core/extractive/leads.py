@@ -6,7 +6,7 @@ from typing import NamedTuple
 from doggedly.core.evidence import Hit
 from doggedly.core.run.working_memory import Fact, WorkingMemory
 from doggedly.core.text.names import names_in, subjects_of, title_match, without_tail
-from doggedly.core.text.passages import Page, Relevance, page_of
+from doggedly.core.text.passages import Relevance, SplitDocument, split_document
 from doggedly.core.text.terms import root, terms
 
 LEAST_TITLE_MATCH = 0.5
@@ -55,7 +55,7 @@ def subject_sources(memory: WorkingMemory) -> set[int]:
 
 def find_leads(memory: WorkingMemory) -> list[Lead]:
     """The most promising first: names near the question's words, on pages near its subjects."""
-    pages = {number: page_of(source.document) for number, source in memory.sources.items()}
+    pages = {number: split_document(source.document) for number, source in memory.sources.items()}
     relevance = Relevance(memory.spec.goal.question, pages.values(), memory.rarity)
     subjects = subject_sources(memory)
     trust = {
@@ -81,7 +81,7 @@ def find_leads(memory: WorkingMemory) -> list[Lead]:
     return list(best.values())
 
 
-def _share(relevance: Relevance, page: Page) -> float:
+def _share(relevance: Relevance, page: SplitDocument) -> float:
     return relevance.coverage([*page.spread, *page.title_terms])
 
 

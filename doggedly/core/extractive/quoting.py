@@ -11,12 +11,12 @@ from doggedly.core.extractive.second_source import without_witnesses
 from doggedly.core.report import Criterion, Section
 from doggedly.core.run.working_memory import Fact, Finding, WorkingMemory, forbids
 from doggedly.core.text.passages import (
-    Page,
     Relevance,
+    SplitDocument,
     best_passages,
     opening_of,
-    page_of,
     passage_around,
+    split_document,
 )
 from doggedly.core.text.terms import listed_things, terms
 from doggedly.core.text.unspaced import count_words
@@ -38,7 +38,7 @@ def pick_findings(
     document: Document, aims: Iterable[str], rarity: Mapping[str, float] | None = None
 ) -> list[Finding]:
     """The passages that best match each aim, with the sentences that introduce them."""
-    page = page_of(document)
+    page = split_document(document)
     taken: set[int] = set()
     picked: list[tuple[range, float]] = []
     for aim in dict.fromkeys(aims):
@@ -104,7 +104,7 @@ def _beside_a_table(memory: WorkingMemory) -> Draft:
     return Draft(criteria=tuple(criteria))
 
 
-def _finding(page: Page, passage: range, score: float) -> Finding:
+def _finding(page: SplitDocument, passage: range, score: float) -> Finding:
     start, end = page.spans[passage[0]].start, page.spans[passage[-1]].end
     confidence = round(0.3 + 0.5 * min(score, 1), 2)
     claim, header = page.text[start:end], page.header(passage[0])

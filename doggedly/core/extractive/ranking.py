@@ -3,7 +3,13 @@
 from typing import NamedTuple
 
 from doggedly.core.run.working_memory import Fact, WorkingMemory
-from doggedly.core.text.passages import Page, Relevance, opening_of, page_of, span_at
+from doggedly.core.text.passages import (
+    Relevance,
+    SplitDocument,
+    opening_of,
+    span_at,
+    split_document,
+)
 
 
 class Ranked(NamedTuple):
@@ -24,7 +30,7 @@ class Ranking(NamedTuple):
 
 
 def rank_facts(memory: WorkingMemory, aim: str) -> Ranking:
-    pages = {number: page_of(source.document) for number, source in memory.sources.items()}
+    pages = {number: split_document(source.document) for number, source in memory.sources.items()}
     relevance = Relevance(aim, pages.values(), memory.rarity)
     scores = {number: relevance.scores(page) for number, page in pages.items()}
     ranked = [_rank(fact, pages[fact.source], scores[fact.source]) for fact in memory.facts]
@@ -32,7 +38,7 @@ def rank_facts(memory: WorkingMemory, aim: str) -> Ranking:
     return Ranking(ranked, relevance)
 
 
-def _rank(fact: Fact, page: Page, scores: list[float]) -> Ranked:
+def _rank(fact: Fact, page: SplitDocument, scores: list[float]) -> Ranked:
     first, last = span_at(page, fact.start), span_at(page, fact.end)
     heading = page.spans[first].heading
     opens = bool(heading) and opening_of(page, first) == first

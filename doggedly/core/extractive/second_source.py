@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from doggedly.core.agreement.corroboration import agreement_in
 from doggedly.core.plan import Batch, Search
-from doggedly.core.run.working_memory import Entry, Fact, WorkingMemory
+from doggedly.core.run.working_memory import Fact, JournalEntry, WorkingMemory
 from doggedly.core.text.names import subjects_of
 from doggedly.core.text.terms import keywords
 from doggedly.core.urls import canonical_url
@@ -23,8 +23,8 @@ def search_for_second(memory: WorkingMemory, key_ids: Collection[str]) -> Batch:
         return Batch()
     if not key_ids or _was_sought(memory.actions, memory):
         return Batch()
-    voices = agreement_in(memory).voices
-    lone = [fact for fact in memory.facts if fact.id in key_ids and voices[fact.id] == 1]
+    publishers = agreement_in(memory).publishers
+    lone = [fact for fact in memory.facts if fact.id in key_ids and publishers[fact.id] == 1]
     return Batch(searches=tuple(Search(query=_query(f, memory), take=HITS_READ) for f in lone[-1:]))
 
 
@@ -41,7 +41,7 @@ def without_witnesses(memory: WorkingMemory) -> WorkingMemory:
     return replace(memory, sources=sources, facts=facts)
 
 
-def _was_sought(actions: Iterable[Entry], memory: WorkingMemory) -> bool:
+def _was_sought(actions: Iterable[JournalEntry], memory: WorkingMemory) -> bool:
     tried = {each.target for each in actions if each.target.endswith(LAST_WORD)}
     return bool(tried) and any(_query(fact, memory) in tried for fact in memory.facts)
 

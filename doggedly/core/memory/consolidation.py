@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 
 from doggedly.core.agreement.contradictions import (
     SAME_MATTER,
-    Voiced,
+    SourcedStatement,
     confirms,
     difference,
     for_different_years,
 )
-from doggedly.core.agreement.independence import Kinship
+from doggedly.core.agreement.independence import SourceGroups
 from doggedly.core.agreement.namesakes import Relation, relation_of, topic_of
 from doggedly.core.agreement.statements import Statement, statements_in
 from doggedly.core.claims import opposed
@@ -26,7 +26,7 @@ _TOKEN = re.compile(r"-?\w+(?:[.,]\d+)*|[%$€£<>]")
 _ARTICLES = frozenset({"a", "an", "the"})
 
 
-class Said(NamedTuple):
+class StoredClaim(NamedTuple):
     snapshot_id: str
     claim: str
     quote: str
@@ -44,18 +44,18 @@ class Comparer:
     def __init__(self, snapshots: Mapping[str, Snapshot]) -> None:
         self._snapshots = snapshots
         self._numbers = {id: number for number, id in enumerate(snapshots)}
-        self._kinship = Kinship(dict(enumerate(snapshots.values())))
+        self._groups = SourceGroups(dict(enumerate(snapshots.values())))
         self._topics = {id: topic_of(each.document) for id, each in snapshots.items()}
 
-    def verdict(self, new: Said, old: Said) -> Verdict | None:
+    def verdict(self, new: StoredClaim, old: StoredClaim) -> Verdict | None:
         """None also for the same claim from an independent source, which corroborates it."""
         page, other = self._snapshots[new.snapshot_id], self._snapshots[old.snapshot_id]
         if canonical_url(page.url) == canonical_url(other.url):
             return _on_one_page(new, old, page)
         a, b = self._numbers[new.snapshot_id], self._numbers[old.snapshot_id]
         topics = self._topics[new.snapshot_id], self._topics[old.snapshot_id]
-        relation = relation_of(*topics, self._kinship.overlap(a, b))
-        own, theirs = self._voiced(new), self._voiced(old)
+        relation = relation_of(*topics, self._groups.overlap(a, b))
+        own, theirs = self._sourced(new), self._sourced(old)
         if new.header != old.header:
             return None
         for one in own:
@@ -64,25 +64,25 @@ class Comparer:
                     whole = len(own) == len(theirs) == 1
                     retracted = page.document.retracted or other.document.retracted
                     return _clash(one, rival, may_supersede=whole and not retracted)
-        one_voice = self._kinship.voice[a] == self._kinship.voice[b]
+        one_voice = self._groups.publisher[a] == self._groups.publisher[b]
         if not (one_voice and (_covers(own, theirs, relation) or _covers(theirs, own, relation))):
             return None
         return _likeness(new, old)
 
-    def _voiced(self, said: Said) -> list[Voiced]:
+    def _sourced(self, said: StoredClaim) -> list[SourcedStatement]:
         days = days_of(self._snapshots[said.snapshot_id].document.published)
         topic, year = self._topics[said.snapshot_id], str(days[0].year) if days else ""
-        return [Voiced(statement, topic, year) for statement in statements_in(said.claim)]
+        return [SourcedStatement(statement, topic, year) for statement in statements_in(said.claim)]
 
 
-def _on_one_page(new: Said, old: Said, page: Snapshot) -> Verdict | None:
+def _on_one_page(new: StoredClaim, old: StoredClaim, page: Snapshot) -> Verdict | None:
     likeness = _likeness(new, old) if new.header == old.header else None
     if likeness != "duplicates" and old.quote not in page.document.text:
         return "supersedes"
     return likeness
 
 
-def _clash(new: Voiced, old: Voiced, *, may_supersede: bool) -> Verdict | None:
+def _clash(new: SourcedStatement, old: SourcedStatement, *, may_supersede: bool) -> Verdict | None:
     """A figure for the present goes out of date. Any other clash is a dispute, whatever its age."""
     if not for_different_years(new, old):
         return "contradicts"
@@ -91,12 +91,14 @@ def _clash(new: Voiced, old: Voiced, *, may_supersede: bool) -> Verdict | None:
     return "supersedes" if new.year > old.year else "is_superseded"
 
 
-def _covers(witnesses: list[Voiced], claims: list[Voiced], relation: Relation) -> bool:
+def _covers(
+    witnesses: list[SourcedStatement], claims: list[SourcedStatement], relation: Relation
+) -> bool:
     found = (any(confirms(one, claim, relation) for one in witnesses) for claim in claims)
     return bool(claims) and all(found)
 
 
-def _likeness(new: Said, old: Said) -> Verdict | None:
+def _likeness(new: StoredClaim, old: StoredClaim) -> Verdict | None:
     if _words(new.claim) == _words(old.claim):
         return "duplicates"
     own, theirs = statements_in(new.claim), statements_in(old.claim)

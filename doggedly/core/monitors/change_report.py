@@ -7,7 +7,14 @@ from zoneinfo import ZoneInfo
 
 from doggedly.core.errors import NEEDS_THE_USER
 from doggedly.core.evidence import Snapshot
-from doggedly.core.monitors.records import Change, ChangeKind, Check, Importance, Quoted, Terms
+from doggedly.core.monitors.records import (
+    Change,
+    ChangeKind,
+    Check,
+    Importance,
+    MonitorConfig,
+    Quoted,
+)
 from doggedly.core.report import Report, ReportFact
 from doggedly.core.run.working_memory import Finding
 
@@ -74,7 +81,7 @@ def failures_to_tell(latest: Sequence[Check]) -> list[Check]:
     return streak if _is_serious(streak) and not _is_serious(streak[:-1]) else []
 
 
-def next_digest(terms: Terms, now: datetime) -> datetime:
+def next_digest(terms: MonitorConfig, now: datetime) -> datetime:
     """The coming morning in the monitor's time zone, or the coming Monday's."""
     zone = ZoneInfo(terms.time_zone)
     due = datetime.combine(now.astimezone(zone).date(), DIGEST_TIME, zone)

@@ -96,7 +96,7 @@ class Target(Value):
                 return f"Atom feed {self.address}"
 
 
-class Terms(Value):
+class MonitorConfig(Value):
     """All that is stored of a monitor. Its times, and whether it is paused, are Temporal's.
 
     `key` tells it from an earlier monitor of the same name. `goal.budget` is for one check.

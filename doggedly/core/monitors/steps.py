@@ -6,17 +6,24 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from doggedly.core.goal import Goal
-from doggedly.core.run.steps import INDEXING_SECONDS, Brief, Request, Result, Step, Thought
+from doggedly.core.run.steps import (
+    INDEXING_SECONDS,
+    ModelStep,
+    PromptContext,
+    Request,
+    Result,
+    Step,
+)
 from doggedly.core.status import Problem
 from doggedly.core.urls import without_login
 from doggedly.core.value import Value
 
-ListingKind = Literal["files", "feed", "search"]
+DiscoveryKind = Literal["files", "feed", "search"]
 # A monitor from the first release can have stored an address with its password.
 StoredAddress = Annotated[str, AfterValidator(without_login)]
 
 
-class OpenCheck(Request):
+class OpenCheckRequest(Request):
     """`due_at` is when the schedule meant it to start, and `at` when it did."""
 
     activity = "open_check"
@@ -31,7 +38,7 @@ class OpenCheck(Request):
         return False
 
 
-class CheckOpened(Result):
+class OpenCheckResult(Result):
     """There is no `goal` if another check has answered this firing."""
 
     check_id: str = ""
@@ -39,13 +46,13 @@ class CheckOpened(Result):
     is_baseline: bool = False
 
 
-class CloseCheck(Request):
+class CloseCheckRequest(Request):
     activity = "close_check"
 
     problem: Problem | None = None
 
 
-class Parcel(Value):
+class PendingDelivery(Value):
     """A notice, and the numbers of the targets that do not have it yet."""
 
     notice_id: str
@@ -57,17 +64,17 @@ class Parcel(Value):
         return f"delivery-{self.notice_id}"
 
 
-class CheckClosed(Result):
+class CloseCheckResult(Result):
     """`note` says how the check ended."""
 
-    parcels: tuple[Parcel, ...] = ()
+    parcels: tuple[PendingDelivery, ...] = ()
 
 
-class Deliver(Request):
+class DeliverRequest(Request):
     """Its `run_id` is the notice's id. A receiver gets about three days to come back."""
 
     activity = "deliver"
-    most_setbacks = 300
+    max_attempts = 300
     longest_backoff = 900
 
     number: int
@@ -81,26 +88,26 @@ class Deliver(Request):
         return f"target {self.number}"
 
 
-class Listing(Value):
+class DiscoverySource(Value):
     """`target` is a query, a feed's address, or empty for the monitor's files."""
 
     number: int
-    kind: ListingKind
+    kind: DiscoveryKind
     target: StoredAddress
     backend: str = ""
 
 
-class AgendaStep(Request):
+class CheckPlanRequest(Request):
     activity = "agenda"
 
     most_sources: int
 
 
-class Agenda(Result):
+class CheckPlan(Result):
     """What this check has yet to look at, the longest neglected first."""
 
-    brief: Brief
-    listings: tuple[Listing, ...]
+    brief: PromptContext
+    listings: tuple[DiscoverySource, ...]
     sources: tuple[str, ...]
 
 
@@ -109,7 +116,7 @@ class ScanStep(Step):
 
     activity = "scan"
 
-    listing: Listing
+    listing: DiscoverySource
     urls: tuple[str, ...] = ()
     cause: str = ""
 
@@ -124,7 +131,7 @@ class ScanStep(Step):
 
 class RevisitStep(Step):
     activity = "revisit"
-    most_setbacks = 2
+    max_attempts = 2
 
     source: str
 
@@ -133,14 +140,14 @@ class RevisitStep(Step):
         return self.source
 
 
-class Revisited(Result):
+class RevisitResult(Result):
     """Has a `snapshot_id` only if there is changed text to compare."""
 
     snapshot_id: str | None = None
     is_page: bool = False
 
 
-class CompareStep(Thought):
+class CompareStep(ModelStep):
     activity = "compare"
 
     source: str
@@ -152,11 +159,11 @@ class CompareStep(Thought):
         return self.source
 
 
-class GatherStep(Thought):
+class GatherStep(ModelStep):
     activity = "gather"
 
 
-class Gathered(Result):
+class GatherResult(Result):
     """`brief` marks the facts of a new full report. It is None if the last one still holds."""
 
-    brief: Brief | None = None
+    brief: PromptContext | None = None

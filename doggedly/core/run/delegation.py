@@ -2,7 +2,7 @@
 
 from doggedly.core.plan import Batch, SubQuestion
 from doggedly.core.report import StopReason
-from doggedly.core.run.state import Notebook
+from doggedly.core.run.state import ResearchState
 from doggedly.core.spec import RunSpec
 from doggedly.core.status import Problem
 from doggedly.core.value import Value
@@ -11,7 +11,7 @@ MOST_AT_ONCE = 8
 ROUNDS_PER_RESEARCHER = 3
 
 
-class Orders(Value):
+class ChildControls(Value):
     """The lead's steering, as its researchers need it."""
 
     paused: bool
@@ -19,22 +19,22 @@ class Orders(Value):
     wrap_up: bool = False
 
 
-class Assignment(Value):
+class ChildInput(Value):
     spec: RunSpec
     researcher: str
-    notebook: Notebook
-    orders: Orders
+    notebook: ResearchState
+    orders: ChildControls
 
 
-class Debrief(Value):
+class ChildResult(Value):
     """`stop_reason` is None if the researcher was called back, or met a `problem`."""
 
-    notebook: Notebook
+    notebook: ResearchState
     stop_reason: StopReason | None = None
     problem: Problem | None = None
 
 
-def ready_sub_questions(lead: Notebook) -> list[SubQuestion]:
+def ready_sub_questions(lead: ResearchState) -> list[SubQuestion]:
     """Those that wait for no answer, as many as there is room for."""
     settled = {item.number for item in lead.brief.plan if item.state != "open"} | {*lead.delegated}
     waiting = [item for item in lead.brief.plan if item.number not in settled]
@@ -42,7 +42,9 @@ def ready_sub_questions(lead: Notebook) -> list[SubQuestion]:
     return ready[: min(MOST_AT_ONCE, lead.sources_left // 2, lead.tool_calls_left // 4)]
 
 
-def notebook_for(lead: Notebook, item: SubQuestion, batch: Batch, *, has_model: bool) -> Notebook:
+def child_state(
+    lead: ResearchState, item: SubQuestion, batch: Batch, *, has_model: bool
+) -> ResearchState:
     """A researcher starts from what the lead has, with a share of what is left.
 
     One share stays with the lead, and one with each sub-question that must still wait.
@@ -59,7 +61,7 @@ def notebook_for(lead: Notebook, item: SubQuestion, batch: Batch, *, has_model: 
         ),
     }
     searches = tuple(s for s in batch.searches if s.sub_question == item.number and has_model)
-    return Notebook(
+    return ResearchState(
         limits=lead.limits.model_copy(update=limits),
         brief=lead.brief.model_copy(update={"focus": item.text}),
         pending=Batch(searches=searches),
@@ -71,8 +73,8 @@ def notebook_for(lead: Notebook, item: SubQuestion, batch: Batch, *, has_model: 
     )
 
 
-def take_in(lead: Notebook, item: SubQuestion, debrief: Debrief) -> None:
-    theirs = debrief.notebook
+def merge_child(lead: ResearchState, item: SubQuestion, result: ChildResult) -> None:
+    theirs = result.notebook
     found = theirs.facts_found > 0
     lead.tool_calls += theirs.tool_calls
     lead.fetched += theirs.fetched
@@ -80,7 +82,7 @@ def take_in(lead: Notebook, item: SubQuestion, debrief: Debrief) -> None:
     for url, source in theirs.tried_urls.items():
         lead.tried_urls[url] = source or lead.tried_urls.get(url)
     lead.unanalysed += [source for source in theirs.unanalysed if source not in lead.unanalysed]
-    cut_off = debrief.stop_reason in (None, "budget", "max_tokens")
+    cut_off = result.stop_reason in (None, "budget", "max_tokens")
     left = theirs.pending if cut_off else Batch(analyses=theirs.pending.analyses)
     searches = tuple(s.model_copy(update={"sub_question": item.number}) for s in left.searches)
     lead.pending += Batch(searches=searches, reads=left.reads, analyses=left.analyses)

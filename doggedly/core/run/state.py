@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from doggedly.core.plan import Batch, Search
 from doggedly.core.privacy import typed_since, withheld_gap
 from doggedly.core.report import StopReason, Usage
-from doggedly.core.run.steps import Brief, Decision, Found, Recalled
+from doggedly.core.run.steps import Decision, PromptContext, RecallResult, SearchResult
 from doggedly.core.spec import Limits, RunSpec
 from doggedly.core.urls import canonical_url, host_of, in_domain
 
@@ -21,14 +21,14 @@ MOST_GAPS = 40
 MOST_WITHHELD = 200
 
 
-class Notebook(BaseModel):
+class ResearchState(BaseModel):
     """It is carried across continue-as-new, and stored when the run ends.
 
     `tried_urls` has each address's source: None if it could not be read, and 0 for a feed.
     """
 
     limits: Limits
-    brief: Brief = Brief()
+    brief: PromptContext = PromptContext()
     pending: Batch = Batch()
     usage: Usage = Usage()
     version: int = 1
@@ -165,7 +165,7 @@ class Notebook(BaseModel):
             doubted=tuple(sorted({*self.brief.doubted, *decision.doubted})),
         )
 
-    def take_recalled(self, recalled: Recalled, *, whole: bool) -> None:
+    def take_recalled(self, recalled: RecallResult, *, whole: bool) -> None:
         """Unless pages came `whole`, only some facts did, and a search may yet read them."""
         self.brief, self.nothing_to_recall = recalled.brief, recalled.empty
         self.pending += recalled.batch
@@ -216,7 +216,7 @@ def fit_batch(
     return Batch(searches=tuple(fitted), reads=reads, analyses=batch.analyses)
 
 
-def fuse_hits(answers: Iterable[Found]) -> list[str]:
+def fuse_hits(answers: Iterable[SearchResult]) -> list[str]:
     """One ranking from several backends', with no site taking more than its share of the top.
 
     Hits that share a canonical URL or an alias count as one, under the address seen first.

@@ -23,7 +23,7 @@ OTHER_DATABASE = "other_database"
 WORKFLOW_TASK_TIMEOUT = timedelta(seconds=8)
 
 
-class Brief(Value):
+class PromptContext(Value):
     """Pins working memory, so that a retried step builds the same prompt and is not paid again.
 
     Only facts and sources numbered up to the marks are seen. `focus` is the one sub-question of a
@@ -58,7 +58,7 @@ class Brief(Value):
 class Request(Value):
     activity: ClassVar[str]
     # For an outside service that fails: how often to try, if not the usual, and the longest wait.
-    most_setbacks: ClassVar[int | None] = None
+    max_attempts: ClassVar[int | None] = None
     longest_backoff: ClassVar[float] = 30
 
     run_id: str
@@ -95,25 +95,25 @@ class Result(Value):
     usage: Usage = Usage()
 
 
-class Thought(Step):
+class ModelStep(Step):
     """A step for the model, or for the rules when `use_model` is off."""
 
-    brief: Brief
+    brief: PromptContext
     use_model: bool = True
 
 
-class RecallStep(Thought):
+class RecallStep(ModelStep):
     activity = "recall"
 
     opening: bool = False
     sources_left: int = 0
 
 
-class Recalled(Result):
+class RecallResult(Result):
     """`batch` has what must be read again. A `stop_reason` says that this very research was done,
     at `searched_at`. `empty` says that asking again is no use."""
 
-    brief: Brief
+    brief: PromptContext
     sources: dict[str, int] = {}  # noqa: RUF012
     batch: Batch = Batch()
     stop_reason: StopReason | None = None
@@ -121,7 +121,7 @@ class Recalled(Result):
     empty: bool = False
 
 
-class RememberStep(Thought):
+class RememberStep(ModelStep):
     """`fetched` are the sources that this run read from the web itself."""
 
     activity = "remember"
@@ -131,17 +131,17 @@ class RememberStep(Thought):
     searched_at: datetime | None
 
 
-class ConsolidateStep(Thought):
+class ConsolidateStep(ModelStep):
     activity = "consolidate"
 
 
-class Choice(Thought):
+class DecisionStep(ModelStep):
     sources_left: int
     tool_calls_left: int
     may_stop: bool = True
 
 
-class PlanStep(Choice):
+class PlanStep(DecisionStep):
     activity = "plan"
 
     @property
@@ -149,11 +149,11 @@ class PlanStep(Choice):
         return self.brief.directions[-1] if self.brief.directions else ""
 
 
-class ReasonStep(Choice):
+class ReasonStep(DecisionStep):
     activity = "reason"
 
 
-class ReflectStep(Choice):
+class ReflectStep(DecisionStep):
     activity = "reflect"
 
     about_to_stop: bool = False
@@ -188,7 +188,7 @@ class SearchStep(Step):
         return self.query
 
 
-class Found(Result):
+class SearchResult(Result):
     """`aliases` has the DOIs and other addresses of those hits that have any.
 
     `withheld` are the words of the query that were not sent.
@@ -214,7 +214,7 @@ class FetchStep(Step):
         return self.url
 
 
-class Fetched(Result):
+class FetchResult(Result):
     """A feed gives no source, but the corpus of its entries."""
 
     source: int | None = None
@@ -225,7 +225,7 @@ class Fetched(Result):
     others_fact_mark: int | None = None
 
 
-class AnalyzeStep(Thought):
+class AnalyzeStep(ModelStep):
     activity = "analyze"
 
     source: int
@@ -236,11 +236,11 @@ class AnalyzeStep(Thought):
         return f"S{self.source}"
 
 
-class Analysed(Result):
+class AnalyzeResult(Result):
     facts: tuple[int, ...]
 
 
-class PartStep(Thought):
+class PartStep(ModelStep):
     """Part 0 is the report's head. Each later one is the section on one of the topics."""
 
     version: int
@@ -261,7 +261,7 @@ class CheckStep(PartStep):
     activity = "check"
 
 
-class VerifyStep(Thought):
+class VerifyStep(ModelStep):
     activity = "verify"
 
     first: int
@@ -271,7 +271,7 @@ class VerifyStep(Thought):
         return f"F{self.first} to F{min(self.first + CHECK_BATCH - 1, self.brief.fact_mark)}"
 
 
-class SynthesizeStep(Thought):
+class SynthesizeStep(ModelStep):
     """`branch_lost` means that some line of research failed altogether."""
 
     activity = "synthesize"
@@ -283,7 +283,7 @@ class SynthesizeStep(Thought):
     branch_lost: bool = False
 
 
-class Written(Result):
+class ReportResult(Result):
     """Also the workflow's result. `markdown` is clipped: the whole report is in SQL."""
 
     status: ReportStatus
@@ -292,7 +292,7 @@ class Written(Result):
     markdown: str
 
 
-class Opening(Value):
+class StartOptions(Value):
     """The workflow's optional second argument, which only Doggedly itself passes.
 
     `corpus_id` holds the files that the client indexed. `budget_usd` takes a capped run up again.
@@ -305,7 +305,7 @@ class Opening(Value):
     budget_usd: float | None = None
 
 
-class Begin(Request):
+class BeginRequest(Request):
     """`execution` tells a retry from another workflow that wants the same id."""
 
     activity = "begin"
@@ -322,7 +322,7 @@ class Begin(Request):
         return self.announced or self.reopen or bool(self.check)
 
 
-class Begun(Result):
+class BeginResult(Result):
     """`notebook` is where an earlier execution stopped, as JSON."""
 
     spec: RunSpec
@@ -332,17 +332,17 @@ class Begun(Result):
     search_attributes: bool = False
 
 
-class AddSources(Request):
+class AddSourcesRequest(Request):
     activity = "add_sources"
 
     paths: tuple[str, ...]
 
 
-class SourcesAdded(Result):
+class AddSourcesResult(Result):
     corpus_id: str
 
 
-class Standing(Value):
+class PublishedStatus(Value):
     """The part of a run's state that clients and the ledger read from SQL."""
 
     state: RunState = "running"
@@ -358,14 +358,14 @@ class Standing(Value):
         return fields | {"plan": tuple(map(str, self.plan)), "sub_questions": self.plan}
 
 
-class Publish(Request):
+class PublishRequest(Request):
     """`at` keeps a late attempt from undoing a newer one. `notebook` comes with the last one."""
 
     activity = "publish"
 
     execution: str
     at: datetime
-    standing: Standing
+    standing: PublishedStatus
     notebook: str | None = None
 
     @property

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from doggedly.core.evidence import Hit, Snapshot
 from doggedly.core.privacy import typed_since
-from doggedly.core.run.steps import Brief
+from doggedly.core.run.steps import PromptContext
 from doggedly.core.spec import RunSpec
 from doggedly.core.text.terms import terms
 from doggedly.core.urls import canonical_url, in_domain
@@ -54,7 +54,7 @@ class Fact(Finding):
         return self.model_copy(update={"claim": self.quote, "cells": ()})
 
 
-class Entry(Value):
+class JournalEntry(Value):
     """A line of the run's journal. `note` is None while the step is under way.
 
     `withheld` are the words of a search's query that were not sent.
@@ -78,10 +78,10 @@ class WorkingMemory:
     """
 
     spec: RunSpec
-    brief: Brief
+    brief: PromptContext
     sources: dict[int, Snapshot]
     facts: tuple[Fact, ...]
-    actions: tuple[Entry, ...]
+    actions: tuple[JournalEntry, ...]
     rarity: Mapping[str, float] = field(default_factory=dict)
 
     @property
@@ -128,7 +128,7 @@ def forbids(text: str) -> bool:
     return bool(_FORBIDS.match(text.strip()))
 
 
-def aims_of(spec: RunSpec, brief: Brief) -> list[str]:
+def aims_of(spec: RunSpec, brief: PromptContext) -> list[str]:
     """Each thing that the user wants passages about."""
     goal = spec.goal
     wishes = (text for text in (*goal.constraints, *brief.directions) if not forbids(text))

@@ -28,7 +28,7 @@ _WHOLE_SENTENCE = re.compile(r"[^:]{20}.*[.:!?][\"”’)]?|.{8,}[。！？][」
 _LEANS_BACK = re.compile(r"(This|That|These|Those|It|Its|They|Their|Such|Otherwise|Instead)\b")
 
 
-class Page(NamedTuple):
+class SplitDocument(NamedTuple):
     """A document taken apart. `terms` has one entry for each span.
 
     `spread` has how many spans hold each term, and `counts` how often it occurs.
@@ -56,7 +56,7 @@ class Page(NamedTuple):
 
 # Room for a deep run's pages: one too few, and each pass over them misses every time.
 @lru_cache(maxsize=96)
-def page_of(document: Document) -> Page:
+def split_document(document: Document) -> SplitDocument:
     spans = split_sentences(document.text)
     span_terms = [tuple(terms(document.text[span.start : span.end])) for span in spans]
     headings = {heading: frozenset(terms(heading)) for heading in {span.heading for span in spans}}
@@ -64,7 +64,7 @@ def page_of(document: Document) -> Page:
     title = frozenset(terms(document.title))
     headers = _headers(document.text, spans)
     counts = Counter(chain.from_iterable(span_terms))
-    return Page(document.text, title, spans, span_terms, headings, spread, counts, headers)
+    return SplitDocument(document.text, title, spans, span_terms, headings, spread, counts, headers)
 
 
 def _headers(text: str, spans: list[Span]) -> dict[int, int]:
@@ -87,7 +87,7 @@ class Relevance:
     """
 
     def __init__(
-        self, wanted: str, pages: Iterable[Page], rarity: Mapping[str, float] | None = None
+        self, wanted: str, pages: Iterable[SplitDocument], rarity: Mapping[str, float] | None = None
     ) -> None:
         pages = list(pages)
         words = wanted_terms(wanted, lambda word: any(word in page.spread for page in pages))
@@ -101,7 +101,7 @@ class Relevance:
         self._phrases = set(pairwise(words))
         self._total = sum(self.weights.values()) or 1
 
-    def scores(self, page: Page) -> list[float]:
+    def scores(self, page: SplitDocument) -> list[float]:
         """For each span, about the share of the wanted weight that is in or around it."""
         present = [self.weights.keys() & found for found in page.terms]
         own = [self._score(page, index, present) for index in range(len(page.spans))]
@@ -119,7 +119,7 @@ class Relevance:
     def coverage(self, found: Iterable[str]) -> float:
         return sum(self.weights.get(term, 0) for term in sorted(set(found))) / self._total
 
-    def _about(self, page: Page, part: range) -> float:
+    def _about(self, page: SplitDocument, part: range) -> float:
         """BM25 of a stretch of the page, from 0 to 1, with its heading or title counted often."""
         if not part:
             return 0
@@ -137,7 +137,7 @@ class Relevance:
             score += weight * count / (count + 1)
         return score / self._total
 
-    def _score(self, page: Page, index: int, present: list[set[str]]) -> float:
+    def _score(self, page: SplitDocument, index: int, present: list[set[str]]) -> float:
         span, own = page.spans[index], present[index]
         heading = page.heading_terms[span.heading]
         opens_section = index > 0 and page.spans[index - 1].kind == "heading"
@@ -167,12 +167,12 @@ class Relevance:
         return telling * score / self._total
 
 
-def _sections(page: Page) -> Iterable[range]:
+def _sections(page: SplitDocument) -> Iterable[range]:
     starts = [at for at, span in enumerate(page.spans) if span.kind == "heading" or at == 0]
     return (range(start, end) for start, end in pairwise([*starts, len(page.spans)]))
 
 
-def opening_of(page: Page, index: int) -> int | None:
+def opening_of(page: SplitDocument, index: int) -> int | None:
     """The first whole sentence under the span's heading. Labels and links are passed over."""
     headings = (at for at in range(index, -1, -1) if page.spans[at].kind == "heading")
     start = next(headings, -1) + 1
@@ -184,7 +184,7 @@ def opening_of(page: Page, index: int) -> int | None:
     return None
 
 
-def passage_around(page: Page, index: int, taken: Set[int]) -> range:
+def passage_around(page: SplitDocument, index: int, taken: Set[int]) -> range:
     """The spans that a reader needs to make sense of one: what it refers to or introduces.
 
     Neighbours that another passage has `taken` are left to it.
@@ -209,7 +209,7 @@ def passage_around(page: Page, index: int, taken: Set[int]) -> range:
 
 
 def best_passages(
-    page: Page, scores: list[float], limit: int, taken: set[int]
+    page: SplitDocument, scores: list[float], limit: int, taken: set[int]
 ) -> list[tuple[range, float]]:
     """The best passages among the spans not yet `taken`, the best first. It takes theirs."""
     passages: list[tuple[range, float]] = []
@@ -227,7 +227,7 @@ def best_passages(
     return passages
 
 
-def excerpt(page: Page, scores: list[float], characters: int) -> list[int]:
+def excerpt(page: SplitDocument, scores: list[float], characters: int) -> list[int]:
     """The spans to show a model: all, if they fit, or else windows around the best ones."""
     sizes = [span.end - span.start + 6 for span in page.spans]
     if sum(sizes) <= characters:
@@ -250,5 +250,5 @@ def excerpt(page: Page, scores: list[float], characters: int) -> list[int]:
     return sorted(shown)
 
 
-def span_at(page: Page, offset: int) -> int:
+def span_at(page: SplitDocument, offset: int) -> int:
     return bisect_left(page.spans, offset, key=lambda span: span.start)

@@ -20,7 +20,7 @@ from doggedly.core.report import (
 )
 from doggedly.core.run.steps import SynthesizeStep
 from doggedly.core.run.working_memory import Fact, WorkingMemory
-from doggedly.core.text.passages import page_of, span_at
+from doggedly.core.text.passages import span_at, split_document
 from doggedly.core.urls import in_domain
 from doggedly.core.value import Value
 
@@ -103,7 +103,7 @@ def finish_report(
         sections=sections,
         disputes=disputes,
         facts=_facts(memory, levels, agreement),
-        sources=_sources(memory, shown, agreement.kinship.original),
+        sources=_sources(memory, shown, agreement.groups.original),
         criteria=criteria,
         gaps=tuple(dict.fromkeys(gaps)),
         confidence=_summary(sections, memory),
@@ -210,5 +210,5 @@ def quoted(fact: Fact) -> Sentence:
 
 
 def heading_of(fact: Fact, document: Document) -> str:
-    page = page_of(document)
+    page = split_document(document)
     return page.spans[span_at(page, fact.start)].heading

@@ -15,7 +15,7 @@ _LONGEST_LABEL_WORDS = 7
 _INLINE_CITATION = re.compile(r"\s*[\[(](inference:?\s*)?(F\d+(?:[,;]\s*F\d+)*)[\])]", re.I)
 
 
-class Line(Value):
+class DraftLine(Value):
     """`verdict` is a model's, on whether the quotes entail the text."""
 
     text: str
@@ -29,8 +29,8 @@ class Part(Value):
     """What one call wrote. `met` has the facts for each criterion that it found met, by number."""
 
     model: str
-    answer: Line | None = None
-    lines: tuple[Line, ...] = ()
+    answer: DraftLine | None = None
+    lines: tuple[DraftLine, ...] = ()
     met: dict[int, tuple[str, ...]] = {}  # noqa: RUF012
     gaps: tuple[str, ...] = ()
     checked: bool = False
@@ -45,12 +45,12 @@ def without_citations(text: str) -> str:
     return " ".join(_INLINE_CITATION.sub("", text).split())
 
 
-def cited_line(sentence: str, heading: str) -> Line | None:
+def cited_line(sentence: str, heading: str) -> DraftLine | None:
     """From "Text. [F1, F2]" or "Text. [inference: F1, F2]"."""
     citations = _INLINE_CITATION.findall(sentence)
     ids = (id for _, listed in citations for id in re.findall(r"F\d+", listed.upper()))
     inference, text = any(mark for mark, _ in citations), without_citations(sentence)
-    line = Line(text=text, fact_ids=tuple(ids)[:8], inference=inference, heading=heading)
+    line = DraftLine(text=text, fact_ids=tuple(ids)[:8], inference=inference, heading=heading)
     return line if text else None
 
 
@@ -70,7 +70,7 @@ class Editor:
             yield from (fact.quote, fact.header, heading_of(fact, document), document.title)
             yield document.published or ""
 
-    def faults(self, line: Line) -> list[str]:
+    def faults(self, line: DraftLine) -> list[str]:
         """What the rules hold against a line."""
         evidence = self.evidence(self.cited(line.fact_ids))
         return unsupported(line.text, evidence, inference=line.inference)
@@ -110,7 +110,7 @@ class Editor:
         is_label = len(text.split()) <= _LONGEST_LABEL_WORDS or text.endswith(("?", "？"))
         return text if is_label and self._invents_nothing(text) else "Findings"
 
-    def _passed(self, line: Line) -> Sentence | None:
+    def _passed(self, line: DraftLine) -> Sentence | None:
         cited = self.cited(line.fact_ids)
         self._counts["sentences"] += 1
         self._counts["by_model"] += line.verdict != "unchecked"
@@ -125,7 +125,7 @@ class Editor:
             inference=line.inference,
         )
 
-    def _stand_in(self, line: Line) -> Sentence | None:
+    def _stand_in(self, line: DraftLine) -> Sentence | None:
         cited = self.cited(line.fact_ids)
         self._counts["replaced" if cited else "dropped"] += 1
         return quoted(cited[0]) if cited else None

@@ -14,10 +14,10 @@ from doggedly.store.tables.run_tables import snapshots
 # Both databases limit the parameters of one statement.
 _MOST_PARAMETERS = 5000
 
-Place = tuple[str, int, int]
+QuotePosition = tuple[str, int, int]
 
 
-class NewMemory(Value):
+class NewFact(Value):
     """Its snapshot is stored already. `private` marks a fact from the user's own documents."""
 
     snapshot_id: str
@@ -32,7 +32,7 @@ class NewMemory(Value):
     checked_at: datetime
 
 
-class Remembered(NewMemory):
+class Remembered(NewFact):
     """`score` orders the results of one search, and means nothing outside it."""
 
     id: int
@@ -45,14 +45,14 @@ class Remembered(NewMemory):
 
 
 def add_memories(
-    connection: Connection, collection: str, run_id: str | None, new: Sequence[NewMemory]
+    connection: Connection, collection: str, run_id: str | None, new: Sequence[NewFact]
 ) -> list[int]:
     """The id of each. One that is known already only gains the run and a later `checked_at`."""
     # In one order, so that two writers of the same facts cannot deadlock.
     given = dict(sorted({_place(one): one for one in reversed(new)}.items()))
     known = _ids_at(connection, collection, given)
     fresh = {place: one for place, one in given.items() if place not in known}
-    fields = set(NewMemory.model_fields)
+    fields = set(NewFact.model_fields)
     rows = [{"collection": collection, **one.model_dump(include=fields)} for one in fresh.values()]
     insert_new(connection, memories, rows)
     ids = _ids_at(connection, collection, given)
@@ -100,11 +100,13 @@ def portions(ids: Sequence[int]) -> Iterator[Sequence[int]]:
     return (ids[at : at + _MOST_PARAMETERS] for at in range(0, len(ids), _MOST_PARAMETERS))
 
 
-def _place(memory: NewMemory) -> Place:
+def _place(memory: NewFact) -> QuotePosition:
     return memory.snapshot_id, memory.start, memory.end
 
 
-def _ids_at(connection: Connection, collection: str, places: Iterable[Place]) -> dict[Place, int]:
+def _ids_at(
+    connection: Connection, collection: str, places: Iterable[QuotePosition]
+) -> dict[QuotePosition, int]:
     wanted = set(places)
     query = select(memories.c.start, memories.c.end, memories.c.id)
     return {

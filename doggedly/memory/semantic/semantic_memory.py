@@ -14,18 +14,18 @@ from doggedly.core.value import Value
 from doggedly.memory.semantic import lexical, vector_log
 from doggedly.memory.semantic.embedders import Embedder, choose_embedder
 from doggedly.memory.semantic.facts import (
-    NewMemory,
+    NewFact,
     Remembered,
     add_memories,
     load_memories,
     recallable,
 )
-from doggedly.memory.semantic.vector_search import Meanings
+from doggedly.memory.semantic.vector_search import VectorSearch
 from doggedly.settings import Settings
 from doggedly.store.database import OUTAGES, Database
 from doggedly.store.tables.fact_tables import memories
 
-__all__ = ["Knowledge", "KnowledgeStats", "NewMemory", "Remembered"]
+__all__ = ["NewFact", "Remembered", "SemanticMemory", "SemanticStats"]
 
 # Reciprocal rank fusion's usual constant.
 _RANK_OFFSET = 60
@@ -38,7 +38,7 @@ _POLL_SECONDS, _LONGEST_POLL_SECONDS = 1, 30
 log = structlog.get_logger()
 
 
-class KnowledgeStats(Value):
+class SemanticStats(Value):
     """`indexed` is None when the index cannot be reached."""
 
     collections: dict[str, int]
@@ -50,7 +50,7 @@ class KnowledgeStats(Value):
     notice: str | None
 
 
-class Knowledge:
+class SemanticMemory:
     """`notice` says why recall is by words alone, if the last attempt at vectors failed."""
 
     def __init__(
@@ -58,7 +58,7 @@ class Knowledge:
     ) -> None:
         self._database = database
         self._embedder = embedder or choose_embedder(settings, database)
-        self._meanings = Meanings(settings, database, self._embedder)
+        self._vector_search = VectorSearch(settings, database, self._embedder)
         self._index_name = "Weaviate" if settings.weaviate_url else "in process"
         self._resting_until = 0.0
         self._upkeep_problem: DoggedlyError | None = None
@@ -71,10 +71,10 @@ class Knowledge:
         return f"Recall is by words alone. {reason}" if reason else None
 
     async def remember(
-        self, collection: str, run_id: str | None, new: Sequence[NewMemory]
+        self, collection: str, run_id: str | None, new: Sequence[NewFact]
     ) -> list[int]:
         """The id of each. They can be found by their words at once."""
-        return await self._database.change(add_memories, collection, run_id, new)
+        return await self._database.transact(add_memories, collection, run_id, new)
 
     async def search(
         self,
@@ -94,27 +94,27 @@ class Knowledge:
             return []
         depth = max(limit * _SURPLUS, _LEAST_CANDIDATES)
         rankings = await asyncio.gather(
-            self._database.ask(lexical.matching, collection, query, depth, private),
+            self._database.query(lexical.matching, collection, query, depth, private),
             self._nearest(collection, query, depth, private, run_id, private_query),
         )
-        return await self._database.ask(_fuse, rankings, limit, private)
+        return await self._database.query(_fuse, rankings, limit, private)
 
     async def forget(self, ids: Sequence[int]) -> None:
         """If the index is down, it drops them when it is next caught up."""
-        await self._database.change(vector_log.forget_memories, ids)
+        await self._database.transact(vector_log.forget_memories, ids)
         with suppress(DoggedlyError):
-            await self._meanings.push()
+            await self._vector_search.push()
 
     async def catch_up(self) -> None:
         """Embed what is new and bring the index up to date. A failure becomes the `notice`."""
         problem = None
         try:
-            while self._embedder and await self._meanings.embed_due():
+            while self._embedder and await self._vector_search.embed_due():
                 pass
         except DoggedlyError as error:
             problem = error
         try:
-            await self._meanings.push()
+            await self._vector_search.push()
         except DoggedlyError as error:
             problem = error
         if problem and str(problem) != str(self._upkeep_problem):
@@ -140,22 +140,22 @@ class Knowledge:
 
     async def reindex(self, on_progress: Callable[[int, int], None]) -> None:
         """`on_progress` takes how many facts are done, and how many there are."""
-        await self._meanings.reindex(on_progress)
+        await self._vector_search.reindex(on_progress)
         self._upkeep_problem = self._search_problem = None
         self._resting_until = 0
 
-    async def stats(self) -> KnowledgeStats:
-        sizes, head = await self._database.ask(_sizes), await self._meanings.head()
+    async def stats(self) -> SemanticStats:
+        sizes, head = await self._database.query(_sizes), await self._vector_search.head()
         indexed = None
         try:
-            indexed = await self._meanings.count_indexed()
-            self._meanings.embedder_for(head)
+            indexed = await self._vector_search.count_indexed()
+            self._vector_search.embedder_for(head)
         except DoggedlyError as error:
             self._search_problem = error
-        return KnowledgeStats(
+        return SemanticStats(
             collections=sizes,
             facts=sum(sizes.values()),
-            embedded=await self._database.ask(vector_log.count_vectors),
+            embedded=await self._database.query(vector_log.count_vectors),
             indexed=indexed,
             model=head.model or None,
             index=self._index_name,
@@ -163,7 +163,7 @@ class Knowledge:
         )
 
     async def close(self) -> None:
-        await self._meanings.close()
+        await self._vector_search.close()
 
     async def _nearest(
         self,
@@ -180,7 +180,7 @@ class Knowledge:
             return []
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
-                found = await self._meanings.nearest(collection, query, limit, private, run_id)
+                found = await self._vector_search.nearest(collection, query, limit, private, run_id)
         except TimeoutError:
             cause = f"The embedding model or the index took over {_PATIENCE_SECONDS} s."
             self._search_problem = DoggedlyError(ErrorKind.UNAVAILABLE, cause)

@@ -30,7 +30,7 @@ class Head(NamedTuple):
             raise DoggedlyError(ErrorKind.USAGE, cause, "Run `doggedly memory reindex`.")
 
 
-class Entry(NamedTuple):
+class VectorEntry(NamedTuple):
     """`vector` is float32 of length one, or None if the fact is forgotten or has none."""
 
     position: int
@@ -45,7 +45,9 @@ def load_head(connection: Connection) -> Head:
     return Head(*row) if row else Head()
 
 
-def entries_after(connection: Connection, head: Head, position: int, limit: int) -> list[Entry]:
+def entries_after(
+    connection: Connection, head: Head, position: int, limit: int
+) -> list[VectorEntry]:
     """None at all if the log was begun anew since `head` was read."""
     rows = connection.execute(
         select(vectors, memories.c.collection, memories.c.private)
@@ -55,7 +57,9 @@ def entries_after(connection: Connection, head: Head, position: int, limit: int)
         .limit(limit)
     )
     entries = [
-        Entry(at, memory, None if collection is None else vector, collection or "", bool(private))
+        VectorEntry(
+            at, memory, None if collection is None else vector, collection or "", bool(private)
+        )
         for at, memory, vector, collection, private in rows
     ]
     return entries if load_head(connection).generation == head.generation else []

@@ -20,7 +20,7 @@ _LEASE, _SHELVED = timedelta(seconds=30), timedelta(hours=1)
 _NOT_FOR_THIS_RUN = (ErrorKind.BUDGET, ErrorKind.TOKENS, ErrorKind.NOT_FOUND, ErrorKind.REJECTED)
 
 
-class Meanings:
+class VectorSearch:
     """Every method raises `DoggedlyError` when the model or the index cannot be had."""
 
     def __init__(self, settings: Settings, database: Database, embedder: Embedder | None) -> None:
@@ -29,7 +29,7 @@ class Meanings:
         self._following = asyncio.Lock()
 
     async def head(self) -> Head:
-        return await self._database.ask(vector_log.load_head)
+        return await self._database.query(vector_log.load_head)
 
     def embedder_for(self, head: Head) -> Embedder:
         if self._embedder is None:
@@ -56,15 +56,15 @@ class Meanings:
         """One batch. Says whether there was any."""
         head = await self.head()
         embedder = self.embedder_for(head)
-        due = await self._database.ask(vector_log.due, 1)
+        due = await self._database.query(vector_log.due, 1)
         if due or head.position:
             await embedder.prepare()
         if not due:
             return False
-        taken = await self._database.change(vector_log.take_due, embedder.batch_size, _LEASE)
+        taken = await self._database.transact(vector_log.take_due, embedder.batch_size, _LEASE)
         for run_id, ids in taken.items():
             if not await self._embed_for_run(embedder, ids, run_id):
-                await self._database.change(vector_log.postpone, ids, _SHELVED)
+                await self._database.transact(vector_log.postpone, ids, _SHELVED)
         return True
 
     async def push(self) -> None:
@@ -77,7 +77,7 @@ class Meanings:
         await embedder.prepare()
         # The old vectors go only once the new model is known to work.
         await embedder.embed_query("memory", None)
-        ids = await self._database.change(vector_log.begin_anew, embedder.model, _SHELVED)
+        ids = await self._database.transact(vector_log.begin_anew, embedder.model, _SHELVED)
         for at in range(0, len(ids), embedder.batch_size):
             await self._embed(embedder, ids[at : at + embedder.batch_size], None)
             on_progress(min(at + embedder.batch_size, len(ids)), len(ids))
@@ -111,13 +111,13 @@ class Meanings:
 
     async def _embed(self, embedder: Embedder, ids: Sequence[int], run_id: str | None) -> None:
         """A paid embedder is a hosted one. Private facts get no vector from it."""
-        facts = await self._database.ask(load_memories, ids)
+        facts = await self._database.query(load_memories, ids)
         new: dict[int, bytes | None] = dict.fromkeys(fact.id for fact in facts)
         if sent := [fact for fact in facts if not (fact.private and embedder.paid)]:
             vectors = await embedder.embed_facts(list(map(searchable_text, sent)), run_id)
             new |= {fact.id: vector for fact, vector in zip(sent, vectors, strict=True)}
         if new:
-            await self._database.insist(vector_log.append_vectors, embedder.model, new)
+            await self._database.transact_with_retry(vector_log.append_vectors, embedder.model, new)
 
     async def _follow(self, head: Head) -> None:
         if not head.model:
@@ -126,7 +126,7 @@ class Meanings:
         async with self._following:
             position = await index.position(head)
             while position < head.position:
-                entries = await self._database.ask(
+                entries = await self._database.query(
                     vector_log.entries_after, head, position, _ENTRIES_AT_ONCE
                 )
                 if not entries:

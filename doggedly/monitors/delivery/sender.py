@@ -12,7 +12,7 @@ from doggedly.web.addresses import AddressPolicy, GuardedTransport
 DEADLINE_SECONDS: float = 25
 
 
-class Courier:
+class Sender:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._transport: GuardedTransport | None = None

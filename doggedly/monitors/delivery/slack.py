@@ -48,7 +48,7 @@ def _lines(block: blocks.Block) -> list[str]:
             return _inert(text).split("\n")
         case blocks.Quote(inner):
             return [f"> {line}" for each in inner for line in _lines(each)]
-        case blocks.Listing(items):
+        case blocks.ItemList(items):
             return [f"• {line}" for item in items for each in item for line in _lines(each)]
     raise TypeError(f"A notice holds no {type(block).__name__}.")
 

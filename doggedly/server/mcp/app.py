@@ -13,8 +13,8 @@ from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
 from doggedly.client import Choices, Client, Confinement, Settings
 from doggedly.logs import log_to_stderr
 from doggedly.server.explaining import explained
-from doggedly.server.mcp.reading import Reading
-from doggedly.server.mcp.running import Running
+from doggedly.server.mcp.reading import ReadingTools
+from doggedly.server.mcp.running import RunningTools
 
 _INSTRUCTIONS = """\
 Doggedly researches a question on the web or in local files, and writes a report whose statements \
@@ -74,7 +74,7 @@ def build_server(client: Client) -> MCPServer[None]:
             annotations=hints,
         )
 
-    running, reading = Running(client), Reading(client)
+    running, reading = RunningTools(client), ReadingTools(client)
     reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     adds = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=True)
     alters = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=True)

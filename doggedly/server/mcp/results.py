@@ -29,7 +29,7 @@ class ListedRun(BaseModel):
         )
 
 
-class Run(ListedRun):
+class RunDetails(ListedRun):
     phase: str
     plan: list[str] = Field(description="The sub-questions, each with its answer if it has one.")
     sources_read: int
@@ -41,8 +41,8 @@ class Run(ListedRun):
     next: str = Field(description="What this state means, and what to call next.")
 
     @staticmethod
-    def of(status: Status) -> "Run":
-        return Run(
+    def of(status: Status) -> "RunDetails":
+        return RunDetails(
             **dict(ListedRun.of(status)),
             phase=status.phase,
             plan=[f"{each.number}. {each}" for each in status.sub_questions],
@@ -61,7 +61,7 @@ class Runs(BaseModel):
     more: bool = Field(description="Whether there are older runs that match.")
 
 
-class Fact(BaseModel):
+class RememberedFact(BaseModel):
     claim: str
     quote: str = Field(description="The source's exact words.")
     url: str
@@ -72,7 +72,7 @@ class Fact(BaseModel):
 
 
 class Facts(BaseModel):
-    facts: list[Fact]
+    facts: list[RememberedFact]
     notice: str | None = Field(description="Why the search matched only words, if it did.")
 
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from doggedly.client import Client, DoggedlyError, ErrorKind
 from doggedly.client.intake import OnIndexing
 from doggedly.server.mcp import arguments
-from doggedly.server.mcp.results import Run
+from doggedly.server.mcp.results import RunDetails
 
 Action = Literal["pause", "resume", "redirect", "set_plan", "set_budget", "finish", "cancel"]
 
@@ -19,7 +19,7 @@ _TAKES = {"redirect": ("text", "ban", "sources"), "set_plan": ("plan",), "set_bu
 _PROGRESS_SECONDS = 0.5
 
 
-class Running:
+class RunningTools:
     def __init__(self, client: Client) -> None:
         self._client = client
 
@@ -34,7 +34,7 @@ class Running:
         review_plan: arguments.ReviewPlan = False,
         follow_up_to: arguments.FollowUpTo = None,
         idempotency_key: arguments.IdempotencyKey = None,
-    ) -> Run:
+    ) -> RunDetails:
         """Start researching a question, on the web or in given sources, for a cited report.
 
         Returns a run_id, not the answer: the run goes on in the background, for seconds or many
@@ -54,13 +54,13 @@ class Running:
             started = self._client.ask(
                 follow_up_to, question, budget=budget, idempotency_key=idempotency_key
             )
-        return Run.of(await started)
+        return RunDetails.of(await started)
 
     async def check_research(
         self,
         run_id: arguments.RunId,
         wait_seconds: Annotated[float, Field(ge=0, le=25, description="0 to 25.")] = 20,
-    ) -> Run:
+    ) -> RunDetails:
         """Wait for a run, and get its state, plan and spending. `next` says what to call next.
 
         Returns when the run ends, pauses or needs its plan approved, or else after wait_seconds.
@@ -73,7 +73,7 @@ class Running:
                     async for status in self._client.watch(run_id):
                         if status.state != "running":
                             break
-        return Run.of(status)
+        return RunDetails.of(status)
 
     async def steer_research(
         self,
@@ -84,7 +84,7 @@ class Running:
         sources: arguments.MoreSources = (),
         plan: arguments.Plan = (),
         budget: arguments.NewBudget = None,
-    ) -> Run:
+    ) -> RunDetails:
         """Change a run that is running or paused, and get its new state. The actions:
 
         - pause: start no more paid calls until resume.
@@ -105,13 +105,13 @@ class Running:
         client = self._client
         match action:
             case "redirect" if given:
-                return Run.of(await client.redirect(run_id, text, ban=ban, sources=sources))
+                return RunDetails.of(await client.redirect(run_id, text, ban=ban, sources=sources))
             case "set_plan" if plan:
-                return Run.of(await client.set_plan(run_id, plan))
+                return RunDetails.of(await client.set_plan(run_id, plan))
             case "set_budget" if budget is not None:
-                return Run.of(await client.set_budget(run_id, budget))
+                return RunDetails.of(await client.set_budget(run_id, budget))
             case "pause" | "resume" | "finish" | "cancel":
-                return Run.of(await getattr(client, action)(run_id))
+                return RunDetails.of(await getattr(client, action)(run_id))
         cause = f"The action {action} needs {' or '.join(_TAKES[action])}."
         raise DoggedlyError(ErrorKind.USAGE, cause)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.run.steps import Standing
+from doggedly.core.run.steps import PublishedStatus
 from doggedly.core.spec import SHORTEST_REPLY_SHARE, RunSpec, spendable
 from doggedly.llm.model import Charge
 from doggedly.llm.prices import Prices
@@ -37,14 +37,14 @@ _TOTALS = select(*_SUMS, *(each.filter(ENDED) for each in _SUMS)).where(_IN_RUN)
 _UPDATE = update(calls).where(_THIS_CALL)
 
 
-class Offer(NamedTuple):
+class CallOption(NamedTuple):
     """One way to make a call: whom it pays, and the most that it can cost."""
 
     payee: str
     worst: Charge
 
 
-class Order(NamedTuple):
+class PaidRequest(NamedTuple):
     """`key` identifies the request within the run. The offers are in order of preference.
 
     `prices` size what is held back for the report. An order that `outlives_run` may also be paid,
@@ -55,13 +55,13 @@ class Order(NamedTuple):
     step: str
     key: str
     request: str
-    offers: Sequence[Offer]
+    options: Sequence[CallOption]
     prices: Prices
     for_report: bool = False
     outlives_run: bool = False
 
 
-class Receipt(NamedTuple):
+class StoredReply(NamedTuple):
     payee: str
     reply: str
 
@@ -69,7 +69,7 @@ class Receipt(NamedTuple):
 class Reservation(NamedTuple):
     run_id: str
     id: str
-    offer: int
+    option: int
 
 
 class _Amount(NamedTuple):
@@ -88,15 +88,15 @@ class _Amount(NamedTuple):
         return self.nanodollars >= other.nanodollars and self.tokens >= other.tokens
 
 
-def reserve(connection: Connection, order: Order) -> Receipt | Reservation | None:
+def reserve(connection: Connection, order: PaidRequest) -> StoredReply | Reservation | None:
     """The stored reply, or leave to call. None means: wait for calls in flight, then ask."""
     run = lock_run(connection, order.run_id)
     now = datetime.now(UTC)
     given = {"run": order.run_id, "key": order.key, "now": now}
     attempts = connection.execute(_ATTEMPTS, given).all()
     if row := next((each for each in attempts if each.reply is not None), None):
-        return Receipt(row.payee, row.reply)
-    standing = Standing.model_validate(run.standing)
+        return StoredReply(row.payee, row.reply)
+    standing = PublishedStatus.model_validate(run.standing)
     if standing.state != "running" and (standing.state == "paused" or not order.outlives_run):
         raise DoggedlyError(ErrorKind.PAUSED, f"The run is {standing.state}.")
     if not all(each.ended for each in attempts):
@@ -104,7 +104,7 @@ def reserve(connection: Connection, order: Order) -> Receipt | Reservation | Non
     ceiling = _ceiling(RunSpec.model_validate(run.spec), standing.budget_usd, order)
     totals = [int(each or 0) for each in connection.execute(_TOTALS, given).one()]
     left, left_at_best = ceiling.less(_Amount(*totals[:2])), ceiling.less(_Amount(*totals[2:]))
-    needs = [_Amount.of(offer.worst) for offer in order.offers]
+    needs = [_Amount.of(option.worst) for option in order.options]
     for index, need in enumerate(needs):
         if left.covers(need):
             return _record(connection, order, index, now)
@@ -129,9 +129,9 @@ def settle(
     connection.execute(_UPDATE, _place(reservation) | values)
 
 
-def payment(order: Order, reservation: Reservation, charge: Charge | None) -> Payment:
+def payment(order: PaidRequest, reservation: Reservation, charge: Charge | None) -> Payment:
     """What `settle` has counted."""
-    payee, worst = order.offers[reservation.offer]
+    payee, worst = order.options[reservation.option]
     return Payment(order.step, payee, charge is not None, **(charge or worst).model_dump())
 
 
@@ -140,14 +140,14 @@ def release(connection: Connection, reservation: Reservation) -> None:
     connection.execute(delete(calls).where(_THIS_CALL), _place(reservation))
 
 
-def _ceiling(spec: RunSpec, budget_usd: float, order: Order) -> _Amount:
+def _ceiling(spec: RunSpec, budget_usd: float, order: PaidRequest) -> _Amount:
     """How far the run's total may go with this order."""
     cap = _Amount(round(budget_usd * NANO), spec.limits.max_tokens)
     reports = [] if order.for_report else _report_reservations(spec, order.prices)
     if not reports:
         return cap
     searches = (Charge(cost_usd=order.prices.search(name)) for name in spec.backends)
-    steps = [_Amount.of(charge) for charge in (order.offers[-1].worst, *searches)]
+    steps = [_Amount.of(charge) for charge in (order.options[-1].worst, *searches)]
 
     def share(unit: int) -> int:
         sizes, step = [each[unit] for each in reports], max(each[unit] for each in steps)
@@ -169,19 +169,19 @@ def _report_reservations(spec: RunSpec, prices: Prices) -> list[_Amount]:
     return amounts
 
 
-def _record(connection: Connection, order: Order, index: int, now: datetime) -> Reservation:
+def _record(connection: Connection, order: PaidRequest, index: int, now: datetime) -> Reservation:
     reservation = Reservation(order.run_id, uuid.uuid4().hex, index)
     row = {
         "run_id": order.run_id,
         "id": reservation.id,
         "key": order.key,
         "step": order.step,
-        "payee": order.offers[index].payee,
+        "payee": order.options[index].payee,
         "request": order.request,
         "started_at": now,
         "alive_until": now + LEASE,
     }
-    connection.execute(insert(calls), row | _amounts(order.offers[index].worst))
+    connection.execute(insert(calls), row | _amounts(order.options[index].worst))
     return reservation
 
 

@@ -11,7 +11,7 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.turns import Turns
 from doggedly.llm.model import Charge
 from doggedly.store.billing import ledger, throttles
-from doggedly.store.billing.ledger import Order, Receipt, Reservation
+from doggedly.store.billing.ledger import PaidRequest, Reservation, StoredReply
 from doggedly.store.database import Database
 
 # Takes the index of the offer that was reserved; returns the reply and what it cost, if known.
@@ -25,16 +25,16 @@ _LONGEST_WAIT_IN_PLACE = 20
 log = structlog.get_logger()
 
 
-class Cashier:
+class PaidCalls:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._slots: dict[tuple[str, int], Turns] = {}
         self._polling: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._attempts: dict[asyncio.Task[Receipt | None], Order] = {}
+        self._attempts: dict[asyncio.Task[StoredReply | None], PaidRequest] = {}
 
     async def pay(
-        self, order: Order, call: PaidCall, providers: Sequence[str], concurrency: int
-    ) -> Receipt:
+        self, order: PaidRequest, call: PaidCall, providers: Sequence[str], concurrency: int
+    ) -> StoredReply:
         """Once begun, a call runs to its end even if the caller is cancelled: it is paid for.
 
         `providers` has the provider of each offer.
@@ -52,39 +52,39 @@ class Cashier:
             self._attempts[attempt] = order
             attempt.add_done_callback(lambda _: slots.release())
             attempt.add_done_callback(self._forget)
-            if receipt := await asyncio.shield(attempt):
-                return receipt
+            if stored_reply := await asyncio.shield(attempt):
+                return stored_reply
             # In single file: near its cap, a run can have dozens of calls that wait for room.
             async with self._polling.setdefault(order.run_id, asyncio.Lock()):
                 await asyncio.sleep(_POLL_SECONDS)
 
     async def wait_turn(self, provider: str, interval: float = 0) -> None:
         while True:
-            seconds = await self._database.ask(throttles.seconds_to_wait, provider)
+            seconds = await self._database.query(throttles.seconds_to_wait, provider)
             if seconds > _LONGEST_WAIT_IN_PLACE:
                 cause = f"{provider} asked for a pause of another {seconds:.0f} s."
                 raise DoggedlyError(ErrorKind.THROTTLED, cause, retry_after=seconds)
             if seconds:
                 await asyncio.sleep(seconds)
-            elif not interval or await self._database.change(
+            elif not interval or await self._database.transact(
                 throttles.take_turn, provider, interval
             ):
                 return
 
-    async def heed(self, provider: str, error: DoggedlyError) -> None:
+    async def note_rate_limit(self, provider: str, error: DoggedlyError) -> None:
         """If the provider asked for a pause, have every worker keep it."""
         if error.kind is ErrorKind.TOO_LARGE:
             return  # no wait would let that request through, and a smaller one need not wait
         if error.kind is ErrorKind.THROTTLED or error.retry_after:
             seconds = min(error.retry_after or _DEFAULT_HOLD_SECONDS, _LONGEST_HOLD_SECONDS)
-            await self._database.change(throttles.hold_back, provider, seconds)
+            await self._database.transact(throttles.hold_back, provider, seconds)
 
     async def drain(self, seconds: float) -> None:
         """Waits until the replies that cost money are stored. Free calls get a second."""
         paid = [
             attempt
             for attempt, order in self._attempts.items()
-            if any(offer.worst.cost_usd for offer in order.offers)
+            if any(option.worst.cost_usd for option in order.options)
         ]
         if paid:
             log.info("waiting for paid calls", calls=len(paid), most_seconds=seconds)
@@ -92,44 +92,44 @@ class Cashier:
         if self._attempts:
             await asyncio.wait(list(self._attempts), timeout=1)
 
-    def _forget(self, attempt: asyncio.Task[Receipt | None]) -> None:
+    def _forget(self, attempt: asyncio.Task[StoredReply | None]) -> None:
         del self._attempts[attempt]
         if not attempt.cancelled():
             attempt.exception()  # its caller may be gone
 
     async def _attempt(
-        self, order: Order, call: PaidCall, providers: Sequence[str]
-    ) -> Receipt | None:
-        reservation = await self._database.change(ledger.reserve, order)
+        self, order: PaidRequest, call: PaidCall, providers: Sequence[str]
+    ) -> StoredReply | None:
+        reservation = await self._database.transact(ledger.reserve, order)
         if not isinstance(reservation, Reservation):
             return reservation
-        provider = providers[reservation.offer]
+        provider = providers[reservation.option]
         # A cheaper offer can be another provider's, whose turn was not waited for.
         wait = 0.0
         if provider != providers[0]:
-            wait = await self._database.insist(throttles.seconds_to_wait, provider)
+            wait = await self._database.transact_with_retry(throttles.seconds_to_wait, provider)
         if wait:
-            await self._database.insist(ledger.release, reservation)
+            await self._database.transact_with_retry(ledger.release, reservation)
             await self.wait_turn(provider)
             return None
         lease = asyncio.create_task(self._keep_alive(reservation))
         try:
-            reply, charge = await call(reservation.offer)
-            await self._database.insist(ledger.settle, reservation, reply, charge)
+            reply, charge = await call(reservation.option)
+            await self._database.transact_with_retry(ledger.settle, reservation, reply, charge)
             telemetry.paid(ledger.payment(order, reservation, charge))
         except DoggedlyError as error:
-            await self.heed(provider, error)
+            await self.note_rate_limit(provider, error)
             if error.maybe_billed:
-                await self._database.insist(ledger.settle, reservation, None, None)
+                await self._database.transact_with_retry(ledger.settle, reservation, None, None)
                 telemetry.paid(ledger.payment(order, reservation, None))
             else:
-                await self._database.insist(ledger.release, reservation)
+                await self._database.transact_with_retry(ledger.release, reservation)
             raise
         finally:
             lease.cancel()
-        return Receipt(order.offers[reservation.offer].payee, reply)
+        return StoredReply(order.options[reservation.option].payee, reply)
 
     async def _keep_alive(self, reservation: Reservation) -> None:
         while True:
             await asyncio.sleep(ledger.LEASE.total_seconds() / 3)
-            await self._database.insist(ledger.renew, reservation)
+            await self._database.transact_with_retry(ledger.renew, reservation)

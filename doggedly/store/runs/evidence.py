@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqlalchemy import Connection, Table, func, insert, select, update
 
 from doggedly.core.evidence import Snapshot
-from doggedly.core.run.steps import Step, Thought
+from doggedly.core.run.steps import ModelStep, Step
 from doggedly.core.run.working_memory import Fact, Finding, WorkingMemory
 from doggedly.core.urls import in_domain
 from doggedly.store.locks import lock_run
@@ -98,12 +98,12 @@ def refuted_numbers(connection: Connection, run_id: str) -> set[int]:
     return set(connection.scalars(query))
 
 
-def load_working_memory(connection: Connection, step: Thought) -> WorkingMemory:
+def load_working_memory(connection: Connection, step: ModelStep) -> WorkingMemory:
     return replace(load_evidence(connection, step), actions=load_actions(connection, step))
 
 
 def load_evidence(
-    connection: Connection, step: Thought, numbers: Sequence[int] | None = None
+    connection: Connection, step: ModelStep, numbers: Sequence[int] | None = None
 ) -> WorkingMemory:
     """Without the actions; given facts' `numbers`, with only those and their sources.
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, func, select, update
 from doggedly.core.evidence import Hit
 from doggedly.core.privacy import SentQuery
 from doggedly.core.run.steps import SearchStep, Step
-from doggedly.core.run.working_memory import Entry
+from doggedly.core.run.working_memory import JournalEntry
 from doggedly.store.database import insert_new
 from doggedly.store.locks import lock_run
 from doggedly.store.tables.run_tables import journal, sent_queries
@@ -65,7 +65,7 @@ def load_sent(connection: Connection, run_id: str) -> Mapping[str, SentQuery]:
     return {row.key: SentQuery(row.text, tuple(row.withheld)) for row in rows}
 
 
-def load_actions(connection: Connection, step: Step) -> tuple[Entry, ...]:
+def load_actions(connection: Connection, step: Step) -> tuple[JournalEntry, ...]:
     """Searches and fetches, in an order that does not depend on which finished first.
 
     A researcher sees its own. The lead sees those of all its researchers, which have ended.
@@ -83,7 +83,7 @@ def load_actions(connection: Connection, step: Step) -> tuple[Entry, ...]:
         )
         .order_by(journal.c.iteration, journal.c.activity.desc(), journal.c.key)
     )
-    return tuple(Entry.model_validate(row, from_attributes=True) for row in rows)
+    return tuple(JournalEntry.model_validate(row, from_attributes=True) for row in rows)
 
 
 def entry_key(step: Step) -> str:

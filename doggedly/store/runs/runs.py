@@ -7,8 +7,8 @@ from sqlalchemy import Connection, Row, bindparam, delete, or_, select, update
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
-from doggedly.core.run.state import Notebook
-from doggedly.core.run.steps import Begin, Brief, Publish, Standing
+from doggedly.core.run.state import ResearchState
+from doggedly.core.run.steps import BeginRequest, PromptContext, PublishedStatus, PublishRequest
 from doggedly.core.spec import RunSpec
 from doggedly.core.status import Problem
 from doggedly.store.database import insert_new
@@ -20,7 +20,7 @@ IS_OPEN = or_(*(runs.c.standing["state"].as_string() == state for state in OPEN_
 _SPEC = select(runs.c.spec).where(runs.c.id == bindparam("run"))
 
 
-class Ticket(NamedTuple):
+class IdempotencyKey(NamedTuple):
     """Hashes of an idempotency key and of its request."""
 
     ticket: str
@@ -41,24 +41,24 @@ def require_unused(connection: Connection, run_id: str) -> None:
 
 
 def announce_run(
-    connection: Connection, run_id: str, goal: Goal, ticket: Ticket | None = None
+    connection: Connection, run_id: str, goal: Goal, idempotency: IdempotencyKey | None = None
 ) -> str | None:
     """Take the id before the workflow starts, so that the run is listed from the first moment.
 
     If another run holds the ticket, that one's id is returned instead.
     """
-    if earlier := ticket and ticket_holder(connection, ticket):
+    if earlier := idempotency and run_with_key(connection, idempotency):
         return earlier
     require_unused(connection, run_id)
-    _insert(connection, run_id, goal, **(ticket._asdict() if ticket else {}))
-    holder = ticket_holder(connection, ticket) if ticket else None
+    _insert(connection, run_id, goal, **(idempotency._asdict() if idempotency else {}))
+    holder = run_with_key(connection, idempotency) if idempotency else None
     return None if holder == run_id else holder
 
 
-def ticket_holder(connection: Connection, ticket: Ticket) -> str | None:
-    query = select(runs.c.id, runs.c.request).filter_by(ticket=ticket.ticket)
+def run_with_key(connection: Connection, idempotency: IdempotencyKey) -> str | None:
+    query = select(runs.c.id, runs.c.request).filter_by(ticket=idempotency.ticket)
     row = connection.execute(query).first()
-    if row and row.request != ticket.request:
+    if row and row.request != idempotency.request:
         cause = "That idempotency key came with another request before."
         raise DoggedlyError(ErrorKind.CONFLICT, cause, "Use a new key for each new run.")
     return str(row.id) if row else None
@@ -72,7 +72,7 @@ def withdraw_run(connection: Connection, run_id: str) -> None:
     connection.execute(delete(runs).where(runs.c.id == run_id, runs.c.execution.is_(None)))
 
 
-def claim_run(connection: Connection, begin: Begin) -> Row[*tuple[Any, ...]]:
+def claim_run(connection: Connection, begin: BeginRequest) -> Row[*tuple[Any, ...]]:
     """Make the execution the row's owner. Only a reopening may take it from another."""
     if not begin.reopen:
         _insert(connection, begin.run_id, begin.goal)
@@ -101,18 +101,18 @@ def load_goal(connection: Connection, run_id: str) -> Goal:
     return Goal.model_validate(connection.scalar(select(runs.c.goal).where(runs.c.id == run_id)))
 
 
-def load_notebook(connection: Connection, run_id: str) -> str | None:
+def load_state(connection: Connection, run_id: str) -> str | None:
     notebook: str | None = connection.scalar(select(runs.c.notebook).where(runs.c.id == run_id))
     return notebook
 
 
-def last_brief(connection: Connection, run_id: str) -> Brief:
+def last_brief(connection: Connection, run_id: str) -> PromptContext:
     """As the run ended. It is empty before that."""
-    notebook = load_notebook(connection, run_id)
-    return Notebook.model_validate_json(notebook).brief if notebook else Brief()
+    notebook = load_state(connection, run_id)
+    return ResearchState.model_validate_json(notebook).brief if notebook else PromptContext()
 
 
-def publish_standing(connection: Connection, request: Publish) -> datetime | None:
+def publish_status(connection: Connection, request: PublishRequest) -> datetime | None:
     """Returns when the run started, if this is the first time that it ends."""
     started_at: datetime | None = None
     if request.standing.state not in OPEN_STATES:
@@ -141,7 +141,7 @@ def published_at(connection: Connection, run_id: str) -> datetime | None:
 
 def reopen_run(connection: Connection, run_id: str, usd: float, since: datetime | None) -> None:
     """Show the run as running at once, unless its new execution has spoken first."""
-    standing = Standing.model_validate(lock_run(connection, run_id).standing)
+    standing = PublishedStatus.model_validate(lock_run(connection, run_id).standing)
     if published_at(connection, run_id) == since:
         running = standing.model_copy(update={"state": "running", "budget_usd": usd})
         _set(connection, run_id, standing=running.model_dump(mode="json"))
@@ -149,7 +149,7 @@ def reopen_run(connection: Connection, run_id: str, usd: float, since: datetime 
 
 def abandon_run(connection: Connection, run_id: str, problem: Problem) -> None:
     """Mark as failed a run whose workflow ended without being able to say so."""
-    standing = Standing.model_validate(lock_run(connection, run_id).standing)
+    standing = PublishedStatus.model_validate(lock_run(connection, run_id).standing)
     if standing.state in ("running", "paused"):
         failed = standing.model_copy(update={"state": "failed", "problem": problem})
         _set(connection, run_id, standing=failed.model_dump(mode="json"))
@@ -160,7 +160,7 @@ def _insert(connection: Connection, run_id: str, goal: Goal, **more: str) -> Non
         "id": run_id,
         "goal": goal.model_dump(mode="json"),
         "started_at": datetime.now(UTC),
-        "standing": Standing(budget_usd=goal.budget).model_dump(mode="json"),
+        "standing": PublishedStatus(budget_usd=goal.budget).model_dump(mode="json"),
     }
     insert_new(connection, runs, [row | more])
 

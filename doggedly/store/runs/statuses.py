@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Column, Connection, Row, ScalarSelect, bindparam, case, exists, or_, select
 
 from doggedly.core.report import Usage
-from doggedly.core.run.steps import Standing
+from doggedly.core.run.steps import PublishedStatus
 from doggedly.core.status import AWAITING_APPROVAL, PHASES, Spend, Status
 from doggedly.store.billing.spending import load_spends, load_usages
 from doggedly.store.locks import no_such_run
@@ -79,7 +79,7 @@ def _load(connection: Connection, ids: Sequence[str]) -> list[Status]:
 
 
 def _status(run: Row[*tuple[Any, ...]], spend: Sequence[Spend], usage: Usage) -> Status:
-    standing = Standing.model_validate(run.standing)
+    standing = PublishedStatus.model_validate(run.standing)
     phase = PHASES[run.activity] if run.activity else "starting"
     step = f"{run.activity}: {run.target}" if run.target else ""
     if has_ended := standing.state in ("finished", "cancelled", "failed"):

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitors.steps import (
-    Agenda,
-    AgendaStep,
+    CheckPlan,
+    CheckPlanRequest,
     CompareStep,
-    Gathered,
+    DiscoverySource,
+    GatherResult,
     GatherStep,
-    Listing,
-    Revisited,
+    RevisitResult,
     RevisitStep,
     ScanStep,
 )
 from doggedly.core.report import StopReason
-from doggedly.core.run.steps import Found, Result, SearchStep, Written
+from doggedly.core.run.steps import ReportResult, Result, SearchResult, SearchStep
 from doggedly.workflows.calls import call, side_by_side
 from doggedly.workflows.run import CAPS, Run
 from doggedly.workflows.timekeeping import until_stopped
@@ -26,14 +26,16 @@ MOST_SOURCES = 1000
 _VISITS_AT_ONCE = 8
 
 
-async def recheck(run: Run) -> Written:
+async def recheck(run: Run) -> ReportResult:
     """The full report is written again only if a claim has changed."""
     stop_reason = await until_stopped(run, _look(run)) or "criteria_met"
     step = GatherStep(run_id=run.spec.id, brief=run.notebook.brief)
-    if brief := (await run.do(step, Gathered)).brief:
+    if brief := (await run.do(step, GatherResult)).brief:
         run.notebook.brief = brief
         return await write_report(run, stop_reason)
-    return Written(status="complete", stop_reason=stop_reason, answer=None, markdown="No change.")
+    return ReportResult(
+        status="complete", stop_reason=stop_reason, answer=None, markdown="No change."
+    )
 
 
 async def _look(run: Run) -> StopReason:
@@ -57,12 +59,12 @@ async def _look(run: Run) -> StopReason:
     return "criteria_met"
 
 
-async def _agenda(run: Run) -> Agenda:
+async def _agenda(run: Run) -> CheckPlan:
     most = min(run.notebook.tool_calls_left, MOST_SOURCES)
-    return await call(AgendaStep(run_id=run.spec.id, most_sources=most), Agenda)
+    return await call(CheckPlanRequest(run_id=run.spec.id, most_sources=most), CheckPlan)
 
 
-async def _search(run: Run, listing: Listing) -> None:
+async def _search(run: Run, listing: DiscoverySource) -> None:
     run_id, brief = run.spec.id, run.notebook.brief
     search = SearchStep(
         run_id=run_id,
@@ -72,7 +74,7 @@ async def _search(run: Run, listing: Listing) -> None:
         cleared=(*brief.typed, *brief.sent_queries),
     )
     try:
-        found = await run.do(search, Found)
+        found = await run.do(search, SearchResult)
         run.notebook.note_withheld(found.withheld)
         scan = ScanStep(run_id=run_id, listing=listing, urls=found.urls)
     except DoggedlyError as error:
@@ -101,7 +103,7 @@ async def _visit_all(run: Run, sources: Sequence[str]) -> Sequence[str]:
 
 
 async def _visit(run: Run, source: str) -> None:
-    found = await run.do(RevisitStep(run_id=run.spec.id, source=source), Revisited)
+    found = await run.do(RevisitStep(run_id=run.spec.id, source=source), RevisitResult)
     if not found.snapshot_id:
         return
     step = CompareStep(

@@ -15,14 +15,14 @@ from temporalio.exceptions import (
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitors.steps import (
-    CheckClosed,
-    CheckOpened,
-    CloseCheck,
-    Deliver,
-    OpenCheck,
-    Parcel,
+    CloseCheckRequest,
+    CloseCheckResult,
+    DeliverRequest,
+    OpenCheckRequest,
+    OpenCheckResult,
+    PendingDelivery,
 )
-from doggedly.core.run.steps import WORKFLOW_TASK_TIMEOUT, Opening, Result
+from doggedly.core.run.steps import WORKFLOW_TASK_TIMEOUT, Result, StartOptions
 from doggedly.core.status import Problem
 from doggedly.core.turns import PRIORITIES
 from doggedly.workflows.calls import call, side_by_side
@@ -31,11 +31,11 @@ _DUE_AT = SearchAttributeKey.for_datetime("TemporalScheduledStartTime")
 
 
 @workflow.defn(name="Monitor")
-class Monitor:
+class MonitorWorkflow:
     @workflow.run
     async def run(self, name: Any = None, *_: Any) -> str:
         info = workflow.info()
-        request = OpenCheck(
+        request = OpenCheckRequest(
             run_id=info.workflow_id,
             name=str(name),
             execution=info.first_execution_run_id,
@@ -43,39 +43,41 @@ class Monitor:
             at=workflow.now(),
         )
         try:
-            opened = await call(request, CheckOpened)
+            opened = await call(request, OpenCheckResult)
             if not opened.goal:
                 return opened.note
             problem = await _research(opened)
-            closed = await call(CloseCheck(run_id=opened.check_id, problem=problem), CheckClosed)
+            closed = await call(
+                CloseCheckRequest(run_id=opened.check_id, problem=problem), CloseCheckResult
+            )
         except DoggedlyError as error:
             raise ApplicationError(str(error), type=error.kind.value, non_retryable=True) from None
-        for parcel in closed.parcels:
-            await _dispatch(parcel)
+        for pending in closed.parcels:
+            await _dispatch(pending)
         if problem:
             raise ApplicationError(closed.note, type=problem.kind.value, non_retryable=True)
         return closed.note
 
 
 @workflow.defn(name="Delivery")
-class Delivery:
+class DeliveryWorkflow:
     """Apart from the check, so that neither a digest nor a dead receiver holds up the next one."""
 
     @workflow.run
-    async def run(self, parcel: Parcel) -> None:
-        if parcel.due_at > workflow.now():
-            await workflow.sleep(parcel.due_at - workflow.now())
+    async def run(self, pending: PendingDelivery) -> None:
+        if pending.due_at > workflow.now():
+            await workflow.sleep(pending.due_at - workflow.now())
 
         async def send(number: int) -> None:
             with suppress(DoggedlyError):  # the activity has recorded it
-                await call(Deliver(run_id=parcel.notice_id, number=number), Result)
+                await call(DeliverRequest(run_id=pending.notice_id, number=number), Result)
 
-        await side_by_side(map(send, parcel.targets))
+        await side_by_side(map(send, pending.targets))
 
 
-async def _research(check: CheckOpened) -> Problem | None:
+async def _research(check: OpenCheckResult) -> Problem | None:
     assert check.goal
-    opening = Opening(check="baseline" if check.is_baseline else "later")
+    opening = StartOptions(check="baseline" if check.is_baseline else "later")
     try:
         await workflow.execute_child_workflow(
             "Research",
@@ -94,12 +96,12 @@ async def _research(check: CheckOpened) -> Problem | None:
     return None
 
 
-async def _dispatch(parcel: Parcel) -> None:
+async def _dispatch(pending: PendingDelivery) -> None:
     with suppress(WorkflowAlreadyStartedError):
         await workflow.start_child_workflow(
             "Delivery",
-            parcel,
-            id=parcel.workflow_id,
+            pending,
+            id=pending.workflow_id,
             parent_close_policy=workflow.ParentClosePolicy.ABANDON,
             task_timeout=WORKFLOW_TASK_TIMEOUT,
         )

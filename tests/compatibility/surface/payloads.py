@@ -9,34 +9,34 @@ from pydantic import TypeAdapter
 from temporalio import workflow
 
 from doggedly import worker
-from doggedly.activities.wrapper import Setbacks
+from doggedly.activities.wrapper import RetryState
 from doggedly.client import Check, Goal, Report
-from doggedly.core.monitors.records import Notice, Terms
+from doggedly.core.monitors.records import MonitorConfig, Notice
 from doggedly.core.run.controls import Redirect
-from doggedly.core.run.delegation import Orders
-from doggedly.core.run.state import Notebook
-from doggedly.core.run.steps import TASK_QUEUE, Brief, Standing
+from doggedly.core.run.delegation import ChildControls
+from doggedly.core.run.state import ResearchState
+from doggedly.core.run.steps import TASK_QUEUE, PromptContext, PublishedStatus
 from doggedly.core.spec import RunSpec
 from doggedly.core.status import Problem
 from doggedly.core.writing.editing import Part
-from doggedly.workflows.research import Handover
+from doggedly.workflows.research import ContinuedState
 
 # No signature tells these: the handlers take anything and validate it themselves.
 _UNDECLARED = {
     "workflow Research argument 1": Goal,
-    "workflow Research argument 2": Handover,
+    "workflow Research argument 2": ContinuedState,
     "workflow Research signal redirect argument": Redirect,
-    "workflow Researcher signal orders argument": Orders,
+    "workflow Researcher signal orders argument": ChildControls,
     "activity failure": Problem,
-    "activity heartbeat": Setbacks,
+    "activity heartbeat": RetryState,
     "stored runs.goal": Goal,
     "stored runs.spec": RunSpec,
-    "stored runs.notebook": Notebook,
-    "stored runs.standing": Standing,
+    "stored runs.notebook": ResearchState,
+    "stored runs.standing": PublishedStatus,
     "stored drafts.body": Part,
     "stored reports.body": Report,
-    "stored monitors.terms": Terms,
-    "stored monitors.brief": Brief,
+    "stored monitors.terms": MonitorConfig,
+    "stored monitors.brief": PromptContext,
     "stored monitor_checks.body": Check,
     "stored monitor_notices.body": Notice,
 }
@@ -45,7 +45,7 @@ _UNDECLARED = {
 def add_payloads(surface):
     surface.add(f"task queue {TASK_QUEUE}")
     types = dict(_UNDECLARED)
-    for action in worker.ACTIONS:
+    for action in worker.ACTIVITIES:
         _, request, result = get_type_hints(action).values()
         types[f"activity {request.activity} request"] = request
         types[f"activity {request.activity} result"] = result

@@ -9,8 +9,8 @@ from doggedly.core.extractive.quoting import compose
 from doggedly.core.extractive.rules import choose_by_rules, reflect_by_rules
 from doggedly.core.plan import Comparison
 from doggedly.core.report import Usage
-from doggedly.core.run.steps import Brief, SynthesizeStep
-from doggedly.core.run.working_memory import Cell, Entry
+from doggedly.core.run.steps import PromptContext, SynthesizeStep
+from doggedly.core.run.working_memory import Cell, JournalEntry
 from doggedly.core.writing.draft import Draft, finish_report
 from tests.core.pages import memory_of
 
@@ -126,7 +126,7 @@ def test_only_independent_sources_corroborate(urls, dois, status):
 
 
 def test_two_figures_for_one_cell_are_disputed():
-    brief = Brief(comparison=Comparison(things=("Nova", "Orion"), attributes=("weight",)))
+    brief = PromptContext(comparison=Comparison(things=("Nova", "Orion"), attributes=("weight",)))
     memory = memory_of("Nova", {"a": "Nova weighs 3 kg.", "b": "It tips the scale at 5 kg."})
     facts = (
         fact.model_copy(update={"cells": (Cell(thing="Nova", attribute="weight", value=value),)})
@@ -146,7 +146,7 @@ def test_confidence_follows_the_evidence():
         0.75: with_source(alone, 1, "https://roads.gov.uk/marl"),
         0.5: with_source(alone, 1, "https://www.reddit.com/r/bridges"),
         0.6: with_source(alone, 1, published="1999"),
-        0.45: replace(alone, brief=Brief(doubted=(1,))),
+        0.45: replace(alone, brief=PromptContext(doubted=(1,))),
     }
     assert [length_fact(memory).confidence for memory in memories.values()] == list(memories)
 
@@ -166,7 +166,7 @@ def test_a_lone_key_claim_gets_one_last_search():
     assert decision.done and "Marl Bridge" in search.query and "410" not in search.query
     assert not reflect_by_rules(memory).done
 
-    made = Entry(iteration=2, activity="search", target=search.query, failed=True)
+    made = JournalEntry(iteration=2, activity="search", target=search.query, failed=True)
     assert not choose_by_rules(replace(memory, actions=(made,))).batch
 
 
@@ -183,10 +183,10 @@ def test_no_second_source_is_sought_in_vain():
 def test_a_page_read_as_a_second_source_is_shown_only_if_it_disagrees():
     first = on_the_web(memory_of(QUESTION, {"a": ARTICLE}))
     actions = (
-        Entry(
+        JournalEntry(
             iteration=2, activity="search", target=choose_by_rules(first).batch.searches[0].query
         ),
-        Entry(iteration=2, activity="fetch", target="https://site2.example/"),
+        JournalEntry(iteration=2, activity="fetch", target="https://site2.example/"),
     )
     memory = memory_of(QUESTION, {"a": ARTICLE, "b": OTHER.replace("410", "520")}, actions=actions)
     assert compose(memory) == compose(first)

@@ -1,7 +1,7 @@
 from doggedly.core.evidence import Document
 from doggedly.core.extractive.quoting import REPORT_WORDS, compose, pick_findings
-from doggedly.core.run.steps import Brief
-from doggedly.core.text.passages import Relevance, excerpt, page_of
+from doggedly.core.run.steps import PromptContext
+from doggedly.core.text.passages import Relevance, excerpt, split_document
 from tests.core.pages import memory_of
 
 MANUAL = """# kettle.boil(litres)
@@ -97,7 +97,7 @@ def test_criteria_are_met_only_with_a_quote():
 def test_a_direction_adds_its_own_quotes():
     question, pages = "How do I descale it?", {"Manual": MANUAL}
     plain = compose(memory_of(question, pages))
-    directed = compose(memory_of(question, pages, brief=Brief(directions=("the spout",))))
+    directed = compose(memory_of(question, pages, brief=PromptContext(directions=("the spout",))))
     assert "spout" not in " ".join(quotes(plain))
     assert "spout" in " ".join(quotes(directed))
 
@@ -117,7 +117,7 @@ def test_the_report_keeps_to_its_length_and_says_a_copy_once():
 
 def test_an_excerpt_has_the_best_sentence_and_its_heading():
     filler = "\n\n".join(f"# Part {n}\n\nNothing of note happens in this part." for n in range(200))
-    page = page_of(Document(text=f"{filler}\n\n{MANUAL}"))
+    page = split_document(Document(text=f"{filler}\n\n{MANUAL}"))
     shown = excerpt(page, Relevance("descale", [page]).scores(page), 400)
     text = [page.sentence(index) for index in shown]
     assert "kettle.boil(litres)" in text

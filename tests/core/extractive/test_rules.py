@@ -1,7 +1,7 @@
 from doggedly.core.evidence import Hit
 from doggedly.core.extractive.leads import worth_reading
 from doggedly.core.extractive.rules import choose_by_rules, plan_by_rules
-from doggedly.core.run.working_memory import Entry, repeats
+from doggedly.core.run.working_memory import JournalEntry, repeats
 from tests.core.pages import memory_of
 
 QUESTION = "Where was the designer of Marl Bridge born?"
@@ -9,7 +9,7 @@ BRIDGE = {"Marl Bridge": "Marl Bridge spans the River Ost. It was designed by In
 
 
 def searched(query, *hits):
-    return Entry(iteration=1, activity="search", target=query, note="done", hits=hits)
+    return JournalEntry(iteration=1, activity="search", target=query, note="done", hits=hits)
 
 
 def queries(decision):

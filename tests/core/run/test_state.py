@@ -2,7 +2,7 @@ from itertools import product
 
 from doggedly.core.plan import Batch, Read, Search
 from doggedly.core.run.state import fit_batch, fuse_hits
-from doggedly.core.run.steps import Found
+from doggedly.core.run.steps import SearchResult
 
 BACKENDS = ("first", "second", "third")
 BATCH = Batch(
@@ -45,14 +45,16 @@ def test_no_batch_passes_a_limit_or_searches_without_reading():
 def test_a_page_that_two_backends_found_comes_first_and_once():
     a, b, c = (f"https://{name}.example/page" for name in "abc")
 
-    assert fuse_hits([Found(urls=[a, b]), Found(urls=[c, f"{b}?utm_source=feed#top"])]) == [b, a, c]
+    assert fuse_hits(
+        [SearchResult(urls=[a, b]), SearchResult(urls=[c, f"{b}?utm_source=feed#top"])]
+    ) == [b, a, c]
 
 
 def test_one_doi_at_two_addresses_is_one_hit():
     a, b, c = (f"https://{name}.example/page" for name in "abc")
     answers = [
-        Found(urls=[a, b], aliases={b: ["10.1000/x"]}),
-        Found(urls=[c], aliases={c: ["10.1000/x"]}),
+        SearchResult(urls=[a, b], aliases={b: ["10.1000/x"]}),
+        SearchResult(urls=[c], aliases={c: ["10.1000/x"]}),
     ]
 
     assert fuse_hits(answers) == [b, a]
@@ -61,10 +63,10 @@ def test_one_doi_at_two_addresses_is_one_hit():
 def test_a_third_hit_of_one_site_waits_for_other_sites():
     same, other = [f"https://a.example/{n}" for n in range(3)], "https://b.example/"
 
-    assert fuse_hits([Found(urls=[*same, other])]) == [*same[:2], other, same[2]]
+    assert fuse_hits([SearchResult(urls=[*same, other])]) == [*same[:2], other, same[2]]
 
 
 def test_files_are_not_one_site():
     hits = [*(f"file:///notes/{n}.md" for n in range(4)), "https://a.example/"]
 
-    assert fuse_hits([Found(urls=hits)]) == hits
+    assert fuse_hits([SearchResult(urls=hits)]) == hits

@@ -9,7 +9,7 @@ import pytest
 
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.memory.semantic.embedders.local import MODEL, LocalEmbedder, is_downloaded
-from doggedly.memory.semantic.semantic_memory import Knowledge, NewMemory
+from doggedly.memory.semantic.semantic_memory import NewFact, SemanticMemory
 from doggedly.settings import Settings
 from doggedly.store.runs.snapshots import save_snapshots
 
@@ -34,12 +34,12 @@ def settings():
 
 
 @pytest.fixture
-async def knowledge(settings, database, monkeypatch):
+async def semantic_memory(settings, database, monkeypatch):
     # On a busy machine, loading the model can take longer than a search waits.
     monkeypatch.setattr("doggedly.memory.semantic.semantic_memory._PATIENCE_SECONDS", 60)
-    knowledge = Knowledge(settings, database)
-    yield knowledge
-    await knowledge.close()
+    semantic_memory = SemanticMemory(settings, database)
+    yield semantic_memory
+    await semantic_memory.close()
 
 
 def stored_facts(database, claims):
@@ -49,23 +49,23 @@ def stored_facts(database, claims):
         save_snapshots(connection, [page])
     same = {"snapshot_id": page.id, "url": page.url, "confidence": 1, "checked_at": NOW}
     return [
-        NewMemory(start=at, end=at + 1, claim=claim, quote=claim, private=False, **same)
+        NewFact(start=at, end=at + 1, claim=claim, quote=claim, private=False, **same)
         for at, claim in enumerate(claims)
     ]
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-async def test_recall_finds_a_fact_by_meaning_where_no_word_is_shared(knowledge, database):
+async def test_recall_finds_a_fact_by_meaning_where_no_word_is_shared(semantic_memory, database):
     async def best(query):
-        return [fact.claim for fact in await knowledge.search("a", query, 1, private=False)]
+        return [fact.claim for fact in await semantic_memory.search("a", query, 1, private=False)]
 
-    await knowledge.remember("a", None, stored_facts(database, list(CLAIMS.values())))
+    await semantic_memory.remember("a", None, stored_facts(database, list(CLAIMS.values())))
     # Nothing is embedded yet, so this is what words alone find.
     assert [await best(query) for query in CLAIMS] == [[]] * len(CLAIMS)
 
-    await knowledge.catch_up()
+    await semantic_memory.catch_up()
     assert [await best(query) for query in CLAIMS] == [[claim] for claim in CLAIMS.values()]
-    stats = await knowledge.stats()
+    stats = await semantic_memory.stats()
     assert (stats.model, stats.embedded, stats.notice) == (MODEL, len(CLAIMS), None)
 
 

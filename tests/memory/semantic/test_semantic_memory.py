@@ -11,9 +11,9 @@ from sqlalchemy import delete, func, select, update
 
 from doggedly.binding import bind, prices_for
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.run.steps import Standing
+from doggedly.core.run.steps import PublishedStatus
 from doggedly.memory.semantic import lexical
-from doggedly.memory.semantic.semantic_memory import Knowledge, NewMemory
+from doggedly.memory.semantic.semantic_memory import NewFact, SemanticMemory
 from doggedly.settings import Settings
 from doggedly.store.billing.spending import load_spend
 from doggedly.store.runs.bindings import save_binding
@@ -77,7 +77,7 @@ def index(request):
 
 @pytest.fixture
 async def worker(database, open_run, monkeypatch):
-    """Makes the `Knowledge` of one more process."""
+    """Makes the `SemanticMemory` of one more process."""
     # On a busy machine, importing an index's library can take longer than a search waits.
     monkeypatch.setattr("doggedly.memory.semantic.semantic_memory._PATIENCE_SECONDS", 60)
     open_run()
@@ -85,12 +85,12 @@ async def worker(database, open_run, monkeypatch):
 
     def worker(variables, embedder=None):
         settings = Settings.from_variables({**os.environ, **variables})
-        opened.append(Knowledge(settings, database, embedder))
+        opened.append(SemanticMemory(settings, database, embedder))
         return opened[-1]
 
     yield worker
-    for knowledge in opened:
-        await knowledge.close()
+    for semantic_memory in opened:
+        await semantic_memory.close()
 
 
 @pytest.fixture
@@ -102,15 +102,15 @@ def facts(database):
             save_snapshots(connection, [page])
         same = {"snapshot_id": page.id, "url": page.url, "confidence": 1, "checked_at": checked_at}
         return [
-            NewMemory(start=at, end=at + 1, claim=claim, quote=claim, private=private, **same)
+            NewFact(start=at, end=at + 1, claim=claim, quote=claim, private=private, **same)
             for at, claim in enumerate(claims)
         ]
 
     return facts
 
 
-async def recalled(knowledge, query, collection="a", private=False, run_id=None):
-    found = await knowledge.search(collection, query, 5, private=private, run_id=run_id)
+async def recalled(semantic_memory, query, collection="a", private=False, run_id=None):
+    found = await semantic_memory.search(collection, query, 5, private=private, run_id=run_id)
     return [fact.claim for fact in found]
 
 
@@ -125,17 +125,17 @@ def change(database, statement):
 
 
 async def test_remembering_again_adds_only_provenance(database, worker, facts, open_run):
-    knowledge, later = worker({}), NOW + timedelta(days=1)
+    semantic_memory, later = worker({}), NOW + timedelta(days=1)
     open_run("second")
     new = facts(CAR, SHIP)
-    first, raced = await asyncio.gather(*(knowledge.remember("a", "run", new) for _ in "12"))
-    again = await knowledge.remember("a", "second", facts(CAR, SHIP, checked_at=later))
-    await knowledge.remember("a", "run", new)
+    first, raced = await asyncio.gather(*(semantic_memory.remember("a", "run", new) for _ in "12"))
+    again = await semantic_memory.remember("a", "second", facts(CAR, SHIP, checked_at=later))
+    await semantic_memory.remember("a", "run", new)
 
     assert first == raced == again
-    [found] = await knowledge.search("a", "cars", 5, private=False)
+    [found] = await semantic_memory.search("a", "cars", 5, private=False)
     assert (found.title, found.published, found.checked_at) == ("Gazette", "2025-03", later)
-    assert "DOGGEDLY_EMBEDDINGS is off" in knowledge.notice
+    assert "DOGGEDLY_EMBEDDINGS is off" in semantic_memory.notice
     assert (count(database, memories), count(database, memory_runs)) == (2, 4)
     change(database, delete(run_tables.runs).where(run_tables.runs.c.id == "second"))
     assert (count(database, memories), count(database, memory_runs)) == (2, 2)
@@ -143,10 +143,12 @@ async def test_remembering_again_adds_only_provenance(database, worker, facts, o
 
 async def test_an_old_fact_is_found_by_words_that_are_each_common(worker, facts, monkeypatch):
     monkeypatch.setattr(lexical, "_MOST_POSTINGS", 3)
-    knowledge = worker({})
-    await knowledge.remember("a", "run", facts("Tidal power\0", *["Tidal flats", "Wind power"] * 5))
+    semantic_memory = worker({})
+    await semantic_memory.remember(
+        "a", "run", facts("Tidal power\0", *["Tidal flats", "Wind power"] * 5)
+    )
 
-    assert (await recalled(knowledge, "tidal power"))[0].startswith("Tidal power")
+    assert (await recalled(semantic_memory, "tidal power"))[0].startswith("Tidal power")
 
 
 async def test_recall_is_by_meaning_too_and_keeps_to_its_bounds(index, database, worker, facts):
@@ -205,36 +207,36 @@ async def test_voyage_is_paid_from_the_cap_of_the_run_it_serves(database, worker
     open_run("poor")
     with Voyage() as voyage:
         keys = {"DOGGEDLY_EMBEDDINGS": "auto", "VOYAGE_BASE_URL": voyage.url}
-        knowledge = worker(keys | {"VOYAGE_API_KEY": "key"})
-        await knowledge.remember("a", "run", facts(CAR, SHIP))
-        await knowledge.remember("a", "poor", facts(DOCTOR))
-        ended = Standing(state="finished", budget_usd=1e-9).model_dump(mode="json")
+        semantic_memory = worker(keys | {"VOYAGE_API_KEY": "key"})
+        await semantic_memory.remember("a", "run", facts(CAR, SHIP))
+        await semantic_memory.remember("a", "poor", facts(DOCTOR))
+        ended = PublishedStatus(state="finished", budget_usd=1e-9).model_dump(mode="json")
         change(
             database,
             update(run_tables.runs).where(run_tables.runs.c.id == "poor").values(standing=ended),
         )
-        await knowledge.catch_up()
+        await semantic_memory.catch_up()
         for _ in range(2):
-            assert await recalled(knowledge, "automobile", run_id="run") == [CAR]
+            assert await recalled(semantic_memory, "automobile", run_id="run") == [CAR]
         assert [each.json()["input_type"] for each in voyage.requests] == ["document", "query"]
 
         refused = worker(keys | {"VOYAGE_API_KEY": "wrong"})
         assert await recalled(refused, "doctor", run_id="run") == [DOCTOR]
         assert "VOYAGE_API_KEY" in refused.notice
 
-    [spend] = await database.ask(load_spend, "run")
+    [spend] = await database.query(load_spend, "run")
     assert (spend.step, spend.calls, spend.cost_usd) == ("embed", 2, pytest.approx(30 * 0.02e-6))
-    assert await database.ask(load_spend, "poor") == []
+    assert await database.query(load_spend, "poor") == []
 
 
 async def test_voyage_gets_no_private_text(database, worker, facts):
     with Voyage() as voyage:
         keys = {"DOGGEDLY_EMBEDDINGS": "auto", "VOYAGE_BASE_URL": voyage.url}
-        knowledge = worker(keys | {"VOYAGE_API_KEY": "key"})
-        await knowledge.remember("a", "run", [*facts(CAR), *facts(SHIP, private=True)])
-        await knowledge.catch_up()
-        await knowledge.reindex(lambda *_: None)
-        found = await knowledge.search("a", "ship", 5, private=True, private_query=True)
+        semantic_memory = worker(keys | {"VOYAGE_API_KEY": "key"})
+        await semantic_memory.remember("a", "run", [*facts(CAR), *facts(SHIP, private=True)])
+        await semantic_memory.catch_up()
+        await semantic_memory.reindex(lambda *_: None)
+        found = await semantic_memory.search("a", "ship", 5, private=True, private_query=True)
 
     assert [fact.claim for fact in found] == [SHIP] and count(database, unembedded) == 0
     sent = b" ".join(each.body for each in voyage.requests).decode()
@@ -243,13 +245,13 @@ async def test_voyage_gets_no_private_text(database, worker, facts):
 
 async def test_voyage_gets_nothing_of_a_run_that_started_without_it(database, worker, facts):
     without = bind(Settings(), None)
-    await database.change(save_binding, "run", without, prices_for(Settings(), without))
+    await database.transact(save_binding, "run", without, prices_for(Settings(), without))
     with Voyage() as voyage:
         keys = {"DOGGEDLY_EMBEDDINGS": "auto", "VOYAGE_BASE_URL": voyage.url}
-        knowledge = worker(keys | {"VOYAGE_API_KEY": "key"})
-        await knowledge.remember("a", "run", facts(CAR))
-        await knowledge.catch_up()
-        assert await recalled(knowledge, "car", run_id="run") == [CAR]
+        semantic_memory = worker(keys | {"VOYAGE_API_KEY": "key"})
+        await semantic_memory.remember("a", "run", facts(CAR))
+        await semantic_memory.catch_up()
+        assert await recalled(semantic_memory, "car", run_id="run") == [CAR]
     assert voyage.requests == []
 
 
@@ -258,9 +260,9 @@ async def test_without_the_local_model_recall_is_by_words(worker, facts, tmp_pat
     with LoopbackServer() as hub:
         hub.handle = lambda request: json_response({}, 404)
         local = {"DOGGEDLY_EMBEDDINGS": "local", "DOGGEDLY_CACHE_DIR": str(tmp_path)}
-        knowledge = worker(local | {"HF_ENDPOINT": hub.url})
-        await knowledge.remember("a", "run", facts(CAR))
-        assert (await recalled(knowledge, "car"), hub.requests) == ([CAR], [])
-        await knowledge.catch_up()
+        semantic_memory = worker(local | {"HF_ENDPOINT": hub.url})
+        await semantic_memory.remember("a", "run", facts(CAR))
+        assert (await recalled(semantic_memory, "car"), hub.requests) == ([CAR], [])
+        await semantic_memory.catch_up()
 
-    assert "Cannot download" in knowledge.notice
+    assert "Cannot download" in semantic_memory.notice

@@ -24,7 +24,7 @@ async def test_a_pruned_run_is_audited_exported_continued_and_at_last_deleted(la
         return files, quotes, [event async for event in client.events(id)], await client.spend()
 
     before = await as_seen()
-    await lab.database.change(lambda connection: connection.execute(long_ago))
+    await lab.database.transact(lambda connection: connection.execute(long_ago))
     assert (await client.prune("0h")).trimmed_runs == 1
     assert await as_seen() == before and (await client.audit(id)).ok
     assert (await client.memory.export(tmp_path / "home.gz")).reports == 1

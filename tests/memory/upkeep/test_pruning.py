@@ -8,7 +8,7 @@ from sqlalchemy import insert, select, update
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.monitors.records import Check
 from doggedly.memory.episodic import note_pages
-from doggedly.memory.semantic.facts import NewMemory, add_memories
+from doggedly.memory.semantic.facts import NewFact, add_memories
 from doggedly.memory.upkeep import pruning
 from doggedly.store.billing.spending import daily_spend, load_spend
 from doggedly.store.runs import evidence
@@ -84,28 +84,28 @@ def home(database, open_run, monkeypatch):
         for run_id, name in (("old", "remembered"), ("recent", "used fact")):
             said = {"start": 0, "end": 4, "claim": name, "quote": name[:4], "confidence": 1}
             said |= {"private": False}
-            fact = NewMemory(snapshot_id=page(name).id, url=name, checked_at=LONG_AGO, **said)
+            fact = NewFact(snapshot_id=page(name).id, url=name, checked_at=LONG_AGO, **said)
             add_memories(connection, "c", run_id, [fact])
 
 
 async def column(database, column, *conditions):
-    return await database.ask(lambda each: set(each.scalars(select(column).where(*conditions))))
+    return await database.query(lambda each: set(each.scalars(select(column).where(*conditions))))
 
 
 async def prune(database, *, runs=False, facts=False):
     """Also holds that a dry run foretells it, and that spend stays as it was."""
     options = {"delete_runs": runs, "delete_facts": facts}
-    spend = await database.ask(daily_spend, LONG_AGO - timedelta(days=1))
+    spend = await database.query(daily_spend, LONG_AGO - timedelta(days=1))
     foretold = await pruning.prune(database, CUTOFF, dry_run=True, **options)
     assert await pruning.prune(database, CUTOFF, dry_run=False, **options) == foretold
     again = await pruning.prune(database, CUTOFF, dry_run=False, **options)
     assert not any(again.model_dump().values())
-    assert await database.ask(daily_spend, LONG_AGO - timedelta(days=1)) == spend != []
+    assert await database.query(daily_spend, LONG_AGO - timedelta(days=1)) == spend != []
     return foretold
 
 
 async def test_by_default_only_working_papers_and_unused_snapshots_go(database):
-    spend = await database.ask(load_spend, "old")
+    spend = await database.query(load_spend, "old")
     pruned = await prune(database)
 
     assert (pruned.trimmed_runs, pruned.deleted_runs, pruned.snapshots) == (6, 0, 2)
@@ -114,8 +114,8 @@ async def test_by_default_only_working_papers_and_unused_snapshots_go(database):
     calls = run_tables.calls.c
     has_text = calls.reply.is_not(None) | calls.request.is_not(None)
     assert await column(database, calls.run_id, has_text) == {"open", "recent"}
-    assert await database.ask(load_spend, "old") == spend
-    assert await database.ask(load_latest, "only fetched", "readers") is None
+    assert await database.query(load_spend, "old") == spend
+    assert await database.query(load_latest, "only fetched", "readers") is None
 
 
 @pytest.mark.parametrize("facts", [False, True])

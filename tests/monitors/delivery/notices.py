@@ -7,7 +7,7 @@ import pytest
 
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.monitors.records import Change, Check, Coverage, Notice, Quoted
-from doggedly.monitors.delivery.sender import Courier
+from doggedly.monitors.delivery.sender import Sender
 from doggedly.settings import Settings
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
@@ -44,11 +44,11 @@ def notice(*checks, id="tolls-2", kind="changes", created_at=NOON):
 
 
 async def send(target, sent=None, **variables):
-    courier = Courier(Settings.from_variables({"DOGGEDLY_ALLOW_HOSTS": "127.0.0.1", **variables}))
+    sender = Sender(Settings.from_variables({"DOGGEDLY_ALLOW_HOSTS": "127.0.0.1", **variables}))
     try:
-        await courier.send(sent or notice(), target)
+        await sender.send(sent or notice(), target)
     finally:
-        await courier.close()
+        await sender.close()
 
 
 async def failure(target, **variables):

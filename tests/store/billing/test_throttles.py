@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.store.billing.paid_calls import Cashier
+from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.billing.throttles import hold_back, seconds_to_wait, take_turn
 
 
@@ -26,16 +26,16 @@ def test_a_hold_that_has_passed_is_no_wait(database):
 
 
 async def test_one_of_many_callers_gets_the_turn(database):
-    turns = await asyncio.gather(*(database.change(take_turn, "slow", 100) for _ in range(10)))
+    turns = await asyncio.gather(*(database.transact(take_turn, "slow", 100) for _ in range(10)))
 
     assert sum(turns) == 1
 
 
 async def test_a_long_pause_asked_of_one_worker_sends_another_away(database):
     throttled = DoggedlyError(ErrorKind.THROTTLED, "Slow down.", retry_after=600)
-    await Cashier(database).heed("busy", throttled)
+    await PaidCalls(database).note_rate_limit("busy", throttled)
 
     with pytest.raises(DoggedlyError) as refused:
-        await Cashier(database).wait_turn("busy")
+        await PaidCalls(database).wait_turn("busy")
     assert refused.value.kind is ErrorKind.THROTTLED
     assert 500 < refused.value.retry_after <= 600

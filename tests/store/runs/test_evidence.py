@@ -2,7 +2,7 @@ import asyncio
 from datetime import UTC, datetime
 
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.run.steps import Brief, Thought
+from doggedly.core.run.steps import ModelStep, PromptContext
 from doggedly.core.run.working_memory import Finding
 from doggedly.store.runs.evidence import add_facts, add_source, load_working_memory
 from doggedly.store.runs.snapshots import save_snapshots
@@ -34,7 +34,7 @@ def test_storing_again_gives_the_same_numbers_and_each_run_counts_from_one(datab
 async def test_parallel_pages_get_numbers_without_a_gap_or_a_clash(database, open_run):
     open_run()
     stored = await asyncio.gather(
-        *(database.change(read, f"{n}.example", TIDES, SEALS) for n in range(10))
+        *(database.transact(read, f"{n}.example", TIDES, SEALS) for n in range(10))
     )
 
     assert sorted(source for source, _ in stored) == list(range(1, 11))
@@ -47,8 +47,8 @@ def test_working_memory_stops_at_the_marks_and_leaves_out_banned_facts(database,
         read(connection, "www.banned.example", TIDES)
         read(connection, "a.example", SEALS, TIDES)
         read(connection, "late.example", TIDES)
-        brief = Brief(source_mark=2, fact_mark=2, banned=("banned.example",))
-        memory = load_working_memory(connection, Thought(run_id="run", brief=brief, iteration=1))
+        brief = PromptContext(source_mark=2, fact_mark=2, banned=("banned.example",))
+        memory = load_working_memory(connection, ModelStep(run_id="run", brief=brief, iteration=1))
 
     assert list(memory.sources) == [1, 2]
     assert [(fact.id, fact.quote) for fact in memory.facts] == [("F2", "Seals swim.")]

@@ -86,9 +86,9 @@ async def test_a_digest_gathers_the_changes_that_reach_the_threshold(lab, monkey
         # The morning comes: the sleeping workflow gives way to one that is due.
         id = f"delivery-{waiting.notice_id}"
         await lab.temporal.get_workflow_handle(id).terminate()
-        parcel = {"notice_id": waiting.notice_id, "due_at": datetime.now(UTC), "targets": [1]}
+        pending = {"notice_id": waiting.notice_id, "due_at": datetime.now(UTC), "targets": [1]}
         async with asyncio.timeout(30):
-            await lab.temporal.execute_workflow("Delivery", parcel, id=id, task_queue="doggedly")
+            await lab.temporal.execute_workflow("Delivery", pending, id=id, task_queue="doggedly")
     [post] = hook.accepted
     assert [check["number"] for check in post.json()["checks"]] == [2, 4]
 

@@ -5,9 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import get_args
 
-from doggedly.core.agreement.contradictions import SAME_MATTER, Voiced, confirms, difference
-from doggedly.core.agreement.independence import Kinship
-from doggedly.core.agreement.namesakes import Relation, Topic, relation_of, topic_of
+from doggedly.core.agreement.contradictions import (
+    SAME_MATTER,
+    SourcedStatement,
+    confirms,
+    difference,
+)
+from doggedly.core.agreement.independence import SourceGroups
+from doggedly.core.agreement.namesakes import Relation, Subject, relation_of, topic_of
 from doggedly.core.agreement.statements import statements_in
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.monitors.changes.meaning import bears_out, meaning_of
@@ -29,10 +34,10 @@ def is_copy(new: Snapshot, known: Sequence[Snapshot]) -> bool:
             continue
         if len(new.document.text) > MIRROR_LENGTH * len(other.document.text):
             continue
-        kinship = Kinship({0: other, 1: new})
+        groups = SourceGroups({0: other, 1: new})
         # Pages that are written to one pattern, such as each year's report, are no copies.
-        apart = relation_of(topic_of(other.document), topic, kinship.overlap(0, 1)) == "namesakes"
-        if kinship.original[1] == 0 and not apart:
+        apart = relation_of(topic_of(other.document), topic, groups.overlap(0, 1)) == "namesakes"
+        if groups.original[1] == 0 and not apart:
             return True
     return False
 
@@ -89,7 +94,7 @@ class _Facts:
     def rival_of(self, fact: Quoted) -> Quoted | None:
         for other in self._near(fact):
             relation = _relation(fact, other)
-            pairs = ((one, two) for one in _voiced(fact) for two in _voiced(other))
+            pairs = ((one, two) for one in _sourced(fact) for two in _sourced(other))
             if other.url != fact.url and any(difference(*pair, relation) for pair in pairs):
                 return other
         return None
@@ -112,19 +117,19 @@ def _says(witness: Quoted | None, fact: Quoted) -> bool:
         telling = len(terms(fact.quote)) >= TELLING_TERMS and relation != "namesakes"
         if telling or witness.title == fact.title or witness.sha256 == fact.sha256:
             return True
-    claims, said = _voiced(fact), _voiced(witness)
+    claims, said = _sourced(fact), _sourced(witness)
     return bool(claims) and all(any(_bears_out(w, c, relation) for w in said) for c in claims)
 
 
-def _bears_out(witness: Voiced, claim: Voiced, relation: Relation) -> bool:
+def _bears_out(witness: SourcedStatement, claim: SourcedStatement, relation: Relation) -> bool:
     return confirms(witness, claim, relation) and bears_out(
         meaning_of(witness.statement.text), meaning_of(claim.statement.text)
     )
 
 
-def _voiced(fact: Quoted) -> list[Voiced]:
+def _sourced(fact: Quoted) -> list[SourcedStatement]:
     topic, year = _topic(fact.title, fact.quote), (fact.published or "")[:4]
-    return [Voiced(statement, topic, year) for statement in statements_in(fact.claim)]
+    return [SourcedStatement(statement, topic, year) for statement in statements_in(fact.claim)]
 
 
 def _relation(one: Quoted, other: Quoted) -> Relation:
@@ -134,7 +139,7 @@ def _relation(one: Quoted, other: Quoted) -> Relation:
 
 
 @lru_cache(maxsize=2048)
-def _topic(title: str, quote: str) -> Topic:
+def _topic(title: str, quote: str) -> Subject:
     return topic_of(Document(title=title, text=quote))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from doggedly.core.evidence import Document
 from doggedly.core.monitors.changes.noise import is_noise
 from doggedly.core.run.working_memory import Finding
-from doggedly.core.text.passages import Page, page_of
+from doggedly.core.text.passages import SplitDocument, split_document
 from doggedly.core.value import Value
 
 
@@ -22,8 +22,8 @@ class Edit(Value):
 
 
 def edit_between(old: Document | None, facts: Sequence[Finding], new: Document) -> Edit:
-    page = page_of(new)
-    was = page_of(old or Document(text=""))
+    page = split_document(new)
+    was = split_document(old or Document(text=""))
     kept, disturbed = [], []
     for fact in facts:
         if moved := _found_again(fact, was, page):
@@ -34,25 +34,25 @@ def edit_between(old: Document | None, facts: Sequence[Finding], new: Document) 
     return Edit(kept=kept, disturbed=disturbed, fresh=fresh)
 
 
-def places_of(page: Page) -> dict[str, int]:
+def places_of(page: SplitDocument) -> dict[str, int]:
     """Where each sentence first stands, by its `wording`."""
     return {wording(page, at): at for at in reversed(range(len(page.spans)))}
 
 
-def only_in(page: Page, other: Page) -> list[int]:
+def only_in(page: SplitDocument, other: SplitDocument) -> list[int]:
     known = places_of(other)
     return [at for at in range(len(page.spans)) if wording(page, at) not in known]
 
 
-def wording(page: Page, at: int) -> str:
+def wording(page: SplitDocument, at: int) -> str:
     return " ".join(page.sentence(at).split())
 
 
-def spans_under(page: Page, start: int, end: int) -> list[int]:
+def spans_under(page: SplitDocument, start: int, end: int) -> list[int]:
     return [at for at, span in enumerate(page.spans) if span.start < end and start < span.end]
 
 
-def finding_at(page: Page, spans: Sequence[int], like: Finding) -> Finding:
+def finding_at(page: SplitDocument, spans: Sequence[int], like: Finding) -> Finding:
     start, end = page.spans[spans[0]].start, page.spans[spans[-1]].end
     header = "" if page.headers.get(spans[0]) in spans else page.header(spans[0])
     return Finding(
@@ -65,7 +65,7 @@ def finding_at(page: Page, spans: Sequence[int], like: Finding) -> Finding:
     )
 
 
-def _found_again(fact: Finding, was: Page, page: Page) -> Finding | None:
+def _found_again(fact: Finding, was: SplitDocument, page: SplitDocument) -> Finding | None:
     """A whole sentence must still be one: "Price: 5" does not stand in "Price: 5 million"."""
     words, under = was.text[fact.start : fact.end].split(), spans_under(was, fact.start, fact.end)
     if not (words and under):

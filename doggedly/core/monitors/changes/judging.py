@@ -26,10 +26,10 @@ from doggedly.core.monitors.changes.novelty import (
     relevance,
     states_something,
 )
-from doggedly.core.monitors.changes.pairing import Pair, pairs_between
+from doggedly.core.monitors.changes.pairing import SentencePair, pairs_between
 from doggedly.core.monitors.records import ChangeKind
 from doggedly.core.run.working_memory import Finding
-from doggedly.core.text.passages import Page, page_of
+from doggedly.core.text.passages import SplitDocument, split_document
 from doggedly.core.text.terms import terms
 
 
@@ -41,26 +41,26 @@ class Shift(NamedTuple):
     after: Finding | None
 
 
-class Outcome(NamedTuple):
+class SourceChanges(NamedTuple):
     """`facts` are all that is to be watched from now on, with their places in the new text."""
 
     facts: list[Finding]
     shifts: list[Shift]
 
 
-def judge(old: Document | None, new: Document, edit: Edit, aims: Sequence[str]) -> Outcome:
+def judge(old: Document | None, new: Document, edit: Edit, aims: Sequence[str]) -> SourceChanges:
     versions = _Versions(old or Document(text=""), new, edit.fresh)
     facts = list(edit.kept)
     for fact in edit.disturbed:
         facts += versions.follow(fact)
     facts += versions.news(aims, facts, known=bool(edit.kept or edit.disturbed))
     places = {(fact.start, fact.end, fact.claim): fact for fact in facts}
-    return Outcome(list(places.values()), list(versions.shifts.values()))
+    return SourceChanges(list(places.values()), list(versions.shifts.values()))
 
 
 class _Versions:
     def __init__(self, old: Document, new: Document, fresh: Sequence[int]) -> None:
-        self.was, self.page, self.fresh = page_of(old), page_of(new), fresh
+        self.was, self.page, self.fresh = split_document(old), split_document(new), fresh
         self.places = places_of(self.page)
         pairs = pairs_between(self.was, self.page, fresh)
         self.by_old = {at: pair for pair in pairs for at in pair.old}
@@ -119,7 +119,7 @@ class _Versions:
             self.shifts[at, None] = Shift("withdrawn", finding_at(self.was, [at], fact), None)
         return [], True
 
-    def _compare(self, pair: Pair, like: Finding) -> bool:
+    def _compare(self, pair: SentencePair, like: Finding) -> bool:
         """Notes the shift, if there is one, at the sentences that differ most."""
         was, page = self.was, self.page
         old = {at: _meaning_on(was, at) for at in pair.old}
@@ -138,7 +138,7 @@ class _Versions:
         return bool(kind)
 
 
-def _meaning_on(page: Page, at: int) -> Meaning:
+def _meaning_on(page: SplitDocument, at: int) -> Meaning:
     """A first word is a name if the page gives it a capital within a sentence too."""
     meaning, first = meaning_of(page.sentence(at)), page.sentence(at).split()[0]
     if first.istitle() and re.search(rf"[\w,] {re.escape(first)}\b", page.text):

@@ -6,7 +6,7 @@ from doggedly.core.evidence import Document
 from doggedly.core.extractive.quoting import LEAST_SCORE
 from doggedly.core.monitors.changes.edits import Edit
 from doggedly.core.monitors.changes.meaning import bears_out, meaning_of
-from doggedly.core.text.passages import LONGEST_CODE, Page, Relevance, page_of
+from doggedly.core.text.passages import LONGEST_CODE, Relevance, SplitDocument, split_document
 
 # A source that nothing is known of must match better than one that is known to be on the topic.
 STRANGER_SCORE = 0.4
@@ -19,11 +19,11 @@ def bears_on(new: Document, edit: Edit, aims: Sequence[str]) -> bool:
     """Whether there is anything that a model should be paid to look at."""
     if edit.disturbed or not edit.fresh:
         return bool(edit.disturbed)
-    scores = relevance(page_of(new), aims, known=bool(edit.kept))
+    scores = relevance(split_document(new), aims, known=bool(edit.kept))
     return any(scores[at] >= LEAST_SCORE for at in edit.fresh)
 
 
-def relevance(page: Page, aims: Sequence[str], *, known: bool) -> list[float]:
+def relevance(page: SplitDocument, aims: Sequence[str], *, known: bool) -> list[float]:
     """For each span, how well it matches the aim that it matches best.
 
     In a `known` source, a sentence may leave its subject to the title, as "It closed in May" does.
@@ -40,7 +40,7 @@ def relevance(page: Page, aims: Sequence[str], *, known: bool) -> list[float]:
     return best
 
 
-def states_something(page: Page, at: int) -> bool:
+def states_something(page: SplitDocument, at: int) -> bool:
     span = page.spans[at]
     is_header = page.headers.get(at + 1) == at
     if span.kind == "heading" or is_header or span.end - span.start > LONGEST_CODE:
@@ -50,7 +50,7 @@ def states_something(page: Page, at: int) -> bool:
     return len(page.terms[at]) >= _FEWEST_TERMS - (span.kind == "row")
 
 
-def place_saying(sentence: str, page: Page) -> int | None:
+def place_saying(sentence: str, page: SplitDocument) -> int | None:
     """A span that says all that the sentence does."""
     said = meaning_of(sentence)
     for at, found in enumerate(page.terms):
@@ -63,11 +63,11 @@ def place_saying(sentence: str, page: Page) -> int | None:
     return None
 
 
-def _is_about(page: Page, wanted: Relevance) -> bool:
+def _is_about(page: SplitDocument, wanted: Relevance) -> bool:
     return 2 * len(page.title_terms & wanted.weights.keys()) > len(page.title_terms)
 
 
-def _leans_on_title(page: Page, at: int) -> bool:
+def _leans_on_title(page: SplitDocument, at: int) -> bool:
     first = page.sentence(at).split()[0]
     named = not page.title_terms.isdisjoint(page.terms[at])
     return named or first in ("It", "Its", "He", "His", "She", "Her", "They", "Their")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from doggedly.core.monitors.changes.edits import only_in, places_of, wording
 from doggedly.core.monitors.changes.meaning import meaning_of
-from doggedly.core.text.passages import Page
+from doggedly.core.text.passages import SplitDocument
 from doggedly.core.text.terms import root
 
 # The share of their words that two sentences on one matter have in common. Less will do if the
@@ -20,28 +20,30 @@ _COMMON = 200
 Marks = Mapping[int, frozenset[str]]
 
 
-class Pair(NamedTuple):
+class SentencePair(NamedTuple):
     """Spans of each version. There are several on one side if sentences were merged or split."""
 
     old: list[int]
     new: list[int]
 
 
-def pairs_between(was: Page, page: Page, fresh: Sequence[int]) -> list[Pair]:
+def pairs_between(
+    was: SplitDocument, page: SplitDocument, fresh: Sequence[int]
+) -> list[SentencePair]:
     gone = {at: _marks(was, at) for at in only_in(was, page)}
     come = {at: _marks(page, at) for at in fresh}
-    pairs: list[Pair] = []
+    pairs: list[SentencePair] = []
     old_left, new_left = dict(gone), dict(come)
     for _, one, other in sorted(_candidates(was, page, gone, come)):
         if one in old_left and other in new_left:
-            pairs.append(Pair([one], [other]))
+            pairs.append(SentencePair([one], [other]))
             del old_left[one], new_left[other]
     _attach(old_left, [(pair.old, pair.new) for pair in pairs], gone, come)
     _attach(new_left, [(pair.new, pair.old) for pair in pairs], come, gone)
     return pairs
 
 
-def _marks(page: Page, at: int) -> frozenset[str]:
+def _marks(page: SplitDocument, at: int) -> frozenset[str]:
     if page.spans[at].kind == "code":
         return frozenset(page.terms[at])
     # Any two sentences of a page may have its subject in common.
@@ -51,7 +53,7 @@ def _marks(page: Page, at: int) -> frozenset[str]:
 
 
 def _candidates(
-    was: Page, page: Page, gone: Marks, come: Marks
+    was: SplitDocument, page: SplitDocument, gone: Marks, come: Marks
 ) -> Iterator[tuple[float, int, int]]:
     """The best sort first."""
     holders = defaultdict(list)
@@ -79,14 +81,16 @@ def _candidates(
                 yield -likeness - 0.05 * in_place, one, other
 
 
-def _follows(was: Page, page: Page, places: Mapping[str, int], one: int, other: int) -> bool:
+def _follows(
+    was: SplitDocument, page: SplitDocument, places: Mapping[str, int], one: int, other: int
+) -> bool:
     """Whether these are the same sentence, or both beyond the end of their page."""
     if not 0 <= one < len(was.spans):
         return not 0 <= other < len(page.spans)
     return places.get(wording(was, one)) == other
 
 
-def _label(page: Page, at: int) -> frozenset[str]:
+def _label(page: SplitDocument, at: int) -> frozenset[str]:
     return meaning_of(page.sentence(at).split("|")[1]).marks
 
 

@@ -15,7 +15,7 @@ from doggedly.llm.model import storable
 from doggedly.llm.prices import ModelPrice
 from doggedly.settings import Settings
 from doggedly.store.billing import ledger, throttles
-from doggedly.store.billing.ledger import Offer, Order, Receipt, Reservation
+from doggedly.store.billing.ledger import CallOption, PaidRequest, Reservation, StoredReply
 from doggedly.store.database import Database
 from doggedly.store.runs.bindings import load_run_settings
 
@@ -56,39 +56,46 @@ class VoyageEmbedder:
     async def _embed(self, given: Sequence[str], kind: str, run_id: str | None) -> list[bytes]:
         await self.prepare()
         texts = [storable(text)[:_MOST_CHARACTERS] for text in given]
-        if await self._database.ask(throttles.seconds_to_wait, _PROVIDER):
+        if await self._database.query(throttles.seconds_to_wait, _PROVIDER):
             raise DoggedlyError(ErrorKind.THROTTLED, "Voyage asked for a pause.")
         if run_id is None:
             return (await self._post(texts, kind))[0]
-        run = await self._database.ask(load_run_settings, self._settings, run_id)
+        run = await self._database.query(load_run_settings, self._settings, run_id)
         if not run.embeds_with(_PROVIDER):
             raise DoggedlyError(ErrorKind.REJECTED, "The run did not start with this embedder.")
         prices = run.prices
         price = prices.models[MODEL]
-        order = Order(run_id, "embed", _key(texts, kind), kind, [_offer(texts, price)], prices)
+        order = PaidRequest(
+            run_id, "embed", _key(texts, kind), kind, [_option(texts, price)], prices
+        )
         order = order._replace(outlives_run=kind == "document")
-        while (booked := await self._database.change(ledger.reserve, order)) is None:
+        while (booked := await self._database.transact(ledger.reserve, order)) is None:
             await asyncio.sleep(0.15)
-        if isinstance(booked, Receipt):
+        if isinstance(booked, StoredReply):
             return [bytes.fromhex(booked.reply)]
         return await self._pay(order, booked, texts, kind, price)
 
     async def _pay(
-        self, order: Order, booked: Reservation, texts: Sequence[str], kind: str, price: ModelPrice
+        self,
+        order: PaidRequest,
+        booked: Reservation,
+        texts: Sequence[str],
+        kind: str,
+        price: ModelPrice,
     ) -> list[bytes]:
         try:
             vectors, tokens = await self._post(texts, kind)
         except DoggedlyError as error:
             if error.maybe_billed:
-                await self._database.change(ledger.settle, booked, None, None)
+                await self._database.transact(ledger.settle, booked, None, None)
                 telemetry.paid(ledger.payment(order, booked, None))
             else:
-                await self._database.change(ledger.release, booked)
+                await self._database.transact(ledger.release, booked)
             raise
         # A fact's vector stays out of the ledger, where forgetting would not reach it.
         reply = vectors[0].hex() if kind == "query" else None
         charge = price.charge(fresh=tokens, output=0)
-        await self._database.insist(ledger.settle, booked, reply, charge)
+        await self._database.transact_with_retry(ledger.settle, booked, reply, charge)
         telemetry.paid(ledger.payment(order, booked, charge))
         return vectors
 
@@ -109,7 +116,7 @@ class VoyageEmbedder:
                 maybe_billed=not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout),
             ) from None
         if response.status_code == 429:
-            await self._database.change(throttles.hold_back, _PROVIDER, _HOLD_SECONDS)
+            await self._database.transact(throttles.hold_back, _PROVIDER, _HOLD_SECONDS)
         if not response.is_success:
             raise _refusal(response.status_code)
         return _read(response, len(texts))
@@ -120,9 +127,9 @@ def _key(texts: Sequence[str], kind: str) -> str:
     return hashlib.sha256(texts[0].encode()).hexdigest() if kind == "query" else uuid.uuid4().hex
 
 
-def _offer(texts: Sequence[str], price: ModelPrice) -> Offer:
+def _option(texts: Sequence[str], price: ModelPrice) -> CallOption:
     tokens = sum(len(text.encode()) + _INSTRUCTION_TOKENS for text in texts)
-    return Offer(MODEL, price.charge(fresh=tokens, output=0))
+    return CallOption(MODEL, price.charge(fresh=tokens, output=0))
 
 
 def _refusal(status: int) -> DoggedlyError:

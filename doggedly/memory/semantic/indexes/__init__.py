@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.memory.semantic.vector_log import Entry, Head
+from doggedly.memory.semantic.vector_log import Head, VectorEntry
 from doggedly.settings import Settings
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ class VectorIndex(Protocol):
     async def position(self, head: Head) -> int:
         """How far it has followed the log."""
 
-    async def apply(self, head: Head, entries: Sequence[Entry]) -> None:
+    async def apply(self, head: Head, entries: Sequence[VectorEntry]) -> None:
         """Applying an entry again changes nothing."""
 
     async def nearest(

@@ -7,7 +7,7 @@ from heapq import nlargest
 
 import numpy as np
 
-from doggedly.memory.semantic.vector_log import Entry, Head
+from doggedly.memory.semantic.vector_log import Head, VectorEntry
 
 # Small enough for a block to stay in the processor's cache while it is scored.
 _BLOCK_ROWS = 512
@@ -32,7 +32,7 @@ class InProcessIndex:
     async def position(self, head: Head) -> int:
         return self._head.position if self._follows(head) else 0
 
-    async def apply(self, head: Head, entries: Sequence[Entry]) -> None:
+    async def apply(self, head: Head, entries: Sequence[VectorEntry]) -> None:
         await asyncio.to_thread(self._apply, head, entries)
 
     async def nearest(
@@ -53,7 +53,7 @@ class InProcessIndex:
     def _begin(self, head: Head) -> None:
         self._head, self._shelves, self._rows = head._replace(position=0), {}, {}
 
-    def _apply(self, head: Head, entries: Sequence[Entry]) -> None:
+    def _apply(self, head: Head, entries: Sequence[VectorEntry]) -> None:
         with self._lock:
             if not self._follows(head):
                 self._begin(head)
@@ -69,7 +69,7 @@ class InProcessIndex:
             block, row = self._rows.pop(memory)
             block.codes[row] = block.scales[row] = 0
 
-    def _add(self, entry: Entry, packed: bytes) -> None:
+    def _add(self, entry: VectorEntry, packed: bytes) -> None:
         vector = np.frombuffer(packed, "<f4")
         blocks = self._shelves.setdefault((entry.collection, entry.private), [])
         if not blocks or len(blocks[-1].ids) == _BLOCK_ROWS:

@@ -18,7 +18,7 @@ from weaviate.connect import ConnectionParams
 from weaviate.exceptions import WeaviateBaseError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.memory.semantic.vector_log import Entry, Head
+from doggedly.memory.semantic.vector_log import Head, VectorEntry
 from doggedly.settings import Settings
 
 # The position is kept beside the vectors, so a server that is wiped or restored is refilled.
@@ -50,7 +50,7 @@ class WeaviateIndex:
             bookmark = await _facts(client, head).query.fetch_object_by_id(_BOOKMARK)
             return int(bookmark.properties["position"]) if bookmark else 0
 
-    async def apply(self, head: Head, entries: Sequence[Entry]) -> None:
+    async def apply(self, head: Head, entries: Sequence[VectorEntry]) -> None:
         new = [
             DataObject(
                 {"collection": _label(entry.collection), "private": entry.private},

@@ -33,7 +33,7 @@ async def prune(
                 count += len(ids)
                 continue
             started = time.monotonic()
-            count += await database.change(_remove, key, condition & key.in_(ids), remove)
+            count += await database.transact(_remove, key, condition & key.in_(ids), remove)
             # SQLite's waiting writers poll, and would never find a gap between two batches.
             await asyncio.sleep(time.monotonic() - started)
         return count
@@ -42,7 +42,7 @@ async def prune(
     gone_facts: ColumnElement[bool] = false()
     deleted = facts = 0
     if delete_runs:
-        gone_runs = await database.ask(choosing.runs_to_delete, before)
+        gone_runs = await database.query(choosing.runs_to_delete, before)
         deleted = await sweep(runs.c.id, gone_runs, removing.delete_runs)
     to_trim = choosing.runs_to_trim(before)
     trimmed = await sweep(runs.c.id, to_trim & ~gone_runs, removing.trim_runs)
@@ -50,8 +50,10 @@ async def prune(
         gone_facts = choosing.facts_to_delete(before, gone_runs)
         facts = await sweep(memories.c.id, gone_facts, forget_memories)
 
-    listed = await database.ask(choosing.listed_snapshots, before, to_trim if dry_run else false())
-    unused = await database.ask(choosing.unused_snapshots, before, gone_runs, gone_facts)
+    listed = await database.query(
+        choosing.listed_snapshots, before, to_trim if dry_run else false()
+    )
+    unused = await database.query(choosing.unused_snapshots, before, gone_runs, gone_facts)
     pages = 0
     async for ids in _batches(database, snapshots.c.id, unused):
         these = unused & snapshots.c.id.in_(set(ids) - listed)
@@ -64,7 +66,7 @@ async def _batches(
 ) -> AsyncIterator[Sequence[Any]]:
     size = _RUNS_AT_ONCE if key.table is runs else _ROWS_AT_ONCE
     first = query = select(key).where(condition).order_by(key).limit(size)
-    while ids := await database.ask(lambda connection, q: connection.scalars(q).all(), query):
+    while ids := await database.query(lambda connection, q: connection.scalars(q).all(), query):
         yield ids
         query = first.where(key > ids[-1])
 
