@@ -16,9 +16,17 @@ from doggedly.activities.admission import admit
 from doggedly.activities.services import Services
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitors.steps import DeliverRequest, OpenCheckRequest
-from doggedly.core.run.steps import PAGE_SECONDS, FetchResult, FetchStep, Request, Result, Step
+from doggedly.core.run.steps import (
+    PAGE_SECONDS,
+    PRIORITIES,
+    FetchResult,
+    FetchStep,
+    Request,
+    Result,
+    Step,
+)
 from doggedly.core.status import Problem
-from doggedly.core.turns import PRIORITIES, current_priority
+from doggedly.core.turns import current_priority
 from doggedly.core.value import Value
 from doggedly.store.billing.spending import load_usage
 from doggedly.store.database import OUTAGES

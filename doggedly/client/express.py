@@ -13,8 +13,7 @@ from urllib.parse import quote
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
-from doggedly.core.run.steps import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, StartOptions
-from doggedly.core.turns import PRIORITIES
+from doggedly.core.run.steps import PRIORITIES, TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, StartOptions
 from doggedly.local import stack
 from doggedly.local.server import LOOPBACK
 from doggedly.settings import Settings

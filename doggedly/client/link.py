@@ -20,9 +20,14 @@ from doggedly.client.express import arguments_for, summary_of
 from doggedly.connection import connect
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
-from doggedly.core.run.steps import OTHER_DATABASE, TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, StartOptions
+from doggedly.core.run.steps import (
+    OTHER_DATABASE,
+    PRIORITIES,
+    TASK_QUEUE,
+    WORKFLOW_TASK_TIMEOUT,
+    StartOptions,
+)
 from doggedly.core.status import Problem
-from doggedly.core.turns import PRIORITIES
 from doggedly.local import stack
 from doggedly.settings import Settings
 

@@ -1,13 +1,13 @@
 """Keeping the database from growing for ever."""
 
-import re
 from datetime import UTC, datetime, timedelta
 
 from doggedly.client.session import Session
+from doggedly.core.durations import parse_duration
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.pruned import Pruned
 
-_UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
+_OLDEST = timedelta(weeks=9999)
 
 
 class Upkeep(Session):
@@ -22,9 +22,9 @@ class Upkeep(Session):
         """Keeps every report, with all that its audit needs, unless `delete_runs` is set."""
         from doggedly.memory.upkeep import pruning
 
-        # A bare number is refused: taking days for seconds would delete everything.
-        age = re.fullmatch(r"([0-9]{1,4})([hdw])", str(older_than).strip())
-        if not age:
+        # Taking "90" for seconds, or "6m" for minutes, would delete everything.
+        age = parse_duration(str(older_than), units="hdw")
+        if age is None or age > _OLDEST.total_seconds():
             cause, fix = f"{older_than!r:.40} is not an age.", "Write it like 12h, 90d or 52w."
             raise DoggedlyError(ErrorKind.USAGE, cause, fix)
         if delete_facts and not delete_runs:
@@ -32,7 +32,7 @@ class Upkeep(Session):
             raise DoggedlyError(ErrorKind.USAGE, cause, "Add --delete-runs.")
         return await pruning.prune(
             self._database,
-            datetime.now(UTC) - int(age[1]) * _UNITS[age[2]],
+            datetime.now(UTC) - timedelta(seconds=age),
             delete_runs=delete_runs,
             delete_facts=delete_facts,
             dry_run=dry_run,

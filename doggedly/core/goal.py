@@ -18,6 +18,7 @@ from pydantic import (
     field_validator,
 )
 
+from doggedly.core.durations import parse_duration
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.persona import Persona
 from doggedly.core.scope import Scope, period
@@ -34,7 +35,6 @@ _FLAG_SPELLINGS = {
     "include_domain": "include_domains",
     "exclude_domain": "exclude_domains",
 }
-_SECONDS_PER_UNIT = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -49,9 +49,9 @@ def _listed(value: Any) -> Any:
 def _seconds(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    if match := re.fullmatch(r"(\d+(?:\.\d+)?)\s*([smhd]?)", value.strip()):
-        return float(match[1]) * _SECONDS_PER_UNIT[match[2]]
-    raise ValueError("write it like 90s, 20m or 2h")
+    if (seconds := parse_duration(value, bare_unit="s")) is None:
+        raise ValueError("write it like 90s, 20m, 2h, 3d or 2w")
+    return seconds
 
 
 def _days(value: Any) -> tuple[date, date]:

@@ -4,13 +4,10 @@ import asyncio
 import heapq
 import itertools
 import time
-from collections.abc import Mapping
 from contextvars import ContextVar
 
-from doggedly.core.goal import Depth
+from doggedly.core.run.steps import PRIORITIES
 
-# Temporal's priority keys. A workflow hands its own to its steps and children; the default is 3.
-PRIORITIES: Mapping[Depth, int] = {"quick": 2, "standard": 3, "deep": 4}
 current_priority = ContextVar("priority", default=PRIORITIES["standard"])
 
 _HEAD_START_SECONDS = 5

@@ -1,6 +1,7 @@
 import asyncio
 
-from doggedly.core.turns import PRIORITIES, Turns, current_priority
+from doggedly.core.run.steps import PRIORITIES
+from doggedly.core.turns import Turns, current_priority
 
 
 async def test_a_quick_run_goes_first_and_a_cancelled_waiter_loses_no_turn():

@@ -6,8 +6,7 @@ import pytest
 from doggedly.client.express import Express, arguments_for
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.goal import parse_goal
-from doggedly.core.run.steps import TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, StartOptions
-from doggedly.core.turns import PRIORITIES
+from doggedly.core.run.steps import PRIORITIES, TASK_QUEUE, WORKFLOW_TASK_TIMEOUT, StartOptions
 
 
 async def test_a_run_started_over_http_is_the_one_the_sdk_would_start(home):

@@ -12,8 +12,9 @@ from temporalio.client import (
     ScheduleSpec,
 )
 
+from doggedly.core.durations import duration_in_words
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.monitors.options import MonitorOptions, interval_in_words
+from doggedly.core.monitors.options import MonitorOptions
 
 
 def spec_for(options: MonitorOptions, zone: str, current: ScheduleSpec | None) -> ScheduleSpec:
@@ -39,7 +40,7 @@ def plain_interval(spec: ScheduleSpec) -> timedelta | None:
 
 def in_words(spec: ScheduleSpec) -> str:
     seconds = (round(interval.every.total_seconds()) for interval in spec.intervals)
-    parts = [f"every {interval_in_words(each)}" for each in seconds]
+    parts = [f"every {duration_in_words(each)}" for each in seconds]
     parts += [f"cron {_cron_line(calendar)}" for calendar in spec.calendars]
     return (" and ".join(parts) or "never") + (", with exceptions" if spec.skip else "")
 

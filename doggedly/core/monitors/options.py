@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError
 
+from doggedly.core.durations import duration_in_words, parse_duration
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Dollars, Goal, Text, Texts
 from doggedly.core.monitors.records import Check, Delivery, Digest, Importance
@@ -16,23 +17,15 @@ from doggedly.core.value import Value
 DEFAULT_MONTHLY_BUDGET = 10.0
 
 _NAME = re.compile(r"\w[\w.-]{0,63}")
-_SECONDS_PER_UNIT = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1}
 _LONGEST_INTERVAL = 366 * 86_400
 
 
 def _interval(value: Any) -> int:
-    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)\s*([smhdw])", str(value).strip())
-    if not match:
+    if (seconds := parse_duration(str(value))) is None:
         raise ValueError("write it like 30m, 6h, 1d or 2w")
-    seconds = float(match[1]) * _SECONDS_PER_UNIT[match[2]]
     if not 1 <= seconds <= _LONGEST_INTERVAL:
         raise ValueError("it must be between 1s and 366d")
     return round(seconds)
-
-
-def interval_in_words(seconds: int) -> str:
-    unit = next(unit for unit, size in _SECONDS_PER_UNIT.items() if seconds % size == 0)
-    return f"{seconds // _SECONDS_PER_UNIT[unit]}{unit}"
 
 
 def _zone(name: str) -> str:
@@ -42,7 +35,7 @@ def _zone(name: str) -> str:
         raise ValueError("give an IANA name, such as Europe/Berlin or UTC") from None
 
 
-Interval = Annotated[str, BeforeValidator(lambda value: interval_in_words(_interval(value)))]
+Interval = Annotated[str, BeforeValidator(lambda value: duration_in_words(_interval(value)))]
 
 
 class MonitorOptions(Value):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any, ClassVar, Literal
 
-from doggedly.core.goal import Goal
+from doggedly.core.goal import Depth, Goal
 from doggedly.core.plan import Batch, Comparison, Plan
 from doggedly.core.report import ReportStatus, StopReason, Usage
 from doggedly.core.spec import RunSpec
@@ -21,6 +21,8 @@ TASK_QUEUE = "doggedly"
 OTHER_DATABASE = "other_database"
 # How long a run stands still when its worker dies between two steps.
 WORKFLOW_TASK_TIMEOUT = timedelta(seconds=8)
+# Temporal's priority keys. A workflow hands its own to its steps and children; the default is 3.
+PRIORITIES: Mapping[Depth, int] = {"quick": 2, "standard": 3, "deep": 4}
 
 
 class PromptContext(Value):

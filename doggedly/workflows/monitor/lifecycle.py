@@ -22,9 +22,8 @@ from doggedly.core.monitors.steps import (
     OpenCheckResult,
     PendingDelivery,
 )
-from doggedly.core.run.steps import WORKFLOW_TASK_TIMEOUT, Result, StartOptions
+from doggedly.core.run.steps import PRIORITIES, WORKFLOW_TASK_TIMEOUT, Result, StartOptions
 from doggedly.core.status import Problem
-from doggedly.core.turns import PRIORITIES
 from doggedly.workflows.calls import call, side_by_side
 
 _DUE_AT = SearchAttributeKey.for_datetime("TemporalScheduledStartTime")
