@@ -11,10 +11,6 @@ from doggedly.core.value import Value
 # The name under which the user's own files are searched.
 OWN_SOURCES = "sources"
 DEFAULT_MAX_TOKENS = 5_000_000
-# The most of its cap that a run leaves unused, unless the smallest report needs more.
-SPARE_SHARE = 0.18
-# However little evidence a model is shown, it keeps this much of the room for its reply.
-SHORTEST_REPLY_SHARE = 0.4
 
 
 class Effort(NamedTuple):
@@ -40,9 +36,36 @@ class Effort(NamedTuple):
 
 
 EFFORT: dict[Depth, Effort] = {
-    "quick": Effort(8, 3, 10, 2, 2, 3, 3, 250),
-    "standard": Effort(30, None, 30, 5, 5, 3, 4, 800),
-    "deep": Effort(80, None, 90, 8, 8, 3, 5, 1800),
+    "quick": Effort(
+        sources=8,
+        iterations=3,
+        minutes=10,
+        sub_questions=2,
+        searches_per_round=2,
+        hits_per_search=3,
+        hits_for_a_model=3,
+        report_words=250,
+    ),
+    "standard": Effort(
+        sources=30,
+        iterations=None,
+        minutes=30,
+        sub_questions=5,
+        searches_per_round=5,
+        hits_per_search=3,
+        hits_for_a_model=4,
+        report_words=800,
+    ),
+    "deep": Effort(
+        sources=80,
+        iterations=None,
+        minutes=90,
+        sub_questions=8,
+        searches_per_round=8,
+        hits_per_search=3,
+        hits_for_a_model=5,
+        report_words=1800,
+    ),
 }
 
 
@@ -101,17 +124,6 @@ def limits_for(goal: Goal, max_iterations: int, model_seconds: float) -> Limits:
         # A local model takes minutes a call, and should still get through several.
         max_seconds=goal.max_time or max(effort.minutes * 60, 6 * model_seconds),
     )
-
-
-def spendable(cap: int, *, least: int, most: int, step: int) -> int:
-    """How much of a cap, in any unit, research may reach. The rest is kept to write the report.
-
-    `least` and `most` are what the smallest and the best report reserve. Research can stop a
-    `step` short of its share, as a call is made whole or not at all.
-    """
-    if 2 * least > cap:
-        return cap  # too little would be found to be worth a writer
-    return cap - min(max(int(cap * SPARE_SHARE) - step, least), most)
 
 
 def backends_of(spec: RunSpec, corpus_ids: tuple[str, ...]) -> tuple[str, ...]:

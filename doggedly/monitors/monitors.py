@@ -7,10 +7,10 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from doggedly.core.binding import Binding
+from doggedly.core.budget import NANO
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
 from doggedly.core.monitors.records import Check, MonitorConfig
-from doggedly.store.billing.ledger import NANO
 from doggedly.store.tables.monitor_tables import checks, listings, monitors, watched
 from doggedly.store.tables.run_tables import calls
 

@@ -10,8 +10,9 @@ from typing import Any, Generic, Literal, TypeVar
 import structlog
 from pydantic import BaseModel
 
+from doggedly.core.budget import SHORTEST_REPLY_SHARE
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.spec import SHORTEST_REPLY_SHARE, RunSpec
+from doggedly.core.spec import RunSpec
 from doggedly.llm.catalog import open_endpoint
 from doggedly.llm.endpoint import Endpoint, find_endpoint, split_name
 from doggedly.llm.model import Charge, Model, Prompt, Reply

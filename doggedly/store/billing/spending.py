@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, Date, bindparam, case, func, select, union_all
 
+from doggedly.core.budget import NANO
 from doggedly.core.progress import DailySpend
 from doggedly.core.report import Usage
 from doggedly.core.status import Spend
-from doggedly.store.billing.ledger import ENDED, NANO
+from doggedly.store.billing.ledger import ENDED
 from doggedly.store.tables.run_tables import calls, journal, past_spend
 
 # Built once: building a statement takes longer than running it.

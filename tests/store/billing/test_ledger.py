@@ -7,7 +7,6 @@ from sqlalchemy import event
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.run.steps import PublishedStatus, PublishRequest
-from doggedly.core.spec import spendable
 from doggedly.llm.model import Charge
 from doggedly.llm.prices import Prices
 from doggedly.store.billing import ledger, throttles
@@ -66,13 +65,6 @@ async def test_only_the_report_may_use_what_is_held_back(database, open_run):
     assert await refusal(database, order("b", 0.01)) is ErrorKind.BUDGET
     assert await refusal(database, order("b", 0.171, for_report=True)) is ErrorKind.BUDGET
     assert await database.transact(ledger.reserve, order("b", 0.17, for_report=True))
-
-
-@pytest.mark.parametrize(
-    ("cap", "held"), [(10_000, 160), (500, 82), (50, 3), (6, 3), (5, 0), (0, 0)]
-)
-def test_the_holdback_is_between_the_smallest_report_and_the_best(cap, held):
-    assert spendable(cap, least=3, most=160, step=8) == cap - held
 
 
 async def test_an_offer_that_can_never_fit_is_not_waited_for(database, open_run):
