@@ -1,4 +1,4 @@
-# Temporal on Postgres, its UI, Weaviate, workers and the web app. See docs/stores.md.
+# Temporal on Postgres, its UI, Weaviate, workers and the web app. See docs/deployment.md.
 name: doggedly
 
 x-patience: &patience

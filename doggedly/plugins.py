@@ -1,4 +1,4 @@
-"""All that a search backend or tool of your own needs. See docs/search.md."""
+"""All that a search backend or tool of your own needs. See docs/api.md."""
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit

@@ -1,1 +1,1 @@
-"""Doggedly and gpt-researcher, in turn, against the same stand-ins. See docs/speed.md."""
+"""Doggedly and gpt-researcher, in turn, against the same stand-ins. See docs/benchmarks.md."""

@@ -1,7 +1,7 @@
 """What released code did where today's code differs, kept so that its histories still replay.
 
 Each function here is one seam: it asks `workflow.patched`, and holds the old branch whole.
-See "Changing a workflow" in docs/development.md.
+See "Changing a workflow" in docs/architecture.md.
 """
 
 from temporalio import workflow

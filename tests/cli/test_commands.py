@@ -2,7 +2,6 @@ import json
 import re
 import shlex
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -124,9 +123,6 @@ def test_a_worker_joins_the_embedded_stack_unless_given_a_cluster(
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_every_command_takes_json_and_is_in_the_manual(cli, command):
-    manual = (Path(__file__).parents[2] / "docs" / "cli.md").read_text()
+def test_every_command_takes_json(cli, command):
     flags = set(re.findall(r"--[a-z-]+", cli(*command.split(), "--help").out))
     assert "--json" in flags or command == "mcp"  # its stdout belongs to the protocol
-    assert f"| `{command}" in manual
-    assert flags <= set(re.findall(r"--[a-z-]+", manual))

@@ -24,7 +24,11 @@ _Limit = Annotated[int, Parameter(help="The most facts.", validator=Number(gte=1
 async def search(
     query: str, /, *, limit: _Limit = 10, collection: _One = None, json: Json = False
 ) -> None:
-    """Find remembered facts."""
+    """Find remembered facts.
+
+    Args:
+        query: What to look for, in quotes.
+    """
     from doggedly.cli.memory_views import describe_facts
 
     async with _open_memory() as memory:
@@ -105,7 +109,11 @@ async def stats(*, collection: _Only = None, json: Json = False) -> None:
 
 
 async def export(file: Path, /, *, collection: _Only = None, json: Json = False) -> None:
-    """Write memory, ended runs, reports and their sources to one file."""
+    """Write memory, ended runs, reports and their sources to one file.
+
+    Args:
+        file: The file to write, such as home.jsonl.gz.
+    """
     from doggedly.cli.memory_views import describe_moved
 
     async with _open_memory() as memory:
@@ -114,7 +122,11 @@ async def export(file: Path, /, *, collection: _Only = None, json: Json = False)
 
 
 async def import_(file: Path, /, *, collection: _Only = None, json: Json = False) -> None:
-    """Add what an exported file holds and this home lacks."""
+    """Add what an exported file holds and this home lacks.
+
+    Args:
+        file: A file that `memory export` wrote.
+    """
     from doggedly.cli.memory_views import describe_moved
 
     async with _open_memory() as memory:

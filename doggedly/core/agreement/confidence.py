@@ -1,4 +1,4 @@
-"""How far a fact or a sentence can be trusted, from its evidence. docs/evidence.md has the rule."""
+"""How far a fact or a sentence can be trusted, from its evidence. docs/reports.md has the rule."""
 
 import re
 from collections.abc import Mapping, Set
