@@ -64,7 +64,7 @@ class Lab:
     async def __aexit__(self, *_):
         """Every lab polls one task queue, so an open run would go to the next one's worker."""
         async with self._resources:
-            for terms in await self.database.query(monitors.all_terms):
+            for terms in await self.database.query(monitors.all_configs):
                 await self.client.monitors.remove(terms.name)
             for run in await self.database.query(statuses.load_latest, 1000):
                 with suppress(RPCError):

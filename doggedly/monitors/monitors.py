@@ -26,12 +26,12 @@ _LIMITS = {
 }
 
 
-def add_monitor(connection: Connection, terms: MonitorConfig) -> None:
-    row = {"key": terms.key, "name": terms.name, "terms": terms.model_dump(mode="json")}
+def add_monitor(connection: Connection, config: MonitorConfig) -> None:
+    row = {"key": config.key, "name": config.name, "terms": config.model_dump(mode="json")}
     try:
         connection.execute(insert(monitors), row | {"created_at": datetime.now(UTC)})
     except IntegrityError:
-        raise name_in_use(terms.name) from None
+        raise name_in_use(config.name) from None
 
 
 def name_in_use(name: str) -> DoggedlyError:
@@ -39,20 +39,20 @@ def name_in_use(name: str) -> DoggedlyError:
     return DoggedlyError(ErrorKind.USAGE, f"There is already a monitor {name!r}.", fix)
 
 
-def edit_monitor(connection: Connection, terms: MonitorConfig) -> bool:
-    """Returns whether the next check takes a new baseline, as another goal needs one."""
-    before, after = subject_of(lock_monitor(connection, terms.name).goal), subject_of(terms.goal)
-    this = update(monitors).filter_by(key=terms.key)
-    connection.execute(this.values(terms=terms.model_dump(mode="json")))
+def edit_monitor(connection: Connection, config: MonitorConfig) -> bool:
+    """Stores the change, and returns whether the next check must take a new baseline."""
+    before, after = subject_of(lock_monitor(connection, config.name).goal), subject_of(config.goal)
+    this = update(monitors).filter_by(key=config.key)
+    connection.execute(this.values(terms=config.model_dump(mode="json")))
     if before != after:
         connection.execute(this.values(brief=None))
     return before != after
 
 
 def bind_monitor(connection: Connection, name: str, binding: Binding | None) -> None:
-    terms = lock_monitor(connection, name).model_copy(update={"binding": binding})
+    config = lock_monitor(connection, name).model_copy(update={"binding": binding})
     connection.execute(
-        update(monitors).filter_by(name=name).values(terms=terms.model_dump(mode="json"))
+        update(monitors).filter_by(name=name).values(terms=config.model_dump(mode="json"))
     )
 
 
@@ -66,21 +66,21 @@ def forget_baseline(connection: Connection, key: str) -> None:
 
 
 def remove_monitor(connection: Connection, name: str) -> None:
-    """Its checks' reports stay, under the checks' ids."""
+    """Deletes the monitor. Its checks' reports stay, under the checks' ids."""
     connection.execute(delete(monitors).filter_by(name=name))
 
 
-def load_terms(connection: Connection, name: str) -> MonitorConfig:
-    return _terms(connection.scalar(select(monitors.c.terms).filter_by(name=name)), name)
+def load_config(connection: Connection, name: str) -> MonitorConfig:
+    return _parsed(connection.scalar(select(monitors.c.terms).filter_by(name=name)), name)
 
 
 def lock_monitor(connection: Connection, name: str) -> MonitorConfig:
-    """Whoever numbers a monitor's checks or changes holds this lock."""
+    """Loads a monitor under the lock that is needed to number its checks or changes."""
     query = select(monitors.c.terms).filter_by(name=name).with_for_update()
-    return _terms(connection.scalar(query), name)
+    return _parsed(connection.scalar(query), name)
 
 
-def all_terms(connection: Connection) -> list[MonitorConfig]:
+def all_configs(connection: Connection) -> list[MonitorConfig]:
     rows = connection.scalars(select(monitors.c.terms).order_by(monitors.c.name))
     return [MonitorConfig.model_validate(row) for row in rows]
 
@@ -88,7 +88,7 @@ def all_terms(connection: Connection) -> list[MonitorConfig]:
 def load_checks(
     connection: Connection, key: str, limit: int, before: int | None = None
 ) -> list[Check]:
-    """The newest first. `before` is a check's number."""
+    """Loads checks, the newest first. `before` is a check's number."""
     query = select(checks.c.body).filter_by(monitor=key).order_by(checks.c.number.desc())
     query = query if before is None else query.where(checks.c.number < before)
     return [Check.model_validate_json(body) for body in connection.scalars(query.limit(limit))]
@@ -99,19 +99,19 @@ def load_check(connection: Connection, key: str, number: int) -> Check | None:
     return Check.model_validate_json(body) if body else None
 
 
-def spent_this_month(connection: Connection, terms: MonitorConfig, now: datetime) -> float:
-    """In the calendar month of the monitor's time zone, with calls of unknown outcome."""
-    local = now.astimezone(ZoneInfo(terms.time_zone))
+def spent_this_month(connection: Connection, config: MonitorConfig, now: datetime) -> float:
+    """Sums the calendar month in the monitor's time zone, with calls of unknown outcome."""
+    local = now.astimezone(ZoneInfo(config.time_zone))
     first = local.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
     query = (
         select(func.sum(calls.c.nanodollars))
         .join(checks, checks.c.run_id == calls.c.run_id)
-        .where(checks.c.monitor == terms.key, checks.c.started_at >= first.astimezone(UTC))
+        .where(checks.c.monitor == config.key, checks.c.started_at >= first.astimezone(UTC))
     )
     return int(connection.scalar(query) or 0) / NANO
 
 
-def _terms(stored: object, name: str) -> MonitorConfig:
+def _parsed(stored: object, name: str) -> MonitorConfig:
     if stored is None:
         fix = "See the monitors with `doggedly monitor list`."
         raise DoggedlyError(ErrorKind.NOT_FOUND, f"There is no monitor {name!r}.", fix)

@@ -56,7 +56,7 @@ class Monitors:
             binding=intake.binding_for(self._settings, checked),
             monthly_budget=self._confinement.lowered(DEFAULT_MONTHLY_BUDGET),
         )
-        if any(each.name == name for each in await self._database.query(monitors.all_terms)):
+        if any(each.name == name for each in await self._database.query(monitors.all_configs)):
             raise monitors.name_in_use(name)
         terms, secret = await config.with_options(self._settings, bare, wanted)
         cadence.spec_for(wanted, terms.time_zone, None)
@@ -180,7 +180,9 @@ class Monitors:
 
     async def list(self, limit: int | None = None, *, after: str = "") -> Sequence[Monitor]:
         """By name. Starts the embedded stack if there is a monitor, to ask for its times."""
-        every = sorted(await self._database.query(monitors.all_terms), key=lambda terms: terms.name)
+        every = sorted(
+            await self._database.query(monitors.all_configs), key=lambda terms: terms.name
+        )
         return [await self._view(terms) for terms in [t for t in every if t.name > after][:limit]]
 
     async def _trigger(self, terms: MonitorConfig) -> int:
@@ -194,7 +196,7 @@ class Monitors:
 
     async def _terms(self, name: str) -> MonitorConfig:
         require_name(name)
-        return await self._database.query(monitors.load_terms, name)
+        return await self._database.query(monitors.load_config, name)
 
     async def _latest(self, terms: MonitorConfig) -> Check | None:
         return next(iter(await self._database.query(monitors.load_checks, terms.key, 1)), None)

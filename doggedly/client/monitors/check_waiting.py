@@ -37,7 +37,7 @@ async def await_check(link: Link, database: Database, terms: MonitorConfig, numb
 async def _trouble(
     link: Link, database: Database, terms: MonitorConfig, number: int
 ) -> DoggedlyError | None:
-    if terms.key not in {each.key for each in await database.query(monitors.all_terms)}:
+    if terms.key not in {each.key for each in await database.query(monitors.all_configs)}:
         return DoggedlyError(ErrorKind.NOT_FOUND, f"The monitor {terms.name!r} was removed.")
     if link.stopped_by_user:
         fix = "The check goes on when a command starts it again."

@@ -1,4 +1,4 @@
-"""What a client does before a monitor is stored: check its options, and apply them to its terms."""
+"""Checks the goal and the options of a monitor, and applies them to its configuration."""
 
 from collections.abc import Collection, Mapping
 from typing import get_args
@@ -49,34 +49,39 @@ def changed_goal(
     return intake.checked_goal(settings, goal)
 
 
-def with_goal(settings: Settings, terms: MonitorConfig, goal: Goal) -> MonitorConfig:
-    """Choosing another model moves the monitor to today's providers. No other edit does."""
-    same_model = goal.model == terms.goal.model
-    binding = terms.binding if same_model else intake.binding_for(settings, goal)
-    return terms.model_copy(update={"goal": goal, "binding": binding})
+def with_goal(settings: Settings, config: MonitorConfig, goal: Goal) -> MonitorConfig:
+    """Replaces the goal. Only another model moves the monitor to today's providers."""
+    same_model = goal.model == config.goal.model
+    binding = config.binding if same_model else intake.binding_for(settings, goal)
+    return config.model_copy(update={"goal": goal, "binding": binding})
 
 
 async def with_options(
-    settings: Settings, terms: MonitorConfig, options: MonitorOptions, cleared: Collection[str] = ()
+    settings: Settings,
+    config: MonitorConfig,
+    options: MonitorOptions,
+    cleared: Collection[str] = (),
 ) -> tuple[MonitorConfig, str | None]:
-    """Also returns the webhook secret, if one had to be made."""
-    secret = options.webhook_secret or next((t.secret for t in terms.targets if t.secret), "")
+    """Applies the options, and also returns the webhook secret if one had to be made."""
+    secret = options.webhook_secret or next((t.secret for t in config.targets if t.secret), "")
     made = new_secret() if options.webhook and not secret else None
     targets: list[Target] = []
     for kind in _KINDS:
         addresses = getattr(options, kind)
         if addresses is None:
-            addresses = [t.address for t in terms.targets if t.kind == kind and kind not in cleared]
+            addresses = [
+                t.address for t in config.targets if t.kind == kind and kind not in cleared
+            ]
         signed_with = (made or secret) if kind == "webhook" else ""
         targets += [parse_target(kind, address, signed_with) for address in addresses]
     if options.webhook_secret and not any(target.kind == "webhook" for target in targets):
         cause = "There is a webhook secret, but no webhook."
         raise DoggedlyError(ErrorKind.USAGE, cause, "Give --webhook too.")
     for target in targets:
-        if target not in terms.targets:
+        if target not in config.targets:
             await require_usable(settings, target)
     changes = {"digest": None} if "digest" in cleared else {}
     plain = {"time_zone", "monthly_budget", "threshold", "digest"}
     given = options.model_dump(include=plain, exclude_none=True)
     update = {**changes, **given, "targets": tuple(dict.fromkeys(targets))}
-    return terms.model_copy(update=update), made
+    return config.model_copy(update=update), made

@@ -55,7 +55,7 @@ async def list_monitors(client: Api, limit: Limit = 25, cursor: str = "") -> Pag
 
 @router.get("/{name}")
 async def get_monitor(client: Api, name: str) -> Monitor:
-    """Its terms, next times, latest check and deliveries."""
+    """Its configuration, next times, latest check and deliveries."""
     return await client.monitors.get(name)
 
 
