@@ -32,3 +32,9 @@ def test_every_argument_is_explained(script):
 def test_every_setting_is_explained():
     explained = set(re.findall(r"^\| `([A-Z_]+)` \|.*\| \S.* \|$", PAGE, re.MULTILINE))
     assert {name.upper() for name in Settings.model_fields} - {"TEMPORAL"} <= explained
+
+
+def test_only_an_option_that_takes_a_value_is_shown_with_one():
+    assert "| `--budget VALUE` |" in PAGE
+    assert "| `--no-memory` |" in PAGE
+    assert "| `--json` |" in PAGE
