@@ -1,6 +1,6 @@
 """What a form can offer for a new run or monitor."""
 
-from doggedly.client.confinement import Confinement
+from doggedly.client.caller_limits import CallerLimits
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.goal import Goal
 from doggedly.core.monitors.options import DEFAULT_MONTHLY_BUDGET
@@ -29,7 +29,7 @@ class Choices(Value):
     problem: Problem | None
 
 
-def choices_for(settings: Settings, confinement: Confinement) -> Choices:
+def choices_for(settings: Settings, limits: CallerLimits) -> Choices:
     model = problem = None
     if settings.embedded:
         try:
@@ -39,10 +39,10 @@ def choices_for(settings: Settings, confinement: Confinement) -> Choices:
             problem = Problem.of(error)
     usable = (name for name in built_in_names() if name != "searxng" or settings.searxng_url)
     return Choices(
-        budget_usd=confinement.lowered(Goal.model_fields["budget"].default),
-        monthly_budget_usd=confinement.lowered(DEFAULT_MONTHLY_BUDGET),
-        max_budget_usd=confinement.max_budget_usd,
-        folders=None if confinement.folders is None else tuple(map(str, confinement.folders)),
+        budget_usd=limits.lowered(Goal.model_fields["budget"].default),
+        monthly_budget_usd=limits.lowered(DEFAULT_MONTHLY_BUDGET),
+        max_budget_usd=limits.max_budget_usd,
+        folders=None if limits.folders is None else tuple(map(str, limits.folders)),
         personas=tuple(shipped_names()),
         search=(*usable, SCHOLARLY),
         model=model,

@@ -20,9 +20,9 @@ _EVENT_CHECK_SECONDS = 20
 class Following(Session):
     async def status(self, id: str) -> Status:
         """Starts the embedded stack if the run should be moving and the stack is stopped."""
-        status = await self._tracker.stored(id)
-        if status.state == "running" or (status.state == "paused" and self._link.is_up):
-            return await self._tracker.confirmed(status)
+        status = await self._statuses.stored(id)
+        if status.state == "running" or (status.state == "paused" and self._gateway.is_up):
+            return await self._statuses.confirmed(status)
         return status
 
     async def runs(
@@ -37,19 +37,19 @@ class Following(Session):
         if limit < 1:
             raise DoggedlyError(ErrorKind.USAGE, "A limit starts at 1.")
         found = await self._database.query(statuses.load_latest, limit, search, state, before)
-        return await self._tracker.listed(found)
+        return await self._statuses.listed(found)
 
     async def watch(self, id: str) -> AsyncIterator[Status]:
         """The status now and at each change, until the run ends."""
         status = await self.status(id)
         yield status
-        checked, trouble = time.monotonic(), None
+        checked, blocker = time.monotonic(), None
         while status.is_open:
             await asyncio.sleep(POLL_SECONDS)
             try:
                 if time.monotonic() > checked + _CHECK_SECONDS:
-                    trouble, checked = await self._tracker.trouble(status), time.monotonic()
-                latest = await self._tracker.stored(id, notice=trouble)
+                    blocker, checked = await self._statuses.blocker(status), time.monotonic()
+                latest = await self._statuses.stored(id, notice=blocker)
             except OUTAGES:
                 waiting = "The database does not answer. The run goes on when it does."
                 notices = tuple(dict.fromkeys((*status.notices, waiting)))
@@ -62,13 +62,13 @@ class Following(Session):
         at, status = Cursor.parse(after), await self.status(id)
         if status.is_open:
             yield Event(id=str(at), kind="status", data=status)
-        seen, pulse, checked, trouble = None, await self._pulses.now(id), time.monotonic(), None
+        seen, pulse, checked, blocker = None, await self._pulses.now(id), time.monotonic(), None
         while True:
             is_due = status.is_open and time.monotonic() > checked + _EVENT_CHECK_SECONDS
             if is_due:
-                trouble, checked = await self._tracker.trouble(status), time.monotonic()
+                blocker, checked = await self._statuses.blocker(status), time.monotonic()
             if is_due or pulse != seen:
-                latest = await self._tracker.stored(id, notice=trouble)
+                latest = await self._statuses.stored(id, notice=blocker)
                 # The status that ends a run comes after all that the run did.
                 seen = pulse if latest.is_open else await self._pulses.now(id)
                 while seen.reached != at and (

@@ -29,7 +29,7 @@ class Results(Following):
         """A stored report: the latest, or an earlier version."""
         if report := await self._database.query(load_report, id, version):
             return report
-        status = await self._tracker.stored(id)
+        status = await self._statuses.stored(id)
         if version is not None and (latest := await self._database.query(load_report, id)):
             cause, fix = f"has no version {version}", f"The latest is {latest.version}."
         elif status.problem and not status.is_open:

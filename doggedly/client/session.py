@@ -4,25 +4,29 @@ import asyncio
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from doggedly.client.confinement import Confinement
+from doggedly.client.caller_limits import CallerLimits
 from doggedly.client.pulses import Pulses
-from doggedly.client.tracker import Tracker
+from doggedly.client.status_reader import StatusReader
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.settings import Settings
 from doggedly.store.database import Database
 
 if TYPE_CHECKING:
-    from doggedly.client.link import Link
+    from doggedly.client.gateway import TemporalGateway
     from doggedly.client.memory import Memory
     from doggedly.client.monitors.api import Monitors
 
 
 class Session:
     def __init__(
-        self, settings: Settings | None = None, *, confinement: Confinement | None = None
+        self,
+        settings: Settings | None = None,
+        *,
+        limits: CallerLimits | None = None,
+        confinement: CallerLimits | None = None,
     ) -> None:
         self._settings = settings or Settings.load()
-        self._confinement = confinement or Confinement()
+        self._limits = limits or confinement or CallerLimits()
         self._opened: Database | None = None
         self._memory: Memory | None = None
 
@@ -50,18 +54,18 @@ class Session:
         """Questions that are checked again on a schedule."""
         from doggedly.client.monitors.api import Monitors
 
-        return Monitors(self._settings, self._database, self._link, self._confinement)
+        return Monitors(self._settings, self._database, self._gateway, self._limits)
 
     @cached_property
-    def _link(self) -> "Link":
+    def _gateway(self) -> "TemporalGateway":
         """It brings Temporal's SDK, which is slow to import."""
-        from doggedly.client.link import Link
+        from doggedly.client.gateway import TemporalGateway
 
-        return Link(self._settings)
+        return TemporalGateway(self._settings)
 
     @property
-    def _tracker(self) -> Tracker:
-        return Tracker(self._link, self._database)
+    def _statuses(self) -> StatusReader:
+        return StatusReader(self._gateway, self._database)
 
     @property
     def _database(self) -> Database:

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 
 from doggedly.binding import prices_for
 from doggedly.client import intake
-from doggedly.client.express import Express
 from doggedly.client.results import Results
 from doggedly.core.goal import Goal, parse_goal
 from doggedly.core.run.steps import StartOptions
@@ -37,30 +36,29 @@ class Starting(Results):
         if earlier:
             has_begun = await self._database.query(runs.has_begun, earlier)
             if has_begun:
-                return await self._tracker.stored(earlier)
+                return await self._statuses.stored(earlier)
         if goal.follows:
-            await self._tracker.stored(goal.follows)
-        run_id, goal = intake.run_id_for(goal, id), self._confinement.admit(goal)
+            await self._statuses.stored(goal.follows)
+        run_id, goal = intake.run_id_for(goal, id), self._limits.admit(goal)
         goal = await asyncio.to_thread(intake.checked_goal, self._settings, goal)
         binding = intake.binding_for(self._settings, goal)
         prices = binding and prices_for(self._settings, binding)
         if not earlier:
             await self._database.query(runs.require_unused, run_id)
         corpus_id = await intake.index_files(self._database, goal.sources, on_indexing)
-        starter = Express(self._settings) if self._settings.embedded else self._link
-        await starter.reach(adopt_settings=True)
+        await self._gateway.connect(adopt_settings=True)
         earlier = await self._database.transact(runs.announce_run, run_id, goal, idempotency)
         if binding and prices:
             # Here, as another command may replace the worker before that has seen the run.
             await self._database.transact(bindings.save_binding, earlier or run_id, binding, prices)
-        opening = StartOptions(corpus_id=corpus_id, announced=True)
+        options = StartOptions(corpus_id=corpus_id, announced=True)
         if earlier:
             # Its first caller may have died before Temporal heard of it.
-            await starter.start(earlier, goal, opening)
-            return await self._tracker.stored(earlier)
+            await self._gateway.start(earlier, goal, options)
+            return await self._statuses.stored(earlier)
         started = False
         try:
-            started = await starter.start(run_id, goal, opening)
+            started = await self._gateway.start(run_id, goal, options)
             # A twin request may have been the quicker to start this very run.
             started = started or (idempotency is not None and id is None)
         finally:
@@ -68,7 +66,7 @@ class Starting(Results):
                 await self._database.transact(runs.withdraw_run, run_id)
         if not started:
             raise runs.id_in_use(run_id)
-        return await self._tracker.stored(run_id)
+        return await self._statuses.stored(run_id)
 
     async def ask(
         self,
@@ -82,7 +80,7 @@ class Starting(Results):
         await self.report(id)
         earlier = await self._database.query(runs.load_goal, id)
         options = earlier.model_dump(exclude={"criteria", "review_plan"}, exclude_defaults=True)
-        cap = self._confinement.lowered(earlier.budget) if budget is None else budget
+        cap = self._limits.lowered(earlier.budget) if budget is None else budget
         goal = options | {"question": question, "follows": id, "budget": cap}
         return await self.start(goal, idempotency_key=idempotency_key)
 

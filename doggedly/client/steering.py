@@ -45,8 +45,8 @@ class Steering(Following):
     ) -> Status:
         """Replans, and keeps the facts. `ban` takes domains; `sources` files, folders and URLs."""
         wanted = parse_redirect({"text": text.strip() or None, "ban": ban, "sources": sources})
-        _require_open(await self._tracker.stored(id))
-        paths = intake.absolute_sources(self._confinement.sources(wanted.sources))
+        _require_open(await self._statuses.stored(id))
+        paths = intake.absolute_sources(self._limits.sources(wanted.sources))
         # A worker finds the index by these paths.
         await intake.index_files(self._database, paths, None)
         return await self._redirect(id, wanted.model_copy(update={"sources": paths}))
@@ -59,20 +59,20 @@ class Steering(Following):
 
     async def set_budget(self, id: str, usd: float) -> Status:
         """Changes the cap. A run that ended at its cap goes on, and keeps its earlier report."""
-        usd = self._confinement.budget(parse_budget(usd))
-        status = await self._tracker.stored(id)
-        if status.is_open and await self._link.signal(id, "set_budget", [usd]):
+        usd = self._limits.budget(parse_budget(usd))
+        status = await self._statuses.stored(id)
+        if status.is_open and await self._gateway.signal(id, "set_budget", [usd]):
             return await self._await(id, lambda run: run.budget_usd == usd)
-        return await self._reopen(await self._tracker.stored(id), usd)
+        return await self._reopen(await self._statuses.stored(id), usd)
 
     async def _move(self, run_id: str) -> None:
-        _require_open(await self._tracker.stored(run_id))
+        _require_open(await self._statuses.stored(run_id))
         if (spec := await self._database.query(runs.find_spec, run_id)) is None:
             raise DoggedlyError(ErrorKind.USAGE, f"The run {run_id} has not begun.", "Try again.")
         if self._settings.embedded:
             binding = bind_models_of(self._settings, spec)
             prices = prices_for(self._settings, binding)
-            await self._link.reach(adopt_settings=True)
+            await self._gateway.connect(adopt_settings=True)
             await self._database.transact(bindings.rebind, run_id, binding, prices)
         else:
             await self._database.transact(bindings.unbind, run_id)
@@ -90,16 +90,17 @@ class Steering(Following):
             raise DoggedlyError(ErrorKind.USAGE, cause, "Give a higher budget.")
         goal = await self._database.query(runs.load_goal, run_id)
         since = await self._database.query(runs.published_at, run_id)
+        await self._gateway.connect(adopt_settings=True)
         # The last execution may still be closing; if so it takes the signal, or is gone by then.
-        while not await self._link.start(run_id, goal, StartOptions(budget_usd=usd)):
-            if await self._link.signal(run_id, "set_budget", [usd]):
+        while not await self._gateway.start(run_id, goal, StartOptions(budget_usd=usd)):
+            if await self._gateway.signal(run_id, "set_budget", [usd]):
                 break
         await self._database.transact(runs.reopen_run, run_id, usd, since)
-        return await self._tracker.stored(run_id)
+        return await self._statuses.stored(run_id)
 
     async def _redirect(self, run_id: str, redirect: Redirect) -> Status:
         """A notice says what became of it. A ban that will not hold is an error too."""
-        before = await self._tracker.stored(run_id)
+        before = await self._statuses.stored(run_id)
         _require_open(before)
         if await self._database.query(checks.is_later_check, run_id):
             cause = f"{run_id} is a monitor's check, which has no plan to change."
@@ -118,14 +119,14 @@ class Steering(Following):
         return status
 
     async def _steer(self, run_id: str, signal: str, *, until: Callable[[Status], bool]) -> Status:
-        _require_open(await self._tracker.stored(run_id))
+        _require_open(await self._statuses.stored(run_id))
         since = await self._database.query(runs.published_at, run_id)
         await self._signal(run_id, signal)
         # A resumed run can pause again before it is seen running, but it publishes in between.
         return await self._await(run_id, until, since, signal == "resume")
 
     async def _signal(self, run_id: str, signal: str, *arguments: object) -> None:
-        if not await self._link.signal(run_id, signal, arguments):
+        if not await self._gateway.signal(run_id, signal, arguments):
             _require_open(await self.status(run_id))
 
     async def _await(
@@ -138,11 +139,11 @@ class Steering(Following):
         deadline = time.monotonic() + _ACKNOWLEDGE_SECONDS
         while time.monotonic() < deadline:
             news = any_news and await self._database.query(runs.published_at, run_id) != since
-            status = await self._tracker.stored(run_id)
+            status = await self._statuses.stored(run_id)
             if news or until(status) or not status.is_open:
                 return status
             await asyncio.sleep(POLL_SECONDS)
-        return await self._tracker.stored(
+        return await self._statuses.stored(
             run_id, "Sent. It takes effect when a worker picks the run up."
         )
 

@@ -102,13 +102,11 @@ class Server(_Child):
             self.claim = claim_port(0, ours=False)
             state.port = self.claim.getsockname()[1]
         state.ui_port = free_port(state.ui_port, avoid=[state.port])
-        state.http_port = free_port(state.http_port, avoid=[state.port, state.ui_port])
         self._start(self._command(), server_environment(), self.claim.fileno())
 
     def _command(self) -> list[str]:
         state = self._state
-        ports = (state.port, state.ui_port, state.http_port)
-        return server_command(Path(state.binary), self._folder.database, *ports)
+        return server_command(Path(state.binary), self._folder.database, state.port, state.ui_port)
 
     def _is_current(self, process: psutil.Process) -> bool:
         """A new version of Doggedly may need other options, such as a search attribute."""

@@ -117,7 +117,6 @@ def _launch(
         database=database,
         port=old.port or PREFERRED_PORT,
         ui_port=old.ui_port or PREFERRED_UI_PORT,
-        http_port=old.http_port,
         server_pid=old.server_pid,
     )
     # The supervisor retires every worker but the one on record.

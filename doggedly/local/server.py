@@ -23,9 +23,7 @@ _OPTIONS = (
 )
 
 
-def server_command(
-    binary: Path, database: Path, port: int, ui_port: int, http_port: int = 0
-) -> list[str]:
+def server_command(binary: Path, database: Path, port: int, ui_port: int) -> list[str]:
     return [
         str(binary),
         "server",
@@ -33,7 +31,6 @@ def server_command(
         f"--ip={LOOPBACK}",
         f"--port={port}",
         f"--ui-port={ui_port}",
-        f"--http-port={http_port}",
         f"--db-filename={database}",
         *_OPTIONS,
     ]

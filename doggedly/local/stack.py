@@ -21,7 +21,6 @@ _TURN_SECONDS = 900
 class Stack(NamedTuple):
     address: str
     ui_url: str
-    http_port: int
 
 
 def ensure_stack(settings: Settings, *, adopt_settings: bool) -> Stack:
@@ -103,7 +102,7 @@ def _suits(state: State, settings: Settings) -> bool:
 
 
 def _stack(state: State) -> Stack:
-    return Stack(state.address, f"http://{LOOPBACK}:{state.ui_port}", state.http_port)
+    return Stack(state.address, f"http://{LOOPBACK}:{state.ui_port}")
 
 
 @contextmanager

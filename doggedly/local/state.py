@@ -28,7 +28,6 @@ class State:
     # Kept up to date by the supervisor, and handed on to the next one.
     port: int = 0
     ui_port: int = 0
-    http_port: int = 0
     server_pid: int = 0
     worker_pid: int = 0
     ready: bool = False

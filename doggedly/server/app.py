@@ -14,7 +14,7 @@ from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
-from doggedly.client import Client, Confinement
+from doggedly.client import CallerLimits, Client
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.logs import log_to_stderr
 from doggedly.server.access import Access, is_loopback
@@ -70,12 +70,12 @@ async def serve(settings: Settings, host: str, port: int, on_ready: Callable[[st
         cause = f"Serving on {host} needs DOGGEDLY_TOKEN." if not token else "The token is short."
         fix = f"Set DOGGEDLY_TOKEN to {_SHORTEST_TOKEN} or more random characters."
         raise DoggedlyError(ErrorKind.USAGE, cause, fix)
-    confinement = Confinement.for_callers(settings, remote=bool(token))
+    limits = CallerLimits.for_callers(settings, remote=bool(token))
     log_to_stderr()
     # Otherwise each row that SQLite hands over can wait 5 ms for another thread.
     sys.setswitchinterval(0.001)
     with _listening(host, port) as listener:
-        async with Client(settings, confinement=confinement) as client:
+        async with Client(settings, limits=limits) as client:
             config = uvicorn.Config(
                 build_app(client, token),
                 log_level="warning",

@@ -20,7 +20,7 @@ from temporalio.service import RPCError
 
 from doggedly.cli import main
 from doggedly.client import DoggedlyError, ErrorKind
-from doggedly.client.link import Link
+from doggedly.client.gateway import TemporalGateway
 from doggedly.client.monitors import check_waiting
 from doggedly.client.monitors.schedules import MonitorSchedule
 from testkit.pages import ANSWER, QUESTION, write_folder
@@ -169,7 +169,7 @@ async def test_run_takes_the_baseline_then_reports_a_change(lab, cli, name, tmp_
 
 
 async def test_run_notices_what_keeps_its_check_from_coming(lab, name, monkeypatch):
-    monkeypatch.setattr(check_waiting, "_LOOK_SECONDS", 0.1)
+    monkeypatch.setattr(check_waiting, "_BLOCKER_CHECK_SECONDS", 0.1)
     monitors, schedule = lab.client.monitors, MonitorSchedule(lab.temporal, name)
     await monitors.add(name, QUESTION, every="1d")
     problem = None
@@ -185,7 +185,7 @@ async def test_run_notices_what_keeps_its_check_from_coming(lab, name, monkeypat
                 await asyncio.sleep(0.05)
         return waiting, lab.temporal.get_workflow_handle(ids.pop())
 
-    monkeypatch.setattr(Link, "worker_problem", worker_problem)
+    monkeypatch.setattr(TemporalGateway, "worker_problem", worker_problem)
     waiting, workflow = await started()
     await workflow.terminate()
     with pytest.raises(DoggedlyError, match="terminated"):

@@ -1,5 +1,6 @@
 """The stack after crashes and reboots."""
 
+import json
 import socket
 import subprocess
 from dataclasses import replace
@@ -81,6 +82,15 @@ async def test_a_damaged_record_never_gives_two_servers(home, until, killed):
     assert len(home.pids("server")) == 1
     await assert_run_is_open(home)
     until(lambda: len(home.pids()) == 3)
+
+
+def test_a_record_with_a_field_of_an_earlier_release_is_read(home):
+    stack, record = home.ensure(), home.folder.path / "state.json"
+    home.worker()
+    pids = home.pids()
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"http_port": 1}))
+    assert (home.ensure(), home.pids()) == (stack, pids)
+    assert stop_stack(home.settings()) and not home.pids()
 
 
 def test_the_worker_follows_a_server_that_lost_its_port(home, until):

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import httpx
 import uvicorn
 
-from doggedly.client import Client, Confinement
+from doggedly.client import CallerLimits, Client
 from doggedly.server.app import build_app
 from doggedly.server.gate import API
 
@@ -16,8 +16,8 @@ from doggedly.server.gate import API
 async def served(lab, port=0):
     """Takes `lab.variables` as they are now. Yields an httpx client, without the token."""
     settings = lab.settings
-    confinement = Confinement.for_callers(settings, remote=bool(settings.doggedly_token))
-    async with Client(settings, confinement=confinement) as client:
+    limits = CallerLimits.for_callers(settings, remote=bool(settings.doggedly_token))
+    async with Client(settings, limits=limits) as client:
         app = build_app(client, settings.doggedly_token)
         config = uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=0)
         server = uvicorn.Server(config)

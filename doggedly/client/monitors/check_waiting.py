@@ -4,7 +4,7 @@ import asyncio
 import time
 from datetime import UTC, datetime
 
-from doggedly.client.link import Link
+from doggedly.client.gateway import TemporalGateway
 from doggedly.client.monitors.schedules import MonitorSchedule
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitors.records import Check, MonitorConfig
@@ -13,52 +13,54 @@ from doggedly.monitors.notices import load_deliveries
 from doggedly.store.database import Database
 
 _POLL_SECONDS = 0.08
-_LOOK_SECONDS = 3.0
+_BLOCKER_CHECK_SECONDS = 3.0
 _DELIVERY_SECONDS = 5
 _DELIVERIES = 100
 
 
-async def await_check(link: Link, database: Database, terms: MonitorConfig, number: int) -> Check:
+async def await_check(
+    gateway: TemporalGateway, database: Database, config: MonitorConfig, number: int
+) -> Check:
     looked, suspect = time.monotonic(), None
     while True:
-        check = await database.query(monitors.load_check, terms.key, number)
+        check = await database.query(monitors.load_check, config.key, number)
         if check and check.state != "running":
-            await _await_deliveries(database, terms)
+            await _await_deliveries(database, config)
             return check
-        if time.monotonic() > looked + _LOOK_SECONDS:
-            trouble, looked = await _trouble(link, database, terms, number), time.monotonic()
+        if time.monotonic() > looked + _BLOCKER_CHECK_SECONDS:
+            blocker, looked = await _blocker(gateway, database, config, number), time.monotonic()
             # Seen once, it may be a worker that is starting, or the gap between two checks.
-            if trouble and str(trouble) == suspect:
-                raise trouble
-            suspect = str(trouble)
+            if blocker and str(blocker) == suspect:
+                raise blocker
+            suspect = str(blocker)
         await asyncio.sleep(_POLL_SECONDS)
 
 
-async def _trouble(
-    link: Link, database: Database, terms: MonitorConfig, number: int
+async def _blocker(
+    gateway: TemporalGateway, database: Database, config: MonitorConfig, number: int
 ) -> DoggedlyError | None:
-    if terms.key not in {each.key for each in await database.query(monitors.all_configs)}:
-        return DoggedlyError(ErrorKind.NOT_FOUND, f"The monitor {terms.name!r} was removed.")
-    if link.stopped_by_user:
+    if config.key not in {each.key for each in await database.query(monitors.all_configs)}:
+        return DoggedlyError(ErrorKind.NOT_FOUND, f"The monitor {config.name!r} was removed.")
+    if gateway.stopped_by_user:
         fix = "The check goes on when a command starts it again."
         return DoggedlyError(ErrorKind.UNAVAILABLE, "The embedded stack was stopped.", fix)
-    if problem := await link.worker_problem():
+    if problem := await gateway.worker_problem():
         return DoggedlyError(ErrorKind.UNAVAILABLE, problem, "The check goes on once one runs.")
-    overtaken = await database.query(monitors.load_check, terms.key, number + 1)
-    if overtaken or not await MonitorSchedule(await link.reach(), terms.name).running():
+    overtaken = await database.query(monitors.load_check, config.key, number + 1)
+    if overtaken or not await MonitorSchedule(await gateway.connect(), config.name).running():
         return DoggedlyError(
             ErrorKind.INTERNAL,
             "The check's workflow ended without a result, perhaps terminated in Temporal.",
-            f"Try again with `doggedly monitor run {terms.name}`.",
+            f"Try again with `doggedly monitor run {config.name}`.",
         )
     return None
 
 
-async def _await_deliveries(database: Database, terms: MonitorConfig) -> None:
+async def _await_deliveries(database: Database, config: MonitorConfig) -> None:
     """So that a script finds the files written, and the webhooks called, when `run` returns."""
     deadline = time.monotonic() + _DELIVERY_SECONDS
     while time.monotonic() < deadline:
-        deliveries = await database.query(load_deliveries, terms.key, _DELIVERIES)
+        deliveries = await database.query(load_deliveries, config.key, _DELIVERIES)
         now = datetime.now(UTC)
         if not any(each.state == "waiting" and each.due_at <= now for each in deliveries):
             return

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import get_args
 
 from doggedly.client import intake
-from doggedly.client.confinement import Confinement
+from doggedly.client.caller_limits import CallerLimits
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal, option_name, parse_goal
 from doggedly.core.monitors.options import MonitorOptions, require_watchable
@@ -29,20 +29,20 @@ def parse_clear(names: Collection[str]) -> set[str]:
     return cleared
 
 
-def new_goal(settings: Settings, confinement: Confinement, given: GoalLike) -> Goal:
-    goal = confinement.admit(given if isinstance(given, Goal) else parse_goal(given))
+def new_goal(settings: Settings, limits: CallerLimits, given: GoalLike) -> Goal:
+    goal = limits.admit(given if isinstance(given, Goal) else parse_goal(given))
     require_watchable(goal)
     return intake.checked_goal(settings, goal)
 
 
 def changed_goal(
-    settings: Settings, confinement: Confinement, old: Goal, changes: GoalLike, cleared: set[str]
+    settings: Settings, limits: CallerLimits, old: Goal, changes: GoalLike, cleared: set[str]
 ) -> Goal:
     if isinstance(changes, Goal):
         changes = changes.model_dump(exclude_unset=True)
     elif isinstance(changes, str):
         changes = {"question": changes}
-    goal = confinement.admit(parse_goal({**old.model_dump(exclude=cleared), **changes}))
+    goal = limits.admit(parse_goal({**old.model_dump(exclude=cleared), **changes}))
     require_watchable(goal)
     if all(getattr(goal, name) == getattr(old, name) for name in _SETTLED):
         return goal

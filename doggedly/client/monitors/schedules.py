@@ -25,7 +25,7 @@ from temporalio.client import (
 )
 from temporalio.service import RPCError, RPCStatusCode
 
-from doggedly.client.link import explained, unless_missing
+from doggedly.client.gateway import explained, unless_missing
 from doggedly.client.monitors.cadence import plain_interval
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitors.records import SCHEDULE_PREFIX

@@ -10,7 +10,7 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
 
-from doggedly.client import Choices, Client, Confinement, Settings
+from doggedly.client import CallerLimits, Choices, Client, Settings
 from doggedly.logs import log_to_stderr
 from doggedly.server.explaining import explained
 from doggedly.server.mcp.reading import ReadingTools
@@ -101,6 +101,6 @@ def _limits(choices: Choices) -> str:
 async def serve(settings: Settings) -> None:
     """Until stdin closes."""
     log_to_stderr()
-    confinement = Confinement.for_callers(settings, remote=False)
-    async with Client(settings, confinement=confinement) as client:
+    limits = CallerLimits.for_callers(settings, remote=False)
+    async with Client(settings, limits=limits) as client:
         await build_server(client).run_stdio_async()

@@ -22,7 +22,8 @@ from doggedly.core.monitors.steps import (
     OpenCheckResult,
     PendingDelivery,
 )
-from doggedly.core.run.steps import PRIORITIES, WORKFLOW_TASK_TIMEOUT, Result, StartOptions
+from doggedly.core.run.start import research_start
+from doggedly.core.run.steps import WORKFLOW_TASK_TIMEOUT, Result, StartOptions
 from doggedly.core.status import Problem
 from doggedly.workflows.calls import call, side_by_side
 
@@ -76,15 +77,16 @@ class DeliveryWorkflow:
 
 async def _research(check: OpenCheckResult) -> Problem | None:
     assert check.goal
-    opening = StartOptions(check="baseline" if check.is_baseline else "later")
+    options = StartOptions(check="baseline" if check.is_baseline else "later")
+    start = research_start(check.goal, options)
     try:
         await workflow.execute_child_workflow(
-            "Research",
-            args=[each.model_dump(exclude_defaults=True) for each in (check.goal, opening)],
+            start.workflow,
+            args=start.arguments,
             id=check.check_id,
-            priority=Priority(priority_key=PRIORITIES[check.goal.depth]),
-            task_timeout=WORKFLOW_TASK_TIMEOUT,
-            static_summary=" ".join(check.goal.question.split())[:60],
+            priority=Priority(priority_key=start.priority_key),
+            task_timeout=start.task_timeout,
+            static_summary=start.summary,
         )
     except (ChildWorkflowError, asyncio.CancelledError) as error:
         cause = getattr(error, "cause", None)

@@ -16,17 +16,11 @@ from temporalio.common import Priority, WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
-from doggedly.client.express import arguments_for, summary_of
 from doggedly.connection import connect
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
-from doggedly.core.run.steps import (
-    OTHER_DATABASE,
-    PRIORITIES,
-    TASK_QUEUE,
-    WORKFLOW_TASK_TIMEOUT,
-    StartOptions,
-)
+from doggedly.core.run.start import research_start
+from doggedly.core.run.steps import OTHER_DATABASE, TASK_QUEUE, StartOptions
 from doggedly.core.status import Problem
 from doggedly.local import stack
 from doggedly.settings import Settings
@@ -36,7 +30,7 @@ _TRUSTED_SECONDS = 30
 _SCHEDULED = PendingActivityState.PENDING_ACTIVITY_STATE_SCHEDULED
 
 
-class Link:
+class TemporalGateway:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._client: Client | None = None
@@ -64,7 +58,7 @@ class Link:
         namespace = "default" if self._settings.embedded else namespace
         return ui and f"{ui.rstrip('/')}/namespaces/{namespace}/workflows"
 
-    async def reach(self, *, adopt_settings: bool = False) -> Client:
+    async def connect(self, *, adopt_settings: bool = False) -> Client:
         """`adopt_settings` gives the embedded worker this process's keys and settings."""
         address = None
         if self._settings.embedded:
@@ -76,23 +70,23 @@ class Link:
             self._client, self._address = await connect(self._settings, address), address
         return self._client
 
-    async def start(self, run_id: str, goal: Goal, opening: StartOptions) -> bool:
+    async def start(self, run_id: str, goal: Goal, options: StartOptions) -> bool:
         """Returns False if the id is taken. Only a run that gets a new budget may reuse its id."""
-        client = await self.reach(adopt_settings=True)
+        client, start = await self.connect(), research_start(goal, options)
         reuse = WorkflowIDReusePolicy.REJECT_DUPLICATE
-        if opening.budget_usd is not None:
+        if options.budget_usd is not None:
             reuse = WorkflowIDReusePolicy.ALLOW_DUPLICATE
         try:
             with explained():
                 await client.start_workflow(
-                    "Research",
-                    args=arguments_for(goal, opening),
+                    start.workflow,
+                    args=start.arguments,
                     id=run_id,
                     task_queue=TASK_QUEUE,
                     id_reuse_policy=reuse,
-                    task_timeout=WORKFLOW_TASK_TIMEOUT,
-                    priority=Priority(priority_key=PRIORITIES[goal.depth]),
-                    static_summary=summary_of(goal),
+                    task_timeout=start.task_timeout,
+                    priority=Priority(priority_key=start.priority_key),
+                    static_summary=start.summary,
                 )
         except WorkflowAlreadyStartedError:
             return False
@@ -102,7 +96,7 @@ class Link:
         """Returns False if the workflow has ended. `cancel` stands for Temporal's own request."""
         if name == "cancel" and await self.ending(run_id):
             return False  # Temporal would accept the request all the same
-        client = await self.reach(adopt_settings=name not in ("pause", "cancel"))
+        client = await self.connect(adopt_settings=name not in ("pause", "cancel"))
         handle = client.get_workflow_handle(run_id)
         with unless_missing():
             await (handle.cancel() if name == "cancel" else handle.signal(name, args=arguments))
@@ -110,13 +104,13 @@ class Link:
         return False
 
     async def terminate(self, run_id: str) -> None:
-        client = await self.reach()
+        client = await self.connect()
         with unless_missing():
             await client.get_workflow_handle(run_id).terminate()
 
     async def ending(self, run_id: str) -> str | None:
         """How the workflow ended, or None if it is open."""
-        client = await self.reach()
+        client = await self.connect()
         with explained():
             try:
                 status = (await client.get_workflow_handle(run_id).describe()).status
@@ -129,7 +123,7 @@ class Link:
 
     async def held_up_by(self, workflow_id: str) -> Problem | None:
         """Why the run or a researcher of it waits, if its worker cannot write that to SQL."""
-        client = await self.reach()
+        client = await self.connect()
         with unless_missing():
             described = (await client.get_workflow_handle(workflow_id).describe()).raw_description
             for pending in described.pending_activities:
@@ -147,7 +141,7 @@ class Link:
             self._running, self._running_until = set(), time.monotonic() + _TRUSTED_SECONDS
         if self._running.issuperset(run_ids):
             return set(run_ids)
-        client, ids = await self.reach(), ", ".join(map(json.dumps, run_ids))
+        client, ids = await self.connect(), ", ".join(map(json.dumps, run_ids))
         query = f"ExecutionStatus = 'Running' AND WorkflowId IN ({ids})"
         with suppress(RPCError):
             self._running |= {workflow.id async for workflow in client.list_workflows(query)}
@@ -155,13 +149,13 @@ class Link:
 
     async def require_healthy(self) -> None:
         with explained():
-            await (await self.reach()).service_client.check_health(timeout=timedelta(seconds=3))
+            await (await self.connect()).service_client.check_health(timeout=timedelta(seconds=3))
 
     async def worker_problem(self) -> str | None:
         if self._settings.embedded:
             problem = stack.worker_problem(self._settings)
             return problem and f"The worker keeps stopping: {problem}"
-        client = await self.reach()
+        client = await self.connect()
         request = DescribeTaskQueueRequest(
             namespace=client.namespace,
             task_queue=TaskQueue(name=TASK_QUEUE),

@@ -13,55 +13,57 @@ from doggedly.store.database import Database
 from doggedly.store.runs import runs, statuses
 
 if TYPE_CHECKING:
-    from doggedly.client.link import Link
+    from doggedly.client.gateway import TemporalGateway
 
 # A run is listed a moment before its workflow exists.
 _START_GRACE = timedelta(minutes=2)
 _LISTING_SECONDS = 3
 
 
-class Tracker:
-    def __init__(self, link: "Link", database: Database) -> None:
-        self._link, self._database = link, database
+class StatusReader:
+    def __init__(self, gateway: "TemporalGateway", database: Database) -> None:
+        self._gateway, self._database = gateway, database
 
     async def stored(self, run_id: str, notice: str | None = None) -> Status:
         status = await self._database.query(statuses.load_status, run_id)
         notices = (*status.notices, *([notice] if notice else []))
-        return _linked(status, self._link.workflows_url()).model_copy(update={"notices": notices})
+        return _linked(status, self._gateway.workflows_url()).model_copy(
+            update={"notices": notices}
+        )
 
     async def listed(self, stored: Sequence[Status]) -> list[Status]:
         """Starts nothing, and does without Temporal if that is slow to answer."""
         found, open_ids = {run.id: run for run in stored}, [run.id for run in stored if run.is_open]
-        if open_ids and self._link.is_up:
+        if open_ids and self._gateway.is_up:
             with suppress(DoggedlyError, TimeoutError):
                 async with asyncio.timeout(_LISTING_SECONDS):
-                    doubtful = set(open_ids) - await self._link.running_among(open_ids)
+                    doubtful = set(open_ids) - await self._gateway.running_among(open_ids)
                     for run_id in doubtful:
                         found[run_id] = await self.confirmed(found[run_id])
-        workflows_url = self._link.workflows_url()
+        workflows_url = self._gateway.workflows_url()
         return [_linked(run, workflows_url) for run in found.values()]
 
     async def confirmed(self, status: Status) -> Status:
         """A workflow that was terminated could not record its own end."""
-        ending = await self._link.ending(status.id)
+        ending = await self._gateway.ending(status.id)
         if ending and (ending != "missing" or status.started_at + _START_GRACE < datetime.now(UTC)):
             cause = f"Temporal lists the run as {ending}."
             problem = Problem(kind=ErrorKind.INTERNAL, cause=cause, fix="Start a new run.")
             await self._database.transact(runs.abandon_run, status.id, problem)
         latest = await self.stored(status.id)
-        if not ending and (held_up := await self._link.held_up_by(status.id)):
+        if not ending and (held_up := await self._gateway.held_up_by(status.id)):
             return latest.model_copy(update={"state": "paused", "problem": held_up})
         return latest
 
-    async def trouble(self, status: Status) -> str | None:
+    async def blocker(self, status: Status) -> str | None:
         """What keeps a run from moving. Watching goes on: the run outlives all of these."""
-        if self._link.stopped_by_user:
+        if self._gateway.stopped_by_user:
             return "The embedded stack was stopped. The run goes on when a command starts it again."
         try:
             problem = (await self.confirmed(status)).problem
             if problem and not status.problem and problem.kind is ErrorKind.SETTINGS:
                 return str(problem.as_error())
-            return await self._link.worker_problem()
+            return await self._gateway.worker_problem()
         except DoggedlyError as error:
             return str(error)
 

@@ -14,14 +14,14 @@ from doggedly.settings import Settings
 REMOTE_MAX_BUDGET = 10.0
 
 
-class Confinement(Value):
+class CallerLimits(Value):
     """None stands for any folder, and for any budget."""
 
     folders: tuple[Path, ...] | None = None
     max_budget_usd: float | None = None
 
     @classmethod
-    def for_callers(cls, settings: Settings, *, remote: bool) -> "Confinement":
+    def for_callers(cls, settings: Settings, *, remote: bool) -> "CallerLimits":
         """A local caller is held only to the limits that are set."""
         listed = filter(None, map(str.strip, settings.doggedly_folders.split(",")))
         folders = tuple(expanded(folder).resolve() for folder in listed)
