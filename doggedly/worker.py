@@ -20,8 +20,8 @@ from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
 from doggedly.activities import (
+    act,
     consolidate,
-    read,
     reason,
     recall,
     remember,
@@ -63,7 +63,7 @@ ACTIVITIES: list[ActivityFunction] = [
     *(research.begin, steering.add_sources, status.publish),
     *(recall.recall, remember.remember, consolidate.consolidate),
     *(reason.plan, reason.reason, reason.reflect),
-    *(search.search, read.fetch, read.analyze),
+    *(search.search, act.fetch, act.analyze),
     *(write.draft, write.verify, write.check, write.synthesize),
     *(lifecycle.open_check, lifecycle.close_check, lifecycle.deliver),
     *(discover.agenda, discover.scan, compare.revisit, compare.compare, compare.gather),

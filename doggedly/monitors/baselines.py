@@ -29,18 +29,18 @@ _CAPPED = ("budget", "max_tokens", "max_time")
 
 
 def adopt_baseline(connection: Connection, place: CheckRef, report: Report) -> None:
-    notebook = ResearchState.model_validate_json(load_state(connection, report.id) or "")
-    step = ModelStep(run_id=report.id, iteration=notebook.iteration, brief=notebook.brief)
+    state = ResearchState.model_validate_json(load_state(connection, report.id) or "")
+    step = ModelStep(run_id=report.id, iteration=state.iteration, brief=state.brief)
     memory = evidence.load_working_memory(connection, step)
     searches = _searches(connection, report.id)
     listed = {
         canonical_url(url): Watched.at(url, snapshot_id=id, listed_id=id)
-        for corpus_id in notebook.brief.corpus_ids
+        for corpus_id in state.brief.corpus_ids
         for url, id in watched.entries_of(connection, corpus_id).items()
     }
     named = [url for url in memory.spec.goal.sources if is_url(url)]
-    feeds = [url for url in named if notebook.tried_urls.get(canonical_url(url)) == 0]
-    unread = (url for url in named if notebook.tried_urls.get(canonical_url(url)) is None)
+    feeds = [url for url in named if state.is_feed(url)]
+    unread = (url for url in named if not state.was_read(url))
     hits_left = memory.spec.effort.hits_per_search if report.stop_reason in _CAPPED else 0
 
     forget_baseline(connection, place.monitor)
@@ -48,15 +48,13 @@ def adopt_baseline(connection: Connection, place: CheckRef, report: Report) -> N
         *_read(connection, memory, report, listed, place),
         *listed.values(),
         *(Watched.at(url, polled=True) for url in unread),
-        *_found(connection, report.id, searches, hits_left, notebook),
+        *_found(connection, report.id, searches, hits_left, state),
     ]
     watched.add_watched(connection, place.monitor, sources)
     asked = _listings(memory.spec, feeds, searches)
     if rows := [each.model_dump() for each in asked]:
         connection.execute(insert(listings).values(monitor=place.monitor), rows)
-    kept = notebook.brief.model_dump(
-        include={"plan", "comparison", "directions", "edits", "banned"}
-    )
+    kept = state.brief.model_dump(include={"plan", "comparison", "directions", "edits", "banned"})
     sent = [each.target for each in asked if each.kind == "search"]
     brief = PromptContext.model_validate(kept | {"sent_queries": sent}).model_dump(mode="json")
     connection.execute(update(monitors).filter_by(key=place.monitor).values(brief=brief))
@@ -121,7 +119,7 @@ def _found(
     """A hit that was passed over is not news later, unless a cap kept it from being read."""
     for search in searches:
         for hit in search.hits[:hits_left]:
-            if canonical_url(hit.url) not in done.tried_urls:
+            if not done.was_tried(hit.url):
                 yield Watched.at(hit.url, hits=hits_for(connection, run_id, hit.url), due=True)
     yield from (Watched.at(hit.url) for search in searches for hit in search.hits)
 

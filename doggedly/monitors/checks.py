@@ -144,10 +144,10 @@ def _as_comparison(
     connection.execute(delete(unreported).filter_by(monitor=place.monitor))
     coverage, gaps = watched.load_coverage(connection, place)
     stored = runs.load_state(connection, check.id)
-    notebook = ResearchState.model_validate_json(stored) if stored else None
+    state = ResearchState.model_validate_json(stored) if stored else None
     problem = check.problem
-    if not problem and notebook and (notebook.capped_at is not None or notebook.out_of_tokens):
-        problem = _starved(terms, notebook, check.usage, coverage)
+    if not problem and state and state.is_capped:
+        problem = _starved(terms, state, check.usage, coverage)
     if not problem and coverage.down and not coverage.checked:
         problem = Problem(kind=ErrorKind.UNAVAILABLE, cause="No source could be reached.")
     return check.model_copy(
@@ -155,7 +155,7 @@ def _as_comparison(
             "state": "changed" if changes else "unchanged",
             "changes": tuple(changes),
             "coverage": coverage,
-            "gaps": (*gaps, *(notebook.all_gaps if notebook else ())),
+            "gaps": (*gaps, *(state.all_gaps if state else ())),
             "problem": problem,
             "report_id": report.id if report else check.report_id,
         }
@@ -163,14 +163,14 @@ def _as_comparison(
 
 
 def _starved(
-    terms: MonitorConfig, notebook: ResearchState, usage: Usage, coverage: Coverage
+    terms: MonitorConfig, state: ResearchState, usage: Usage, coverage: Coverage
 ) -> Problem | None:
     """A cap that lets no paid call through would leave the same things to every next check."""
     if usage.cost_usd or usage.model_calls or not coverage.left:
         return None
-    if notebook.capped_at is None:
+    if state.capped_at is None:
         cause, option = "The limit on tokens is too low for one call.", "--max-tokens"
-    elif notebook.capped_at < terms.goal.budget:
+    elif state.capped_at < terms.goal.budget:
         cause, option = "This month's budget is spent.", "--monthly-budget"
     else:
         cause, option = "The budget of a check is too low for one call.", "--budget"

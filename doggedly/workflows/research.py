@@ -28,13 +28,10 @@ from doggedly.core.spec import RunSpec
 from doggedly.core.status import Problem, Status
 from doggedly.workflows import versions
 from doggedly.workflows.calls import call
-from doggedly.workflows.loop import research
-from doggedly.workflows.monitor.check import recheck
-from doggedly.workflows.remember import remember
+from doggedly.workflows.loop import CONTINUE_AS_NEW, ContinueAsNew, research_and_report
+from doggedly.workflows.monitor.check import check_for_changes
 from doggedly.workflows.run import CannotStartError, Run
 from doggedly.workflows.status import StatusPublisher
-from doggedly.workflows.timekeeping import until_stopped
-from doggedly.workflows.write import write_report
 
 
 class ContinuedState(StartOptions):
@@ -55,17 +52,17 @@ class ResearchWorkflow:
         with suppress(ValidationError):
             self._continued = ContinuedState.model_validate(extra[0] if extra else {})
         self._controls = self._continued.controls or Controls(budget_usd=self._continued.budget_usd)
-        self._status_sink = StatusPublisher(self._controls)
+        self._publisher = StatusPublisher(self._controls)
 
     @workflow.run
     async def run(self, request: Any = None, *extra: Any) -> ReportResult:
-        life = asyncio.create_task(self._live(request))
-        while not life.done():
+        task = asyncio.create_task(self._run_to_end(request))
+        while not task.done():
             try:
-                await workflow.wait_condition(life.done)
+                await workflow.wait_condition(task.done)
             except asyncio.CancelledError:
                 self._controls.cancel()
-        outcome = life.result()
+        outcome = task.result()
         if isinstance(outcome, ContinuedState):
             workflow.continue_as_new(args=[request, outcome])
         if isinstance(outcome, Problem):
@@ -102,39 +99,41 @@ class ResearchWorkflow:
 
     @workflow.query
     def status(self, *_: Any) -> Status:
-        return self._status_sink.status()
+        return self._publisher.status()
 
-    async def _live(self, request: Any) -> ReportResult | ContinuedState | Problem:
+    async def _run_to_end(self, request: Any) -> ReportResult | ContinuedState | Problem:
+        """Begins the run, and works on it until a report stands that no steering has outdated."""
         try:
             run = await self._begin(request)
             while True:
-                written = await self._work(run)
-                if written is None:
-                    return self._hand_over(run)
-                self._status_sink.written = written
-                run.notebook.version += 1
-                if not self._steered_meanwhile(run, written):
+                report = await self._work(run)
+                if report == CONTINUE_AS_NEW:
+                    return self._continued_state(run)
+                self._publisher.report = report
+                run.state.report_written()
+                if not self._steered_meanwhile(run, report):
                     self._controls.drop_redirects()
-                    cancelled = written.stop_reason == "cancelled"
-                    await self._status_sink.end("cancelled" if cancelled else "finished")
+                    cancelled = report.stop_reason == "cancelled"
+                    await self._publisher.end("cancelled" if cancelled else "finished")
                 # A signal can also come while the end is being recorded.
-                if not self._steered_meanwhile(run, written):
-                    return written
-                self._status_sink.reopen()
-                run.notebook.start_afresh()
+                if not self._steered_meanwhile(run, report):
+                    return report
+                self._publisher.reopen()
+                run.state.start_afresh()
         except (DoggedlyError, CannotStartError) as error:
             problem = Problem.of(error) if isinstance(error, DoggedlyError) else error.problem
-            await self._status_sink.end("failed", problem)
+            await self._publisher.end("failed", problem)
             return problem
 
     async def _begin(self, request: Any) -> Run:
+        """Starts a new run, reopens a capped one, or goes on from the previous execution."""
         goal, continued, info = parse_goal(request), self._continued, workflow.info()
-        self._status_sink.question = goal.question
+        self._publisher.question = goal.question
         if self._controls.budget_usd is None:
             self._controls.budget_usd = goal.budget
-        spec, notebook = continued.spec, continued.notebook
-        self._status_sink.search_attributes = continued.search_attributes
-        if not (spec and notebook):
+        spec, state = continued.spec, continued.notebook
+        self._publisher.search_attributes = continued.search_attributes
+        if not (spec and state):
             reopen = continued.budget_usd is not None
             begin = BeginRequest(
                 run_id=info.workflow_id,
@@ -146,56 +145,49 @@ class ResearchWorkflow:
                 check=continued.check,
             )
             begun = await call(begin, BeginResult, INDEXING_SECONDS)
-            spec, notebook = begun.spec, _opening_notebook(begun)
-            self._status_sink.search_attributes = begun.search_attributes
+            spec, state = begun.spec, _first_state(begun)
+            self._publisher.search_attributes = begun.search_attributes
             if not reopen:
-                self._status_sink.assume_published(PublishedStatus(budget_usd=goal.budget))
-        self._status_sink.notebook = notebook
-        return Run(spec, notebook, self._controls, self._status_sink)
+                self._publisher.assume_published(PublishedStatus(budget_usd=goal.budget))
+        self._publisher.research = state
+        return Run(spec, state, self._controls, self._publisher)
 
-    async def _work(self, run: Run) -> ReportResult | None:
-        publisher = asyncio.create_task(self._status_sink.keep_published())
+    async def _work(self, run: Run) -> ReportResult | ContinueAsNew:
+        publishing = asyncio.create_task(self._publisher.keep_published())
         try:
             if self._continued.check == "later":
-                return await recheck(run)
-            stop_reason = await until_stopped(run, research(run))
-            # A request to cancel would not reach the next execution.
-            stop_reason = "cancelled" if self._controls.cancelled else stop_reason
-            if stop_reason is None:
-                return None
-            written = await write_report(run, stop_reason)
-            await remember(run, written)
-            return written
+                return await check_for_changes(run)
+            return await research_and_report(run)
         finally:
-            publisher.cancel()
+            publishing.cancel()
 
-    def _steered_meanwhile(self, run: Run, written: ReportResult) -> bool:
-        """More money or a redirect that came while the report was written is not lost."""
-        controls, capped_at = self._controls, run.notebook.capped_at
+    def _steered_meanwhile(self, run: Run, report: ReportResult) -> bool:
+        """Whether more money or a redirect came while the report was written."""
+        controls, capped_at = self._controls, run.state.capped_at
         if self._continued.check == "later":
             return False
-        if not set(controls.waiting_bans) <= set(run.notebook.brief.banned):
+        if not set(controls.waiting_bans) <= set(run.state.brief.banned):
             return True
         if controls.cancelled or controls.finishing:
             return False
-        if written.stop_reason == "budget":
+        if report.stop_reason == "budget":
             return capped_at is not None and run.budget_usd > capped_at
-        return bool(controls.redirects) and written.stop_reason not in ("max_time", "declined")
+        return bool(controls.redirects) and report.stop_reason not in ("max_time", "declined")
 
-    def _hand_over(self, run: Run) -> ContinuedState:
+    def _continued_state(self, run: Run) -> ContinuedState:
         return ContinuedState(
             spec=run.spec,
-            notebook=run.notebook,
+            notebook=run.state,
             controls=self._controls,
-            search_attributes=self._status_sink.search_attributes,
+            search_attributes=self._publisher.search_attributes,
         )
 
 
-def _opening_notebook(begun: BeginResult) -> ResearchState:
+def _first_state(begun: BeginResult) -> ResearchState:
     if begun.notebook:
-        notebook = ResearchState.model_validate_json(begun.notebook)
-        notebook.start_afresh()
-        return notebook
+        state = ResearchState.model_validate_json(begun.notebook)
+        state.start_afresh()
+        return state
     named = tuple(Read(url=source) for source in begun.spec.goal.sources if is_url(source))
     return ResearchState(
         limits=begun.spec.limits,

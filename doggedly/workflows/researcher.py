@@ -12,12 +12,12 @@ from doggedly.core.errors import DoggedlyError
 from doggedly.core.run.controls import Controls
 from doggedly.core.run.delegation import ChildControls, ChildInput, ChildResult
 from doggedly.workflows.calls import abandon
-from doggedly.workflows.loop import research
+from doggedly.workflows.loop import CONTINUE_AS_NEW, research
 from doggedly.workflows.run import CannotStartError, Run
 
 
-class _LeadsBoard:
-    """The lead publishes the run's standing, and its orders say when that is in force."""
+class _ChildStatus:
+    """The parent publishes the run's status, and its signals say when that is in force."""
 
     in_force = True
 
@@ -38,21 +38,24 @@ class ResearcherWorkflow:
 
     @workflow.run
     async def run(self, child_input: ChildInput) -> ChildResult:
-        notebook, controls = child_input.notebook, self._controls
-        run = Run(child_input.spec, notebook, controls, _LeadsBoard(), child_input.researcher)
+        state, controls = child_input.notebook, self._controls
+        run = Run(child_input.spec, state, controls, _ChildStatus(), child_input.researcher)
         work = asyncio.create_task(research(run))
         await workflow.wait_condition(
             lambda: work.done() or self._wrap_up or bool(controls.problem)
         )
         if not work.done():
             await abandon(work)
-            return ChildResult(notebook=notebook, problem=controls.problem)
+            return ChildResult(notebook=state, problem=controls.problem)
         try:
-            return ChildResult(notebook=notebook, stop_reason=work.result() or "stalled")
+            ending = work.result()
         except CannotStartError as error:
-            return ChildResult(notebook=notebook, problem=error.problem)
+            return ChildResult(notebook=state, problem=error.problem)
         except DoggedlyError as error:
             raise ApplicationError(str(error), non_retryable=True) from None
+        # A researcher with a long history ends, where its parent would continue as new.
+        stop_reason = "stalled" if ending == CONTINUE_AS_NEW else ending
+        return ChildResult(notebook=state, stop_reason=stop_reason)
 
     @workflow.signal
     def orders(self, *arguments: Any) -> None:

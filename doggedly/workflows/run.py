@@ -1,17 +1,19 @@
-"""One live run: its state, and the gate that every step passes through."""
+"""One live run, and the way in which each of its steps is called."""
 
+from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from temporalio import workflow
 
 from doggedly.core.errors import NEEDS_THE_USER, DoggedlyError, ErrorKind
 from doggedly.core.plan import Batch
+from doggedly.core.report import StopReason
 from doggedly.core.run.controls import Controls
 from doggedly.core.run.state import ResearchState
-from doggedly.core.run.steps import AnalyzeStep, ModelStep, Result, Step
+from doggedly.core.run.steps import AnalyzeStep, ModelStep, PlanStep, Result, Step
 from doggedly.core.spec import RunSpec, backends_of
 from doggedly.core.status import PHASES, Problem
-from doggedly.workflows.calls import call
+from doggedly.workflows import calls
 
 R = TypeVar("R", bound=Result)
 
@@ -27,6 +29,8 @@ class CannotStartError(Exception):
 
 
 class StatusSink(Protocol):
+    """Where a run says what it is doing."""
+
     @property
     def in_force(self) -> bool:
         """Whether the ledger has the run's current state and cap."""
@@ -36,22 +40,19 @@ class StatusSink(Protocol):
     async def publish_again(self) -> None: ...
 
 
+@dataclass(frozen=True)
 class Run:
     """`researcher` is empty for a run's own workflow, and names a child of a deep run."""
 
-    def __init__(
-        self,
-        spec: RunSpec,
-        notebook: ResearchState,
-        controls: Controls,
-        status_sink: StatusSink,
-        researcher: str = "",
-    ) -> None:
-        self.researcher = researcher
-        self.spec = spec
-        self.notebook = notebook
-        self.controls = controls
-        self.status_sink = status_sink
+    spec: RunSpec
+    state: ResearchState
+    controls: Controls
+    status: StatusSink
+    researcher: str = ""
+
+    @property
+    def is_researcher(self) -> bool:
+        return bool(self.researcher)
 
     @property
     def budget_usd(self) -> float:
@@ -59,71 +60,76 @@ class Run:
 
     @property
     def backends(self) -> tuple[str, ...]:
-        names = backends_of(self.spec, self.notebook.brief.corpus_ids)
-        return tuple(n for n in names if n not in self.notebook.brief.poor_backends) or names
+        names = backends_of(self.spec, self.state.brief.corpus_ids)
+        return tuple(n for n in names if n not in self.state.brief.poor_backends) or names
 
-    async def gate(self) -> None:
-        await workflow.wait_condition(
-            lambda: not self.controls.waiting and self.status_sink.in_force
-        )
+    def stop_reason(self) -> StopReason | None:
+        state = self.state
+        if stop_reason := state.stop_reason(self.budget_usd):
+            return stop_reason
+        # One more page is not worth a researcher's round. Its parent has better use for it.
+        nearly_full = state.iteration and state.sources_left < 2 and not state.pending
+        return "max_sources" if self.is_researcher and nearly_full else None
 
-    async def do(self, step: Step, result: type[R]) -> R:
-        """Waits out a pause, whether the user asked for it or a dead key caused it."""
+    async def wait_until_running(self) -> None:
+        await workflow.wait_condition(lambda: not self.controls.waiting and self.status.in_force)
+
+    async def call(self, step: Step, result: type[R]) -> R:
+        """Runs a step's activity. It waits out any pause, the user's or one for a dead key."""
         # A model step may wait its turn, call, and ask once more.
         slow = isinstance(step, ModelStep) and step.use_model
         seconds = step.seconds + (4 * self.spec.model_seconds if slow else 0)
         step = step.model_copy(update={"researcher": self.researcher})
         while True:
-            await self.gate()
+            await self.wait_until_running()
             budget = self.budget_usd
-            self.status_sink.show(PHASES[step.activity], step.summary)
+            self.status.show(PHASES[step.activity], step.summary)
             try:
-                answer = await call(step, result, seconds)
+                answer = await calls.call(step, result, seconds)
             except DoggedlyError as error:
                 await self._recover(step, error, budget)
             else:
-                self.notebook.usage = answer.usage
+                self.state.step_done(answer.usage)
                 return answer
 
-    async def think(self, step: ModelStep, result: type[R], *, insist: bool = False) -> R:
-        """With the model if it works, and else by the rules. `insist` tries even a failing one."""
-        notebook = self.notebook
-        if self.spec.strong_model and step.use_model and (insist or notebook.model_works):
+    async def call_model_or_rules(
+        self, step: ModelStep, result: type[R], *, even_if_failing: bool = False
+    ) -> R:
+        """Runs a step with the model, and by the rules if there is none or it fails."""
+        state = self.state
+        if self.spec.strong_model and step.use_model and (even_if_failing or state.model_works):
             try:
-                answer = await self.do(step, result)
+                answer = await self.call(step, result)
             except DoggedlyError as error:
-                if error.kind is ErrorKind.DECLINED and step.activity == "plan":
+                if error.kind is ErrorKind.DECLINED and isinstance(step, PlanStep):
                     raise
-                gap = f"Rules stood in for the model to {step.activity}: {error.as_gap()}"
                 if error.kind not in CAPS:
-                    notebook.model_failures += error.kind is not ErrorKind.DECLINED
-                    notebook.note_gap(gap)
+                    state.model_failed(step.activity, error)
                 elif isinstance(step, AnalyzeStep):
-                    notebook.defer(Batch(analyses=(step.source,)))
+                    state.defer(Batch(analyses=(step.source,)))
             else:
-                notebook.model_failures = 0
+                state.model_answered()
                 return answer
-        return await self.do(step.model_copy(update={"use_model": False}), result)
+        return await self.call(step.model_copy(update={"use_model": False}), result)
 
     def pause_or_fail(self, problem: Problem, *, has_worked: bool) -> None:
         """Waits for the user, unless nobody is watching or the run's settings never worked."""
-        was_sound = has_worked or self.notebook.sources or problem.kind is ErrorKind.SETTINGS
+        was_sound = has_worked or self.state.sources or problem.kind is ErrorKind.SETTINGS
         if self.spec.unattended or not was_sound:
             raise CannotStartError(problem)
         self.controls.pause(problem)
 
     async def _recover(self, step: Step, error: DoggedlyError, budget: float) -> None:
-        """Returns if the step should be tried again."""
-        notebook, controls = self.notebook, self.controls
+        """Returns if the step should be tried again, and raises its error if not."""
+        state = self.state
         if error.kind is ErrorKind.PAUSED:
-            await self.status_sink.publish_again()
+            await self.status.publish_again()
         elif error.kind is ErrorKind.BUDGET and self.budget_usd > budget:
-            pass
-        elif error.kind in NEEDS_THE_USER and not controls.finishing:
-            has_worked = notebook.planned if isinstance(step, ModelStep) else notebook.search_worked
+            pass  # the cap was raised while the step ran
+        elif error.kind in NEEDS_THE_USER and not self.controls.finishing:
+            has_worked = state.planned if isinstance(step, ModelStep) else state.search_worked
             self.pause_or_fail(Problem.of(error), has_worked=has_worked)
         else:
-            notebook.out_of_tokens |= error.kind is ErrorKind.TOKENS
-            if error.kind is ErrorKind.BUDGET:
-                notebook.capped_at = budget
+            if error.kind in CAPS:
+                state.call_refused(error.kind, budget)
             raise error

@@ -7,7 +7,7 @@ from contextlib import suppress
 from temporalio import workflow
 
 from doggedly.core.errors import DoggedlyError
-from doggedly.core.plan import Search
+from doggedly.core.plan import Batch, Search
 from doggedly.core.run.steps import SearchResult, SearchStep
 from doggedly.workflows.run import CAPS, Run
 
@@ -19,7 +19,21 @@ SHORT_PATIENCE_SECONDS = 2
 SearchOutcome = SearchResult | DoggedlyError
 
 
-async def poll(run: Run, search: Search) -> list[SearchOutcome]:
+async def search_backends(run: Run, search: Search) -> list[SearchResult]:
+    """Returns the answers that came in time, and notes in the state what became of the search."""
+    outcomes = await _ask_all(run, search)
+    answers = [outcome for outcome in outcomes if isinstance(outcome, SearchResult)]
+    errors = [outcome for outcome in outcomes if isinstance(outcome, DoggedlyError)]
+    if any(error.kind in CAPS for error in errors):
+        run.state.defer(Batch(searches=(search,)))
+    elif errors and not any(answer.urls for answer in answers):
+        run.state.search_lost()
+    if answers:
+        run.state.search_answered()
+    return answers
+
+
+async def _ask_all(run: Run, search: Search) -> list[SearchOutcome]:
     """If the search names its backends and none of them answers, the run's others stand in."""
     asks: dict[str, asyncio.Task[SearchOutcome]] = {}
 
@@ -44,11 +58,11 @@ async def poll(run: Run, search: Search) -> list[SearchOutcome]:
             await _be_patient(run, waiting)
             failed = all(isinstance(o, DoggedlyError) and o.kind not in CAPS for o in outcomes())
             if failed and (waiting() or outcomes()):
-                ask(others[: max(run.notebook.tool_calls_left - 1, 0)])
+                ask(others[: max(run.state.tool_calls_left - 1, 0)])
         await workflow.wait_condition(lambda: has_hits() or not waiting())
         await _be_patient(run, waiting)
         for name in waiting():
-            _leave_out(run, name)
+            run.state.backend_lagged(name)
         return [task.result() for task in asks.values() if task.done()]
     finally:
         for task in asks.values():
@@ -62,7 +76,7 @@ def _raised(task: asyncio.Task[SearchOutcome]) -> bool:
 async def _be_patient(run: Run, waiting: Callable[[], list[str]]) -> None:
     """A backend that a pause holds back is not late."""
     while names := waiting():
-        known = set(names) <= set(run.notebook.lagging)
+        known = set(names) <= set(run.state.lagging)
         with suppress(TimeoutError):
             await workflow.wait_condition(
                 lambda: not waiting() or run.controls.waiting,
@@ -73,37 +87,27 @@ async def _be_patient(run: Run, waiting: Callable[[], list[str]]) -> None:
         await workflow.wait_condition(lambda: not (run.controls.waiting and waiting()))
 
 
-def _leave_out(run: Run, backend: str) -> None:
-    if backend not in run.notebook.lagging:
-        run.notebook.lagging.append(backend)
-    run.notebook.note_gap(
-        f"{backend} was slow, down or throttled, so at least one search went on without it."
-    )
-
-
 async def _ask(run: Run, search: Search, backend: str) -> SearchOutcome:
-    notebook = run.notebook
-    notebook.tool_calls += 1
+    state = run.state
+    state.count_tool_calls(1)
     step = SearchStep(
         run_id=run.spec.id,
-        iteration=notebook.iteration,
+        iteration=state.iteration,
         query=search.query,
         backend=backend,
         name=search.name,
-        corpus_ids=notebook.brief.corpus_ids,
-        banned=notebook.brief.banned,
-        poor_domains=notebook.brief.poor_domains,
-        cleared=notebook.brief.typed,
+        corpus_ids=state.brief.corpus_ids,
+        banned=state.brief.banned,
+        poor_domains=state.brief.poor_domains,
+        cleared=state.brief.typed,
     )
     try:
-        found = await run.do(step, SearchResult)
+        found = await run.call(step, SearchResult)
     except DoggedlyError as error:
         if error.kind in CAPS:
-            notebook.tool_calls -= 1
+            state.refund_tool_call()
         else:
-            notebook.note_gap(f"The search for “{search.query[:100]}” failed: {error.as_gap()}")
+            state.note_gap(f"The search for “{search.query[:100]}” failed: {error.as_gap()}")
         return error
-    notebook.note_withheld(found.withheld)
-    if backend in notebook.lagging:
-        notebook.lagging.remove(backend)
+    state.backend_answered(backend, found)
     return found

@@ -19,8 +19,8 @@ SEARCH_ATTRIBUTES = (_STATE, _PHASE, _COST)
 class StatusPublisher:
     def __init__(self, controls: Controls) -> None:
         self.question = ""
-        self.notebook: ResearchState | None = None
-        self.written: ReportResult | None = None
+        self.research: ResearchState | None = None
+        self.report: ReportResult | None = None
         self.search_attributes = False
         self._controls = controls
         self._phase, self._step = "starting", ""
@@ -34,43 +34,43 @@ class StatusPublisher:
         here = (self._state, self._controls.budget_usd)
         return there is not None and (there.state, there.budget_usd) == here
 
-    def assume_published(self, standing: PublishedStatus) -> None:
-        self._published = standing
+    def assume_published(self, status: PublishedStatus) -> None:
+        self._published = status
 
     async def publish_again(self) -> None:
         self._published = None
 
     async def keep_published(self) -> None:
         while True:
-            await workflow.wait_condition(lambda: self._standing() != self._published)
+            await workflow.wait_condition(lambda: self._to_publish() != self._published)
             await self._publish(None)
 
     async def end(self, state: RunState, problem: Problem | None = None) -> None:
         self._ended, self._controls.problem = state, problem
         self._phase, self._step = state, ""
-        await self._publish(self.notebook.model_dump_json() if self.notebook else None)
+        await self._publish(self.research.model_dump_json() if self.research else None)
 
     def reopen(self) -> None:
-        self._ended = self.written = None
+        self._ended = self.report = None
 
     def show(self, phase: str, step: str) -> None:
         self._phase, self._step = phase, step
         self._index()
 
     def status(self) -> Status:
-        info, notebook, written = workflow.info(), self.notebook, self.written
+        info, research, report = workflow.info(), self.research, self.report
         return Status(
             id=info.workflow_id,
             question=self.question,
             started_at=info.workflow_start_time,
             phase=self._shown_phase,
             step=self._step,
-            sources=len(notebook.sources) if notebook else 0,
-            facts=notebook.brief.fact_mark if notebook else 0,
-            usage=notebook.usage if notebook else Usage(),
-            report_status=written.status if written else None,
-            stop_reason=written.stop_reason if written else None,
-            **self._standing().as_status(),
+            sources=len(research.sources) if research else 0,
+            facts=research.brief.fact_mark if research else 0,
+            usage=research.usage if research else Usage(),
+            report_status=report.status if report else None,
+            stop_reason=report.stop_reason if report else None,
+            **self._to_publish().as_status(),
         )
 
     @property
@@ -81,9 +81,9 @@ class StatusPublisher:
     def _shown_phase(self) -> str:
         return AWAITING_APPROVAL if self._controls.awaiting_approval else self._phase
 
-    def _standing(self) -> PublishedStatus:
+    def _to_publish(self) -> PublishedStatus:
         controls = self._controls
-        plan = self.notebook.brief.plan if self.notebook else ()
+        plan = self.research.brief.plan if self.research else ()
         return PublishedStatus(
             state=self._state,
             awaiting_approval=controls.awaiting_approval,
@@ -93,18 +93,18 @@ class StatusPublisher:
             problem=controls.problem,
         )
 
-    async def _publish(self, notebook: str | None) -> None:
-        info, standing = workflow.info(), self._standing()
+    async def _publish(self, research_json: str | None) -> None:
+        info, status = workflow.info(), self._to_publish()
         self._index()
         request = PublishRequest(
             run_id=info.workflow_id,
             execution=info.first_execution_run_id,
             at=workflow.now(),
-            standing=standing,
-            notebook=notebook,
+            standing=status,
+            notebook=research_json,
         )
         await call(request, Result)
-        self._published = standing
+        self._published = status
 
     def _index(self) -> None:
         status = self.status()
@@ -121,7 +121,7 @@ class StatusPublisher:
 
 
 def _details(status: Status) -> str:
-    """Markdown. What users, models and pages wrote goes in a code block, where it stays text.
+    """Returns Markdown. What users, models and pages wrote goes in a code block, to stay text.
 
     The UI reads two dollar signs as a formula.
     """

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Coroutine
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from temporalio import workflow
 
@@ -11,14 +11,15 @@ from doggedly.core.report import StopReason
 from doggedly.workflows.calls import abandon
 from doggedly.workflows.run import Run
 
+T = TypeVar("T")
+
 # Time is counted in ticks, so that an outage or a sleeping laptop costs one tick at most.
 TICK_SECONDS = 30
 
 
-async def until_stopped(
-    run: Run, research: Coroutine[Any, Any, StopReason | None]
-) -> StopReason | None:
-    notebook, controls = run.notebook, run.controls
+async def until_stopped(run: Run, research: Coroutine[Any, Any, T]) -> T | StopReason:
+    """Returns the research's own result, or the reason for which it was cut short."""
+    state, controls = run.state, run.controls
     work = asyncio.create_task(research)
     while not work.done():
         if stop_reason := _interruption(run):
@@ -26,14 +27,15 @@ async def until_stopped(
             controls.awaiting_approval = False
             return stop_reason
         waiting, started = controls.waiting, workflow.time()
-        tick = min(TICK_SECONDS, notebook.limits.max_seconds - notebook.seconds + 0.01)
+        tick = min(TICK_SECONDS, state.limits.max_seconds - state.seconds + 0.01)
 
         def changed(was_waiting: bool = waiting) -> bool:
             return work.done() or controls.waiting != was_waiting or bool(_interruption(run))
 
         with suppress(TimeoutError):
             await workflow.wait_condition(changed, timeout=None if waiting else tick)
-        notebook.seconds += 0 if waiting else min(workflow.time() - started, tick)
+        if not waiting:
+            state.count_time(min(workflow.time() - started, tick))
     return work.result()
 
 
@@ -42,4 +44,4 @@ def _interruption(run: Run) -> StopReason | None:
         return "cancelled"
     if run.controls.finishing:
         return "finish_requested"
-    return "max_time" if run.notebook.seconds >= run.notebook.limits.max_seconds else None
+    return "max_time" if run.state.seconds >= run.state.limits.max_seconds else None

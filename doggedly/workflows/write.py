@@ -27,45 +27,45 @@ _WRITERS_HEAD_START_SECONDS = 1
 
 async def write_report(run: Run, stop_reason: StopReason) -> ReportResult:
     """A cancelled run pays for nothing more: its report is made of quotes."""
-    notebook, controls = run.notebook, run.controls
-    await side_by_side(analyze(run, source, use_model=False) for source in notebook.unanalysed[:])
+    state, controls = run.state, run.controls
+    await side_by_side(analyze(run, source, use_model=False) for source in state.unanalysed[:])
     # A ban holds even if the run ends before it could replan.
-    notebook.ban(controls.waiting_bans)
-    topics, gaps = _topics(run, stop_reason), notebook.all_gaps
-    has_model = run.spec.strong_model and notebook.brief.fact_mark and stop_reason != "declined"
+    state.ban(controls.waiting_bans)
+    topics, gaps = _topics(run, stop_reason), state.all_gaps
+    has_model = run.spec.strong_model and state.brief.fact_mark and stop_reason != "declined"
     if has_model and not controls.cancelled:
         writing = asyncio.create_task(_draft_and_check(run, topics, gaps))
         await workflow.wait_condition(lambda: writing.done() or controls.cancelled)
         await (writing if writing.done() else abandon(writing))
     step = SynthesizeStep(
         run_id=run.spec.id,
-        iteration=notebook.iteration,
-        brief=notebook.brief,
+        iteration=state.iteration,
+        brief=state.brief,
         use_model=not controls.cancelled,
-        version=notebook.version,
+        version=state.version,
         topics=topics,
         stop_reason="cancelled" if controls.cancelled else stop_reason,
         gaps=tuple(gaps),
-        branch_lost=notebook.evidence_was_lost,
+        branch_lost=state.evidence_was_lost,
     )
-    return await run.do(step, ReportResult)
+    return await run.call(step, ReportResult)
 
 
 def _topics(run: Run, stop_reason: StopReason) -> tuple[int, ...]:
     """The sub-questions that get a writer each. A short or capped report has just one writer."""
-    brief = run.notebook.brief
+    brief = run.state.brief
     topics = tuple(item.number for item in brief.plan if item.state != "pruned")
     is_short = brief.fact_mark < FACTS_WORTH_SEVERAL_WRITERS or run.spec.persona or brief.comparison
     return () if is_short or len(topics) < 2 or stop_reason in ("budget", "max_tokens") else topics
 
 
 async def _draft_and_check(run: Run, topics: tuple[int, ...], gaps: list[str]) -> None:
-    notebook = run.notebook
-    pin = {"run_id": run.spec.id, "iteration": notebook.iteration, "brief": notebook.brief}
+    state = run.state
+    pin = {"run_id": run.spec.id, "iteration": state.iteration, "brief": state.brief}
 
     async def attempt(step: Step, instead: str) -> bool:
         try:
-            await run.do(step, Result)
+            await run.call(step, Result)
         except DoggedlyError as error:
             if (gap := f"{instead}: {error.as_gap()}") not in gaps:
                 gaps.append(gap)
@@ -73,7 +73,7 @@ async def _draft_and_check(run: Run, topics: tuple[int, ...], gaps: list[str]) -
         return True
 
     async def part(number: int) -> None:
-        place = pin | {"version": notebook.version, "part": number}
+        place = pin | {"version": state.version, "part": number}
         drafting = DraftStep.model_validate(place | {"topics": topics})
         if await attempt(drafting, "Rules stood in for the model to synthesize"):
             await attempt(CheckStep.model_validate(place), "Only the rules checked some sentences")
@@ -85,8 +85,8 @@ async def _draft_and_check(run: Run, topics: tuple[int, ...], gaps: list[str]) -
         await attempt(step, "Only the rules checked some facts")
 
     writers = [part(number) for number in range(len(topics) + 1)]
-    batches = range(1, notebook.brief.fact_mark + 1, CHECK_BATCH)
-    if notebook.capped_at is None and not notebook.out_of_tokens:
+    batches = range(1, state.brief.fact_mark + 1, CHECK_BATCH)
+    if not state.is_capped:
         await side_by_side([*writers, *map(facts, batches)])
     else:
         # With little money left, what the reader sees comes first.

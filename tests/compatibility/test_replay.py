@@ -17,8 +17,9 @@ from temporalio.client import WorkflowHistory
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.worker import Replayer
 
+from doggedly.core.run.state import ResearchState
 from doggedly.worker import RUNNER, WORKFLOWS
-from doggedly.workflows import loop, research, researcher, search
+from doggedly.workflows import loop, reason, research, researcher
 from tests.compatibility import checksums
 from tests.compatibility.anonymity import HOST, neutral_folder, traces_in
 from tests.compatibility.histories.scenarios import SCENARIOS
@@ -98,10 +99,15 @@ def skipped(_):
 
 
 CHANGES = {
-    "second look": ("with_a_model", loop, "_deserves_second_look", returning(False)),
+    "second look": ("with_a_model", reason, "_deserves_second_look", returning(False)),
     "delegate": ("deep_lead", loop, "delegate", with_one_more_step),
     "researcher's loop": ("researcher", researcher, "research", with_one_more_step),
-    "_hand_over": ("handing_over", research.ResearchWorkflow, "_hand_over", with_one_more_step),
+    "continuing as new": (
+        "handing_over",
+        research.ResearchWorkflow,
+        "_continued_state",
+        with_one_more_step,
+    ),
     "history's limit": ("handing_over", loop, "LONGEST_HISTORY_BYTES", lambda size: 2 * size),
     "taking over": (
         "taking_over",
@@ -109,7 +115,7 @@ CHANGES = {
         "model_validate",
         lambda f: lambda _: f({}),
     ),
-    "_leave_out": ("lagging_backend", search, "_leave_out", with_one_more_step),
+    "lagging backend": ("lagging_backend", ResearchState, "backend_lagged", with_one_more_step),
     "writers' timer": ("several_writers", workflow, "sleep", skipped),
 }
 

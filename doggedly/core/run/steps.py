@@ -1,5 +1,8 @@
-"""What the workflow sends to each activity and gets back. All of it enters Temporal's history,
-so it holds ids and short summaries, never a page, a prompt or a key."""
+"""What the workflow sends to each activity and gets back.
+
+All of it enters Temporal's history, so it never holds a page or a key, and its fields keep their
+names. A request's `activity` is the name of the function under `activities/` that serves it.
+"""
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta

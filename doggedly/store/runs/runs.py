@@ -102,14 +102,14 @@ def load_goal(connection: Connection, run_id: str) -> Goal:
 
 
 def load_state(connection: Connection, run_id: str) -> str | None:
-    notebook: str | None = connection.scalar(select(runs.c.notebook).where(runs.c.id == run_id))
-    return notebook
+    state: str | None = connection.scalar(select(runs.c.notebook).where(runs.c.id == run_id))
+    return state
 
 
 def last_brief(connection: Connection, run_id: str) -> PromptContext:
     """As the run ended. It is empty before that."""
-    notebook = load_state(connection, run_id)
-    return ResearchState.model_validate_json(notebook).brief if notebook else PromptContext()
+    state = load_state(connection, run_id)
+    return ResearchState.model_validate_json(state).brief if state else PromptContext()
 
 
 def publish_status(connection: Connection, request: PublishRequest) -> datetime | None:
@@ -119,7 +119,7 @@ def publish_status(connection: Connection, request: PublishRequest) -> datetime 
         never_ended = (IS_OPEN, runs.c.notebook.is_(None))
         query = select(runs.c.started_at).where(runs.c.id == request.run_id, *never_ended)
         started_at = connection.scalar(query.with_for_update())
-    notebook = {"notebook": request.notebook} if request.notebook else {}
+    state = {"notebook": request.notebook} if request.notebook else {}
     published = connection.execute(
         update(runs)
         .where(
@@ -127,9 +127,7 @@ def publish_status(connection: Connection, request: PublishRequest) -> datetime 
             or_(runs.c.execution.is_(None), runs.c.execution == request.execution),
             or_(runs.c.published_at.is_(None), runs.c.published_at <= request.at),
         )
-        .values(
-            standing=request.standing.model_dump(mode="json"), published_at=request.at, **notebook
-        )
+        .values(standing=request.standing.model_dump(mode="json"), published_at=request.at, **state)
     )
     return started_at if published.rowcount else None
 

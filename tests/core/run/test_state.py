@@ -1,72 +1,93 @@
-from itertools import product
+import pytest
 
-from doggedly.core.plan import Batch, Read, Search
-from doggedly.core.run.state import fit_batch, fuse_hits
-from doggedly.core.run.steps import SearchResult
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.goal import Goal
+from doggedly.core.plan import Batch, Read, Search, SubQuestion
+from doggedly.core.run.state import ResearchState
+from doggedly.core.run.steps import PromptContext
+from doggedly.core.spec import limits_for
 
-BACKENDS = ("first", "second", "third")
-BATCH = Batch(
-    searches=tuple(Search(query=query, take=3) for query in "abc"),
-    reads=(Read(url="https://a.example/"), Read(url="https://b.example/")),
-    analyses=(4,),
-)
-
-
-def takes(batch):
-    return [search.take for search in batch.searches]
+URL = "https://a.example/page"
+ITEM = SubQuestion(number=1, text="Why?")
 
 
-def test_a_batch_that_fits_is_unchanged():
-    assert fit_batch(BATCH, 11, 14, BACKENDS[:1]) == BATCH
+def new_state(**fields):
+    limits = limits_for(Goal(question="Why?", max_sources=2, max_tool_calls=10), 50, 0)
+    return ResearchState(**{"limits": limits, "brief": PromptContext(plan=(ITEM,))} | fields)
 
 
-def test_reads_come_first_and_later_searches_give_up_hits_first():
-    assert takes(fit_batch(BATCH, 7, 100, BACKENDS[:1])) == [2, 2, 1]
-    assert fit_batch(BATCH, 1, 100, BACKENDS[:1]) == Batch(reads=BATCH.reads[:1], analyses=(4,))
+def test_a_claimed_page_holds_a_place_until_it_is_read():
+    state = new_state()
+    with state.claim_page(f"{URL}#top"):
+        assert (state.sources_left, state.tool_calls_left, state.may_read(URL)) == (1, 9, False)
+    assert state.page_read(URL, 1, reused=False)
+    assert (state.sources, state.sources_left, state.unanalysed) == ([1], 1, [1])
+    assert not state.page_read("https://mirror.example/", 1, reused=True)
 
 
-def test_a_search_costs_a_call_for_each_backend_that_it_uses():
-    assert takes(fit_batch(BATCH, 100, 10, BACKENDS[:2])) == [3, 2]
-    assert fit_batch(BATCH, 100, 5, BACKENDS[:2]).searches[0].backends == ("first",)
-    assert takes(fit_batch(BATCH, 100, 100, BACKENDS[:0])) == []
-    narrow = Batch(searches=(Search(query="a", take=3, backends=("one",)),))
-    assert takes(fit_batch(narrow, 100, 3, BACKENDS[:2])) == [2]
+def test_a_released_page_costs_nothing_and_may_wait_for_a_later_round():
+    state = new_state()
+    with state.claim_page(URL):
+        state.release_page(Read(url=URL), still_wanted=True)
+    assert state == new_state(pending=Batch(reads=(Read(url=URL),)))
 
 
-def test_no_batch_passes_a_limit_or_searches_without_reading():
-    for sources, calls, backends in product(range(13), range(22), range(4)):
-        batch = fit_batch(BATCH, sources, calls, BACKENDS[:backends])
-        pages = len(batch.reads) + sum(takes(batch))
-        assert pages <= sources
-        assert pages + sum(len(s.backends) or backends for s in batch.searches) <= calls
-        assert all(take >= 1 for take in takes(batch))
+def test_a_page_that_failed_is_not_tried_again_and_frees_its_place():
+    state = new_state()
+    with state.claim_page(URL):
+        state.page_failed(URL, DoggedlyError(ErrorKind.UNAVAILABLE, "It is down."))
+    assert (state.was_tried(URL), state.was_read(URL), state.sources_left) == (True, False, 2)
+    assert state.evidence_was_lost
 
 
-def test_a_page_that_two_backends_found_comes_first_and_once():
-    a, b, c = (f"https://{name}.example/page" for name in "abc")
-
-    assert fuse_hits(
-        [SearchResult(urls=[a, b]), SearchResult(urls=[c, f"{b}?utm_source=feed#top"])]
-    ) == [b, a, c]
+def test_a_feed_is_read_but_is_no_source():
+    state = new_state()
+    state.feed_read(URL, "entries")
+    assert (state.is_feed(URL), state.was_read(URL), state.sources) == (True, True, [])
 
 
-def test_one_doi_at_two_addresses_is_one_hit():
-    a, b, c = (f"https://{name}.example/page" for name in "abc")
-    answers = [
-        SearchResult(urls=[a, b], aliases={b: ["10.1000/x"]}),
-        SearchResult(urls=[c], aliases={c: ["10.1000/x"]}),
-    ]
-
-    assert fuse_hits(answers) == [b, a]
-
-
-def test_a_third_hit_of_one_site_waits_for_other_sites():
-    same, other = [f"https://a.example/{n}" for n in range(3)], "https://b.example/"
-
-    assert fuse_hits([SearchResult(urls=[*same, other])]) == [*same[:2], other, same[2]]
+def test_three_rounds_without_a_fact_stall_a_run():
+    state, reasons = new_state(), []
+    for facts in ((), (), (1,), (), (), ()):
+        state.start_round()
+        state.source_analyzed(1, facts)
+        state.observe(acted=True)
+        reasons.append(state.stop_reason(1))
+    assert reasons == [None] * 5 + ["stalled"]
 
 
-def test_files_are_not_one_site():
-    hits = [*(f"file:///notes/{n}.md" for n in range(4)), "https://a.example/"]
+# A researcher's value for each field that its parent takes in.
+MERGED = {
+    "brief": PromptContext(fact_mark=3),
+    "pending": Batch(searches=(Search(query="why", take=1),)),
+    "tool_calls": 2,
+    "capped_at": 0.5,
+    "out_of_tokens": True,
+    "search_worked": True,
+    "branch_lost": True,
+    "tried_urls": {URL: 1},
+    "page_outage": True,
+    "fetched": [1],
+    "unanalysed": [1],
+    "facts_found": 3,
+    "gaps": ["A gap."],
+    "withheld": ["secret"],
+}
+# What each workflow keeps for itself.
+OWN = {
+    *("limits", "usage", "version", "seconds", "iteration", "round_unfinished", "dry_rounds"),
+    *("facts_before_round", "planned", "second_guessed", "model_failures", "verdict", "reading"),
+    *("dry_searches", "lagging", "fruitful", "nothing_to_recall", "recalled", "searched_at"),
+    *("researchers", "delegated"),
+}
 
-    assert fuse_hits([SearchResult(urls=hits)]) == hits
+
+def test_a_new_field_is_not_silently_lost_in_a_deep_run():
+    assert ResearchState.model_fields.keys() == MERGED.keys() | OWN
+
+
+@pytest.mark.parametrize("field", MERGED)
+def test_a_parent_takes_in_what_its_researcher_found(field):
+    parent = new_state()
+    parent.merge_child(new_state(**{field: MERGED[field]}), ITEM, None)
+    assert getattr(parent, field) != getattr(new_state(), field)

@@ -1,4 +1,4 @@
-"""Read: fetches a page, and analyses it for facts."""
+"""Fetch and analyze: stores a page as a source, and takes facts from it."""
 
 import asyncio
 from datetime import UTC, datetime
