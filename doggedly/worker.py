@@ -9,6 +9,7 @@ import signal
 import sys
 import time
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import timedelta
 
@@ -33,7 +34,6 @@ from doggedly.activities import (
 )
 from doggedly.activities.monitor import compare, discover, lifecycle
 from doggedly.activities.services import Services
-from doggedly.activities.threads import TurnTakingThreads
 from doggedly.activities.wrapper import ActivityFunction, as_activity
 from doggedly.connection import connect
 from doggedly.core.errors import DoggedlyError
@@ -79,6 +79,10 @@ RUNNER = SandboxedWorkflowRunner(
 _STEP_DRAIN_SECONDS, _CALL_DRAIN_SECONDS = 8, 300
 _CONNECT_SECONDS = 30
 _MOST_READERS = 4
+_MOST_STEPS = 100
+# asyncio looks up host names in the threads that steps compute in. With more threads than steps, a
+# lookup never waits for one. They start only when needed.
+_THREADS = _MOST_STEPS + 28
 _M_ARENA_MAX = -8
 
 log = structlog.get_logger()
@@ -128,6 +132,7 @@ async def running_worker(
             sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
             max_heartbeat_throttle_interval=timedelta(seconds=2.5),
             graceful_shutdown_timeout=timedelta(seconds=_STEP_DRAIN_SECONDS),
+            max_concurrent_activities=_MOST_STEPS,
             max_cached_workflows=200,
             # Each has a thread, and counts as deadlocked if it is kept from running for 2 s.
             max_concurrent_workflow_tasks=12,
@@ -150,7 +155,7 @@ async def serve(settings: Settings, address: str | None = None, *, embedded: boo
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_ARENA_MAX, 2)
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    loop.set_default_executor(TurnTakingThreads())
+    loop.set_default_executor(ThreadPoolExecutor(_THREADS))
     client = await _connect(settings, address, _CONNECT_SECONDS if embedded else 0)
     for number in (signal.SIGINT, signal.SIGTERM):
         with suppress(NotImplementedError):

@@ -16,17 +16,8 @@ from doggedly.activities.admission import admit
 from doggedly.activities.services import Services
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitors.steps import DeliverRequest, OpenCheckRequest
-from doggedly.core.run.steps import (
-    PAGE_SECONDS,
-    PRIORITIES,
-    FetchResult,
-    FetchStep,
-    Request,
-    Result,
-    Step,
-)
+from doggedly.core.run.steps import PAGE_SECONDS, FetchResult, FetchStep, Request, Result, Step
 from doggedly.core.status import Problem
-from doggedly.core.turns import current_priority
 from doggedly.core.value import Value
 from doggedly.store.billing.spending import load_usage
 from doggedly.store.database import OUTAGES
@@ -74,7 +65,6 @@ def as_activity(action: ActivityFunction, services: Services) -> Callable[[Any],
 
     async def run(request: Any) -> Result:
         structlog.contextvars.bind_contextvars(run_id=request.run_id, step=request.summary)
-        current_priority.set(activity.info().priority.priority_key or PRIORITIES["standard"])
         started, earlier = time.monotonic(), retry_state()
         heartbeat = asyncio.create_task(_beat(earlier))
         try:

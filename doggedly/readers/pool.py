@@ -4,7 +4,6 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 from doggedly.core.evidence import Document
-from doggedly.core.turns import Turns
 from doggedly.readers.parsers import Parsers
 
 _SAMPLE = b"<html><body><p>A page that makes a process load its HTML parser.</p></body></html>"
@@ -14,16 +13,13 @@ class ReaderPool:
     def __init__(self, size: int) -> None:
         self._size = size
         self._parsers = Parsers(size)
-        # One more than can be read, so that no parser waits for the event loop.
-        self._turns = Turns(size + 1)
         # Threads of its own: waiting documents must not use up the loop's default executor.
         self._threads = ThreadPoolExecutor(size, thread_name_prefix="reader")
 
     async def read(self, data: bytes, *, url: str, content_type: str = "") -> Document:
-        async with self._turns:
-            return await asyncio.get_running_loop().run_in_executor(
-                self._threads, self._parsers.read, data, url, content_type
-            )
+        return await asyncio.get_running_loop().run_in_executor(
+            self._threads, self._parsers.read, data, url, content_type
+        )
 
     async def warm(self) -> None:
         """Starts every process now, so that the first pages do not wait for it."""

@@ -17,12 +17,11 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, Operationa
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.turns import Turns
 from doggedly.store.migrations import is_current, migrate
 
 OUTAGES = (OperationalError, InterfaceError, PoolTimeoutError)
 _BUSY_SECONDS = 30
-# Of reads, and of writes. More threads would only take the interpreter from the event loop.
+# Of reads, and of writes. The remaining connections are free for `transact_with_retry`.
 _AT_ONCE = 4
 _CONNECTIONS = 15
 # Without these, a server that vanishes from the network holds a thread for hours.
@@ -40,7 +39,7 @@ class Database:
         self._is_sqlite = self._engine.dialect.name == "sqlite"
         # Its own, so that a lease is renewed in time however much the steps have to compute.
         self._threads = ThreadPoolExecutor(_CONNECTIONS, thread_name_prefix="database")
-        self._reads, self._writes = Turns(_AT_ONCE), Turns(_AT_ONCE)
+        self._reads, self._writes = asyncio.Semaphore(_AT_ONCE), asyncio.Semaphore(_AT_ONCE)
         # SQLite's waiting writers poll; a lock hands over at once between this process's threads.
         self._writer: AbstractContextManager[Any] = (
             threading.Lock() if self._is_sqlite else nullcontext()
@@ -88,8 +87,10 @@ class Database:
     async def transact_with_retry(
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **options: P.kwargs
     ) -> T:
-        """Waits for no turn, and sits out an outage. For what only this process knows, such as a
-        reply that is paid for."""
+        """Writes ahead of the queue, and retries until an outage is over.
+
+        Use it for what only this process knows, such as a reply that is paid for.
+        """
         while True:
             try:
                 return await self._in_thread(lambda: self._apply(change, *args, **options))

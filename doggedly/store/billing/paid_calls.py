@@ -8,7 +8,6 @@ import structlog
 
 from doggedly import telemetry
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.turns import Turns
 from doggedly.llm.model import Charge
 from doggedly.store.billing import ledger, throttles
 from doggedly.store.billing.ledger import PaidRequest, Reservation, StoredReply
@@ -28,7 +27,7 @@ log = structlog.get_logger()
 class PaidCalls:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._slots: dict[tuple[str, int], Turns] = {}
+        self._slots: dict[tuple[str, int], asyncio.Semaphore] = {}
         self._polling: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._attempts: dict[asyncio.Task[StoredReply | None], PaidRequest] = {}
 
@@ -40,7 +39,7 @@ class PaidCalls:
         `providers` has the provider of each offer.
         """
         # One protocol can serve a local model for one run and a hosted one for another.
-        slots = self._slots.setdefault((providers[0], concurrency), Turns(concurrency))
+        slots = self._slots.setdefault((providers[0], concurrency), asyncio.Semaphore(concurrency))
         while True:
             await slots.acquire()
             try:
