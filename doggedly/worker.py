@@ -1,9 +1,6 @@
 """The worker: the one place that wires implementations together."""
 
 import asyncio
-import ctypes
-import gc
-import importlib
 import os
 import signal
 import sys
@@ -40,8 +37,6 @@ from doggedly.core.errors import DoggedlyError
 from doggedly.core.run.steps import TASK_QUEUE
 from doggedly.library.feed_sources import FeedSpotter
 from doggedly.library.search import Library
-from doggedly.llm.catalog import choose_models
-from doggedly.llm.endpoint import find_endpoint
 from doggedly.logs import configure_logs
 from doggedly.memory.semantic.semantic_memory import SemanticMemory
 from doggedly.monitors.delivery.sender import Sender
@@ -83,16 +78,15 @@ _MOST_STEPS = 100
 # asyncio looks up host names in the threads that steps compute in. With more threads than steps, a
 # lookup never waits for one. They start only when needed.
 _THREADS = _MOST_STEPS + 28
-_M_ARENA_MAX = -8
 
 log = structlog.get_logger()
 
 
 @asynccontextmanager
 async def running_worker(
-    settings: Settings, client: Client, *, reads_local_files: bool = False, warm: bool = False
+    settings: Settings, client: Client, *, reads_local_files: bool = False
 ) -> AsyncIterator[asyncio.Task[None]]:
-    """Yields the task that polls. Leaving the block drains the worker."""
+    """Runs a worker, and yields the task that polls. Leaving the block drains the worker."""
     async with AsyncExitStack() as resources:
         await resources.enter_async_context(observing(settings))
         database = await asyncio.to_thread(Database, settings.database_url)
@@ -107,8 +101,6 @@ async def running_worker(
             resources.push_async_callback(resource.close)
         resources.push_async_callback(paid_calls.drain, _CALL_DRAIN_SECONDS)
         resources.callback(asyncio.create_task(semantic_memory.keep_up()).cancel)
-        if warm:
-            resources.callback(asyncio.create_task(_warm_up(settings, models, readers)).cancel)
         indexed = await _has_search_attributes(client)
         services = Services(
             settings,
@@ -147,13 +139,8 @@ async def running_worker(
 
 
 async def serve(settings: Settings, address: str | None = None, *, embedded: bool = False) -> None:
-    """Work until SIGINT or SIGTERM."""
+    """Works until SIGINT or SIGTERM."""
     configure_logs(settings, to_stderr=not embedded)
-    # Otherwise each row that SQLite hands over can wait 5 ms for a thread that computes.
-    sys.setswitchinterval(0.001)
-    # Otherwise glibc gives threads up to eight heaps a core, and each stays at its largest.
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_ARENA_MAX, 2)
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     loop.set_default_executor(ThreadPoolExecutor(_THREADS))
     client = await _connect(settings, address, _CONNECT_SECONDS if embedded else 0)
@@ -162,7 +149,7 @@ async def serve(settings: Settings, address: str | None = None, *, embedded: boo
             loop.add_signal_handler(number, stop.set)
     # A second worker on the embedded stack is the user's own too, and takes the same tasks.
     local = embedded or settings.embedded
-    async with running_worker(settings, client, reads_local_files=local, warm=True) as polling:
+    async with running_worker(settings, client, reads_local_files=local) as polling:
         polling.add_done_callback(lambda _: stop.set())
         log.info("worker started", task_queue=TASK_QUEUE)
         await stop.wait()
@@ -170,24 +157,8 @@ async def serve(settings: Settings, address: str | None = None, *, embedded: boo
             loop.remove_signal_handler(signal.SIGINT)  # a second Ctrl-C does not wait for the drain
 
 
-async def _warm_up(settings: Settings, models: ModelClient, readers: ReaderPool) -> None:
-    """Loads what a run needs, in the order in which it will. A fault is the run's to report."""
-    # Collecting would walk every imported module, for a tenth of a second each time.
-    gc.disable()
-    try:
-        with suppress(DoggedlyError):
-            if chosen := choose_models(settings):
-                await models.at(find_endpoint(settings, chosen.strong))
-                await models.at(find_endpoint(settings, chosen.fast))
-            await asyncio.to_thread(importlib.import_module, "tavily")
-            await readers.warm()
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
 async def _connect(settings: Settings, address: str | None, patience: float) -> Client:
-    """The embedded server starts at the same moment as its worker."""
+    """Tries for `patience` seconds: the embedded server starts at the same time as its worker."""
     deadline = time.monotonic() + patience
     while True:
         try:
@@ -199,7 +170,7 @@ async def _connect(settings: Settings, address: str | None, patience: float) -> 
 
 
 async def _has_search_attributes(client: Client) -> bool:
-    """Setting one that is not registered would stall the run."""
+    """Whether the server has our search attributes. Setting an unknown one would stall a run."""
     request = ListSearchAttributesRequest(namespace=client.namespace)
     try:
         listed = await client.operator_service.list_search_attributes(request)
@@ -209,7 +180,7 @@ async def _has_search_attributes(client: Client) -> bool:
 
 
 def main() -> None:
-    """What the embedded stack runs."""
+    """Runs a worker with the settings in the environment. The embedded stack starts this."""
     try:
         settings = Settings.from_variables(os.environ)
         asyncio.run(serve(settings, embedded="DOGGEDLY_EMBEDDED_WORKER" in os.environ))

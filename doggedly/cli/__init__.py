@@ -3,8 +3,6 @@
 The modules under `commands` are imported for --help, so they import heavy ones inside functions.
 """
 
-import atexit
-import gc
 import inspect
 import io
 import itertools
@@ -29,14 +27,10 @@ from doggedly.cli.commands import (
 from doggedly.cli.streams import Exit, emit_json, say
 from doggedly.core.errors import DoggedlyError, ErrorKind
 
-_LONG_LIVED = {"serve", "mcp", "worker", "eval"}
-
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
     tokens = list(sys.argv[1:] if arguments is None else arguments)
-    if arguments is None and _LONG_LIVED.isdisjoint(tokens[:1]):
-        _collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A redirected report is UTF-8, like one written with -o, whatever the locale.
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
@@ -70,12 +64,6 @@ def build_app() -> App:
     for flag in ("--help", "--version"):
         app[flag].group = "Options"
     return app
-
-
-def _collect_seldom() -> None:
-    """Most objects come from imports and never die, so searching them for garbage is wasted."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
 
 
 def _version() -> str:

@@ -19,7 +19,7 @@ from doggedly.local.state import StackFolder, State, holding
 from doggedly.local.workload import may_have_work
 from doggedly.settings import Settings
 
-WORKER_MODULE = "doggedly.local.embedded_worker"
+WORKER_MODULE = "doggedly.worker"
 PREFERRED_PORT, PREFERRED_UI_PORT = 7233, 8233
 
 

@@ -1,9 +1,7 @@
 """The web server: the REST API, and the pages that call it."""
 
 import asyncio
-import gc
 import socket
-import sys
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
@@ -29,7 +27,7 @@ _SHORTEST_TOKEN = 16
 
 
 def build_app(client: Client, token: str) -> FastAPI:
-    """The caller opens and closes the client."""
+    """Builds the API and the pages around a client, which the caller opens and closes."""
     app = FastAPI(
         title="Doggedly",
         version=version("doggedly"),
@@ -58,13 +56,13 @@ def build_app(client: Client, token: str) -> FastAPI:
 
 
 async def _page(request: Request) -> FileResponse:
-    """One file for all pages. It holds no data, and asks for the token if that is needed."""
+    """Serves the one file behind all pages. It holds no data, and asks for a token if need be."""
     status = 200 if request.app.state.access.admits(request) else 401
     return FileResponse(_STATIC / "index.html", status)
 
 
 async def serve(settings: Settings, host: str, port: int, on_ready: Callable[[str], None]) -> None:
-    """Until SIGINT or SIGTERM. `on_ready` is given the server's address."""
+    """Serves until SIGINT or SIGTERM. `on_ready` is given the server's address."""
     token = settings.doggedly_token
     if not (token or is_loopback(host)) or 0 < len(token) < _SHORTEST_TOKEN:
         cause = f"Serving on {host} needs DOGGEDLY_TOKEN." if not token else "The token is short."
@@ -72,8 +70,6 @@ async def serve(settings: Settings, host: str, port: int, on_ready: Callable[[st
         raise DoggedlyError(ErrorKind.USAGE, cause, fix)
     limits = CallerLimits.for_callers(settings, remote=bool(token))
     log_to_stderr()
-    # Otherwise each row that SQLite hands over can wait 5 ms for another thread.
-    sys.setswitchinterval(0.001)
     with _listening(host, port) as listener:
         async with Client(settings, limits=limits) as client:
             config = uvicorn.Config(
@@ -83,8 +79,6 @@ async def serve(settings: Settings, host: str, port: int, on_ready: Callable[[st
                 ws="none",
                 timeout_graceful_shutdown=2,
             )
-            # Collecting would otherwise walk every imported module, for a tenth of a second.
-            gc.freeze()
             on_ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
             await _Server(config).serve([listener])
 
@@ -95,7 +89,7 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
     def _hang_up(self) -> None:
-        """Event streams do not end by themselves, and one that is cancelled logs a traceback."""
+        """Closes event streams, which never end by themselves and log a traceback if cancelled."""
         for connection in self.server_state.connections:
             connection.transport.close()
 

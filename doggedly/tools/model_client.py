@@ -64,7 +64,7 @@ class ModelClient:
         self._open: dict[Endpoint, Model] = {}
         self._opening = asyncio.Lock()
 
-    async def at(self, endpoint: Endpoint) -> Model:
+    async def _model(self, endpoint: Endpoint) -> Model:
         async with self._opening:
             if endpoint not in self._open:
                 # Importing an SDK takes long enough to miss a heartbeat.
@@ -78,7 +78,9 @@ class ModelClient:
         run = await self._database.query(load_run_settings, self._settings, spec.id)
         with run.calling(*(split_name(name)[0] for name in names)):
             prices = run.prices
-            models = [await self.at(find_endpoint(run.settings, name, prices)) for name in names]
+            models = [
+                await self._model(find_endpoint(run.settings, name, prices)) for name in names
+            ]
             reply, model = await self._reply(spec, question, models, prices, "")
             try:
                 return parse_reply(reply.text, question.shape), model

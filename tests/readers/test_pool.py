@@ -34,7 +34,7 @@ async def test_processes_start_when_needed_and_are_reused(pool):
         await pool.read(b"", url=URL)
     assert raised.value.kind is ErrorKind.UNREADABLE
     (first,) = parser_processes()
-    await pool.warm()
+    await asyncio.gather(*(pool.read(b"Two.", url=URL) for _ in range(4)))
     assert first in parser_processes()
     assert len(parser_processes()) == 2
 
