@@ -22,6 +22,7 @@ from benchmarks.weaviate_server import HELP, WeaviateServer
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.memory.semantic.semantic_memory import NewFact, SemanticMemory
 from doggedly.settings import Settings
+from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.database import Database
 from doggedly.store.runs.snapshots import save_snapshots
 
@@ -114,7 +115,7 @@ async def main(options: argparse.Namespace, folder: Path) -> None:
         print("|---" * 7 + "|")
         for size in options.sizes:
             for settings in setups:
-                semantic_memory = SemanticMemory(settings, database, embedder)
+                semantic_memory = SemanticMemory(settings, database, PaidCalls(database), embedder)
                 await grow(semantic_memory, database, texts, size)
                 print(await measure(semantic_memory, texts), flush=True)
                 await semantic_memory.close()

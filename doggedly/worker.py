@@ -96,7 +96,7 @@ async def running_worker(
         models = ModelClient(settings, database, paid_calls)
         search = WebSearch(settings, database, paid_calls, library)
         fetcher = WebFetcher(settings, FeedSpotter(readers), database)
-        semantic_memory, sender = SemanticMemory(settings, database), Sender(settings)
+        semantic_memory, sender = SemanticMemory(settings, database, paid_calls), Sender(settings)
         for resource in (readers, models, search, fetcher, semantic_memory, sender):
             resources.push_async_callback(resource.close)
         resources.push_async_callback(paid_calls.drain, _CALL_DRAIN_SECONDS)

@@ -16,6 +16,7 @@ from doggedly.memory.semantic.semantic_memory import Remembered, SemanticMemory,
 from doggedly.memory.upkeep.exporting import Moved, collections_in, export_home
 from doggedly.memory.upkeep.importing import import_home
 from doggedly.settings import Settings
+from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.database import Database
 from doggedly.store.runs.bans import lift_ban, load_bans
 
@@ -50,7 +51,7 @@ class Memory:
 
     def __init__(self, settings: Settings, database: Database) -> None:
         self._database = database
-        self._semantic_memory = SemanticMemory(settings, database)
+        self._semantic_memory = SemanticMemory(settings, database, PaidCalls(database))
 
     @property
     def notice(self) -> str | None:

@@ -22,6 +22,7 @@ from doggedly.memory.semantic.facts import (
 )
 from doggedly.memory.semantic.vector_search import VectorSearch
 from doggedly.settings import Settings
+from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.database import OUTAGES, Database
 from doggedly.store.tables.fact_tables import memories
 
@@ -54,10 +55,14 @@ class SemanticMemory:
     """`notice` says why recall is by words alone, if the last attempt at vectors failed."""
 
     def __init__(
-        self, settings: Settings, database: Database, embedder: Embedder | None = None
+        self,
+        settings: Settings,
+        database: Database,
+        paid_calls: PaidCalls,
+        embedder: Embedder | None = None,
     ) -> None:
         self._database = database
-        self._embedder = embedder or choose_embedder(settings, database)
+        self._embedder = embedder or choose_embedder(settings, database, paid_calls)
         self._vector_search = VectorSearch(settings, database, self._embedder)
         self._index_name = "Weaviate" if settings.weaviate_url else "in process"
         self._resting_until = 0.0

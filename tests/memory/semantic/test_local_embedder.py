@@ -11,6 +11,7 @@ from doggedly.core.evidence import Document, Snapshot
 from doggedly.memory.semantic.embedders.local import MODEL, LocalEmbedder, is_downloaded
 from doggedly.memory.semantic.semantic_memory import NewFact, SemanticMemory
 from doggedly.settings import Settings
+from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.runs.snapshots import save_snapshots
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
@@ -37,7 +38,7 @@ def settings():
 async def semantic_memory(settings, database, monkeypatch):
     # On a busy machine, loading the model can take longer than a search waits.
     monkeypatch.setattr("doggedly.memory.semantic.semantic_memory._PATIENCE_SECONDS", 60)
-    semantic_memory = SemanticMemory(settings, database)
+    semantic_memory = SemanticMemory(settings, database, PaidCalls(database))
     yield semantic_memory
     await semantic_memory.close()
 

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import os
+import threading
 from array import array
 from datetime import UTC, datetime, timedelta
 
@@ -15,11 +16,13 @@ from doggedly.core.run.steps import PublishedStatus
 from doggedly.memory.semantic import lexical
 from doggedly.memory.semantic.semantic_memory import NewFact, SemanticMemory
 from doggedly.settings import Settings
+from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.billing.spending import load_spend
 from doggedly.store.runs.bindings import save_binding
 from doggedly.store.runs.snapshots import save_snapshots
 from doggedly.store.tables import run_tables
 from doggedly.store.tables.fact_tables import memories, memory_runs, memory_terms, unembedded
+from testkit.lab import PATIENCE_SECONDS
 from testkit.standins.server import LoopbackServer, json_response
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
@@ -76,7 +79,12 @@ def index(request):
 
 
 @pytest.fixture
-async def worker(database, open_run, monkeypatch):
+def paid_calls(database):
+    return PaidCalls(database)
+
+
+@pytest.fixture
+async def worker(database, paid_calls, open_run, monkeypatch):
     """Makes the `SemanticMemory` of one more process."""
     # On a busy machine, importing an index's library can take longer than a search waits.
     monkeypatch.setattr("doggedly.memory.semantic.semantic_memory._PATIENCE_SECONDS", 60)
@@ -85,7 +93,7 @@ async def worker(database, open_run, monkeypatch):
 
     def worker(variables, embedder=None):
         settings = Settings.from_variables({**os.environ, **variables})
-        opened.append(SemanticMemory(settings, database, embedder))
+        opened.append(SemanticMemory(settings, database, paid_calls, embedder))
         return opened[-1]
 
     yield worker
@@ -227,6 +235,61 @@ async def test_voyage_is_paid_from_the_cap_of_the_run_it_serves(database, worker
     [spend] = await database.query(load_spend, "run")
     assert (spend.step, spend.calls, spend.cost_usd) == ("embed", 2, pytest.approx(30 * 0.02e-6))
     assert await database.query(load_spend, "poor") == []
+
+
+class SlowVoyage(Voyage):
+    """Holds each request until it is released."""
+
+    def __init__(self):
+        super().__init__()
+        self.reached, self.released = threading.Event(), threading.Event()
+
+    def handle(self, request):
+        self.reached.set()
+        self.released.wait(PATIENCE_SECONDS)
+        return super().handle(request)
+
+
+@pytest.fixture
+async def held_embedding(worker, facts):
+    """A task that waits for Voyage to embed one fact, and the function that lets Voyage answer."""
+    with SlowVoyage() as voyage:
+        keys = {"DOGGEDLY_EMBEDDINGS": "auto", "VOYAGE_BASE_URL": voyage.url}
+        semantic_memory = worker(keys | {"VOYAGE_API_KEY": "key"})
+        await semantic_memory.remember("a", "run", facts(CAR))
+        embedding = asyncio.create_task(semantic_memory.catch_up())
+        assert await asyncio.to_thread(voyage.reached.wait, PATIENCE_SECONDS)
+        yield embedding, voyage.released.set
+        voyage.released.set()
+
+
+async def test_a_slow_call_to_voyage_keeps_its_reservation_alive(database, held_embedding):
+    def lease(connection):
+        return connection.scalar(select(run_tables.calls.c.alive_until))
+
+    embedding, release = held_embedding
+    first = await database.query(lease)
+    async with asyncio.timeout(PATIENCE_SECONDS):
+        while (renewed := await database.query(lease)) == first:
+            await asyncio.sleep(0.05)
+    release()
+    await embedding
+
+    assert renewed and renewed > first
+
+
+async def test_a_stopping_worker_waits_for_the_true_cost_of_a_call_to_voyage(
+    database, paid_calls, held_embedding
+):
+    embedding, release = held_embedding
+    embedding.cancel()
+    await asyncio.wait([embedding])
+    release()
+    await paid_calls.drain(PATIENCE_SECONDS)
+
+    [spend] = await database.query(load_spend, "run")
+    assert (spend.step, spend.input_tokens) == ("embed", 10)
+    assert await database.query(lambda sql: sql.scalar(select(run_tables.calls.c.reply))) == ""
 
 
 async def test_voyage_gets_no_private_text(database, worker, facts):

@@ -6,6 +6,7 @@ from typing import Protocol
 from doggedly.memory.semantic.embedders.local import LocalEmbedder
 from doggedly.memory.semantic.embedders.voyage import VoyageEmbedder
 from doggedly.settings import Settings
+from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.database import Database
 
 
@@ -26,7 +27,9 @@ class Embedder(Protocol):
     async def close(self) -> None: ...
 
 
-def choose_embedder(settings: Settings, database: Database) -> Embedder | None:
+def choose_embedder(
+    settings: Settings, database: Database, paid_calls: PaidCalls
+) -> Embedder | None:
     if settings.embeddings == "voyage":
-        return VoyageEmbedder(settings, database)
+        return VoyageEmbedder(settings, database, paid_calls)
     return LocalEmbedder(settings) if settings.embeddings == "local" else None

@@ -1,6 +1,5 @@
 """Voyage's embeddings, paid through the ledger of the run that they serve."""
 
-import asyncio
 import hashlib
 import math
 import uuid
@@ -9,13 +8,13 @@ from collections.abc import Sequence
 
 import httpx
 
-from doggedly import telemetry
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.llm.model import storable
+from doggedly.llm.model import Charge, storable
 from doggedly.llm.prices import ModelPrice
 from doggedly.settings import Settings
-from doggedly.store.billing import ledger, throttles
-from doggedly.store.billing.ledger import CallOption, PaidRequest, Reservation, StoredReply
+from doggedly.store.billing import throttles
+from doggedly.store.billing.ledger import CallOption, PaidRequest
+from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.database import Database
 from doggedly.store.runs.bindings import load_run_settings
 
@@ -27,6 +26,7 @@ _MOST_CHARACTERS = 4000
 _INSTRUCTION_TOKENS = 16
 _TIMEOUT_SECONDS = 20
 _HOLD_SECONDS = 20
+_CALLS_IN_FLIGHT = 64
 
 
 class VoyageEmbedder:
@@ -34,8 +34,8 @@ class VoyageEmbedder:
     paid = True
     batch_size = 64
 
-    def __init__(self, settings: Settings, database: Database) -> None:
-        self._settings, self._database = settings, database
+    def __init__(self, settings: Settings, database: Database, paid_calls: PaidCalls) -> None:
+        self._settings, self._database, self._paid_calls = settings, database, paid_calls
         self._http: httpx.AsyncClient | None = None
 
     async def prepare(self) -> None:
@@ -56,6 +56,7 @@ class VoyageEmbedder:
     async def _embed(self, given: Sequence[str], kind: str, run_id: str | None) -> list[bytes]:
         await self.prepare()
         texts = [storable(text)[:_MOST_CHARACTERS] for text in given]
+        # Recall can go by words, so it does not wait for a pause to end as other paid calls do.
         if await self._database.query(throttles.seconds_to_wait, _PROVIDER):
             raise DoggedlyError(ErrorKind.THROTTLED, "Voyage asked for a pause.")
         if run_id is None:
@@ -63,41 +64,22 @@ class VoyageEmbedder:
         run = await self._database.query(load_run_settings, self._settings, run_id)
         if not run.embeds_with(_PROVIDER):
             raise DoggedlyError(ErrorKind.REJECTED, "The run did not start with this embedder.")
-        prices = run.prices
-        price = prices.models[MODEL]
-        order = PaidRequest(
-            run_id, "embed", _key(texts, kind), kind, [_option(texts, price)], prices
-        )
-        order = order._replace(outlives_run=kind == "document")
-        while (booked := await self._database.transact(ledger.reserve, order)) is None:
-            await asyncio.sleep(0.15)
-        if isinstance(booked, StoredReply):
-            return [bytes.fromhex(booked.reply)]
-        return await self._pay(order, booked, texts, kind, price)
+        price = run.prices.models[MODEL]
+        vectors: list[bytes] = []
 
-    async def _pay(
-        self,
-        order: PaidRequest,
-        booked: Reservation,
-        texts: Sequence[str],
-        kind: str,
-        price: ModelPrice,
-    ) -> list[bytes]:
-        try:
-            vectors, tokens = await self._post(texts, kind)
-        except DoggedlyError as error:
-            if error.maybe_billed:
-                await self._database.transact(ledger.settle, booked, None, None)
-                telemetry.paid(ledger.payment(order, booked, None))
-            else:
-                await self._database.transact(ledger.release, booked)
-            raise
-        # A fact's vector stays out of the ledger, where forgetting would not reach it.
-        reply = vectors[0].hex() if kind == "query" else None
-        charge = price.charge(fresh=tokens, output=0)
-        await self._database.transact_with_retry(ledger.settle, booked, reply, charge)
-        telemetry.paid(ledger.payment(order, booked, charge))
-        return vectors
+        async def call(_option: int) -> tuple[str, Charge]:
+            embedded, tokens = await self._post(texts, kind)
+            vectors.extend(embedded)
+            # A fact's vector stays out of the ledger, where forgetting would not reach it.
+            reply = vectors[0].hex() if kind == "query" else ""
+            return reply, price.charge(fresh=tokens, output=0)
+
+        key, options = _key(texts, kind), [_option(texts, price)]
+        request = PaidRequest(
+            run_id, "embed", key, kind, options, run.prices, outlives_run=kind == "document"
+        )
+        stored_reply = await self._paid_calls.pay(request, call, [_PROVIDER], _CALLS_IN_FLIGHT)
+        return vectors or [bytes.fromhex(stored_reply.reply)]
 
     async def _post(self, texts: Sequence[str], kind: str) -> tuple[list[bytes], int]:
         self._http = self._http or httpx.AsyncClient(timeout=_TIMEOUT_SECONDS)
@@ -123,7 +105,7 @@ class VoyageEmbedder:
 
 
 def _key(texts: Sequence[str], kind: str) -> str:
-    """Only a query is ever asked again."""
+    """Names the request in the ledger. Only a query is asked again, so facts get a random key."""
     return hashlib.sha256(texts[0].encode()).hexdigest() if kind == "query" else uuid.uuid4().hex
 
 
