@@ -9,9 +9,12 @@ from random import Random
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
 from benchmarks.monitoring import edits as edits
 from doggedly.evals.suites import CorpusPage
-from doggedly.evals.web import OfflineWeb, page_html, page_id_of
+from doggedly.evals.web import OfflineWeb, page_html
 
 REAL = ("revised", "new", "contradicted", "withdrawn")
 REWORDINGS = (
@@ -75,16 +78,14 @@ class ChangingWeb(OfflineWeb):
     def best_for(self, question: str, most: int) -> list[str]:
         return [page_id for page_id, _ in list(self._index.rank(question))[:most]]
 
-    def _answer(self, path: str, body: bytes) -> bytes:
-        if (page_id := page_id_of(path)) not in self.pages:
-            return super()._answer(path, body)
+    async def _serve_page(self, request: Request) -> Response:
+        if (page_id := request.path_params["id"]) not in self.pages:
+            return await super()._serve_page(request)
         visit = next(self._visits)
-        extra = f'<aside class="ad">Offer {visit}</aside><footer><time>Visit {visit}</time>'
-        status, html = "200 OK", page_html(self.pages[page_id]).replace("<footer>", extra)
         if page_id in self.down:
-            status, html = "503 Service Unavailable", "<h1>Back soon</h1>"
-        head = f"HTTP/1.1 {status}\r\nContent-Type: text/html; charset=utf-8\r\n"
-        return f"{head}Content-Length: {len(html.encode())}\r\n\r\n{html}".encode()
+            return HTMLResponse("<h1>Back soon</h1>", 503)
+        extra = f'<aside class="ad">Offer {visit}</aside><footer><time>Visit {visit}</time>'
+        return HTMLResponse(page_html(self.pages[page_id]).replace("<footer>", extra))
 
 
 class Topic:

@@ -1,17 +1,20 @@
 """Serves a corpus on loopback as a small web: a search shaped like Tavily's, and HTML pages."""
 
 import asyncio
-import json
-import re
 import socket
 import zlib
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from html import escape
-from http import HTTPStatus
 from itertools import islice
 from typing import Any, Self
 from urllib.parse import quote, unquote, urlsplit
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
 
 from doggedly.core.scope import Scope
 from doggedly.evals.index import Index
@@ -22,7 +25,6 @@ SEARCH_HOST = "127.0.0.1"
 SITES = tuple(f"127.0.0.{number}" for number in range(2, 34))
 
 _PAGES = "/pages/"
-_CONTENT_LENGTH = re.compile(r"^content-length: *(\d+)", re.I | re.M)
 _HTML = """<!doctype html>
 <html><head><meta charset="utf-8"><title>{title}</title>{date}</head>
 <body>
@@ -45,8 +47,6 @@ class OfflineWeb:
         self.port = port
         self._index = Index()
         self._hosts: list[str] = []
-        self._servers: list[asyncio.Server] = []
-        self._visitors: set[asyncio.StreamWriter] = set()
         for page in pages:
             self.put(page)
 
@@ -60,19 +60,20 @@ class OfflineWeb:
             with suppress(OSError):  # macOS has only 127.0.0.1
                 sites.append(socket.create_server((host, self.port)))
         self._hosts = [site.getsockname()[0] for site in sites] or [SEARCH_HOST]
-        self._servers = [await asyncio.start_server(self._serve, sock=s) for s in (search, *sites)]
+        for listener in (search, *sites):
+            # Without it each reply waits 40 ms between its head and its body.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        routes = [
+            Route("/search", self._serve_search, methods=["POST"]),
+            Route(_PAGES + "{id:path}", self._serve_page),
+        ]
+        self._server = _GuestServer(Starlette(routes=routes))
+        self._serving = asyncio.create_task(self._server.serve([search, *sites]))
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for server in self._servers:
-            server.close()
-        for visitor in self._visitors:
-            visitor.transport.abort()
-        for server in self._servers:
-            await server.wait_closed()
-        # Before Python 3.12 that leaves the handlers, and a cancelled one prints a traceback.
-        while self._visitors:
-            await asyncio.sleep(0.01)
+        self._server.should_exit = True
+        await self._serving
 
     def put(self, page: CorpusPage) -> None:
         """Adds the page, or replaces the one with its id, at the same address."""
@@ -86,7 +87,7 @@ class OfflineWeb:
         return f"http://{host}:{self.port}{_PAGES}{quote(page_id, safe='')}"
 
     def settings(self, base: Settings) -> Settings:
-        """The `tavily` backend then searches here. Without a key, it is free of charge."""
+        """Points the `tavily` backend here, without a key, so that it is free of charge."""
         ours = {
             "tavily_base_url": f"http://{SEARCH_HOST}:{self.port}",
             "tavily_api_key": "",
@@ -94,31 +95,16 @@ class OfflineWeb:
         }
         return base.model_copy(update=ours)
 
-    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._visitors.add(writer)
+    async def _serve_search(self, request: Request) -> Response:
         try:
-            with suppress(OSError, EOFError, ValueError, asyncio.LimitOverrunError):
-                while True:
-                    head = (await reader.readuntil(b"\r\n\r\n")).decode("latin-1")
-                    length = _CONTENT_LENGTH.search(head)
-                    body = await reader.readexactly(int(length[1]) if length else 0)
-                    _method, path, _rest = head.split(" ", 2)
-                    writer.write(self._answer(path, body))
-                    await writer.drain()
-        finally:
-            self._visitors.discard(writer)
-            writer.close()
+            return JSONResponse(self._search(await request.json()))
+        except (ValueError, LookupError, TypeError, AttributeError, ClientDisconnect):
+            return PlainTextResponse("Send JSON with a query.", 400)
 
-    def _answer(self, path: str, body: bytes) -> bytes:
-        if path == "/search":
-            try:
-                found = self._search(json.loads(body))
-            except (ValueError, LookupError, TypeError, AttributeError):
-                return _response(HTTPStatus.BAD_REQUEST, "text/plain", "Send JSON with a query.")
-            return _response(HTTPStatus.OK, "application/json", json.dumps(found))
-        if page := self._index.pages.get(page_id_of(path)):
-            return _response(HTTPStatus.OK, "text/html", page_html(page))
-        return _response(HTTPStatus.NOT_FOUND, "text/plain", "Not found.")
+    async def _serve_page(self, request: Request) -> Response:
+        if page := self._index.pages.get(request.path_params["id"]):
+            return HTMLResponse(page_html(page))
+        return PlainTextResponse("Not found.", 404)
 
     def _search(self, request: dict[str, Any]) -> dict[str, object]:
         query, pages = request["query"], self._index.pages
@@ -146,8 +132,28 @@ class OfflineWeb:
         return {"query": query, "results": results}
 
 
+class _GuestServer(uvicorn.Server):
+    """Leaves the process's signal handlers and logging as they are."""
+
+    def __init__(self, app: Starlette) -> None:
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            log_level="warning",
+            lifespan="off",
+            ws="none",
+            # A request fails if it is sent just as the server closes an idle connection.
+            timeout_keep_alive=3600,
+            timeout_graceful_shutdown=1,
+        )
+        super().__init__(config)
+
+    def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
+        return nullcontext()
+
+
 def page_id_of(url: str) -> str:
-    """Empty for an address that is no page's."""
+    """The id of the page at `url`, or an empty string if it is no page's address."""
     path = urlsplit(url).path
     return unquote(path.removeprefix(_PAGES)) if path.startswith(_PAGES) else ""
 
@@ -160,12 +166,3 @@ def page_html(page: CorpusPage) -> str:
         date=date if page.published else "",
         paragraphs="\n".join(f"<p>{escape(line)}</p>" for line in lines),
     )
-
-
-def _response(status: HTTPStatus, media_type: str, text: str) -> bytes:
-    body = text.encode()
-    head = (
-        f"HTTP/1.1 {status.value} {status.phrase}\r\n"
-        f"Content-Type: {media_type}; charset=utf-8\r\nContent-Length: {len(body)}\r\n\r\n"
-    )
-    return head.encode() + body

@@ -1,4 +1,6 @@
+import logging
 import math
+import signal
 import socket
 from contextlib import asynccontextmanager
 
@@ -102,6 +104,29 @@ async def test_it_makes_do_with_one_address_and_another_port(monkeypatch):
         async with visiting(web := OfflineWeb(PAGES, port)) as (search, read):
             assert web.port != port
             assert (await read((await search("Tessock"))[0].url)).title == "Tessock"
+
+
+async def test_it_leaves_signals_and_logging_to_its_host(caplog, capfd):
+    def handlers():
+        signals = [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)]
+        return signals, [list(logging.getLogger(name).handlers) for name in ("", "uvicorn")]
+
+    caplog.set_level(logging.INFO)
+    before = handlers()
+    async with visiting(OfflineWeb(PAGES)) as (search, _):
+        assert await search("Tessock")
+        assert handlers() == before
+
+    assert not [record for record in caplog.records if record.name.startswith("uvicorn")]
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("body", [b"", b"\xff", b"[]", b"{}", b'{"query": 1}'])
+async def test_a_search_without_a_query_is_refused(body):
+    async with OfflineWeb(PAGES) as web, httpx.AsyncClient() as http:
+        reply = await http.post(f"http://127.0.0.1:{web.port}/search", content=body)
+
+    assert (reply.status_code, reply.text) == (400, "Send JSON with a query.")
 
 
 def test_the_ranking_is_bm25_and_the_snippet_bears_on_the_query():
