@@ -1,12 +1,12 @@
 """What is done with a finished report: exporting it, and auditing it against its sources."""
 
 import asyncio
-from collections.abc import Mapping
 from pathlib import Path
 
 from doggedly import reports
 from doggedly.core.audit import Audit, LivePage
-from doggedly.core.evidence import Document, Snapshot
+from doggedly.core.errors import DoggedlyError
+from doggedly.core.evidence import Document
 from doggedly.core.report import Report, ReportSource
 from doggedly.core.urls import is_web_url
 from doggedly.reports.bundle import read_bundle
@@ -28,7 +28,7 @@ async def audit_run(settings: Settings, database: Database, report: Report, live
 
     documents = await _documents(database, report)
     audit = await asyncio.to_thread(audit_report, report, documents)
-    return await _with_pages(audit, settings, report, documents) if live else audit
+    return await _with_pages(audit, settings, report) if live else audit
 
 
 async def audit_file(settings: Settings, path: Path, live: bool) -> Audit:
@@ -36,20 +36,19 @@ async def audit_file(settings: Settings, path: Path, live: bool) -> Audit:
 
     bundle = await asyncio.to_thread(read_bundle, path)
     audit = await asyncio.to_thread(audit_bundle, bundle)
-    return await _with_pages(audit, settings, bundle.report, bundle.documents) if live else audit
+    return await _with_pages(audit, settings, bundle.report) if live else audit
 
 
 async def _documents(database: Database, report: Report) -> dict[str, Document]:
     return await database.query(load_documents, report.id, [each.id for each in report.sources])
 
 
-async def _with_pages(
-    audit: Audit, settings: Settings, report: Report, documents: Mapping[str, Document]
-) -> Audit:
+async def _with_pages(audit: Audit, settings: Settings, report: Report) -> Audit:
     from doggedly.readers.pool import ReaderPool
-    from doggedly.tools.web_fetch import PageState, WebFetcher
+    from doggedly.tools.web_fetch import WebFetcher
+    from doggedly.web.download import PageGoneError
 
-    readers, turns = ReaderPool(1), asyncio.Semaphore(_PAGES_AT_ONCE)
+    readers, slots = ReaderPool(1), asyncio.Semaphore(_PAGES_AT_ONCE)
     fetcher = WebFetcher(settings, readers)
 
     async def look(source: ReportSource, quotes: tuple[str, ...]) -> LivePage:
@@ -57,15 +56,14 @@ async def _with_pages(
         # Someone else's bundle must not have files on this machine read.
         if not is_web_url(source.url):
             return page.model_copy(update={"detail": "It is not a web page."})
-        document = documents.get(source.id) or Document(text="")
-        earlier = Snapshot(url=source.url, document=document, fetched_at=source.fetched_at)
-        async with turns:
-            now = await fetcher.recheck(earlier)
-        if now.state is PageState.GONE:
+        try:
+            async with slots:
+                snapshot = await fetcher.fetch(source.url)
+        except PageGoneError:
             return page.model_copy(update={"state": "gone", "lost": quotes})
-        if now.snapshot is None:
-            return page.model_copy(update={"detail": now.error.cause if now.error else ""})
-        text = _bare(now.snapshot.document.text)
+        except DoggedlyError as error:
+            return page.model_copy(update={"detail": error.cause})
+        text = _bare(snapshot.document.text)
         lost = tuple(quote for quote in quotes if _bare(quote) not in text)
         return page.model_copy(update={"state": "changed" if lost else "intact", "lost": lost})
 

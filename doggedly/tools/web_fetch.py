@@ -3,9 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from enum import StrEnum
 
 import httpx
 
@@ -22,34 +20,18 @@ from doggedly.store.runs.snapshots import load_snapshot
 from doggedly.web.addresses import AddressPolicy
 from doggedly.web.block_pages import wall_cause
 from doggedly.web.browser import Renderer
-from doggedly.web.download import Download, Downloader, PageGoneError
+from doggedly.web.download import Download, Downloader
 from doggedly.web.needs_js import is_notice, is_shell
 from doggedly.web.robots import Robots
 
 _MAX_SCRIPT_REDIRECTS = 2
 
 
-class PageState(StrEnum):
-    UNCHANGED = "unchanged"
-    CHANGED = "changed"
-    GONE = "gone"  # HTTP 404 or 410
-    DOWN = "down"  # an outage or throttling, which says nothing about the page
-    BLOCKED = "blocked"  # refused, walled off or no longer readable
-
-
-@dataclass(frozen=True)
-class Recheck:
-    """Has the page's present `snapshot` if it could be read, and otherwise the `error`."""
-
-    state: PageState
-    snapshot: Snapshot | None = None
-    error: DoggedlyError | None = None
-
-
 class WebFetcher:
-    """Share one per process: it holds the connections, robots.txt rules and limits per host.
+    """Fetches and reads pages.
 
-    With a database it stores each snapshot, and asks for a page again only if it has changed.
+    Share one per process: it holds the connections, robots.txt rules and limits per host. With a
+    database it stores each snapshot, and asks for a page again only if it has changed.
     """
 
     def __init__(
@@ -63,9 +45,10 @@ class WebFetcher:
         self._renderer = Renderer(self._downloader, self._robots)
 
     async def fetch(self, url: str, seconds: float = PAGE_SECONDS) -> Snapshot:
-        """`seconds` covers everything: waiting for a turn, robots.txt, redirects and reading.
+        """Returns what the page says now, or raises `PageGoneError` on HTTP 404 or 410.
 
-        The cause of a failure does not repeat the URL.
+        `seconds` covers everything: waiting for a turn, robots.txt, redirects and reading. The
+        cause of a failure does not repeat the URL.
         """
         async with _within(seconds):
             for _ in range(_MAX_SCRIPT_REDIRECTS + 1):
@@ -74,18 +57,6 @@ class WebFetcher:
                     return outcome
                 url = outcome
         raise DoggedlyError(ErrorKind.REJECTED, "The page redirects without end.")
-
-    async def recheck(self, earlier: Snapshot, seconds: float = PAGE_SECONDS) -> Recheck:
-        """Whether the page still has that text. New markup or adverts around it are no change."""
-        try:
-            now = await self.fetch(earlier.url, seconds)
-        except PageGoneError as error:
-            return Recheck(PageState.GONE, error=error)
-        except DoggedlyError as error:
-            is_down = error.kind in (ErrorKind.THROTTLED, ErrorKind.UNAVAILABLE)
-            return Recheck(PageState.DOWN if is_down else PageState.BLOCKED, error=error)
-        same = now.sha256 == earlier.sha256
-        return Recheck(PageState.UNCHANGED if same else PageState.CHANGED, now)
 
     async def download(
         self, url: str, conditions: Mapping[str, str]
@@ -106,7 +77,7 @@ class WebFetcher:
         await self._downloader.close()
 
     async def _visit(self, url: str) -> Snapshot | str:
-        """A string is where the page's scripts lead."""
+        """Returns the page's snapshot, or the URL to which its scripts lead."""
         page = await self._download(url)
         if isinstance(page, Snapshot):
             return page
@@ -122,7 +93,7 @@ class WebFetcher:
         return await self._keep(page.url, document, httpx.Headers())
 
     async def _download(self, url: str) -> Download | Snapshot:
-        """The stored snapshot, if the server says that it still holds."""
+        """Downloads the page, or loads its stored snapshot if the server says that it holds."""
         latest: Latest | None = None
         hosts: set[bytes] = set()
 
@@ -143,7 +114,7 @@ class WebFetcher:
         return page
 
     async def _read_as_sent(self, page: Download) -> Document | None:
-        """None if it takes a browser. A wall is never given one."""
+        """Reads the page, or returns None if that takes a browser. A block page never gets one."""
         try:
             document = await self._read(page.data, page.url, page.content_type)
         except (ParserLostError, _WallError):

@@ -4,11 +4,13 @@ from contextlib import asynccontextmanager, closing
 
 import pytest
 
+from doggedly.core.errors import DoggedlyError
 from doggedly.core.evidence import Document
 from doggedly.settings import Settings
 from doggedly.store.database import Database
 from doggedly.tools import web_fetch
-from doggedly.tools.web_fetch import PageState, WebFetcher
+from doggedly.tools.web_fetch import WebFetcher
+from doggedly.web.download import PageGoneError
 from testkit.standins.server import Response
 from testkit.standins.web import WebServer
 
@@ -70,33 +72,31 @@ async def test_validators_go_only_to_the_address_that_gave_them(fetcher, web):
     assert [request.headers["If-None-Match"] for request in web.requests[-2:]] == [None, '"1"']
 
 
-async def test_304_for_the_latest_snapshot_is_still_a_change_from_an_older_one(fetcher, web):
-    first = await fetcher.fetch(f"{web.url}/a")
-    assert (await fetcher.recheck(first)).state is PageState.UNCHANGED
+async def test_304_gives_the_latest_snapshot_and_not_an_older_one(fetcher, web):
+    await fetcher.fetch(f"{web.url}/a")
     web.pages["/a"] = Response(200, NEW, {"ETag": '"2"'})
     for sent in ['"1"', '"2"']:
-        check = await fetcher.recheck(first)
-        assert (check.state, check.snapshot.document.text) == (PageState.CHANGED, NEW.decode())
+        assert (await fetcher.fetch(f"{web.url}/a")).document.text == NEW.decode()
         assert web.requests[-1].headers["If-None-Match"] == sent
 
 
 @pytest.mark.parametrize(
-    ("reply", "state"),
+    ("reply", "is_gone"),
     [
-        (Response(200, OLD), "unchanged"),
-        (Response(404), "gone"),
-        (Response(410), "gone"),
-        (Response(500), "down"),
-        (Response(429), "down"),
-        (Response(403), "blocked"),
-        (Response(200, b"Please verify you are human."), "blocked"),
+        (Response(404), True),
+        (Response(410), True),
+        (Response(500), False),
+        (Response(429), False),
+        (Response(403), False),
+        (Response(200, b"Please verify you are human."), False),
     ],
 )
-async def test_gone_is_told_from_down(fetcher, web, reply, state):
-    first = await fetcher.fetch(f"{web.url}/a")
+async def test_gone_is_told_from_down_or_blocked(fetcher, web, reply, is_gone):
+    await fetcher.fetch(f"{web.url}/a")
     web.pages["/a"] = reply
-    check = await fetcher.recheck(first)
-    assert (check.state, check.error is None) == (state, state == "unchanged")
+    with pytest.raises(DoggedlyError) as raised:
+        await fetcher.fetch(f"{web.url}/a")
+    assert isinstance(raised.value, PageGoneError) == is_gone
 
 
 async def test_new_readers_read_the_page_anew(fetcher, new_fetcher, web, monkeypatch):
@@ -109,5 +109,6 @@ async def test_new_readers_read_the_page_anew(fetcher, new_fetcher, web, monkeyp
 
 async def test_a_validator_that_cannot_be_sent_is_left_out(fetcher, web):
     web.pages["/a"] = Response(200, OLD, {"ETag": '"Köln"'})
-    assert (await fetcher.recheck(await fetcher.fetch(f"{web.url}/a"))).state == "unchanged"
+    for _ in range(2):
+        assert (await fetcher.fetch(f"{web.url}/a")).document.text == OLD.decode()
     assert web.requests[-1].headers["If-None-Match"] is None

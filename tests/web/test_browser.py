@@ -16,7 +16,7 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.readers import read_document
 from doggedly.settings import Settings
 from doggedly.store.database import Database
-from doggedly.tools.web_fetch import PageState, WebFetcher
+from doggedly.tools.web_fetch import WebFetcher
 from doggedly.web import browser
 from testkit.standins.server import Response, json_response
 from testkit.standins.web import Page, WebServer, html_response
@@ -107,7 +107,7 @@ async def test_without_chromium_the_cause_names_the_fix(fetcher, web, monkeypatc
 
 
 @needs_chromium
-async def test_scripts_supply_the_text_and_are_run_again_for_a_recheck(fetcher, web):
+async def test_scripts_supply_the_text_and_are_run_again_for_each_fetch(fetcher, web):
     shell = app("", "<div id='root'></div><img src='/a.png'><script src='/old.js' defer></script>")
     web.pages |= {
         "/app": Response(200, shell.body, {**shell.headers, "ETag": '"shell"'}),
@@ -119,7 +119,7 @@ async def test_scripts_supply_the_text_and_are_run_again_for_a_recheck(fetcher, 
     assert web.fetches == ["/app", "/old.js", "/app.js", "/data"]
 
     web.pages["/data"] = json_response(TEXT.replace("urchins", "crabs"))
-    assert (await fetcher.recheck(snapshot)).state is PageState.CHANGED
+    assert "crabs" in (await fetcher.fetch(snapshot.url)).document.text
     assert not any(request.headers["If-None-Match"] for request in web.requests)
     assert all(request.headers["User-Agent"].startswith("Doggedly/") for request in web.requests)
 
