@@ -27,7 +27,6 @@ class Prompt(Value):
     user: str
     reply_schema: Mapping[str, Any]
     max_tokens: int
-    effort: Literal["low", "medium"] = "low"
     reusable: bool = True
 
 

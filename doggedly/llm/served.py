@@ -129,7 +129,6 @@ class ServedModel(ABC):
             user=storable(prompt.user),
             reply_schema=strict_schema(prompt.reply_schema, keep),
             max_tokens=min(prompt.max_tokens, self.max_output_tokens),
-            effort=prompt.effort,
             reusable=prompt.reusable,
         )
 

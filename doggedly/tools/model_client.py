@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, TypeVar
 
 import structlog
 from pydantic import BaseModel
@@ -50,7 +50,6 @@ class ModelRequest(Generic[Shape]):
     characters: int
     max_tokens: int
     strong: bool = True
-    effort: Literal["low", "medium"] = "low"
     for_report: bool = False
     prompt: str = ""
     needless: tuple[str, ...] = ()
@@ -172,7 +171,6 @@ def _ways_to_ask(
             user=user + extra,
             reply_schema=schema,
             max_tokens=int(question.max_tokens * max(size, SHORTEST_REPLY_SHARE)),
-            effort=question.effort,
             # A report's parts are asked for all at once.
             reusable=not question.for_report,
         )
