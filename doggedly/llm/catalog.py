@@ -1,13 +1,9 @@
 """Choosing, opening and checking models. An SDK is imported only when a model is opened."""
 
-from typing import TYPE_CHECKING
-
 from doggedly.core.value import Value
 from doggedly.llm.endpoint import Endpoint, find_endpoint
+from doggedly.llm.model import Model
 from doggedly.settings import Settings
-
-if TYPE_CHECKING:
-    from doggedly.llm.served import ServedModel
 
 DEFAULT_STRONG = "claude-sonnet-5-6"
 DEFAULT_FAST = "claude-haiku-5-5"
@@ -35,12 +31,12 @@ def choose_models(settings: Settings, requested: str | None = None) -> ModelChoi
     return ModelChoice(strong=strong, fast=fast)
 
 
-def open_model(settings: Settings, name: str) -> "ServedModel":
+def open_model(settings: Settings, name: str) -> Model:
     """The caller closes it."""
     return open_endpoint(find_endpoint(settings, name))
 
 
-def open_endpoint(endpoint: Endpoint) -> "ServedModel":
+def open_endpoint(endpoint: Endpoint) -> Model:
     if endpoint.provider == "anthropic":
         from doggedly.llm.claude import Claude
 

@@ -76,4 +76,7 @@ class Model(Protocol):
     async def complete(self, prompt: Prompt) -> Reply:
         """Make at most one billable request. Every failure is a `DoggedlyError`."""
 
+    async def check(self) -> None:
+        """Raise if the provider says, free of charge, that a call would fail."""
+
     async def close(self) -> None: ...

@@ -3,17 +3,15 @@
 import importlib
 import pkgutil
 from importlib.metadata import EntryPoint
-from typing import TYPE_CHECKING
 
 from doggedly.binding import PLUGINS
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
 from doggedly.core.spec import OWN_SOURCES
 from doggedly.search import backends
+from doggedly.search.backend import Backend
+from doggedly.search.loading import installed_backend, own_backends
 from doggedly.settings import Settings
-
-if TYPE_CHECKING:
-    from doggedly.search.backend import Backend
 
 # Stands for all of the scholarly backends, which a model may then use where they suit.
 SCHOLARLY = "scholarly"
@@ -25,7 +23,7 @@ def built_in_names() -> list[str]:
 
 
 def is_plugin(name: str) -> bool:
-    """What a plugin returns may be the user's own data, so it is taken to be private."""
+    """Whether the backend is the user's own. What such a one returns is taken to be private."""
     return name not in (OWN_SOURCES, SCHOLARLY, *built_in_names())
 
 
@@ -34,14 +32,14 @@ def service_of(name: str) -> str:
     return PLUGINS if is_plugin(name) else name
 
 
-def backend_named(settings: Settings, name: str) -> "Backend":
+def backend_named(settings: Settings, name: str) -> Backend:
     built_in = built_in_names()
-    _require_address(settings, name)
+    if name == "searxng" and not settings.searxng_url:
+        fix = "Set SEARXNG_URL to the address of an instance."
+        raise DoggedlyError(ErrorKind.USAGE, "searxng has no address.", fix)
     if name in built_in:
         backend: Backend = getattr(importlib.import_module(f"{backends.__name__}.{name}"), name)
         return backend
-    from doggedly.search.loading import installed_backend, own_backends
-
     own = own_backends(settings, taken=(*built_in, SCHOLARLY, OWN_SOURCES))
     if name not in own:
         raise DoggedlyError(
@@ -53,21 +51,11 @@ def backend_named(settings: Settings, name: str) -> "Backend":
     return installed_backend(found) if isinstance(found, EntryPoint) else found
 
 
-def _require_address(settings: Settings, name: str) -> None:
-    if name == "searxng" and not settings.searxng_url:
-        fix = "Set SEARXNG_URL to the address of an instance."
-        raise DoggedlyError(ErrorKind.USAGE, "searxng has no address.", fix)
-
-
-def _checked_name(settings: Settings, name: str) -> str:
-    """A command checks a built-in name without waiting for httpx to be imported."""
-    _require_address(settings, name)
-    return name if name in (SCHOLARLY, *built_in_names()) else backend_named(settings, name).name
-
-
 def default_backends(settings: Settings) -> tuple[str, ...]:
-    """Those that the user set up. Without a key both others throttle early, so each covers for
-    the other."""
+    """The backends that the user set up, or else the two that need no key.
+
+    Both of those throttle early, so each covers for the other.
+    """
     set_up = {"tavily": settings.tavily_api_key, "searxng": settings.searxng_url}
     return tuple(name for name in set_up if set_up[name]) or ("tavily", "duckduckgo")
 
@@ -75,7 +63,8 @@ def default_backends(settings: Settings) -> tuple[str, ...]:
 def search_names(settings: Settings, goal: Goal, *, has_model: bool) -> tuple[str, ...]:
     """The goal's `search`, checked, or else the default."""
     if goal.search or goal.sources:
-        return tuple(_checked_name(settings, name) for name in dict.fromkeys(goal.search))
+        names = dict.fromkeys(goal.search)
+        return tuple(n if n == SCHOLARLY else backend_named(settings, n).name for n in names)
     return (*default_backends(settings), *([SCHOLARLY] if has_model else []))
 
 

@@ -1,6 +1,4 @@
 import asyncio
-import subprocess
-import sys
 
 import pytest
 
@@ -99,9 +97,3 @@ def test_only_tavily_with_a_key_costs_money():
     assert backend_named(keyed, "tavily").is_paid(keyed)
     assert default_backends(keyless) == ("tavily", "duckduckgo")
     assert not any(backend_named(keyless, n).is_paid(keyless) for n in default_backends(keyless))
-
-
-def test_the_registry_imports_no_backend():
-    code = "import sys, doggedly.search.registry; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"httpx", "lxml", "tavily"} & set(loaded)

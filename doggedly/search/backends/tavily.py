@@ -3,6 +3,7 @@
 from typing import Any
 
 import httpx
+from tavily import AsyncTavilyClient
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
@@ -21,8 +22,6 @@ _SPENT_LIMITS = {432: "plan", 433: "pay-as-you-go"}
     is_paid=lambda settings: bool(settings.tavily_api_key),
 )
 async def tavily(query: SearchQuery, context: SearchContext) -> list[Hit]:
-    from tavily import AsyncTavilyClient  # slow to import, and the CLI only checks the name
-
     key, scope = context.settings.tavily_api_key, query.scope
     headers = {"User-Agent": user_agent()}
     if not key:
