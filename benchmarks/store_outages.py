@@ -100,7 +100,7 @@ async def audit_index(settings: Settings, database: Database) -> dict[str, list[
     for entry in await database.query(vector_log.entries_after, head, 0, head.position):
         if entry.vector:
             near = await index.nearest(head, entry.collection, entry.vector, 100, True)
-            ids -= {entry.memory} & dict(near).keys()
+            ids -= {entry.fact_id} & dict(near).keys()
     await index.close()
     print(f"in Weaviate: {held}")
     embedded = await database.query(vector_log.count_vectors)

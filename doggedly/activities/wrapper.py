@@ -60,7 +60,7 @@ def gives_up(request: Request, error: DoggedlyError) -> bool:
 
 
 def as_activity(action: ActivityFunction, services: Services) -> Callable[[Any], Awaitable[Result]]:
-    """The type of the action's second parameter names the activity."""
+    """Makes an activity of `action`, named by the type of its second parameter."""
     request_type = list(get_type_hints(action).values())[1]
 
     async def run(request: Any) -> Result:
@@ -96,7 +96,7 @@ async def _beat(details: RetryState) -> None:
 
 
 async def _attempt(action: ActivityFunction, services: Services, request: Request) -> Result:
-    # A little before Temporal's own timeout, which would not count as a setback.
+    # A little before Temporal's own timeout, which `RetryState` would not count as a failure.
     seconds = (activity.info().start_to_close_timeout or timedelta(minutes=1)).total_seconds() - 5
     try:
         if isinstance(request, Step):

@@ -59,8 +59,8 @@ class Judge:
         await self._database.transact(_open_account, spec)
         reply = "\n\n".join(filter(None, (report.answer, findings(report)))) or "(no answer)"
         variables = {"question": case.question, "accepted": case.accepted, "reply": reply}
-        question = ModelRequest("judge", Grade, lambda _: variables, 0, 1000, for_report=True)
-        verdict = await self._ask(spec, question)
+        request = ModelRequest("judge", Grade, lambda _: variables, 0, 1000, for_report=True)
+        verdict = await self._ask(spec, request)
         self._total_budget.settle(account, await self._database.query(_spent, account))
         return verdict
 
@@ -69,12 +69,12 @@ class Judge:
         await self._models.close()
         self._database.close()
 
-    async def _ask(self, spec: RunSpec, question: ModelRequest[Grade]) -> Verdict | None:
+    async def _ask(self, spec: RunSpec, request: ModelRequest[Grade]) -> Verdict | None:
         """No workflow stands behind a verdict, so it is retried here."""
         for attempt in range(_ATTEMPTS):
             await asyncio.sleep(attempt)
             try:
-                return (await self._models.ask(spec, question))[0].verdict
+                return (await self._models.ask(spec, request))[0].verdict
             except DoggedlyError as error:
                 if error.kind in _OF_ONE_CASE:
                     break

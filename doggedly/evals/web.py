@@ -38,9 +38,10 @@ _HTML = """<!doctype html>
 
 
 class OfflineWeb:
-    """Use it as `async with OfflineWeb(pages) as web`, and give `web.settings(…)` to a client.
+    """A search service and its pages, served on the caller's event loop.
 
-    It serves on the caller's event loop. `port` is a wish: another is taken if it is in use.
+    Use it as `async with OfflineWeb(pages) as web`, and give `web.settings(…)` to a client. `port`
+    is a wish: another is taken if it is in use.
     """
 
     def __init__(self, pages: Iterable[CorpusPage], port: int = 0) -> None:

@@ -17,7 +17,7 @@ class ModelChoice(Value):
 
 
 def choose_models(settings: Settings, requested: str | None = None) -> ModelChoice | None:
-    """None is extractive mode. Checks names, keys and prices, without a request."""
+    """Chooses models and checks names, keys and prices offline. None means extractive mode."""
     default = DEFAULT_STRONG if settings.anthropic_api_key else settings.llm_fast_model
     strong = (requested or "").strip() or settings.llm_model or default
     if strong is None or strong.lower() == "none":
@@ -32,7 +32,7 @@ def choose_models(settings: Settings, requested: str | None = None) -> ModelChoi
 
 
 def open_model(settings: Settings, name: str) -> Model:
-    """The caller closes it."""
+    """Opens the model of that name. The caller closes it."""
     return open_endpoint(find_endpoint(settings, name))
 
 

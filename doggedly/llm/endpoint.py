@@ -17,7 +17,7 @@ _FREE = ModelPrice(input=0, output=0)
 
 
 class Endpoint(Value):
-    """`local` marks a server of the user's own, which is taken to be slow and small."""
+    """Where a model is served. A `local` server is the user's, and taken to be slow and small."""
 
     name: str
     provider: str
@@ -42,7 +42,7 @@ class Endpoint(Value):
 
     @property
     def host(self) -> str:
-        """Fit for a message: a URL can hold a password."""
+        """The host alone, for messages: a URL can hold a password."""
         return urlsplit(self.base_url).netloc.rpartition("@")[2]
 
 

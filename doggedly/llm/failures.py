@@ -80,7 +80,7 @@ class ProviderError(Exception):
 
     @property
     def maybe_billed(self) -> bool:
-        """The model had begun, or a gateway lost sight of a request that it had passed on."""
+        """Whether the model had begun, or a gateway lost sight of a request it had passed on."""
         from_gateway = not self.structured and self.status != 503
         return self.status >= 500 and (
             self.accepted or from_gateway or self.status in _GATEWAY_TIMEOUTS
@@ -139,7 +139,7 @@ class ProviderError(Exception):
 
 
 def quotable(message: str, endpoint: Endpoint) -> str:
-    """One short line without a key: servers echo the key that they refuse."""
+    """Shortens text to one line and masks keys: servers echo the key that they refuse."""
     message = storable(message)
     if endpoint.key:
         # A short placeholder such as "x" is no secret inside another word.

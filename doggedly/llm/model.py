@@ -12,7 +12,7 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def storable(text: str) -> str:
-    """Without U+0000 and lone surrogates, which databases and UTF-8 refuse."""
+    """Removes U+0000 and lone surrogates, which databases and UTF-8 refuse."""
     return _UNSTORABLE.sub("", text)
 
 
@@ -31,7 +31,7 @@ class Prompt(Value):
 
 
 class Charge(Value):
-    """`input_tokens` includes cached ones."""
+    """What a call uses and costs. `input_tokens` includes cached ones."""
 
     input_tokens: int = 0
     output_tokens: int = 0
@@ -39,7 +39,7 @@ class Charge(Value):
 
 
 class Reply(Value):
-    """`charge` is None when the provider did not report its usage."""
+    """A model's reply. `charge` is None when the provider did not report its usage."""
 
     text: Annotated[str, BeforeValidator(storable)]
     stop: Literal["done", "cut_off", "refused"]
@@ -53,11 +53,11 @@ class Model(Protocol):
 
     @property
     def provider(self) -> str:
-        """Calls that share this name share a rate limit."""
+        """Whose rate limit the calls count toward."""
 
     @property
     def max_output_tokens(self) -> int:
-        """A prompt's `max_tokens` is lowered to this."""
+        """The longest reply. A prompt's `max_tokens` is lowered to this."""
 
     @property
     def timeout_seconds(self) -> float:

@@ -43,7 +43,7 @@ class ModelPrice(Rates):
     context_tokens: Tokens | None = None
 
     def rates(self, input_tokens: int) -> Rates:
-        """A long prompt changes the rates of the whole request."""
+        """The rates for a prompt of this length: a long one changes those of the whole request."""
         long = self.long_prompt
         return long if long and input_tokens > long.above else self
 

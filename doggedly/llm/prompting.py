@@ -19,7 +19,7 @@ _OUR_TAGS = re.compile(r"<(?=/?(?:document|facts|hits|sources|actions)\b)", re.I
 def render_prompt(
     name: str, variables: Mapping[str, object], own: Mapping[str, str]
 ) -> tuple[str, str]:
-    """`own` has the texts of the user's files, which replace the shipped ones of those names."""
+    """Renders a step's system and user text. The user's `own` files replace the shipped ones."""
     try:
         template = _environment(frozenset(own.items())).get_template(f"{name}.md")
         system, user = (
@@ -56,13 +56,13 @@ def load_prompts(path: Path) -> dict[str, str]:
 
 
 def _as_data(text: object) -> str:
-    """Text from outside cannot close the tag that marks it as data."""
+    """Escapes text from outside, so that it cannot close the tag that marks it as data."""
     return _OUR_TAGS.sub("‹", str(text))
 
 
 @lru_cache(maxsize=16)
 def _environment(own: frozenset[tuple[str, str]]) -> ImmutableSandboxedEnvironment:
-    """Sandboxed, because a user's prompt runs on a worker that others may share."""
+    """Builds Jinja's sandbox, because a user's prompt runs on a worker that others may share."""
     environment = ImmutableSandboxedEnvironment(
         loader=ChoiceLoader([DictLoader(dict(own)), FileSystemLoader(FOLDER)]),
         undefined=StrictUndefined,

@@ -25,7 +25,7 @@ _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 
 def parse_reply(text: str, shape: type[T]) -> T:
-    """Of a reply that is cut off or partly invalid, the whole and valid items are kept.
+    """Parses a reply. Of one that is cut off or partly invalid, the good items are kept.
 
     A reply of which nothing is left is UNREADABLE, never an empty value.
     """
@@ -52,7 +52,7 @@ def _schema_of(shape: type[BaseModel]) -> Mapping[str, Any]:
 
 
 def _without_thoughts(text: str) -> str:
-    """Thoughts may hold drafts, which must not pass for the answer."""
+    """Removes a model's thoughts, whose drafts must not pass for the answer."""
     end = _THINK_END.search(text)
     if _THINK_START.match(text):
         return text[end.end() :] if end else ""

@@ -15,10 +15,7 @@ _DESCRIBED = (
 
 
 def strict_schema(schema: Mapping[str, Any], keep: Collection[str] = ()) -> dict[str, Any]:
-    """Objects are closed and every property is required; bounds become descriptions.
-
-    OpenAI demands all properties, and Claude limits the number of optional ones.
-    """
+    """Closes each object, requires every property, and turns bounds into descriptions."""
     title = {"title": schema["title"]} if "title" in schema else {}
     return title | _strict(schema, schema.get("$defs", {}), keep)
 

@@ -108,7 +108,7 @@ class ServedModel(ABC):
                     raise error.explain(self.endpoint) from None
 
     async def _body(self, request: Awaitable[_RawResponse | httpx2.Response]) -> object:
-        """The SDKs neither validate a success nor notice an error inside it."""
+        """Reads the body and raises its error: the SDKs do not notice one inside a success."""
         try:
             answer = await request
             response = answer if isinstance(answer, httpx2.Response) else answer.http_response
@@ -167,7 +167,7 @@ class ServedModel(ABC):
 
 
 def http_client(endpoint: Endpoint) -> httpx2.AsyncClient | None:
-    """None is the SDK's own, which would send even loopback calls through HTTP_PROXY."""
+    """Makes a client that ignores HTTP_PROXY for a loopback server. None means the SDK's own."""
     return httpx2.AsyncClient(trust_env=False) if endpoint.loopback else None
 
 

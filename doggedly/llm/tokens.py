@@ -8,12 +8,12 @@ _WORD = re.compile(r" ?[A-Za-z]{2,}")
 
 
 def most_tokens(text: str) -> int:
-    """A token covers at least one byte. Some tokenizers normalise first, which can add bytes."""
+    """Bounds the tokens by the bytes, counting those that a tokenizer's normalising may add."""
     return max(len(text.encode()), len(unicodedata.normalize("NFKC", text).encode()))
 
 
 def expected_tokens(text: str) -> int:
-    """On the high side, because some servers cut an overlong prompt without saying so."""
+    """Estimates high, because some servers cut an overlong prompt without saying so."""
     rest = _WORD.sub("", text)
     in_words = len(text) - len(rest)
     digits_and_marks = len(rest.encode("ascii", "ignore"))

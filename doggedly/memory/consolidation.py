@@ -7,7 +7,7 @@ from sqlalchemy import Connection, and_, select, update
 
 from doggedly.core.memory.consolidation import Comparer, StoredClaim, Verdict, on_one_matter
 from doggedly.memory.semantic import lexical
-from doggedly.memory.semantic.facts import Remembered, load_memories, recallable
+from doggedly.memory.semantic.facts import Remembered, load_remembered, recallable
 from doggedly.store.database import insert_new
 from doggedly.store.runs.snapshots import load_snapshot
 from doggedly.store.tables.fact_tables import memories, memory_runs
@@ -42,8 +42,8 @@ def found_by(connection: Connection, run_id: str) -> Sequence[int]:
 
 def revive(connection: Connection, ids: Sequence[int]) -> None:
     """A page that has gone back to an earlier text makes that text's facts current again."""
-    for fact in load_memories(connection, ids, ~recallable(private=True)):
-        for heir in load_memories(connection, [fact.duplicate_of or fact.superseded_by or 0]):
+    for fact in load_remembered(connection, ids, ~recallable(private=True)):
+        for heir in load_remembered(connection, [fact.duplicate_of or fact.superseded_by or 0]):
             if heir.url == fact.url and heir.snapshot_id != fact.snapshot_id:
                 this = update(memories).where(memories.c.id == fact.id)
                 connection.execute(this.values(duplicate_of=None, superseded_by=None))
@@ -52,9 +52,9 @@ def revive(connection: Connection, ids: Sequence[int]) -> None:
 def compare(connection: Connection, ids: Sequence[int]) -> list[FactPair]:
     """Private and public facts are never paired: one must not hide or betray the other."""
     candidates, pages, own = [], set[str](), set(ids)
-    for new in load_memories(connection, ids[:_MOST_FACTS], recallable(private=True)):
+    for new in load_remembered(connection, ids[:_MOST_FACTS], recallable(private=True)):
         near = lexical.matching(connection, new.collection, new.claim, _NEIGHBOURS, new.private)
-        for old in load_memories(connection, near, memories.c.private == new.private):
+        for old in load_remembered(connection, near, memories.c.private == new.private):
             both = pages | {new.snapshot_id, old.snapshot_id}
             is_earlier = old.id not in own or old.id < new.id
             if is_earlier and len(both) <= _MOST_PAGES and on_one_matter(new.claim, old.claim):

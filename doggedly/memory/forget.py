@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, or_, select, tr
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.urls import canonical_url, covers
-from doggedly.memory.semantic.facts import Remembered, load_memories
+from doggedly.memory.semantic.facts import Remembered, load_remembered
 from doggedly.store.database import insert_new
 from doggedly.store.runs.bans import add_ban
 from doggedly.store.runs.runs import load_goal
@@ -33,7 +33,7 @@ def forget_fact(connection: Connection, fact: Remembered) -> list[int]:
             memories.c.id.in_([each.duplicate_of for each in reached if each.duplicate_of]),
         )
         ids = set(connection.scalars(select(memories.c.id).where(kin))) - set(family)
-        reached = load_memories(connection, ids)
+        reached = load_remembered(connection, ids)
         family |= {each.id: each for each in reached}
     for each in family.values():
         row = {"collection": each.collection, "url": canonical_url(each.url), "quote": each.quote}

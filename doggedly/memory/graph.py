@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, delete, select
 
 from doggedly.core.memory.relations import Triple, entity_key, graph_of
 from doggedly.core.text.terms import terms
-from doggedly.memory.semantic.facts import Remembered, load_memories, portions, recallable
+from doggedly.memory.semantic.facts import Remembered, load_remembered, portions, recallable
 from doggedly.store.database import insert_new
 from doggedly.store.runs.snapshots import load_snapshot
 from doggedly.store.tables.fact_tables import memories
@@ -33,7 +33,7 @@ def draw_graph(connection: Connection, ids: Sequence[int]) -> None:
     for some in portions(ids):
         for table in (mentions, relations):
             connection.execute(delete(table).where(table.c.memory.in_(some)))
-    facts = sorted(load_memories(connection, ids), key=lambda fact: fact.snapshot_id)
+    facts = sorted(load_remembered(connection, ids), key=lambda fact: fact.snapshot_id)
     for snapshot_id, on_page in groupby(facts, lambda fact: fact.snapshot_id):
         document = load_snapshot(connection, snapshot_id).document
         named, related = [], []
@@ -60,7 +60,7 @@ def facts_about(
         .where(*conditions)
         .order_by(mentions.c.memory.desc())
     )
-    return load_memories(connection, connection.scalars(query.limit(_FACTS_READ)).all())
+    return load_remembered(connection, connection.scalars(query.limit(_FACTS_READ)).all())
 
 
 def relations_in(connection: Connection, facts: Iterable[Remembered]) -> dict[int, list[Triple]]:

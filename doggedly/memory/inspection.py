@@ -9,7 +9,7 @@ from doggedly.core.memory.relations import entity_key
 from doggedly.core.value import Value
 from doggedly.memory.forget import within
 from doggedly.memory.graph import facts_about, relations_in
-from doggedly.memory.semantic.facts import Remembered, load_memories, recallable
+from doggedly.memory.semantic.facts import Remembered, load_remembered, recallable
 from doggedly.store.tables.episode_tables import episodes
 from doggedly.store.tables.fact_tables import memories, memory_runs
 from doggedly.store.tables.graph_tables import contradictions, mentions, relations
@@ -47,7 +47,7 @@ class Named(Value):
 
 def load_fact(connection: Connection, collection: str | None, id: int) -> Remembered:
     ids = [id] if 0 < id <= _LARGEST_ID else []
-    for fact in load_memories(connection, ids, within(memories, collection)):
+    for fact in load_remembered(connection, ids, within(memories, collection)):
         return fact
     fix = "Find its id with `doggedly memory search`."
     raise DoggedlyError(ErrorKind.NOT_FOUND, f"No fact {id} is remembered.", fix)
@@ -62,8 +62,8 @@ def load_record(connection: Connection, collection: str | None, id: int) -> Fact
     return FactRecord(
         fact=fact,
         runs=tuple(connection.scalars(used)),
-        replaces=tuple(load_memories(connection, sorted(replaced))),
-        contradicts=tuple(load_memories(connection, sorted(rivals))),
+        replaces=tuple(load_remembered(connection, sorted(replaced))),
+        contradicts=tuple(load_remembered(connection, sorted(rivals))),
         relations=tuple(_relations(connection, [fact])),
     )
 

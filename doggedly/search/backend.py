@@ -29,7 +29,7 @@ _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, SyntaxError)
 
 @dataclass(frozen=True)
 class SearchQuery:
-    """A backend may pass `scope` on to its service. Its hits are held to it either way."""
+    """What to search for. Hits are held to `scope`, whether or not a backend passes it on."""
 
     text: str
     limit: int
@@ -38,7 +38,7 @@ class SearchQuery:
 
 @dataclass(frozen=True)
 class SearchContext:
-    """`http` is shared between backends: pass headers with each request, never set them on it."""
+    """What a backend works with. `http` is shared: pass headers with each request, not on it."""
 
     settings: Settings
     http: httpx.AsyncClient
@@ -62,7 +62,7 @@ class Backend:
         return seconds(settings) if callable(seconds) else seconds
 
     async def search(self, query: SearchQuery, context: SearchContext) -> list[Hit]:
-        """An empty list means that the service answered and had nothing. Failures raise."""
+        """Searches, or raises. An empty list means that the service answered and had nothing."""
         text = _clip(_one_line(query.text), self.max_query_length)
         if not text:
             raise DoggedlyError(ErrorKind.REJECTED, "The search query is empty.")
@@ -160,7 +160,7 @@ def _one_line(text: str) -> str:
 
 
 def _clip(text: str, length: int) -> str:
-    """At a word's end, unless that loses half: not every script has spaces."""
+    """Clips at a word's end, unless that loses half: not every script has spaces."""
     if len(text) <= length:
         return text
     space = text.rfind(" ", length // 2, length + 1)

@@ -19,7 +19,7 @@ _LOADING = threading.Lock()
 
 
 def own_backends(settings: Settings, taken: Collection[str]) -> dict[str, Backend | EntryPoint]:
-    """A package is imported only when its backend is used. A file's backend hides a package's."""
+    """Lists the user's backends, without importing packages. A file's hides a package's."""
     found: dict[str, Backend | EntryPoint] = {
         point.name: point
         for point in entry_points(group=ENTRY_POINT_GROUP)
@@ -53,7 +53,7 @@ def _in_file(path: Path) -> list[Backend]:
 
 @cache
 def _run(path: Path, source: bytes) -> ModuleType:
-    """Once for each version of the file, so that a running worker picks up an edit."""
+    """Runs a file once for each version of it, so that a running worker picks up an edit."""
     module = ModuleType(f"doggedly_plugin_{path.stem}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # dataclasses look their module up

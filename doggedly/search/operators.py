@@ -4,7 +4,7 @@ from doggedly.search.backend import SearchQuery
 
 
 def with_sites(query: SearchQuery, longest: int) -> str:
-    """What does not fit is left out. The included domains go in together or not at all."""
+    """Adds the `site:` operators that fit. The included domains go in together or not at all."""
     text, scope = query.text, query.scope
     included = " OR ".join(f"site:{domain}" for domain in scope.include_domains)
     if len(scope.include_domains) > 1:

@@ -71,7 +71,7 @@ def search_names(settings: Settings, goal: Goal, *, has_model: bool) -> tuple[st
 def split_backends(
     names: tuple[str, ...], *, has_model: bool
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Those that get every search, and those that get only the searches a model sends them."""
+    """Splits backends into those that get every search and those that a model must choose."""
     named = tuple(name for name in names if name != SCHOLARLY)
     rest = tuple(name for name in SCHOLARLY_BACKENDS if SCHOLARLY in names and name not in named)
     return (named, rest) if has_model and named else (named + rest, ())

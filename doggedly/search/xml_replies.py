@@ -4,7 +4,7 @@ from lxml import etree
 
 
 def parse_xml(data: bytes, root: str) -> etree._Element:
-    """Loads no DTD and expands no entity. `root` is the element that a good reply has."""
+    """Parses XML without DTDs or entities. `root` is the element that a good reply has."""
     element = etree.fromstring(data, etree.XMLParser(resolve_entities=False, no_network=True))
     if etree.QName(element).localname != root:
         raise ValueError(f"not a {root}")
@@ -12,6 +12,6 @@ def parse_xml(data: bytes, root: str) -> etree._Element:
 
 
 def text_at(element: etree._Element, path: str = ".") -> str:
-    """On one line, with the text inside inline markup. Empty if there is no such element."""
+    """Reads an element's text as one line, inline markup included. Empty if it is missing."""
     found = element.find(path)
     return "" if found is None else " ".join("".join(found.itertext()).split())

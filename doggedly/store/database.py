@@ -179,7 +179,7 @@ def _postgres_engine(url: URL) -> Engine:
 
 
 def _without_nulls(statement: str, parameters: Any, **_: object) -> tuple[str, Any]:
-    """Postgres refuses U+0000 in text. One character takes its place, so offsets hold."""
+    """Replaces U+0000, which Postgres refuses, with one character, so that offsets hold."""
 
     def mended(row: Mapping[str, Any]) -> dict[str, Any]:
         return {k: v.replace("\0", "\ufffd") if isinstance(v, str) else v for k, v in row.items()}

@@ -110,7 +110,7 @@ async def checked_part(models: ModelClient, memory: WorkingMemory, part: Part) -
 async def _one_batch(
     models: ModelClient, spec: RunSpec, step: str, statements: Sequence[TextToCheck], repair: bool
 ) -> list[Ruling | None]:
-    question = ModelRequest(
+    request = ModelRequest(
         step,
         Rulings,
         lambda _: {"statements": statements, "repair": repair},
@@ -120,7 +120,7 @@ async def _one_batch(
         for_report=True,
         prompt="check",
     )
-    reply, _ = await models.ask(spec, question)
+    reply, _ = await models.ask(spec, request)
     by_number = dict.fromkeys(reply.supported, Ruling(supported=True))
     by_number |= {each.number: Ruling(False, each.repair) for each in reply.unsupported}
     return [by_number.get(number) for number in range(1, len(statements) + 1)]

@@ -82,8 +82,8 @@ async def analyze(
         }
 
     shape: type[Analysis | TableAnalysis] = TableAnalysis if table else Analysis
-    question = ModelRequest(step.activity, shape, variables, 9000, 2000, strong=False)
-    analysis, _ = await models.ask(spec, question)
+    request = ModelRequest(step.activity, shape, variables, 9000, 2000, strong=False)
+    analysis, _ = await models.ask(spec, request)
     return await asyncio.to_thread(_findings, analysis.facts, page, source.document, table)
 
 

@@ -38,10 +38,11 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True)
 class ModelRequest(Generic[Shape]):
-    """`variables(characters)` fills the step's prompt file with about that much evidence.
+    """What a step asks of a model.
 
-    `prompt` names that file, where it is not named after the step. The model is not asked for the
-    `needless` fields, at any depth of the shape.
+    `variables(characters)` fills the step's prompt file with about that much evidence. `prompt`
+    names that file, where it is not named after the step. The model is not asked for the `needless`
+    fields, at any depth of the shape.
     """
 
     step: str
@@ -70,9 +71,9 @@ class ModelClient:
                 self._open[endpoint] = await asyncio.to_thread(open_endpoint, endpoint)
         return self._open[endpoint]
 
-    async def ask(self, spec: RunSpec, question: ModelRequest[Shape]) -> tuple[Shape, str]:
-        """The reply, and the model that gave it. An unreadable reply is asked for once more."""
-        wanted = [spec.strong_model, spec.fast_model] if question.strong else [spec.fast_model]
+    async def ask(self, spec: RunSpec, request: ModelRequest[Shape]) -> tuple[Shape, str]:
+        """Returns the reply and the model that gave it. An unreadable one is asked for again."""
+        wanted = [spec.strong_model, spec.fast_model] if request.strong else [spec.fast_model]
         names = [name for name in dict.fromkeys(wanted) if name]
         run = await self._database.query(load_run_settings, self._settings, spec.id)
         with run.calling(*(split_name(name)[0] for name in names)):
@@ -80,12 +81,12 @@ class ModelClient:
             models = [
                 await self._model(find_endpoint(run.settings, name, prices)) for name in names
             ]
-            reply, model = await self._reply(spec, question, models, prices, "")
+            reply, model = await self._reply(spec, request, models, prices, "")
             try:
-                return parse_reply(reply.text, question.shape), model
+                return parse_reply(reply.text, request.shape), model
             except DoggedlyError:
-                reply, model = await self._reply(spec, question, models, prices, _ASK_AGAIN)
-                return parse_reply(reply.text, question.shape), model
+                reply, model = await self._reply(spec, request, models, prices, _ASK_AGAIN)
+                return parse_reply(reply.text, request.shape), model
 
     async def close(self) -> None:
         for model in self._open.values():
@@ -94,16 +95,16 @@ class ModelClient:
     async def _reply(
         self,
         spec: RunSpec,
-        question: ModelRequest[Any],
+        request: ModelRequest[Any],
         models: list[Model],
         prices: Prices,
         extra: str,
     ) -> tuple[Reply, str]:
         share = 1.0
-        ways = await asyncio.to_thread(_ways_to_ask, spec, question, models, share, extra)
+        ways = await asyncio.to_thread(_ways_to_ask, spec, request, models, share, extra)
         while True:
             try:
-                reply, model = await self._pay(spec, question, ways, prices)
+                reply, model = await self._pay(spec, request, ways, prices)
             except DoggedlyError as error:
                 if error.kind is not ErrorKind.TOO_LARGE:
                     raise
@@ -111,10 +112,10 @@ class ModelClient:
                 refused = ways[0]
                 while ways[0] == refused:
                     share /= 2
-                    if question.characters * share < _FEWEST_CHARACTERS:
+                    if request.characters * share < _FEWEST_CHARACTERS:
                         raise
                     ways = await asyncio.to_thread(
-                        _ways_to_ask, spec, question, models, share, extra
+                        _ways_to_ask, spec, request, models, share, extra
                     )
             else:
                 if reply.stop == "refused":
@@ -124,7 +125,7 @@ class ModelClient:
     async def _pay(
         self,
         spec: RunSpec,
-        question: ModelRequest[Any],
+        request: ModelRequest[Any],
         ways: list[tuple[Model, Prompt]],
         prices: Prices,
     ) -> tuple[Reply, str]:
@@ -136,14 +137,14 @@ class ModelClient:
             return reply.model_dump_json(), reply.charge
 
         first, prompt = ways[0]
-        request = f"{prompt.system}\n\n{prompt.user}"
+        text = f"{prompt.system}\n\n{prompt.user}"
         options = [CallOption(model.name, model.worst_charge(prompt)) for model, prompt in ways]
-        key = hashlib.sha256(request.encode()).hexdigest()
-        order = PaidRequest(
-            spec.id, question.step, key, request, options, prices, question.for_report
+        key = hashlib.sha256(text.encode()).hexdigest()
+        paid_request = PaidRequest(
+            spec.id, request.step, key, text, options, prices, request.for_report
         )
         providers = [model.provider for model, _ in ways]
-        stored_reply = await self._paid_calls.pay(order, call, providers, first.concurrency)
+        stored_reply = await self._paid_calls.pay(paid_request, call, providers, first.concurrency)
         return Reply.model_validate_json(stored_reply.reply), stored_reply.payee
 
 
@@ -156,31 +157,31 @@ def _schema(shape: type[BaseModel], needless: tuple[str, ...]) -> dict[str, Any]
 
 
 def _ways_to_ask(
-    spec: RunSpec, question: ModelRequest[Any], models: list[Model], share: float, extra: str
+    spec: RunSpec, request: ModelRequest[Any], models: list[Model], share: float, extra: str
 ) -> list[tuple[Model, Prompt]]:
-    """From the best to the cheapest: each model at full size and at half, the last smaller too."""
-    shape: type[BaseModel] = question.shape
-    schema = _schema(shape, question.needless)
+    """Lists prompts, the best first: each model at full size and half, the last smaller too."""
+    shape: type[BaseModel] = request.shape
+    schema = _schema(shape, request.needless)
 
     @cache
     def prompt(size: float) -> Prompt:
-        variables = question.variables(int(question.characters * size))
-        system, user = render_prompt(question.prompt or question.step, variables, spec.prompts)
+        variables = request.variables(int(request.characters * size))
+        system, user = render_prompt(request.prompt or request.step, variables, spec.prompts)
         return Prompt(
             system=system,
             user=user + extra,
             reply_schema=schema,
-            max_tokens=int(question.max_tokens * max(size, SHORTEST_REPLY_SHARE)),
+            max_tokens=int(request.max_tokens * max(size, SHORTEST_REPLY_SHARE)),
             # A report's parts are asked for all at once.
-            reusable=not question.for_report,
+            reusable=not request.for_report,
         )
 
     # A short report is held back for by the character, and reserved by the byte.
-    last_resorts = (4, 8, 16) if question.for_report else (4,)
+    last_resorts = (4, 8, 16) if request.for_report else (4,)
     ways = []
     for model in models:
         size = share
-        while not model.fits(prompt(size)) and question.characters * size > _FEWEST_CHARACTERS:
+        while not model.fits(prompt(size)) and request.characters * size > _FEWEST_CHARACTERS:
             size *= 0.7
         sizes = [size / part for part in (1, 2, *(last_resorts if model is models[-1] else ()))]
         ways += [(model, prompt(each)) for each in sizes if model.fits(prompt(each))]

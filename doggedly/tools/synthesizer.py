@@ -75,8 +75,8 @@ async def draft_head(models: ModelClient, memory: WorkingMemory, step: DraftStep
     if in_parts:
         criteria = len(memory.spec.goal.criteria)
         room, tokens = min(room, _HEAD_CHARACTERS + _CHARACTERS_A_CRITERION * criteria), 3500
-    question = ModelRequest("synthesize", Writing, variables, room, tokens, for_report=True)
-    writing, model = await models.ask(memory.spec, question)
+    request = ModelRequest("synthesize", Writing, variables, room, tokens, for_report=True)
+    writing, model = await models.ask(memory.spec, request)
     return Part(
         model=model,
         answer=next(_lines([WrittenSection(heading="", sentences=[writing.answer])]), None),
@@ -103,8 +103,8 @@ async def draft_topic(models: ModelClient, memory: WorkingMemory, step: DraftSte
         return _variables(memory, shown, agreement) | task
 
     room = max(_CHARACTERS_A_WORD * words, _LEAST_CHARACTERS)
-    question = ModelRequest("section", Topic, variables, room, 1500 + 5 * words, for_report=True)
-    written, model = await models.ask(memory.spec, question)
+    request = ModelRequest("section", Topic, variables, room, 1500 + 5 * words, for_report=True)
+    written, model = await models.ask(memory.spec, request)
     lines = tuple(filter(None, (cited_line(s, written.heading.strip()) for s in written.sentences)))
     return Part(model=model, lines=lines) if any(line.fact_ids for line in lines) else None
 

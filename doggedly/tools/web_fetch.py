@@ -61,7 +61,7 @@ class WebFetcher:
     async def download(
         self, url: str, conditions: Mapping[str, str]
     ) -> tuple[Download, dict[str, str]]:
-        """The bytes, unless `conditions` still hold; and the conditions to ask with next time."""
+        """Downloads the bytes unless `conditions` hold, and returns the next conditions too."""
 
         async def prepare(target: httpx.URL) -> Mapping[str, str]:
             await self._robots.require_permission(target)

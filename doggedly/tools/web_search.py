@@ -77,12 +77,14 @@ class WebSearch:
         async def call(_option: int) -> tuple[str, Charge]:
             return _HITS.dump_json(await backend.search(query, context)).decode(), price
 
-        request = f"{backend.name}: {query}"
-        key = hashlib.sha256(request.encode()).hexdigest()
-        order = PaidRequest(
-            step.run_id, step.activity, key, request, [CallOption(backend.name, price)], prices
+        text = f"{backend.name}: {query}"
+        key = hashlib.sha256(text.encode()).hexdigest()
+        request = PaidRequest(
+            step.run_id, step.activity, key, text, [CallOption(backend.name, price)], prices
         )
-        stored_reply = await self._paid_calls.pay(order, call, [backend.name], _SEARCHES_IN_FLIGHT)
+        stored_reply = await self._paid_calls.pay(
+            request, call, [backend.name], _SEARCHES_IN_FLIGHT
+        )
         return _HITS.validate_json(stored_reply.reply)
 
     def _search_files(self, step: SearchStep, scope: Scope) -> list[Hit]:

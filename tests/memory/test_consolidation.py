@@ -17,7 +17,7 @@ from doggedly.core.memory.relations import graph_of
 from doggedly.core.run.working_memory import Finding
 from doggedly.memory import consolidation
 from doggedly.memory.graph import draw_graph, leads_from
-from doggedly.memory.semantic.facts import NewFact, add_memories
+from doggedly.memory.semantic.facts import NewFact, add_remembered
 from doggedly.memory.upkeep.exporting import TABLES
 from doggedly.settings import Settings
 from doggedly.store.database import Database
@@ -105,7 +105,7 @@ def learn(database, open_run):
                 return None
             where = {"snapshot_id": snapshot.id, "url": url, "private": url.startswith("file:")}
             new = NewFact(quote=claim, checked_at=snapshot.fetched_at, **where, **dict(found))
-            add_memories(connection, collection, run_id, [new])
+            add_remembered(connection, collection, run_id, [new])
             ids = consolidation.found_by(connection, run_id)
             draw_graph(connection, ids)
             consolidation.revive(connection, ids)

@@ -18,7 +18,7 @@ QuotePosition = tuple[str, int, int]
 
 
 class NewFact(Value):
-    """Its snapshot is stored already. `private` marks a fact from the user's own documents."""
+    """A fact to remember, whose snapshot is stored. A `private` one is from the user's files."""
 
     snapshot_id: str
     start: int
@@ -33,7 +33,7 @@ class NewFact(Value):
 
 
 class Remembered(NewFact):
-    """`score` orders the results of one search, and means nothing outside it."""
+    """A stored fact. `score` orders the results of one search, and means nothing outside it."""
 
     id: int
     collection: str
@@ -44,10 +44,10 @@ class Remembered(NewFact):
     score: float = 0
 
 
-def add_memories(
+def add_remembered(
     connection: Connection, collection: str, run_id: str | None, new: Sequence[NewFact]
 ) -> list[int]:
-    """The id of each. One that is known already only gains the run and a later `checked_at`."""
+    """Stores facts and returns their ids. A known one gains the run and a later `checked_at`."""
     # In one order, so that two writers of the same facts cannot deadlock.
     given = dict(sorted({_place(one): one for one in reversed(new)}.items()))
     known = _ids_at(connection, collection, given)
@@ -66,10 +66,10 @@ def add_memories(
     return [ids[_place(one)] for one in new]
 
 
-def load_memories(
+def load_remembered(
     connection: Connection, ids: Iterable[int], *conditions: ColumnElement[bool]
 ) -> list[Remembered]:
-    """In the order of `ids`, without those that are gone or fail the conditions."""
+    """Loads facts in the order of `ids`, without those that are gone or fail the conditions."""
     wanted = list(ids)
     query = select(memories, snapshots.c.title, snapshots.c.published).join(snapshots)
     found = {
@@ -80,7 +80,7 @@ def load_memories(
     return [found[number] for number in wanted if number in found]
 
 
-def delete_memories(connection: Connection, ids: Sequence[int]) -> None:
+def delete_remembered(connection: Connection, ids: Sequence[int]) -> None:
     for some in portions(ids):
         connection.execute(delete(memories).where(memories.c.id.in_(some)))
 
@@ -91,8 +91,8 @@ def recallable(private: bool) -> ColumnElement[bool]:
     return and_(current, true() if private else ~memories.c.private)
 
 
-def searchable_text(memory: Remembered) -> str:
-    parts = (memory.claim, memory.quote, memory.header, memory.title)
+def searchable_text(fact: Remembered) -> str:
+    parts = (fact.claim, fact.quote, fact.header, fact.title)
     return "\n".join(dict.fromkeys(filter(None, parts)))
 
 
@@ -100,8 +100,8 @@ def portions(ids: Sequence[int]) -> Iterator[Sequence[int]]:
     return (ids[at : at + _MOST_PARAMETERS] for at in range(0, len(ids), _MOST_PARAMETERS))
 
 
-def _place(memory: NewFact) -> QuotePosition:
-    return memory.snapshot_id, memory.start, memory.end
+def _place(fact: NewFact) -> QuotePosition:
+    return fact.snapshot_id, fact.start, fact.end
 
 
 def _ids_at(
@@ -121,9 +121,9 @@ def _ids_at(
 
 def _make_searchable(connection: Connection, ids: Sequence[int]) -> None:
     postings = [
-        {"collection": memory.collection, "term": term, "memory": memory.id}
-        for memory in load_memories(connection, ids)
-        for term in sorted(set(terms(searchable_text(memory))))
+        {"collection": fact.collection, "term": term, "memory": fact.id}
+        for fact in load_remembered(connection, ids)
+        for term in sorted(set(terms(searchable_text(fact))))
     ]
     insert_new(connection, memory_terms, postings)
     now = datetime.now(UTC)

@@ -22,7 +22,7 @@ _MOST_JOINED_POSTINGS = 10_000
 def matching(
     connection: Connection, collection: str, query: str, limit: int, private: bool
 ) -> list[int]:
-    """The best first: a fact scores the rarity of each term that it shares with the query."""
+    """Ranks facts, the best first, by the rarity of the terms that they share with the query."""
     newest = _postings(collection).limit(_MOST_POSTINGS)
     postings = {
         term: found
@@ -37,11 +37,11 @@ def matching(
     common.sort(key=rarity.__getitem__, reverse=True)
     shared: defaultdict[int, set[str]] = defaultdict(set)
     for term, found in postings.items():
-        for memory in found:
-            shared[memory].add(term)
+        for fact_id in found:
+            shared[fact_id].add(term)
 
-    def score(memory: int) -> tuple[float, int]:
-        return math.fsum(rarity[term] for term in shared[memory]), memory
+    def score(fact_id: int) -> tuple[float, int]:
+        return math.fsum(rarity[term] for term in shared[fact_id]), fact_id
 
     ranked = sorted(shared, key=score, reverse=True)
     shortlist = _recallable(connection, ranked, max(limit, _SHORTLIST), private)
@@ -54,8 +54,8 @@ def matching(
             memory_terms.c.term.in_(common),
             memory_terms.c.memory.in_(shortlist),
         )
-        for memory, term in connection.execute(unread):
-            shared[memory].add(term)
+        for fact_id, term in connection.execute(unread):
+            shared[fact_id].add(term)
     return nlargest(limit, shortlist, key=score)
 
 
@@ -68,7 +68,7 @@ def _postings(collection: str) -> Select[int]:
 
 
 def _rarity(postings: Sequence[int], last: int) -> float:
-    """A common term's share of all facts is taken to be its share of the newest."""
+    """Weighs a term. A common one's share of all facts is taken to be its share of the newest."""
     span = last - postings[-1] + 1 if len(postings) == _MOST_POSTINGS else last
     return math.log(1 + max(span, 1) / len(postings))
 
@@ -86,7 +86,7 @@ def _recallable(
 
 
 def _with_all(connection: Connection, collection: str, wanted: Sequence[str]) -> Sequence[int]:
-    """Reaches older facts, whose words are each common but rare together."""
+    """Finds facts with all these terms: older ones, whose words are rare only together."""
     first = _postings(collection).limit(_MOST_JOINED_POSTINGS).subquery()
     query = select(first.c.memory).limit(_SHORTLIST)
     for term in wanted[1:]:

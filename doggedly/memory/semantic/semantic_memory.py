@@ -16,8 +16,8 @@ from doggedly.memory.semantic.embedders import Embedder, choose_embedder
 from doggedly.memory.semantic.facts import (
     NewFact,
     Remembered,
-    add_memories,
-    load_memories,
+    add_remembered,
+    load_remembered,
     recallable,
 )
 from doggedly.memory.semantic.vector_search import VectorSearch
@@ -40,7 +40,7 @@ log = structlog.get_logger()
 
 
 class SemanticStats(Value):
-    """`indexed` is None when the index cannot be reached."""
+    """Counts of facts and vectors. `indexed` is None when the index cannot be reached."""
 
     collections: dict[str, int]
     facts: int
@@ -52,7 +52,7 @@ class SemanticStats(Value):
 
 
 class SemanticMemory:
-    """`notice` says why recall is by words alone, if the last attempt at vectors failed."""
+    """Remembers and finds facts. `notice` says why recall is by words alone, when it is."""
 
     def __init__(
         self,
@@ -78,8 +78,8 @@ class SemanticMemory:
     async def remember(
         self, collection: str, run_id: str | None, new: Sequence[NewFact]
     ) -> list[int]:
-        """The id of each. They can be found by their words at once."""
-        return await self._database.transact(add_memories, collection, run_id, new)
+        """Stores facts and returns their ids. They can be found by their words at once."""
+        return await self._database.transact(add_remembered, collection, run_id, new)
 
     async def search(
         self,
@@ -91,9 +91,10 @@ class SemanticMemory:
         run_id: str | None = None,
         private_query: bool = False,
     ) -> list[Remembered]:
-        """`private` admits facts from the user's own documents, beside the others.
+        """Finds facts by words and by vector, the best first.
 
-        A `private_query` may hold words from them, so no hosted embedder gets it.
+        `private` admits facts from the user's own documents, beside the others. A `private_query`
+        may hold words from them, so no hosted embedder gets it.
         """
         if limit < 1 or not query.strip():
             return []
@@ -105,8 +106,8 @@ class SemanticMemory:
         return await self._database.query(_fuse, rankings, limit, private)
 
     async def forget(self, ids: Sequence[int]) -> None:
-        """If the index is down, it drops them when it is next caught up."""
-        await self._database.transact(vector_log.forget_memories, ids)
+        """Deletes facts. If the index is down, it drops them when it is next caught up."""
+        await self._database.transact(vector_log.forget_remembered, ids)
         with suppress(DoggedlyError):
             await self._vector_search.push()
 
@@ -144,7 +145,7 @@ class SemanticMemory:
             await asyncio.sleep(seconds)
 
     async def reindex(self, on_progress: Callable[[int, int], None]) -> None:
-        """`on_progress` takes how many facts are done, and how many there are."""
+        """Embeds every fact anew. `on_progress` takes how many are done, and the total."""
         await self._vector_search.reindex(on_progress)
         self._upkeep_problem = self._search_problem = None
         self._resting_until = 0
@@ -202,14 +203,14 @@ class SemanticMemory:
 def _fuse(
     connection: Connection, rankings: Sequence[Sequence[int]], limit: int, private: bool
 ) -> list[Remembered]:
-    candidates = memories.c.id.in_({memory for ranking in rankings for memory in ranking})
+    candidates = memories.c.id.in_({fact_id for ranking in rankings for fact_id in ranking})
     allowed = set(connection.scalars(select(memories.c.id).where(candidates, recallable(private))))
     scores: defaultdict[int, float] = defaultdict(float)
     for ranking in rankings:
-        for rank, memory in enumerate(filter(allowed.__contains__, ranking), _RANK_OFFSET + 1):
-            scores[memory] += 1 / rank
-    best = load_memories(connection, sorted(scores, key=scores.__getitem__, reverse=True)[:limit])
-    return [memory.model_copy(update={"score": scores[memory.id]}) for memory in best]
+        for rank, fact_id in enumerate(filter(allowed.__contains__, ranking), _RANK_OFFSET + 1):
+            scores[fact_id] += 1 / rank
+    best = load_remembered(connection, sorted(scores, key=scores.__getitem__, reverse=True)[:limit])
+    return [fact.model_copy(update={"score": scores[fact.id]}) for fact in best]
 
 
 def _sizes(connection: Connection) -> dict[str, int]:

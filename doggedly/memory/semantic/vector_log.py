@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, func, insert, literal, select, update
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.memory.semantic.facts import delete_memories, portions
+from doggedly.memory.semantic.facts import delete_remembered, portions
 from doggedly.store.columns import UtcDateTime
 from doggedly.store.database import insert_new
 from doggedly.store.tables.fact_tables import memories, memory_runs, unembedded, vector_log, vectors
@@ -17,7 +17,7 @@ from doggedly.store.tables.run_tables import runs
 
 
 class Head(NamedTuple):
-    """`home` tells databases apart. Each reindexing begins a new `generation`."""
+    """The log's end. `home` tells databases apart, and each reindexing begins a `generation`."""
 
     home: str = ""
     generation: int = 0
@@ -31,10 +31,10 @@ class Head(NamedTuple):
 
 
 class VectorEntry(NamedTuple):
-    """`vector` is float32 of length one, or None if the fact is forgotten or has none."""
+    """A fact's vector: float32 of length one, or None if the fact is forgotten or has none."""
 
     position: int
-    memory: int
+    fact_id: int
     vector: bytes | None
     collection: str
     private: bool
@@ -48,7 +48,7 @@ def load_head(connection: Connection) -> Head:
 def entries_after(
     connection: Connection, head: Head, position: int, limit: int
 ) -> list[VectorEntry]:
-    """None at all if the log was begun anew since `head` was read."""
+    """Loads the entries after `position`, or none if the log was begun anew since `head`."""
     rows = connection.execute(
         select(vectors, memories.c.collection, memories.c.private)
         .outerjoin(memories, memories.c.id == vectors.c.memory)
@@ -58,9 +58,9 @@ def entries_after(
     )
     entries = [
         VectorEntry(
-            at, memory, None if collection is None else vector, collection or "", bool(private)
+            at, fact_id, None if collection is None else vector, collection or "", bool(private)
         )
-        for at, memory, vector, collection, private in rows
+        for at, fact_id, vector, collection, private in rows
     ]
     return entries if load_head(connection).generation == head.generation else []
 
@@ -70,7 +70,7 @@ def count_vectors(connection: Connection) -> int:
 
 
 def append_vectors(connection: Connection, model: str, new: Mapping[int, bytes | None]) -> None:
-    """Keeps those that are still wanted: a fact may be gone by now, or the model changed."""
+    """Logs the vectors that are still wanted: a fact may be gone by now, or the model changed."""
     head = _lock(connection)
     if head.model in ("", model):
         waiting = delete(unembedded).where(unembedded.c.memory.in_(new))
@@ -78,16 +78,16 @@ def append_vectors(connection: Connection, model: str, new: Mapping[int, bytes |
         _append(connection, head._replace(model=model), {each: new[each] for each in wanted})
 
 
-def forget_memories(connection: Connection, ids: Sequence[int]) -> None:
+def forget_remembered(connection: Connection, ids: Sequence[int]) -> None:
     head = _lock(connection)
-    delete_memories(connection, ids)
+    delete_remembered(connection, ids)
     for some in portions(ids):
         logged = delete(vectors).where(vectors.c.memory.in_(some)).returning(vectors.c.memory)
         head = _append(connection, head, dict.fromkeys(connection.scalars(logged).all()))
 
 
 def begin_anew(connection: Connection, model: str, held: timedelta) -> list[int]:
-    """Returns every fact. For as long as they are `held`, workers leave them to the caller."""
+    """Empties the log and returns every fact's id. Workers skip those while they are `held`."""
     generation = _lock(connection).generation + 1
     connection.execute(update(vector_log).values(generation=generation, model=model, position=0))
     connection.execute(delete(vectors))
@@ -105,7 +105,7 @@ def due(connection: Connection, limit: int) -> Sequence[int]:
 
 
 def take_due(connection: Connection, limit: int, lease: timedelta) -> dict[str | None, list[int]]:
-    """Facts to embed, by the latest run that found each. No other worker takes them meanwhile."""
+    """Leases facts to embed, grouped by the latest run that found each."""
     _lock(connection)
     ids = due(connection, limit)
     postpone(connection, ids, lease)
@@ -114,8 +114,8 @@ def take_due(connection: Connection, limit: int, lease: timedelta) -> dict[str |
         row.memory: row.run_id for row in connection.execute(found_by.order_by(runs.c.started_at))
     }
     by_run: dict[str | None, list[int]] = defaultdict(list)
-    for memory in ids:
-        by_run[latest.get(memory)].append(memory)
+    for fact_id in ids:
+        by_run[latest.get(fact_id)].append(fact_id)
     return by_run
 
 
@@ -132,8 +132,8 @@ def _lock(connection: Connection) -> Head:
 def _append(connection: Connection, head: Head, new: Mapping[int, bytes | None]) -> Head:
     if new:
         rows = [
-            {"position": position, "memory": memory, "vector": vector}
-            for position, (memory, vector) in enumerate(new.items(), head.position + 1)
+            {"position": position, "memory": fact_id, "vector": vector}
+            for position, (fact_id, vector) in enumerate(new.items(), head.position + 1)
         ]
         connection.execute(insert(vectors), rows)
         head = head._replace(position=head.position + len(rows))

@@ -7,7 +7,7 @@ from datetime import timedelta
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.memory.semantic import vector_log
 from doggedly.memory.semantic.embedders import Embedder
-from doggedly.memory.semantic.facts import load_memories, searchable_text
+from doggedly.memory.semantic.facts import load_remembered, searchable_text
 from doggedly.memory.semantic.indexes import VectorIndex, open_index
 from doggedly.memory.semantic.vector_log import Head
 from doggedly.settings import Settings
@@ -21,7 +21,7 @@ _NOT_FOR_THIS_RUN = (ErrorKind.BUDGET, ErrorKind.TOKENS, ErrorKind.NOT_FOUND, Er
 
 
 class VectorSearch:
-    """Every method raises `DoggedlyError` when the model or the index cannot be had."""
+    """Finds facts by vector. Raises `DoggedlyError` when the model or the index cannot be had."""
 
     def __init__(self, settings: Settings, database: Database, embedder: Embedder | None) -> None:
         self._settings, self._database, self._embedder = settings, database, embedder
@@ -50,10 +50,10 @@ class VectorSearch:
             await self._follow(head)
         vector = await embedder.embed_query(query, run_id)
         found = await index.nearest(head, collection, vector, limit, private)
-        return [memory for memory, similarity in found if similarity >= _LEAST_SIMILARITY]
+        return [fact_id for fact_id, similarity in found if similarity >= _LEAST_SIMILARITY]
 
     async def embed_due(self) -> bool:
-        """One batch. Says whether there was any."""
+        """Embeds one batch of waiting facts, and says whether there was any."""
         head = await self.head()
         embedder = self.embedder_for(head)
         due = await self._database.query(vector_log.due, 1)
@@ -68,7 +68,7 @@ class VectorSearch:
         return True
 
     async def push(self) -> None:
-        """An index in this process that was never asked is left unloaded."""
+        """Brings the index up to date, unless it is in this process and was never loaded."""
         if self._settings.weaviate_url or self._index:
             await self._follow(await self.head())
 
@@ -98,7 +98,7 @@ class VectorSearch:
     async def _embed_for_run(
         self, embedder: Embedder, ids: Sequence[int], run_id: str | None
     ) -> bool:
-        """In the background, nothing is spent outside a run's cap."""
+        """Embeds facts at a run's expense, if it can: nothing is spent outside a run's cap."""
         if embedder.paid and run_id is None:
             return False
         try:
@@ -110,8 +110,8 @@ class VectorSearch:
         return True
 
     async def _embed(self, embedder: Embedder, ids: Sequence[int], run_id: str | None) -> None:
-        """A paid embedder is a hosted one. Private facts get no vector from it."""
-        facts = await self._database.query(load_memories, ids)
+        """Logs the facts' vectors. Private facts get none from a paid embedder, as it is hosted."""
+        facts = await self._database.query(load_remembered, ids)
         new: dict[int, bytes | None] = dict.fromkeys(fact.id for fact in facts)
         if sent := [fact for fact in facts if not (fact.private and embedder.paid)]:
             vectors = await embedder.embed_facts(list(map(searchable_text, sent)), run_id)

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Table, func, select, update
 from sqlalchemy.exc import StatementError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.memory.semantic.facts import NewFact, add_memories
+from doggedly.memory.semantic.facts import NewFact, add_remembered
 from doggedly.memory.upkeep.exporting import FORMAT, TABLES, VERSION, Moved
 from doggedly.store.columns import UtcDateTime
 from doggedly.store.database import OUTAGES, insert_new
@@ -83,7 +83,7 @@ class _Importer:
     def _add_facts(self, collection: str, rows: list[Row]) -> None:
         new = [NewFact.model_validate(row) for row in rows]
         for row, id in zip(
-            rows, add_memories(self._connection, collection, None, new), strict=True
+            rows, add_remembered(self._connection, collection, None, new), strict=True
         ):
             self._ids[row["id"]] = id
             if id > self._last_known:

@@ -56,7 +56,7 @@ def _expression(query: SearchQuery) -> str:
 
 
 def _entries(reply: bytes) -> list[etree._Element]:
-    """An error comes as an entry, and a fault as a feed that counts results but lists none."""
+    """Lists the entries. arXiv sends an error as an entry, or counts results but lists none."""
     feed = parse_xml(reply, "feed")
     entries: list[etree._Element] = feed.findall("{*}entry")
     if entries and "/api/errors" in text_at(entries[0], "{*}id"):

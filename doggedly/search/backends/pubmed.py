@@ -95,7 +95,7 @@ def _name(author: etree._Element) -> str:
 
 
 def _date(record: etree._Element) -> str | None:
-    """As exact as the record is. Some give a season or a span in place of a month."""
+    """Reads the date as exactly as it is given. Some records have a season or span of months."""
     year, month, day = (text_at(record, f".//PubDate/{part}") for part in ("Year", "Month", "Day"))
     if not year:
         found = re.search(r"\d{4}", text_at(record, ".//PubDate/MedlineDate"))

@@ -13,7 +13,7 @@ from doggedly.store.billing import ledger, throttles
 from doggedly.store.billing.ledger import PaidRequest, Reservation, StoredReply
 from doggedly.store.database import Database
 
-# Takes the index of the offer that was reserved; returns the reply and what it cost, if known.
+# Takes the index of the option that was reserved; returns the reply and what it cost, if known.
 PaidCall = Callable[[int], Awaitable[tuple[str, Charge | None]]]
 
 _POLL_SECONDS = 0.15
@@ -32,11 +32,12 @@ class PaidCalls:
         self._attempts: dict[asyncio.Task[StoredReply | None], PaidRequest] = {}
 
     async def pay(
-        self, order: PaidRequest, call: PaidCall, providers: Sequence[str], concurrency: int
+        self, request: PaidRequest, call: PaidCall, providers: Sequence[str], concurrency: int
     ) -> StoredReply:
-        """Once begun, a call runs to its end even if the caller is cancelled: it is paid for.
+        """Returns the stored reply to `request`, making the call first if there is none.
 
-        `providers` has the provider of each offer.
+        Once begun, a call runs to its end even if the caller is cancelled: it is paid for.
+        `providers` has the provider of each of the request's options.
         """
         # One protocol can serve a local model for one run and a hosted one for another.
         slots = self._slots.setdefault((providers[0], concurrency), asyncio.Semaphore(concurrency))
@@ -47,17 +48,18 @@ class PaidCalls:
             except BaseException:
                 slots.release()
                 raise
-            attempt = asyncio.create_task(self._attempt(order, call, providers))
-            self._attempts[attempt] = order
+            attempt = asyncio.create_task(self._attempt(request, call, providers))
+            self._attempts[attempt] = request
             attempt.add_done_callback(lambda _: slots.release())
             attempt.add_done_callback(self._forget)
             if stored_reply := await asyncio.shield(attempt):
                 return stored_reply
             # In single file: near its cap, a run can have dozens of calls that wait for room.
-            async with self._polling.setdefault(order.run_id, asyncio.Lock()):
+            async with self._polling.setdefault(request.run_id, asyncio.Lock()):
                 await asyncio.sleep(_POLL_SECONDS)
 
     async def wait_turn(self, provider: str, interval: float = 0) -> None:
+        """Waits until the provider may be called, and keeps others `interval` seconds behind."""
         while True:
             seconds = await self._database.query(throttles.seconds_to_wait, provider)
             if seconds > _LONGEST_WAIT_IN_PLACE:
@@ -82,8 +84,8 @@ class PaidCalls:
         """Waits until the replies that cost money are stored. Free calls get a second."""
         paid = [
             attempt
-            for attempt, order in self._attempts.items()
-            if any(option.worst.cost_usd for option in order.options)
+            for attempt, request in self._attempts.items()
+            if any(option.worst.cost_usd for option in request.options)
         ]
         if paid:
             log.info("waiting for paid calls", calls=len(paid), most_seconds=seconds)
@@ -97,13 +99,13 @@ class PaidCalls:
             attempt.exception()  # its caller may be gone
 
     async def _attempt(
-        self, order: PaidRequest, call: PaidCall, providers: Sequence[str]
+        self, request: PaidRequest, call: PaidCall, providers: Sequence[str]
     ) -> StoredReply | None:
-        reservation = await self._database.transact(ledger.reserve, order)
+        reservation = await self._database.transact(ledger.reserve, request)
         if not isinstance(reservation, Reservation):
             return reservation
         provider = providers[reservation.option]
-        # A cheaper offer can be another provider's, whose turn was not waited for.
+        # A cheaper option can be another provider's, whose turn was not waited for.
         wait = 0.0
         if provider != providers[0]:
             wait = await self._database.transact_with_retry(throttles.seconds_to_wait, provider)
@@ -115,18 +117,18 @@ class PaidCalls:
         try:
             reply, charge = await call(reservation.option)
             await self._database.transact_with_retry(ledger.settle, reservation, reply, charge)
-            telemetry.paid(ledger.payment(order, reservation, charge))
+            telemetry.paid(ledger.payment(request, reservation, charge))
         except DoggedlyError as error:
             await self.note_rate_limit(provider, error)
             if error.maybe_billed:
                 await self._database.transact_with_retry(ledger.settle, reservation, None, None)
-                telemetry.paid(ledger.payment(order, reservation, None))
+                telemetry.paid(ledger.payment(request, reservation, None))
             else:
                 await self._database.transact_with_retry(ledger.release, reservation)
             raise
         finally:
             lease.cancel()
-        return StoredReply(order.options[reservation.option].payee, reply)
+        return StoredReply(request.options[reservation.option].payee, reply)
 
     async def _keep_alive(self, reservation: Reservation) -> None:
         while True:

@@ -31,7 +31,7 @@ SYNONYMS = [("car", "automobile"), ("ship", "vessel"), ("doctor", "physician")]
 CAR, SHIP, DOCTOR = "The car is red.", "The ship sank.", "The doctor left."
 
 
-def meaning(text, dimensions):
+def vector_of(text, dimensions):
     vector = [float(any(word in text for word in words)) for words in SYNONYMS]
     vector += [0.01] * (dimensions - len(vector))
     return [number / math.hypot(*vector) for number in vector]
@@ -47,7 +47,7 @@ class Thesaurus:
         return [await self.embed_query(text, run_id) for text in texts]
 
     async def embed_query(self, text, run_id):
-        return array("f", meaning(text, self._dimensions)).tobytes()
+        return array("f", vector_of(text, self._dimensions)).tobytes()
 
     async def prepare(self):
         pass
@@ -61,7 +61,7 @@ class Voyage(LoopbackServer):
             return json_response({"detail": "Provided API key is invalid."}, 401)
         body = request.json()
         data = [
-            {"index": n, "embedding": meaning(text, body["output_dimension"])}
+            {"index": n, "embedding": vector_of(text, body["output_dimension"])}
             for n, text in enumerate(body["input"])
         ]
         return json_response({"data": data[::-1], "usage": {"total_tokens": 10 * len(data)}})

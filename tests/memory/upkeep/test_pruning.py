@@ -8,7 +8,7 @@ from sqlalchemy import insert, select, update
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.monitors.records import Check
 from doggedly.memory.episodic import note_pages
-from doggedly.memory.semantic.facts import NewFact, add_memories
+from doggedly.memory.semantic.facts import NewFact, add_remembered
 from doggedly.memory.upkeep import pruning
 from doggedly.store.billing.spending import daily_spend, load_spend
 from doggedly.store.runs import evidence
@@ -85,7 +85,7 @@ def home(database, open_run, monkeypatch):
             said = {"start": 0, "end": 4, "claim": name, "quote": name[:4], "confidence": 1}
             said |= {"private": False}
             fact = NewFact(snapshot_id=page(name).id, url=name, checked_at=LONG_AGO, **said)
-            add_memories(connection, "c", run_id, [fact])
+            add_remembered(connection, "c", run_id, [fact])
 
 
 async def column(database, column, *conditions):

@@ -11,7 +11,7 @@ from doggedly.store.database import Database
 
 
 class Embedder(Protocol):
-    """What a `paid` one charges goes on the bill of `run_id`, if there is one."""
+    """Turns text into vectors. A `paid` one bills the run `run_id`, if there is one."""
 
     model: str
     paid: bool

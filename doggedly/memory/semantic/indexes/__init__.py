@@ -13,13 +13,13 @@ if TYPE_CHECKING:
 
 
 class VectorIndex(Protocol):
-    """An outage raises `DoggedlyError`. A `head` of a new generation finds the index empty."""
+    """A copy of the vector log, empty for a new generation. An outage raises `DoggedlyError`."""
 
     async def position(self, head: Head) -> int:
         """How far it has followed the log."""
 
     async def apply(self, head: Head, entries: Sequence[VectorEntry]) -> None:
-        """Applying an entry again changes nothing."""
+        """Adds or removes the entries' vectors. Applying an entry again changes nothing."""
 
     async def nearest(
         self, head: Head, collection: str, vector: bytes, limit: int, private: bool
@@ -32,7 +32,7 @@ class VectorIndex(Protocol):
 
 
 def open_index(settings: Settings) -> VectorIndex:
-    """Blocks while it imports."""
+    """Opens the index that the settings choose. It blocks while it imports numpy or Weaviate."""
     if settings.weaviate_url:
         return open_weaviate(settings)
     from doggedly.memory.semantic.indexes.in_process import InProcessIndex

@@ -14,7 +14,7 @@ _BLOCK_ROWS = 512
 
 
 class _Block:
-    """A forgotten fact keeps its row, with a scale of zero."""
+    """Rows of vectors. A forgotten fact keeps its row, with a scale of zero."""
 
     def __init__(self, dimensions: int) -> None:
         self.codes = np.zeros((_BLOCK_ROWS, dimensions), np.int8)
@@ -59,14 +59,14 @@ class InProcessIndex:
                 self._begin(head)
             for entry in entries:
                 if entry.position > self._head.position:
-                    self._remove(entry.memory)
+                    self._remove(entry.fact_id)
                     if entry.vector:
                         self._add(entry, entry.vector)
             self._head = head._replace(position=max(self._head.position, entries[-1].position))
 
-    def _remove(self, memory: int) -> None:
-        if memory in self._rows:
-            block, row = self._rows.pop(memory)
+    def _remove(self, fact_id: int) -> None:
+        if fact_id in self._rows:
+            block, row = self._rows.pop(fact_id)
             block.codes[row] = block.scales[row] = 0
 
     def _add(self, entry: VectorEntry, packed: bytes) -> None:
@@ -77,8 +77,8 @@ class InProcessIndex:
         block, row = blocks[-1], len(blocks[-1].ids)
         block.scales[row] = scale = np.abs(vector).max() / 127 or 1
         block.codes[row] = np.rint(vector / scale)
-        block.ids.append(entry.memory)
-        self._rows[entry.memory] = block, row
+        block.ids.append(entry.fact_id)
+        self._rows[entry.fact_id] = block, row
 
     def _nearest(
         self, head: Head, collection: str, packed: bytes, limit: int, private: bool

@@ -35,7 +35,7 @@ class WeaviateIndex:
         self._tidied = ""
 
     async def version(self) -> str:
-        """Tries the gRPC port too."""
+        """Asks for the server's version, and tries the gRPC port too."""
         async with self._connected(_READ_SECONDS) as client:
             await client._connection._ping_grpc("async")  # type: ignore[misc]
             return str((await client.get_meta())["version"])
@@ -54,13 +54,13 @@ class WeaviateIndex:
         new = [
             DataObject(
                 {"collection": _label(entry.collection), "private": entry.private},
-                UUID(int=entry.memory),
+                UUID(int=entry.fact_id),
                 array("f", entry.vector).tolist(),
             )
             for entry in entries
             if entry.vector
         ]
-        gone = [UUID(int=entry.memory) for entry in entries if not entry.vector]
+        gone = [UUID(int=entry.fact_id) for entry in entries if not entry.vector]
         async with self._connected(_WRITE_SECONDS) as client:
             facts = _facts(client, head)
             await _put(facts, new)
@@ -137,7 +137,7 @@ def _name(head: Head) -> str:
 
 
 def _label(collection: str) -> str:
-    """Weaviate trims text, and will not filter by a stop word such as "a"."""
+    """Encodes a name, as Weaviate trims text and will not filter by a stop word such as "a"."""
     return f"c{collection.encode().hex()}"
 
 
@@ -177,6 +177,6 @@ async def _drop_older(client: WeaviateAsyncClient, head: Head) -> None:
 
 
 async def _put(facts: CollectionAsync[Any, Any], objects: Sequence[DataObject[Any, Any]]) -> None:
-    """A batch replaces what has the same id, and raises by itself only if all of it fails."""
+    """Inserts or replaces objects. A batch raises by itself only if all of it fails."""
     if objects and (errors := (await facts.data.insert_many(objects)).errors):
         raise WeaviateBaseError(next(iter(errors.values())).message)

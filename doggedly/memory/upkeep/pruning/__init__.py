@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Column, ColumnElement, Connection, false, select
 
 from doggedly.core.pruned import Pruned
-from doggedly.memory.semantic.vector_log import forget_memories
+from doggedly.memory.semantic.vector_log import forget_remembered
 from doggedly.memory.upkeep.pruning import choosing, removing
 from doggedly.store.database import Database
 from doggedly.store.tables.fact_tables import memories
@@ -48,7 +48,7 @@ async def prune(
     trimmed = await sweep(runs.c.id, to_trim & ~gone_runs, removing.trim_runs)
     if delete_facts:
         gone_facts = choosing.facts_to_delete(before, gone_runs)
-        facts = await sweep(memories.c.id, gone_facts, forget_memories)
+        facts = await sweep(memories.c.id, gone_facts, forget_remembered)
 
     listed = await database.query(
         choosing.listed_snapshots, before, to_trim if dry_run else false()
