@@ -62,8 +62,8 @@ async def recall(services: Services, step: RecallStep) -> RecallResult:
     if spec.goal.no_memory or not await database.query(episodic.has_episodes, spec.goal.collection):
         return RecallResult(brief=step.brief, empty=True, note="nothing is remembered")
     if step.opening:
-        digest = goal_digest(spec, step.brief.corpus_ids)
-        same = await database.query(episodic.same_episode, digest, recall.since)
+        digests = {goal_digest(spec, step.brief.corpus_ids, n) for n in (None, spec.goal.words)}
+        same = await database.query(episodic.same_episode, digests, recall.since)
         if same and (repeated := await recall.same_goal(same)):
             return repeated
     return await recall.related()

@@ -9,7 +9,7 @@ import itertools
 import os
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
 
@@ -52,18 +52,24 @@ def build_app() -> App:
         default_parameter=Parameter(negative=(), json_list=False),
     )
     for position, module in enumerate((research, runs, steering, audit, read, evaluate, stack)):
-        group = Group(module.TITLE, sort_key=position)
-        for order, (name, command) in enumerate(module.COMMANDS.items()):
-            app.command(command, name=name, group=group, sort_key=order, version_flags=())
+        _add_commands(app, module.COMMANDS, Group(module.TITLE, sort_key=position))
     for word, module in (("memory", memory), ("monitor", monitor)):
         group = Group(module.TITLE, sort_key=position - 0.5)
         family = App(name=word, help=module.HELP, group=group, version_flags=())
         app.command(family)
-        for order, (name, command) in enumerate(module.COMMANDS.items()):
-            family.command(command, name=name, sort_key=order, version_flags=())
+        _add_commands(family, module.COMMANDS)
     for flag in ("--help", "--version"):
         app[flag].group = "Options"
     return app
+
+
+def _add_commands(
+    app: App, commands: Mapping[str, Callable[..., object]], group: Group | None = None
+) -> None:
+    """Registers each by its path, so that only the command that is run has its flags built."""
+    for order, (name, command) in enumerate(commands.items()):
+        path, help = f"{command.__module__}:{command.__name__}", inspect.getdoc(command)
+        app.command(path, name=name, help=help, group=group, sort_key=order, version_flags=())
 
 
 def _version() -> str:

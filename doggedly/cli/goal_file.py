@@ -9,7 +9,7 @@ from doggedly.core.goal import Goal, parse_goal
 
 
 def build_goal(path: Path | None, flags: Mapping[str, object], question: str | None = None) -> Goal:
-    """A flag that is None was not given. `question` stands in if neither gives one."""
+    """Lays the flags that are not None over the file. `question` stands in if neither has one."""
     given = {name: value for name, value in flags.items() if value is not None}
     if path is None:
         return parse_goal({"question": question, **given})

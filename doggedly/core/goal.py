@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
+from functools import partial
+from operator import eq
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -20,6 +22,7 @@ from pydantic import (
 
 from doggedly.core.durations import parse_duration
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.options import FrontEnd, Option, read_field
 from doggedly.core.persona import Persona
 from doggedly.core.scope import Scope, period
 from doggedly.core.urls import mask_passwords, parse_domain, without_login
@@ -27,14 +30,6 @@ from doggedly.core.value import Value
 
 Depth = Literal["quick", "standard", "deep"]
 
-# The flags are singular because they repeat; a file or an object may use either spelling.
-_FLAG_SPELLINGS = {
-    "criterion": "criteria",
-    "constraint": "constraints",
-    "source": "sources",
-    "include_domain": "include_domains",
-    "exclude_domain": "exclude_domains",
-}
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -81,43 +76,116 @@ LastDay = Annotated[date, BeforeValidator(lambda value: _days(value)[1])]
 Count = Annotated[int, Field(ge=1, le=10**12)]
 Dollars = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False)]
 Duration = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_seconds)]
+Age = Annotated[float, Field(ge=0, le=1e10), BeforeValidator(_seconds)]
+Words = Annotated[int, Field(ge=20, le=5000)]
+Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,63}$")]
+Prompts = Mapping[str, Annotated[str, Field(max_length=50_000)]]
+
+# The caller of an MCP tool is a model, and a page that it has read may be giving it orders.
+_USER_ONLY: Mapping[FrontEnd, str] = {"mcp": "only the user decides what is read, and who sees it"}
+_NO_PROMPTS: Mapping[FrontEnd, str] = {**_USER_ONLY, "web": "it names files on the server"}
+_UNATTENDED: Mapping[FrontEnd, str] = {
+    "monitor": "a check never waits for a person",
+    "eval": "its runs never wait for a person",
+}
+_FOLLOW_UPS_ONLY: Mapping[FrontEnd, str] = {
+    "cli": "`ask` sets it",
+    "web": "a report's follow-up form sets it",
+    "mcp": "follow_up_to sets it",
+    "monitor": "its checks build on its own baseline",
+    "eval": "each of its runs starts afresh",
+}
 
 
 class Goal(Value):
     """A question and its options. An option left as None takes the depth's or the setting's."""
 
-    model_config = ConfigDict(extra="forbid")
+    # Every front end is built from these fields. Stored digests depend on their order.
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
     question: Text
-    criteria: Texts = ()
-    constraints: Texts = ()
-    depth: Depth = "standard"
-    words: Annotated[int, Field(ge=20, le=5000)] | None = None
-    sources: Sources = ()
-    search: Texts = ()
-    since: FirstDay | None = None
-    until: LastDay | None = None
-    include_domains: Domains = ()
-    exclude_domains: Domains = ()
-    model: Text | None = None
-    budget: Dollars = 1.0
-    max_sources: Count | None = None
-    max_iterations: Count | None = None
-    max_tool_calls: Count | None = None
-    max_tokens: Count | None = None
-    max_time: Duration | None = None
-    review_plan: bool = False
-    no_memory: bool = False
-    max_age: Annotated[float, Field(ge=0, le=1e10), BeforeValidator(_seconds)] | None = None
-    collection: Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,63}$")] = "default"
-    recall_private: bool = False
-    # Left out when off, so that the digests of goals from before this option still match.
-    share_private: bool = Field(default=False, exclude_if=lambda on: not on)
-    # The id of the run that this one is a follow-up to.
-    follows: Text | None = None
-    # A client reads the files that these name, and passes on what they hold.
-    persona: Text | Persona | None = None
-    prompts: Text | Mapping[str, Annotated[str, Field(max_length=50_000)]] | None = None
+    """What to research."""
+    criteria: Annotated[Texts, Option("Criteria", changes="subject", singular="criterion")] = ()
+    """What the report must establish, such as "The cost in euros"."""
+    constraints: Annotated[
+        Texts, Option("Constraints", changes="subject", singular="constraint")
+    ] = ()
+    """Rules that the research must keep, such as "Only field studies"."""
+    depth: Annotated[Depth, Option("Depth", changes="subject")] = "standard"
+    """How far to go: quick reads up to 8 sources, standard 30, and deep 80."""
+    words: Annotated[Words | None, Option("Length in words", changes="nothing")] = None
+    """About how many words a model's report may have. By depth 250, 800 or 1800."""
+    sources: Annotated[
+        Sources, Option("Sources", "Sources", changes="subject", singular="source")
+    ] = ()
+    """Files, folders, URLs or feeds. Nothing else is read, unless a search is chosen too."""
+    search: Annotated[
+        Texts, Option("Search with", "Sources", changes="subject", not_in=_USER_ONLY)
+    ] = ()
+    """Where to search: tavily, duckduckgo, searxng, arxiv, pubmed, openalex, or your own."""
+    since: Annotated[FirstDay | None, Option("Published since", "Sources", changes="subject")] = (
+        None
+    )
+    """Use nothing dated before this: 2024, 2024-03 or 2024-03-15."""
+    until: Annotated[LastDay | None, Option("Published until", "Sources", changes="subject")] = None
+    """Use nothing dated after this year, month or day."""
+    include_domains: Annotated[
+        Domains, Option("Only from", "Sources", changes="subject", singular="include_domain")
+    ] = ()
+    """Use only pages in these domains."""
+    exclude_domains: Annotated[
+        Domains, Option("Never from", "Sources", changes="subject", singular="exclude_domain")
+    ] = ()
+    """Use no page in these domains."""
+    model: Annotated[Text | None, Option("Model", changes="method", not_in=_USER_ONLY)] = None
+    """claude-…, openai:NAME, openrouter:NAME, or none for a report made of quotes."""
+    budget: Annotated[Dollars, Option("Budget in dollars", "Limits", changes="nothing")] = 1.0
+    """The most to spend, in US dollars."""
+    max_sources: Annotated[Count | None, Option("Most sources", "Limits", changes="subject")] = None
+    """The most documents to read."""
+    max_iterations: Annotated[Count | None, Option("Most rounds", "Limits", changes="method")] = (
+        None
+    )
+    """The most rounds of reasoning and acting."""
+    max_tool_calls: Annotated[Count | None, Option("Most calls", "Limits", changes="method")] = None
+    """The most searches and fetches."""
+    max_tokens: Annotated[Count | None, Option("Most tokens", "Limits", changes="nothing")] = None
+    """The most model tokens, in and out together."""
+    max_time: Annotated[Duration | None, Option("Time limit", "Limits", changes="nothing")] = None
+    """The longest working time, such as 90s, 20m or 2h."""
+    review_plan: Annotated[
+        bool, Option("Review the plan first", changes="nothing", not_in=_UNATTENDED)
+    ] = False
+    """Wait, free of charge, until the plan is approved."""
+    no_memory: Annotated[bool, Option("Do not use memory", "Memory", changes="subject")] = False
+    """Draw on no earlier run, and leave nothing for a later one."""
+    max_age: Annotated[Age | None, Option("Recheck after", "Memory", changes="nothing")] = None
+    """Check a remembered fact against its source again if it is older. The default is 7d."""
+    collection: Annotated[
+        Name, Option("Collection", "Memory", changes="subject", not_in=_USER_ONLY)
+    ] = "default"
+    """The part of memory to draw on and add to."""
+    recall_private: Annotated[
+        bool, Option("Recall private facts", "Privacy", changes="subject", not_in=_USER_ONLY)
+    ] = False
+    """Let a run on the web draw on facts from your own files."""
+    share_private: Annotated[
+        bool, Option("Share private words", "Privacy", changes="subject", not_in=_USER_ONLY)
+    ] = False
+    """Let words from your own files and tools into web searches."""
+    follows: Annotated[
+        Text | None, Option("Follow-up to", changes="subject", not_in=_FOLLOW_UPS_ONLY)
+    ] = None
+    """The id of the run that this one is a follow-up to."""
+    # A client reads the files that these two name, and passes on what they hold.
+    persona: Annotated[
+        Text | Persona | None, Option("Persona", changes="subject", not_in=_USER_ONLY)
+    ] = None
+    """concise, thorough, structured, or a .toml file. It sets the most tool calls."""
+    prompts: Annotated[
+        Text | Prompts | None, Option("Prompts", changes="subject", not_in=_NO_PROMPTS)
+    ] = None
+    """A prompt file, or a folder of them, to use in place of the shipped ones."""
 
     @field_validator("until")
     @classmethod
@@ -127,7 +195,7 @@ class Goal(Value):
         return until
 
     def scope(self, banned: tuple[str, ...] = ()) -> Scope:
-        """`banned` are the domains that redirects have ruled out since the start."""
+        """Gives the dates and domains allowed. `banned` are those that redirects have ruled out."""
         return Scope(
             since=self.since,
             until=self.until,
@@ -137,9 +205,23 @@ class Goal(Value):
 
     @property
     def tool_call_limit(self) -> int | None:
-        """The one that the user chose, outright or through a persona."""
+        """The limit that the user chose, outright or through a persona."""
         of_persona = self.persona.max_tool_calls if isinstance(self.persona, Persona) else None
         return self.max_tool_calls or of_persona
+
+
+OPTIONS = {
+    name: read_field(name, info) for name, info in Goal.model_fields.items() if name != "question"
+}
+_PLURALS = {each.option.singular: name for name, each in OPTIONS.items() if each.option.singular}
+
+# Stored digests were made from JSON that always holds these options, so this list never changes.
+# Any other option is left out of the JSON at its default, and so adding one changes no digest.
+_ALWAYS_WRITTEN = """criteria constraints depth words sources search since until include_domains
+    exclude_domains model budget max_sources max_iterations max_tool_calls max_tokens max_time
+    review_plan no_memory max_age collection recall_private follows persona prompts"""
+for _name in OPTIONS.keys() - _ALWAYS_WRITTEN.split():
+    Goal.model_fields[_name].exclude_if = partial(eq, OPTIONS[_name].default)
 
 
 def parse_goal(raw: object) -> Goal:
@@ -159,13 +241,22 @@ def parse_goal(raw: object) -> Goal:
         raise _explain(error) from None
 
 
+def require_offered(goal: Goal, front_end: FrontEnd, called: str) -> None:
+    """Raise a usage error if the goal sets an option that the front end does not take."""
+    for name, each in OPTIONS.items():
+        if (reason := each.option.not_in.get(front_end)) and getattr(goal, name) != each.default:
+            cause = f"{called} cannot take {name}: {reason}."
+            raise DoggedlyError(ErrorKind.USAGE, cause, "Leave it out.")
+
+
 def is_url(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
 
 
 def option_name(key: object) -> str:
+    """Give the name of the field for a key, which may be spelt as its flag is."""
     name = re.sub(r"[- ]", "_", str(key).strip().lower())
-    return _FLAG_SPELLINGS.get(name, name)
+    return _PLURALS.get(name, name)
 
 
 def _explain(error: ValidationError) -> DoggedlyError:

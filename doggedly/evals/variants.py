@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.goal import Goal, parse_goal
+from doggedly.core.goal import Goal, parse_goal, require_offered
 
 DEFAULT = "default"
 
@@ -12,15 +12,13 @@ _NEXT_OPTION = re.compile(r",(?=\s*[\w-]+=)")
 
 
 def parse_variants(options: Mapping[str, object], texts: Sequence[str]) -> dict[str, Goal]:
-    """By name, each a goal that lacks only its question. A variant overrides the shared options."""
+    """Reads each variant over the shared options, into a goal that lacks only its question."""
     variants = {}
     for text in texts or [DEFAULT]:
         if text in variants:
             raise DoggedlyError(ErrorKind.USAGE, f"The variant {text} is given twice.", "Drop one.")
         goal = parse_goal({**options, **_overrides(text), "question": "?"})
-        if goal.review_plan:
-            cause = "An evaluation cannot wait for a plan to be reviewed."
-            raise DoggedlyError(ErrorKind.USAGE, cause, "Leave out review-plan.")
+        require_offered(goal, "eval", "An evaluation")
         variants[text] = goal
     return variants
 

@@ -38,10 +38,10 @@ def save_episode(connection: Connection, episode: Episode) -> None:
     connection.execute(insert(episodes), row)
 
 
-def same_episode(connection: Connection, digest: str, since: datetime) -> Episode | None:
+def same_episode(connection: Connection, digests: Iterable[str], since: datetime) -> Episode | None:
     """The latest run of this very goal that ran its course."""
     query = select(episodes).where(
-        episodes.c.digest == digest,
+        episodes.c.digest.in_(digests),
         episodes.c.searched_at >= since,
         episodes.c.stop_reason.in_(["criteria_met", "max_sources", "max_tool_calls", "stalled"]),
     )

@@ -9,21 +9,10 @@ from sqlalchemy.exc import IntegrityError
 from doggedly.core.binding import Binding
 from doggedly.core.budget import NANO
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.goal import Goal
+from doggedly.core.goal import OPTIONS, Goal
 from doggedly.core.monitors.records import Check, MonitorConfig
 from doggedly.store.tables.monitor_tables import checks, listings, monitors, watched
 from doggedly.store.tables.run_tables import calls
-
-# These say how much a check may do. The rest of a goal says what is watched.
-_LIMITS = {
-    "budget",
-    "model",
-    "max_age",
-    "max_tokens",
-    "max_time",
-    "max_tool_calls",
-    "max_iterations",
-}
 
 
 def add_monitor(connection: Connection, config: MonitorConfig) -> None:
@@ -57,7 +46,9 @@ def bind_monitor(connection: Connection, name: str, binding: Binding | None) -> 
 
 
 def subject_of(goal: Goal) -> dict[str, object]:
-    return goal.model_dump(exclude=_LIMITS)
+    """Gives the part of a goal that says what is watched. A baseline holds while that does."""
+    options = (name for name, each in OPTIONS.items() if each.option.changes == "subject")
+    return goal.model_dump(include={"question", *options})
 
 
 def forget_baseline(connection: Connection, key: str) -> None:

@@ -1,5 +1,8 @@
+from functools import partial
 from pathlib import Path
 
+from doggedly.activities import remember
+from doggedly.core.memory.reuse import goal_digest
 from testkit.pages import ANSWER, PAGES
 from testkit.standins.researcher import searching
 from testkit.standins.web import DUCKDUCKGO_PATH, Page, html_response
@@ -22,6 +25,21 @@ async def test_the_same_goal_again_only_writes(lab):
     assert (requests(lab), len(lab.calls("analyze"))) == (before, analyses)
     assert again.status == "complete"
     assert sorted(recalled(again)) == sorted(fact.quote for fact in first.facts)
+
+
+async def test_the_same_goal_at_another_length_only_writes(lab):
+    await lab.research(words=500)
+    before = requests(lab)
+    await lab.research(words=120)
+    assert (requests(lab), len(lab.calls("plan"))) == (before, 1)
+    assert "At most 120 words" in lab.calls("synthesize")[-1].system
+
+
+async def test_a_digest_that_was_stored_with_its_length_is_found(lab, monkeypatch):
+    monkeypatch.setattr(remember, "goal_digest", partial(goal_digest, words=500))
+    await lab.research(words=500)
+    await lab.research(words=500)
+    assert len(lab.calls("plan")) == 1
 
 
 async def test_a_related_goal_is_told_the_facts_and_fetches_no_known_page(lab):

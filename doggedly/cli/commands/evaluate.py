@@ -8,6 +8,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
+from doggedly.cli.commands import options
 from doggedly.cli.commands.shared import Json
 from doggedly.cli.streams import Exit, emit_result, say
 
@@ -26,23 +27,14 @@ async def evaluate(
     total_budget: float = 10,
     judge: str | None = None,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
-    search: list[str] | None = None,
-    model: str | None = None,
-    persona: str | None = None,
-    prompts: str | None = None,
-    depth: str | None = None,
-    budget: float | None = None,
-    max_sources: int | None = None,
-    max_iterations: int | None = None,
-    max_tool_calls: int | None = None,
-    max_tokens: int | None = None,
-    max_time: str | None = None,
-    no_memory: bool | None = None,
+    flags: "options.EvalFlags" = None,
     json: Json = False,
 ) -> Exit:
     """Research every question of a suite, score the runs and compare variants.
 
     The same command with the same --output resumes an interrupted evaluation.
+
+    The options of research, such as --budget, hold for each run.
 
     Args:
         suite: A questions.jsonl or its folder, a SimpleQA CSV or a FRAMES TSV. By default, a
@@ -56,18 +48,6 @@ async def evaluate(
         total_budget: The most that all runs and verdicts spend together, in US dollars.
         judge: A model that grades each answer.
         output: The folder for results and progress. By default, a new one in DOGGEDLY_HOME.
-        search: A search backend, for a suite without a corpus. Repeatable.
-        model: claude-…, openai:NAME, openrouter:NAME, or none for reports made of quotes.
-        persona: concise, thorough, structured, or a .toml file.
-        prompts: A prompt file, or a folder of them, to use in place of the shipped ones.
-        depth: quick, standard (the default) or deep.
-        budget: The most that one run spends, in US dollars. The default is 1.
-        max_sources: The most documents that one run reads.
-        max_iterations: The most rounds in one run.
-        max_tool_calls: The most searches and fetches in one run.
-        max_tokens: The most model tokens in one run.
-        max_time: The longest working time of one run, such as 90s, 20m or 2h.
-        no_memory: Let no run draw on another.
     """
     import asyncio
     import shlex
@@ -82,24 +62,11 @@ async def evaluate(
     from doggedly.evals.variants import parse_variants
     from doggedly.settings import Settings
 
-    options = {
-        "search": search,
-        "model": model,
-        "persona": persona,
-        "prompts": prompts,
-        "depth": depth,
-        "budget": budget,
-        "max_sources": max_sources,
-        "max_iterations": max_iterations,
-        "max_tool_calls": max_tool_calls,
-        "max_tokens": max_tokens,
-        "max_time": max_time,
-        "no_memory": no_memory,
-    }
-    variants, settings = parse_variants(options, variant or ()), Settings.load()
+    flags = flags or {}
+    variants, settings = parse_variants(flags, variant or ()), Settings.load()
     if file := claims.claims_file(suite):
         cap = parse_budget(total_budget)
-        checked = await claims.evaluate_claims(file, settings, model, limit, seed, cap)
+        checked = await claims.evaluate_claims(file, settings, flags.get("model"), limit, seed, cap)
         emit_result(checked.model_dump(mode="json"), claims.render_claims(checked), json=json)
         return Exit.INCOMPLETE if checked.not_judged else Exit.DONE
     loaded = load_suite(suite, corpus)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from doggedly.cli.commands.options import Researching, ResearchOptions, Watching, WatchOptions
+from doggedly.cli.commands import options
+from doggedly.cli.commands.options import GoalFile, Watching, WatchOptions
 from doggedly.cli.commands.shared import Json, Move, Output, ReportFormat, open_client
 from doggedly.cli.streams import Exit, command_for, emit_result, say
 from doggedly.core.errors import DoggedlyError, ErrorKind
@@ -23,7 +24,8 @@ async def add(
     /,
     *,
     watching: Watching = None,
-    options: Researching = None,
+    flags: "options.MonitorFlags" = None,
+    goal: GoalFile = None,
     json: Json = False,
 ) -> None:
     """Check a question on a schedule, and report only what changed.
@@ -35,10 +37,9 @@ async def add(
     from doggedly.cli.monitor_views import after_a_reboot
     from doggedly.settings import Settings
 
-    options = options or ResearchOptions()
-    goal = build_goal(options.goal, options.flags(question))
+    given = build_goal(goal, {"question": question, **(flags or {})})
     async with open_client() as client:
-        added = await client.monitors.add(name, goal, **asdict(watching or WatchOptions()))
+        added = await client.monitors.add(name, given, **asdict(watching or WatchOptions()))
     _emit_monitor(added, json)
     say(f"The first check is the baseline. Take it now with: {command_for('monitor run', name)}")
     say(after_a_reboot(embedded=Settings.load().embedded))
@@ -51,7 +52,8 @@ async def edit(
     *,
     clear: list[str] | None = None,
     watching: Watching = None,
-    options: Researching = None,
+    flags: "options.MonitorFlags" = None,
+    goal: GoalFile = None,
     json: Json = False,
 ) -> None:
     """Change a monitor. What is not given stays, and a repeatable flag replaces its whole list.
@@ -62,12 +64,11 @@ async def edit(
     """
     from doggedly.cli.goal_file import build_goal
 
-    options = options or ResearchOptions()
     async with open_client() as client:
         asked = (await client.monitors.get(name)).goal.question
-        goal = build_goal(options.goal, options.flags(question), asked)
+        given = build_goal(goal, {"question": question, **(flags or {})}, asked)
         wanted = asdict(watching or WatchOptions())
-        edited = await client.monitors.edit(name, goal, clear=clear or (), **wanted)
+        edited = await client.monitors.edit(name, given, clear=clear or (), **wanted)
     _emit_monitor(edited, json)
     if edited.new_baseline:
         say("What it watches has changed, so the next check takes a new baseline.")

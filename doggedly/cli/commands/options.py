@@ -1,77 +1,64 @@
-"""Flags that several commands share. Cyclopts takes their help from the docstrings."""
+"""Flags that several commands share: the options of research, and those of a monitor."""
 
-from dataclasses import asdict, dataclass
+import json
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, get_args, get_origin
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
+
+if TYPE_CHECKING:
+    from doggedly.core.options import FrontEnd
+
+    # The options that were given, by their names in `Goal`.
+    ResearchFlags = dict[str, Any] | None
+    MonitorFlags = dict[str, Any] | None
+    EvalFlags = dict[str, Any] | None
+
+_FRONT_ENDS: dict[str, "FrontEnd"] = {
+    "ResearchFlags": "cli",
+    "MonitorFlags": "monitor",
+    "EvalFlags": "eval",
+}
+
+GoalFile = Annotated[
+    Path | None,
+    Parameter(help="A YAML or JSON file with the question and options. Flags override it."),
+]
 
 
-@dataclass(frozen=True, kw_only=True)
-class ResearchOptions:
-    """What to research, and how.
+def __getattr__(name: str) -> object:
+    """Builds a command's flags from `Goal` on first use, as importing that takes 0.1 s."""
+    if name not in _FRONT_ENDS:
+        raise AttributeError(name)
+    globals()[name] = flags = _flags_of(_FRONT_ENDS[name])
+    return flags
 
-    Args:
-        criterion: Something that the report must establish. Repeatable.
-        constraint: A limit on the research, such as "2023 or later". Repeatable.
-        source: A file, folder, URL or feed. Repeatable. Without --search, nothing else is read.
-        search: tavily, duckduckgo, searxng, arxiv, pubmed, openalex, or your own. Repeatable.
-        since: Use nothing dated before this: 2024, 2024-03 or 2024-03-15.
-        until: Use nothing dated after this.
-        include_domain: Use only pages in this domain. Repeatable.
-        exclude_domain: Use no page in this domain. Repeatable.
-        goal: A YAML or JSON file with the question and options. Flags override it.
-        model: claude-…, openai:NAME, openrouter:NAME, or none for a report made of quotes.
-        persona: concise, thorough, structured, or a .toml file. It sets the most tool calls.
-        prompts: A prompt file, or a folder of them, to use in place of the shipped ones.
-        depth: quick, standard (the default) or deep.
-        words: About how long a model's report may be. By depth 250, 800 or 1800.
-        budget: The most to spend, in US dollars. The default is 1.
-        max_sources: The most documents to read.
-        max_iterations: The most rounds of reasoning and acting.
-        max_tool_calls: The most searches and fetches.
-        max_tokens: The most model tokens, in and out together.
-        max_time: The longest working time, such as 90s, 20m or 2h.
-        review_plan: Wait, free of charge, until the plan is approved.
-        no_memory: Draw on no earlier run, and leave nothing for a later one.
-        max_age: Check a remembered fact against its source again if it is older. The default is 7d.
-        collection: The part of memory to draw on and add to.
-        recall_private: Let a run on the web draw on facts from your own files.
-        share_private: Let words from your own files and tools into web searches.
-    """
 
-    criterion: list[str] | None = None
-    constraint: list[str] | None = None
-    source: list[str] | None = None
-    search: list[str] | None = None
-    since: str | None = None
-    until: str | None = None
-    include_domain: list[str] | None = None
-    exclude_domain: list[str] | None = None
-    goal: Path | None = None
-    model: str | None = None
-    persona: str | None = None
-    prompts: str | None = None
-    depth: str | None = None
-    words: int | None = None
-    budget: float | None = None
-    max_sources: int | None = None
-    max_iterations: int | None = None
-    max_tool_calls: int | None = None
-    max_tokens: int | None = None
-    max_time: str | None = None
-    review_plan: bool | None = None
-    no_memory: bool | None = None
-    max_age: str | None = None
-    collection: str | None = None
-    recall_private: bool | None = None
-    share_private: bool | None = None
+def _flags_of(front_end: "FrontEnd") -> object:
+    from doggedly.core import goal, options
 
-    def flags(self, question: str | None) -> dict[str, object]:
-        from doggedly.core.goal import option_name
-
-        named = {option_name(name): value for name, value in asdict(self).items() if name != "goal"}
-        return {"question": question, **named}
+    groups = {title: Group(title, sort_key=at) for at, title in enumerate(get_args(options.Group))}
+    flags = {}
+    for name, option, help, default, plain_type in goal.OPTIONS.values():
+        if "cli" in option.not_in:
+            continue
+        if plain_type == list[str]:
+            help += " Repeatable."
+        if default:
+            help += f" The default is {json.dumps(default)}."
+        # A flag that this command does not take is hidden, and refused with the reason.
+        flag = Parameter(
+            name=f"--{(option.singular or name).replace('_', '-')}",
+            help=help,
+            group=groups[option.group],
+            show=front_end not in option.not_in,
+        )
+        # `Goal` checks a choice, so that a flag and a file get the same message.
+        hint = str if get_origin(plain_type) is Literal else plain_type
+        flags[name] = Annotated[hint, flag]
+    given = TypedDict("given", flags, total=False)  # type: ignore[misc]
+    return Annotated[given | None, Parameter(name="*")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,5 +94,4 @@ class WatchOptions:
     atom: list[str] | None = None
 
 
-Researching = Annotated[ResearchOptions | None, Parameter(name="*")]
 Watching = Annotated[WatchOptions | None, Parameter(name="*")]

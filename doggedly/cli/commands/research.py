@@ -1,6 +1,6 @@
 """Starting a run and following it to its report."""
 
-from doggedly.cli.commands.options import Researching, ResearchOptions
+from doggedly.cli.commands import options
 from doggedly.cli.commands.shared import Json, Output, ReportFormat, RunId, open_client
 from doggedly.cli.streams import Exit, command_for, emit_result, say
 from doggedly.core.errors import DoggedlyError, ErrorKind
@@ -10,7 +10,8 @@ async def research(
     question: str | None = None,
     /,
     *,
-    options: Researching = None,
+    flags: "options.ResearchFlags" = None,
+    goal: options.GoalFile = None,
     id: str | None = None,
     detach: bool | None = None,
     format: ReportFormat = None,
@@ -31,8 +32,7 @@ async def research(
     from doggedly.cli.goal_file import build_goal
     from doggedly.cli.progress import Progress
 
-    options = options or ResearchOptions()
-    wanted = build_goal(options.goal, options.flags(question))
+    wanted = build_goal(goal, {"question": question, **(flags or {})})
     if detach and (output or format):
         raise DoggedlyError(
             ErrorKind.USAGE,

@@ -6,8 +6,8 @@ from typing import get_args
 from doggedly.client import intake
 from doggedly.client.caller_limits import CallerLimits
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.goal import Goal, option_name, parse_goal
-from doggedly.core.monitors.options import MonitorOptions, require_watchable
+from doggedly.core.goal import OPTIONS, Goal, option_name, parse_goal, require_offered
+from doggedly.core.monitors.options import MonitorOptions
 from doggedly.core.monitors.records import MonitorConfig, Target, TargetKind
 from doggedly.monitors.delivery.sender import require_usable
 from doggedly.monitors.delivery.targets import new_secret, parse_target
@@ -16,7 +16,7 @@ from doggedly.settings import Settings
 GoalLike = Goal | str | Mapping[str, object]
 
 _KINDS: tuple[TargetKind, ...] = get_args(TargetKind)
-_CLEARABLE = (*_KINDS, "digest", *(name for name in Goal.model_fields if name != "question"))
+_CLEARABLE = (*_KINDS, "digest", *OPTIONS)
 # Checking these takes keys and files, which a change of budget should not need.
 _SETTLED = ("sources", "search", "model", "persona", "prompts")
 
@@ -31,7 +31,7 @@ def parse_clear(names: Collection[str]) -> set[str]:
 
 def new_goal(settings: Settings, limits: CallerLimits, given: GoalLike) -> Goal:
     goal = limits.admit(given if isinstance(given, Goal) else parse_goal(given))
-    require_watchable(goal)
+    require_offered(goal, "monitor", "A monitor")
     return intake.checked_goal(settings, goal)
 
 
@@ -43,7 +43,7 @@ def changed_goal(
     elif isinstance(changes, str):
         changes = {"question": changes}
     goal = limits.admit(parse_goal({**old.model_dump(exclude=cleared), **changes}))
-    require_watchable(goal)
+    require_offered(goal, "monitor", "A monitor")
     if all(getattr(goal, name) == getattr(old, name) for name in _SETTLED):
         return goal
     return intake.checked_goal(settings, goal)

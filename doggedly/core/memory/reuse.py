@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Literal, NamedTuple
 
+from doggedly.core.goal import OPTIONS
 from doggedly.core.spec import RunSpec
 from doggedly.core.text.terms import terms
 
@@ -59,17 +60,23 @@ def query_style(query: str) -> str:
 
 
 def max_age(spec: RunSpec) -> timedelta:
-    """The user's, unless the question is about something that changes by the hour."""
+    """Gives the user's limit on age, or an hour at most if the subject changes by the hour."""
     given = DEFAULT_MAX_AGE if spec.goal.max_age is None else timedelta(seconds=spec.goal.max_age)
     return min(given, VOLATILE_MAX_AGE) if _VOLATILE.search(spec.goal.question) else given
 
 
-def goal_digest(spec: RunSpec, corpus_ids: Sequence[str]) -> str:
-    """Equal for two runs only if one would do just the research that the other did."""
-    of_manner = {"question", "budget", "review_plan", "max_age", "max_time", "max_tokens"}
+def goal_digest(spec: RunSpec, corpus_ids: Sequence[str], words: int | None = None) -> str:
+    """Gives two runs the same digest only if one would do just the research that the other did.
+
+    Release 0.1.0 also counted the report's length. With `words`, this is the digest that it stored.
+    """
+    counted = {name for name, each in OPTIONS.items() if each.option.changes != "nothing"}
+    options = spec.goal.model_copy(update={"words": words}).model_dump_json(
+        include={*counted, "words"}
+    )
     # Stop words stay: "who" and "when" ask different things.
     question = re.findall(r"\w+", spec.goal.question.casefold())
-    what = (question, spec.goal.model_dump_json(exclude=of_manner), spec.backends, corpus_ids)
+    what = (question, options, spec.backends, corpus_ids)
     return hashlib.sha256(repr((what, spec.strong_model)).encode()).hexdigest()[:32]
 
 
@@ -79,13 +86,13 @@ def similarity(question: str, other: str) -> float:
 
 
 def bears_on(aim: str, text: str) -> bool:
-    """A search always returns its nearest facts, however far away they are."""
+    """Tells whether a text is relevant. A search returns its nearest facts, however far away."""
     wanted = set(terms(aim))
     return bool(wanted) and len(wanted.intersection(terms(text))) >= RELEVANT_FACT * len(wanted)
 
 
 def poor_choices(yields: Iterable[Yield], dimension: Dimension, runs: int) -> tuple[str, ...]:
-    """What to pass over. Every few runs nothing is, so that a choice can redeem itself."""
+    """Names what to pass over. Every few runs nothing is, so that a choice can redeem itself."""
     these = [each for each in yields if each.dimension == dimension]
     if runs % EXPLORE_EVERY == 0 or not these:
         return ()

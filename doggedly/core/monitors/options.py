@@ -105,15 +105,6 @@ def require_name(name: str) -> None:
         )
 
 
-def require_watchable(goal: Goal) -> None:
-    if goal.review_plan:
-        cause = "A monitor cannot take review_plan: a check never waits for a person."
-        raise DoggedlyError(ErrorKind.USAGE, cause, "Leave it out.")
-    if goal.follows:
-        cause = "A monitor cannot take follows: its checks build on its own baseline."
-        raise DoggedlyError(ErrorKind.USAGE, cause, "Leave it out.")
-
-
 def _explain(error: ValidationError) -> DoggedlyError:
     fault = error.errors()[0]
     option = str(fault["loc"][0])

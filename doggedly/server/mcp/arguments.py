@@ -1,37 +1,18 @@
 """The tools' arguments, as a model is told of them. The client checks their values."""
 
-from collections.abc import Sequence
-from typing import Annotated
+from collections.abc import Callable, Sequence
+from inspect import Parameter, signature
+from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
-from doggedly.core.goal import Depth as DepthName
+from doggedly.core.goal import OPTIONS
+
+Tool = TypeVar("Tool", bound=Callable[..., Any])
 
 RunId = Annotated[str, Field(description="From start_research or list_research.")]
 Question = Annotated[
     str, Field(description="One question that stands alone: the run cannot see this conversation.")
-]
-Criteria = Annotated[
-    Sequence[str],
-    Field(description='What the report must establish, such as "The cost in euros".'),
-]
-Sources = Annotated[
-    Sequence[str],
-    Field(
-        description="URLs, or absolute paths of files and folders on the user's computer. "
-        "If any is given, the web is not searched."
-    ),
-]
-Depth = Annotated[
-    DepthName | None,
-    Field(description="quick reads up to 8 sources, standard (the default) 30, and deep 80."),
-]
-Budget = Annotated[
-    float | None,
-    Field(description="The most to spend, in US dollars. Leave it out unless the user names one."),
-]
-ReviewPlan = Annotated[
-    bool, Field(description="Pause after planning, until steer_research approves the plan.")
 ]
 FollowUpTo = Annotated[
     str | None,
@@ -64,3 +45,16 @@ NewBudget = Annotated[
     float | None,
     Field(description="For set_budget: the new cap in US dollars, counting what is spent already."),
 ]
+
+
+def with_research_options(tool: Tool) -> Tool:
+    """Spells out a tool's `**options` as those of `Goal`, in the signature that the SDK reads."""
+    *parameters, _ = signature(tool).parameters.values()
+    for name, option, help, _, plain_type in OPTIONS.values():
+        if "mcp" not in option.not_in:
+            hint: Any = Annotated[plain_type | None, Field(description=help)]
+            parameters.append(
+                Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=hint)
+            )
+    tool.__signature__ = signature(tool).replace(parameters=parameters)  # type: ignore[attr-defined]
+    return tool

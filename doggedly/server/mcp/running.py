@@ -23,25 +23,28 @@ class RunningTools:
     def __init__(self, client: Client) -> None:
         self._client = client
 
+    @arguments.with_research_options
     async def start_research(
         self,
         context: Context[None, Any],
         question: arguments.Question,
-        criteria: arguments.Criteria = (),
-        sources: arguments.Sources = (),
-        depth: arguments.Depth = None,
-        budget: arguments.Budget = None,
-        review_plan: arguments.ReviewPlan = False,
         follow_up_to: arguments.FollowUpTo = None,
         idempotency_key: arguments.IdempotencyKey = None,
+        **given: Any,
     ) -> RunDetails:
         """Start researching a question, on the web or in given sources, for a cited report.
 
         Returns a run_id, not the answer: the run goes on in the background, for seconds or many
         minutes. Call check_research next. It may spend the user's money, so start one run for a
-        question. Local files are indexed before this returns; a large new folder takes minutes.
+        question. Leave out any option that the user has not asked for, above all the budget.
+
+        With sources, the web is not searched. A local source is an absolute path on the user's
+        computer, and is indexed before this returns; a large new folder takes minutes.
         """
-        options = _given(criteria=criteria, sources=sources, depth=depth, review_plan=review_plan)
+        # Zero is a value here: a budget of 0 must not become the default.
+        numbers = {name: value for name, value in given.items() if type(value) in (int, float)}
+        options: dict[str, Any] = _given(**given) | numbers
+        budget = options.pop("budget", None)
         if not follow_up_to:
             goal = {"question": question, "budget": budget, **options}
             started = self._client.start(
@@ -117,7 +120,7 @@ class RunningTools:
 
 
 def _given(**values: object) -> dict[str, object]:
-    """Models often fill an argument that they do not mean with an empty value."""
+    """Drops the empty values, with which models often fill arguments that they do not mean."""
     return {name: value for name, value in values.items() if value}
 
 

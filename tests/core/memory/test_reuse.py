@@ -34,3 +34,16 @@ def test_goals_are_the_same_despite_case_and_budget_but_not_another_word_or_crit
     assert goal_digest(spec("Why built it?"), ()) != same
     assert goal_digest(spec("Who built it?", criteria=["When"]), ()) != same
     assert goal_digest(spec("Who built it?"), ("files",)) != same
+
+
+def test_the_length_of_the_report_changes_no_digest_but_the_model_and_the_calls_do():
+    same = goal_digest(spec("Who built it?"), ())
+    assert goal_digest(spec("Who built it?", words=500), ()) == same
+    for option in ({"model": "none"}, {"max_tool_calls": 3}, {"share_private": True}):
+        assert goal_digest(spec("Who built it?", **option), ()) != same
+
+
+def test_the_digests_that_the_first_release_stored_still_match():
+    assert goal_digest(spec("Who built it?"), ()) == "59229466cb397f7fd4459c8ea924cf48"
+    with_words = goal_digest(spec("Who built it?", words=500), (), 500)
+    assert with_words == "7b0efadd8ad6dc2fb91a9825c4339951"

@@ -166,3 +166,12 @@ async def test_a_backlog_of_firings_makes_one_check(lab, watch):
 
     await eventually(drained)
     assert [check.number for check in await watch.monitors.checks(watch.name)] == [2, 1]
+
+
+async def test_another_length_keeps_the_baseline_and_holds_for_the_next_report(lab):
+    watch = Watch(lab)
+    await watch.begin()
+    assert not (await watch.monitors.edit(watch.name, {"words": 120})).new_baseline
+    watch.publish(REVISED)
+    assert (await watch.check()).state == "changed"
+    assert "At most 120 words" in lab.calls("synthesize")[-1].system

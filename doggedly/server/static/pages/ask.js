@@ -1,6 +1,6 @@
 import { get, starter } from "../parts/api.js";
 import { h, pageHead } from "../parts/dom.js";
-import { checkbox, form } from "../parts/forms.js";
+import { form } from "../parts/forms.js";
 import { furtherFields, mainFields, modelNote, readGoal } from "../parts/goal-fields.js";
 import { go, runPath } from "../parts/navigation.js";
 import { keep, recall } from "../parts/storage.js";
@@ -12,16 +12,15 @@ export async function askPage() {
   const start = starter("/runs");
 
   async function submit(data) {
-    const run = await start(readGoal(data));
+    const run = await start(readGoal(choices, data));
     keep("draft", null);
     go(runPath(run.id));
   }
 
   const asking = form({ label: "Start research", submit },
-    mainFields(choices, draft, "Budget in dollars"),
-    checkbox("review_plan", "Review the plan first", draft.review_plan),
+    mainFields(choices, draft),
     furtherFields(choices, draft));
-  asking.addEventListener("input", () => keep("draft", readGoal(new FormData(asking))));
+  asking.addEventListener("input", () => keep("draft", readGoal(choices, new FormData(asking))));
 
   return h("div.narrow.stack",
     pageHead("What do you want to find out?",

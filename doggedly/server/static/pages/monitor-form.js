@@ -20,11 +20,11 @@ const THRESHOLDS = [["low", "Every change"], ["medium", "Medium importance and u
 const DIGESTS = [["", "At once"], ["daily", "In a daily digest"], ["weekly", "In a weekly digest"]];
 
 export async function newMonitorPage() {
-  const choices = await get("/choices");
+  const choices = await monitorChoices();
   const time_zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
   async function submit(data) {
-    arriveAt(await send("POST", "/monitors", { name: data.get("name").trim(), goal: readGoal(data), ...readOptions(data) }));
+    arriveAt(await send("POST", "/monitors", { name: data.get("name").trim(), goal: readGoal(choices, data), ...readOptions(data) }));
   }
 
   return h("div.narrow.stack",
@@ -37,20 +37,27 @@ export async function newMonitorPage() {
 }
 
 export async function editMonitorPage(monitor) {
-  const path = monitorPath(monitor.name);
+  const [path, choices] = [monitorPath(monitor.name), await monitorChoices()];
 
   async function submit(data) {
     const options = changes(readOptions(before), readOptions(data));
     const clear = [...data.getAll("clear"), ...(options.digest === null ? ["digest"] : [])];
-    const edited = await send("PATCH", path, { ...options, goal: changes(readGoal(before), readGoal(data)), clear });
+    const edited = await send("PATCH", path, { ...options, goal: changes(readGoal(choices, before), readGoal(choices, data)), clear });
     toast(edited.new_baseline ? "Saved. The next check takes a new baseline." : "Saved.");
     arriveAt(edited);
   }
 
   const editing = form({ label: "Save changes", submit, beside: h("a.button", { href: path }, "Back") },
-    fields(await get("/choices"), monitor));
+    fields(choices, monitor));
   const before = new FormData(editing);
   return h("div.narrow.stack", pageHead(`Edit ${monitor.name}`), h("div.card", editing));
+}
+
+async function monitorChoices() {
+  const choices = await get("/choices");
+  const options = choices.options.filter((option) => option.for_monitors)
+    .map((option) => (option.name === "budget" ? { ...option, label: "Budget for one check, in dollars" } : option));
+  return { ...choices, options };
 }
 
 function changes(old, wanted) {
@@ -61,7 +68,7 @@ function changes(old, wanted) {
 function fields(choices, monitor) {
   const [, kind = "every", when = ""] = monitor.cadence?.match(/^(every|cron) (.*)/) ?? [];
   return [
-    mainFields(choices, monitor.goal, "Budget for one check, in dollars"),
+    mainFields(choices, monitor.goal),
     h("div.pair",
       field("Schedule", select("kind", [["every", "At an interval"], ["cron", "By a cron line"]], kind)),
       field("When", input("when", when, { required: true }), "Such as 6h, 1d or 2w; or 0 8 * * 1 for cron.")),

@@ -18,7 +18,7 @@ export async function monitorPage({ name, query, signal }) {
   if (query.has("edit")) return editMonitorPage(monitor);
   let awaitedCheck = 0;
   let shownCheck, polling, movedAfter;
-  const [errors, terms, timeline, deliveries] = [h("div"), h("div"), h("div"), h("div")];
+  const [errors, config, timeline, deliveries] = [h("div"), h("div"), h("div"), h("div")];
 
   const checkNow = action("Check now", errors, async () => {
     awaitedCheck = (await send("POST", `${path}/checks`)).number;
@@ -44,7 +44,7 @@ export async function monitorPage({ name, query, signal }) {
     pause.textContent = monitor.paused ? "Resume" : "Pause";
     report.hidden = !check;
     move.hidden = !canMove(check?.problem) || check.number === movedAfter;
-    redraw(terms, monitor, termsOf);
+    redraw(config, monitor, configOf);
     redraw(deliveries, monitor.deliveries, deliveriesOf);
     if (shownCheck !== JSON.stringify(check)) {
       shownCheck = JSON.stringify(check);
@@ -66,10 +66,10 @@ export async function monitorPage({ name, query, signal }) {
     errors,
     h("div.with-side.apart",
       h("section.stack", h("h2.label", "Timeline"), timeline),
-      h("div.stack", h("section.card", terms), deliveries)));
+      h("div.stack", h("section.card", config), deliveries)));
 }
 
-function termsOf(monitor) {
+function configOf(monitor) {
   const each = (items) => items.length > 0 && items.map((item) => prose("p", item));
   const rows = {
     State: badge(monitor.paused ? "paused" : "active"),

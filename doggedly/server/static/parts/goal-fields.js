@@ -1,14 +1,12 @@
-// The fields of a goal, for a run and for a monitor.
+// The fields of a goal, for a run and for a monitor, drawn from the options that the server lists.
 
 import { h } from "./dom.js";
 import { checkbox, field, folded, input, linesOf, money, select, textarea } from "./forms.js";
 import { note, problem } from "./messages.js";
 import { capitalised, dollars } from "./words.js";
 
-const LISTS = ["criteria", "sources", "constraints", "include_domains", "exclude_domains"];
-const TEXTS = ["question", "depth", "since", "until", "persona", "model", "collection", "max_time"];
-const NUMBERS = ["budget", "max_sources"];
-const SWITCHES = ["review_plan", "no_memory", "recall_private", "share_private"];
+// Every other option is folded away.
+const COMMON = ["criteria", "sources", "depth", "budget", "review_plan"];
 const DEPTHS = [
   ["quick", "Quick: a short answer"],
   ["standard", "Standard: a full report"],
@@ -16,14 +14,15 @@ const DEPTHS = [
 ];
 
 /** What is left empty is null, which the API reads as its default. */
-export function readGoal(data) {
-  return Object.fromEntries([
-    ...LISTS.map((name) => [name, linesOf(data.get(name))]),
-    ...TEXTS.map((name) => [name, data.get(name).trim() || null]),
-    ...NUMBERS.map((name) => [name, data.get(name) ? Number(data.get(name)) : null]),
-    ...SWITCHES.map((name) => [name, data.has(name)]),
-    ["search", data.getAll("search")],
-  ]);
+export function readGoal({ options }, data) {
+  const read = ({ name, control }) => {
+    if (control === "switch") return data.has(name);
+    if (control === "lines") return data.getAll(name).flatMap(linesOf);
+    const text = data.get(name)?.trim() || null;
+    return text && ["integer", "number"].includes(control) ? Number(text) : text;
+  };
+  const question = { name: "question", control: "text" };
+  return Object.fromEntries([question, ...options].map((option) => [option.name, read(option)]));
 }
 
 export function modelNote(choices) {
@@ -32,56 +31,69 @@ export function modelNote(choices) {
   return choices.model === "none" && note("No model is set up.", text);
 }
 
-export function mainFields(choices, goal, budgetLabel) {
-  const ceiling = choices.max_budget_usd;
+export function mainFields(choices, goal) {
+  const common = COMMON.flatMap((name) => choices.options.filter((option) => option.name === name));
   return [
     field("Question", textarea("question", goal.question, {
       class: "question", rows: 3, required: true, "data-first": !goal.question,
       placeholder: "How well do heat pumps work in cold climates?",
     })),
-    h("div.pair",
-      field("Criteria", lines("criteria", goal), "What a good answer must cover, one to a line."),
-      field("Sources", lines("sources", goal), sourcesHint(choices.folders))),
-    h("div.pair",
-      field("Depth", select("depth", DEPTHS, goal.depth ?? "standard")),
-      field(budgetLabel, money("budget", goal.budget ?? choices.budget_usd, { max: ceiling }),
-        `A cap, not a price.${ceiling === null ? "" : ` This server allows up to ${dollars(ceiling)}.`}`)),
+    laidOut(common, choices, goal),
   ];
 }
 
 export function furtherFields(choices, goal) {
-  const text = (name, placeholder) => input(name, goal[name], { placeholder });
-  const personas = [["", "None"], ...choices.personas.map((name) => [name, capitalised(name)])];
-  const backends = new Set([...choices.search, ...(goal.search ?? [])]);
-  return folded("More options",
-    field("Constraints", lines("constraints", goal), "Rules that the research must keep, one to a line."),
-    h("div.pair",
-      field("Published since", text("since", "2024 or 2024-03-15")),
-      field("Published until", text("until"))),
-    h("div.pair",
-      field("Only these domains", lines("include_domains", goal)),
-      field("Never these domains", lines("exclude_domains", goal))),
-    h("fieldset",
-      h("legend", "Search with"),
-      h("div.checks", [...backends].map((name) =>
-        checkbox("search", name, goal.search?.includes(name), name))),
-      h("p.hint", "With none ticked, the server chooses.")),
-    h("div.pair",
-      field("Persona", select("persona", personas, goal.persona?.name ?? goal.persona)),
-      field("Model", text("model", choices.model))),
-    h("div.pair",
-      field("Most sources", input("max_sources", goal.max_sources, { type: "number", min: 1 })),
-      field("Time limit", text("max_time", "20m"))),
-    field("Memory collection", text("collection", "default")),
-    checkbox("no_memory", "Do not use memory", goal.no_memory),
-    checkbox("recall_private", "Also recall facts from private files", goal.recall_private),
-    checkbox("share_private", "Let words from private files into web searches", goal.share_private));
+  const further = choices.options.filter(({ name }) => !COMMON.includes(name));
+  return folded("More options", [...new Set(further.map(({ group }) => group))].map((title) =>
+    h("fieldset.group", h("legend", title), laidOut(further.filter(({ group }) => group === title), choices, goal))));
 }
 
-const lines = (name, goal) => textarea(name, goal[name]?.join("\n"));
+function laidOut(options, choices, goal) {
+  const isSwitch = ({ control }) => control === "switch";
+  return h("div.pair", options.toSorted((a, b) => isSwitch(a) - isSwitch(b))
+    .map((option) => ownField(option, choices, goal[option.name]) ?? plainField(option, goal[option.name])));
+}
+
+function plainField({ name, label, help, control, values, default: usual }, value) {
+  if (control === "switch") return h("div.whole", checkbox(name, label, value), h("p.hint", help));
+  if (control === "lines") return field(label, textarea(name, value?.join("\n")), `${help} One to a line.`);
+  if (control === "choice") {
+    const offered = values.map((each) => [each, capitalised(each)]);
+    return field(label, select(name, usual ? offered : [["", "None"], ...offered], value ?? usual), help);
+  }
+  const kind = control === "text" ? {} : { type: "number", step: control === "number" && "any" };
+  return field(label, input(name, value, { placeholder: usual, ...kind }), help);
+}
+
+/** Draws the few options that show this server's limits, or read better in words of their own. */
+function ownField(option, choices, value) {
+  const { name, label } = option;
+  switch (name) {
+    case "sources":
+      return plainField({ ...option, help: sourcesHint(choices.folders) }, value);
+    case "depth":
+      return field(label, select(name, DEPTHS, value ?? option.default));
+    case "budget": {
+      const max = choices.max_budget_usd;
+      return field(label, money(name, value ?? choices.budget_usd, { max }),
+        `A cap, not a price.${max === null ? "" : ` This server allows up to ${dollars(max)}.`}`);
+    }
+    case "model":
+      return plainField({ ...option, default: choices.model }, value);
+    case "persona":
+      return plainField({ ...option, control: "choice", values: choices.personas, help: "A manner of working and writing." },
+        value?.name ?? value);
+    case "search":
+      return h("fieldset.whole",
+        h("legend", label),
+        h("div.checks", [...new Set([...choices.search, ...(value ?? [])])].map((backend) =>
+          checkbox(name, backend, value?.includes(backend), backend))),
+        h("p.hint", "With none ticked, the server chooses."));
+  }
+}
 
 function sourcesHint(folders) {
-  if (folders === null) return "URLs, files or folders, one to a line.";
-  if (!folders.length) return "URLs, one to a line.";
-  return `URLs, or paths under ${folders.join(", ")}, one to a line.`;
+  if (folders === null) return "URLs, files or folders.";
+  if (!folders.length) return "URLs.";
+  return `URLs, or paths under ${folders.join(", ")}.`;
 }
