@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from io import StringIO
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
@@ -12,6 +13,7 @@ from platformdirs import user_cache_path, user_data_path
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.text.decoding import decode
 from doggedly.core.urls import host_of
 from doggedly.core.value import Value
 
@@ -128,7 +130,9 @@ class Settings(Value):
     @classmethod
     def load(cls) -> "Settings":
         try:
-            from_file = dotenv_values(Path(".env"), encoding="utf-8-sig")
+            from_file = dotenv_values(stream=StringIO(decode(Path(".env").read_bytes()).text))
+        except (FileNotFoundError, IsADirectoryError):  # a folder may be a virtual environment
+            from_file = {}
         except (OSError, UnicodeError) as error:
             raise DoggedlyError(
                 ErrorKind.USAGE, f"Cannot read .env: {error}.", "Save it as readable UTF-8 text."

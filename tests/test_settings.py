@@ -14,6 +14,17 @@ def test_the_environment_wins_over_the_env_file(monkeypatch):
     assert (settings.agent_max_iterations, settings.llm_model) == (9, "none")
 
 
+def test_an_env_file_that_powershell_wrote_is_read():
+    Path(".env").write_text("AGENT_MAX_ITERATIONS=7\r\n", encoding="utf-16")
+    assert Settings.load().agent_max_iterations == 7
+
+
+def test_a_folder_named_env_is_passed_over(monkeypatch):
+    Path(".env").mkdir()
+    monkeypatch.setenv("AGENT_MAX_ITERATIONS", "9")
+    assert Settings.load().agent_max_iterations == 9
+
+
 def test_a_bad_value_names_its_variable():
     with pytest.raises(DoggedlyError, match="AGENT_MAX_ITERATIONS is not valid"):
         Settings.from_variables({"AGENT_MAX_ITERATIONS": "many"})

@@ -2,15 +2,14 @@
 
 import json
 from collections.abc import Hashable, Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import yaml
-from charset_normalizer import from_bytes
 
 from doggedly.cli.streams import say
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.text.decoding import decode
 
 LARGEST_FILE = 1_000_000
 _SHAPE = "Write one option a line, starting with: question: What do you want to know?"
@@ -41,15 +40,13 @@ def _read_text(path: Path) -> str:
         raise _refusal(f"{error.strerror}.", "Give --goal a YAML or JSON file.") from None
     if len(content) > LARGEST_FILE:
         raise _refusal("It is over 1 MB.", "Give documents with --source, not --goal.")
-    # Detection is unsure on a few lines: left to itself, it takes UTF-8 with emoji for Cyrillic.
-    if b"\0" not in content:
-        with suppress(UnicodeDecodeError):
-            return content.decode("utf-8-sig")
-    if (decoded := from_bytes(content).best()) is None:
-        raise _refusal("It is not text.", "Save it as UTF-8.")
-    if not decoded.encoding.startswith("utf"):
-        say(f"Note: read {path} as {decoded.encoding}. If letters look wrong, save it as UTF-8.")
-    return str(decoded)
+    try:
+        text, encoding = decode(content)
+    except UnicodeError:
+        raise _refusal("It is not text.", "Save it as UTF-8.") from None
+    if not (text.isascii() or encoding.startswith("utf")):
+        say(f"Note: read {path} as {encoding}. If letters look wrong, save it as UTF-8.")
+    return text
 
 
 def _parse(text: str) -> object:

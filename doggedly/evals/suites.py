@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import io
 import random
 import re
 import zlib
@@ -14,6 +15,7 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Text
+from doggedly.core.text.decoding import decode
 from doggedly.core.value import Value
 
 SHIPPED = Path(__file__).parent / "suite"
@@ -104,8 +106,7 @@ def sample(cases: Sequence[R], limit: int | None, seed: int) -> list[R]:
 
 def read_lines(file: Path, shape: type[R]) -> list[R]:
     records: dict[str, R] = {}
-    opener = gzip.open if file.suffix == ".gz" else open
-    with _explained(file), opener(file, "rt", encoding="utf-8-sig") as lines:
+    with _explained(file), _open_text(file) as lines:
         for number, line in enumerate(lines, 1):
             if not line.strip():
                 continue
@@ -119,7 +120,7 @@ def read_lines(file: Path, shape: type[R]) -> list[R]:
 
 
 def _read_table(file: Path) -> list[Case]:
-    with _explained(file), file.open(encoding="utf-8-sig", newline="") as lines:
+    with _explained(file), _open_text(file) as lines:
         delimiter = "\t" if "\t" in lines.readline() else ","
         lines.seek(0)
         table = csv.DictReader(lines, delimiter=delimiter, restval="")
@@ -133,6 +134,11 @@ def _read_table(file: Path) -> list[Case]:
         if not cases:
             raise ValueError("it holds no question")
     return cases
+
+
+def _open_text(file: Path) -> io.StringIO:
+    data = file.read_bytes()
+    return io.StringIO(decode(gzip.decompress(data) if file.suffix == ".gz" else data).text)
 
 
 def _simpleqa(number: int, row: dict[str, str]) -> Case:

@@ -10,8 +10,8 @@ from urllib.parse import urljoin, urlsplit
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document, Snapshot
+from doggedly.core.text.decoding import clean
 from doggedly.core.urls import canonical_url, is_web_url, without_login
-from doggedly.readers.decoding import clean
 from doggedly.readers.markup import parse, simplify
 from doggedly.readers.rendering import render
 

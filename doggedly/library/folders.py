@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Snapshot
+from doggedly.core.text.decoding import clean
 from doggedly.library.search import Corpus, Library
 from doggedly.library.writer import FileRecord, digest, known_files, save_corpus, save_files
 from doggedly.readers import readers_version
 from doggedly.readers.copies import page_sources, sketch
-from doggedly.readers.decoding import clean
 from doggedly.readers.parsers import ParserLostError, Parsers
 from doggedly.readers.source import ONLY_LINKS, READABLE
 from doggedly.store.database import Database

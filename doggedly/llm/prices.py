@@ -10,6 +10,7 @@ from typing import Annotated
 from pydantic import ConfigDict, Field, ValidationError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.text.decoding import decode
 from doggedly.core.value import Value
 from doggedly.llm.model import Charge
 from doggedly.settings import Settings
@@ -91,17 +92,18 @@ def load_prices(settings: Settings) -> Prices:
 
 @cache
 def _shipped() -> Prices:
-    return _read(Path(__file__).with_name("prices.toml"))
+    text = Path(__file__).with_name("prices.toml").read_text(encoding="utf-8")
+    return Prices.model_validate(tomllib.loads(text))
 
 
 def _read(path: Path) -> Prices:
     fix = 'An entry is a line [models."NAME"], then input = USD and output = USD a million tokens.'
     try:
-        return Prices.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return Prices.model_validate(tomllib.loads(decode(path.read_bytes()).text))
     except OSError as error:
         reason, fix = error.strerror, "Correct the file or DOGGEDLY_PRICES."
     except UnicodeError:
-        reason, fix = "it is not UTF-8 text", "Save it as UTF-8."
+        reason, fix = "it is not text", "Save it as UTF-8."
     except tomllib.TOMLDecodeError as error:
         reason = f"it is not valid TOML: {error}"
     except ValidationError as error:

@@ -9,6 +9,7 @@ from jinja2 import ChoiceLoader, DictLoader, FileSystemLoader, StrictUndefined, 
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.text.decoding import decode
 
 FOLDER = Path(__file__).parent / "prompts"
 
@@ -40,7 +41,7 @@ def load_prompts(path: Path) -> dict[str, str]:
     prompts = {}
     for file in sorted(path.glob("*.md")) if path.is_dir() else [path]:
         try:
-            prompts[file.name] = file.read_text(encoding="utf-8-sig")
+            prompts[file.name] = decode(file.read_bytes()).text
             blocks = _environment(frozenset()).from_string(prompts[file.name]).blocks
         except (OSError, ValueError, TemplateError) as error:
             reason = getattr(error, "strerror", None) or str(error).rstrip(".")

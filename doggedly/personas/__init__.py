@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.persona import Persona
+from doggedly.core.text.decoding import decode
 
 FOLDER = Path(__file__).parent
 
@@ -23,7 +24,8 @@ def shipped_persona(name: str) -> Persona:
             f"There is no persona {name!r:.60}.",
             f"Choose {', '.join(names)}, or give the path of a .toml file like those in {FOLDER}.",
         )
-    return _read(FOLDER / f"{name}.toml")
+    fields = tomllib.loads((FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
+    return Persona.model_validate({"name": name, **fields})
 
 
 def load_persona(name_or_path: str) -> Persona:
@@ -35,7 +37,7 @@ def load_persona(name_or_path: str) -> Persona:
 
 def _read(file: Path) -> Persona:
     try:
-        fields = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        fields = tomllib.loads(decode(file.read_bytes()).text)
         return Persona.model_validate({"name": file.stem, **fields})
     except ValidationError as error:
         fault = error.errors()[0]
@@ -45,5 +47,5 @@ def _read(file: Path) -> Persona:
     raise DoggedlyError(
         ErrorKind.USAGE,
         f"The persona {file} cannot be used: {reason}.",
-        f"It is a UTF-8 TOML file like those in {FOLDER}.",
+        f"It is a TOML file like those in {FOLDER}.",
     )

@@ -5,14 +5,14 @@ import pkgutil
 from functools import cache
 
 from doggedly.core.evidence import Document
+from doggedly.core.text.decoding import clean
 from doggedly.readers import formats
-from doggedly.readers.decoding import clean
 from doggedly.readers.source import READABLE, Format, Source, unreadable
 
 __all__ = ["read_document", "readers_version"]
 
 # Raise this when the same bytes come to give another text, so that folders are read again.
-_REVISION = 2
+_REVISION = 3
 LONGEST_TEXT = 20_000_000
 
 

@@ -5,8 +5,8 @@ import re
 from lxml import etree, html
 from lxml.html import HtmlElement
 
+from doggedly.core.text.decoding import clean
 from doggedly.readers.blocks import one_line
-from doggedly.readers.decoding import clean
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document
-from doggedly.readers.decoding import decode
+from doggedly.core.text.decoding import clean, decode
 
 READABLE = "HTML, PDF, DOCX, Markdown, CSV, JSON or plain text"
 ONLY_LINKS = "It holds only links to other pages."
@@ -35,7 +35,10 @@ class Source:
     @cached_property
     def text(self) -> str:
         """Empty when the bytes are not text."""
-        return decode(self.data, self._charset)
+        try:
+            return clean(decode(self.data, self._charset).text)
+        except UnicodeError:
+            return ""
 
     @property
     def is_prose(self) -> bool:

@@ -8,7 +8,7 @@ import httpx
 from playwright.async_api import Browser, Error, Page, Request, Route
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.readers.decoding import decode
+from doggedly.readers.source import Source
 from doggedly.web.body import MAX_BYTES
 from doggedly.web.download import Download, Downloader
 from doggedly.web.protocol import user_agent
@@ -97,8 +97,8 @@ class Tab:
     async def _navigate(self, route: Route, tab: Page) -> None:
         if not self._opened:
             self._opened = True
-            charset = httpx.Response(200, headers=self._page.headers).charset_encoding
-            html = await asyncio.to_thread(decode, self._page.data, charset)
+            source = Source(self._page.data, self._page.url, self._page.content_type)
+            html = await asyncio.to_thread(lambda: source.text)
             await route.fulfill(content_type="text/html; charset=utf-8", body=html)
             return
         await route.abort("aborted")  # this reason leaves the page in place

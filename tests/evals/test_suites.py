@@ -31,6 +31,15 @@ def test_simpleqa_uses_the_live_web(tmp_path):
     assert (case.question, case.answer, pages) == ("When, then?", "1985", [])
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_table_is_read_as_a_spreadsheet_saves_it(tmp_path, encoding):
+    file = tmp_path / "questions.csv"
+    file.write_text("problem,answer\r\nWhat does the café charge?,€3\r\n", encoding=encoding)
+    (case,) = load_suite(file).cases
+
+    assert (case.question, case.answer) == ("What does the café charge?", "€3")
+
+
 def test_the_links_of_frames_are_its_gold(tmp_path):
     a, b, c, d = (
         f"https://en.wikipedia.org/wiki/{title}"

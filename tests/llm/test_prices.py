@@ -42,7 +42,7 @@ async def test_a_loopback_model_is_free_until_it_is_given_a_price(tmp_path, mode
     ("content", "words"),
     [
         (None, "No such file"),
-        (b"\xff\xfe", "UTF-8"),
+        (bytes(range(256)), "not text"),
         (b"[models", "not valid TOML"),
         (b"[models.a]\ninput = 1", "models.a.output"),
         (b"[models.a]\ninput = -1\noutput = 1", "models.a.input"),

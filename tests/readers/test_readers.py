@@ -215,14 +215,18 @@ def test_unicode_encodings_and_line_endings_give_the_same_text(words, encoding, 
     assert read(text.replace("\n", line_end).encode(encoding)) == read(text)
 
 
-def test_one_damaged_byte_does_not_change_the_encoding():
-    assert read("Größe, Maße, Füße".encode() + b"\xff").text == "Größe, Maße, Füße\ufffd"
+def test_text_that_is_cut_within_a_character_keeps_its_encoding():
+    assert read("Größe, Maße, Fuß".encode()[:-1]).text == "Größe, Maße, Fu\ufffd"
+
+
+def test_terminal_colours_leave_no_trace():
+    assert read(b"\x1b[1;32mok\x1b[0m " * 3).text == "ok ok ok"
 
 
 @either_page
 def test_what_cannot_be_stored_is_removed(page):
-    dirty = page("<p>The ga\0te\ud800s of the <code>b&#1;arrier</code> were painted blue.</p>")
-    text = read(dirty.encode(errors="surrogatepass")).text
+    dirty = page("<p>The ga\0te\ufffes of the <code>b&#1;arrier</code> were painted blue.</p>")
+    text = read(dirty.encode()).text
     assert text.endswith("The gates of the `barrier` were painted blue.")
 
 

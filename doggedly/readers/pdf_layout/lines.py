@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from pypdfium2 import PdfPage
 
+from doggedly.core.text.decoding import clean
 from doggedly.readers.blocks import one_line
-from doggedly.readers.decoding import clean
 from doggedly.readers.pdf_layout.words import Word, words_of
 
 FIGURE = re.compile(r"[-−+<>$€£(]?\d[\d.,]*[%)*]*")

@@ -1,0 +1,45 @@
+"""Bytes to text whatever their encoding and line endings, and text that is safe to store."""
+
+import io
+import re
+import unicodedata
+from typing import NamedTuple
+
+_LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]")
+_UNCLEAN = re.compile(f"{_INVISIBLE.pattern[:-1]}\r\x0b\x0c\u2028\u2029]")
+
+
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+
+
+def decode(data: bytes, charset: str | None = None) -> Decoded:
+    """Reads bytes as text. `charset` is what a server declared. Binary data is a `UnicodeError`."""
+    import chardet  # slow to load, and most commands read no file
+
+    # chardet takes a declaration only as a tag. The padding keeps UTF-16 and UTF-32 aligned.
+    hint = f'<meta charset="{charset}">'.encode().ljust(32) if charset else b""
+    # A terminal's colours would make a log look binary.
+    sample = hint + re.sub(_COLOUR.pattern.encode(), b"", data)
+    encoding = chardet.detect(
+        sample,
+        max_bytes=len(sample) + 1,  # the first accent may come at the very end
+        encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO,
+        exclude_encodings=["utf-7"],  # ASCII, such as a key in base64, can pass for it
+        prefer_superset=True,
+        compat_names=False,
+    )["encoding"]
+    if encoding is None:
+        raise UnicodeError("it is not text")
+    return Decoded(io.TextIOWrapper(io.BytesIO(data), encoding, "replace").read(), encoding)
+
+
+def clean(text: str) -> str:
+    """Gives every line the same ending, and removes what is invisible or cannot be stored."""
+    # Most text needs none of the three, and one search is quicker than they are.
+    if _UNCLEAN.search(text):
+        text = _INVISIBLE.sub("", _COLOUR.sub("", _LINE_END.sub("\n", text)))
+    return unicodedata.normalize("NFC", text)
