@@ -1,25 +1,28 @@
-"""Which sources are copies of one another, and which speak with one voice."""
+"""Which sources are copies of one another, and which have one publisher."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
+from functools import cache
 from itertools import chain, combinations
+from typing import TYPE_CHECKING
 
 from doggedly.core.evidence import Snapshot
 from doggedly.core.papers import doi_in, plain_doi
 from doggedly.core.text.passages import split_document
 from doggedly.core.urls import canonical_url, host_of
 
+if TYPE_CHECKING:
+    from tldextract import TLDExtract
+
 COPY_OVERLAP = 0.7
 _CHARACTERS_COMPARED = 30_000
-# Under a country's ending, as in example.co.uk, these are no site's own name.
-_SHARED_LEVELS = frozenset({"ac", "co", "com", "edu", "go", "gov", "ne", "net", "or", "org"})
 
 
 class SourceGroups:
-    """`original` and `voice` lead from each source to the first of its copies, and of its voice.
+    """Maps each source to the first of its copies (`original`) and of its publisher (`publisher`).
 
-    Copies have one voice, and so have the pages of a site. Papers do not speak for their archive.
+    Copies have one publisher, as have the pages of a site. A paper with a DOI is its own.
     """
 
     def __init__(self, sources: Mapping[int, Snapshot]) -> None:
@@ -49,9 +52,9 @@ class SourceGroups:
 
 
 def _runs_of_words(source: Snapshot) -> set[tuple[str, ...]]:
-    page = split_document(source.document)
-    early = bisect_left(page.spans, _CHARACTERS_COMPARED, key=lambda span: span.start)
-    words = list(chain.from_iterable(page.terms[:early]))
+    split = split_document(source.document)
+    early = bisect_left(split.spans, _CHARACTERS_COMPARED, key=lambda span: span.start)
+    words = list(chain.from_iterable(split.terms[:early]))
     return set(zip(words, words[1:], words[2:], strict=False))
 
 
@@ -60,12 +63,21 @@ def _doi(source: Snapshot) -> str | None:
 
 
 def _site(url: str) -> str:
-    """A file is a site of its own."""
-    host = host_of(url)
-    labels = host.split(".")
-    if len(labels) < 3 or labels[-1].isdigit():
-        return host or canonical_url(url)
-    return ".".join(labels[-3 if len(labels[-1]) == 2 and labels[-2] in _SHARED_LEVELS else -2 :])
+    """Names the domain that one owner holds. A file is a site of its own."""
+    host = host_of(url).removeprefix("www.")  # www.gov.uk is gov.uk, though that is an ending
+    parts = _host_splitter()(host)
+    if parts.suffix or parts.ipv4:
+        return parts.top_domain_under_public_suffix or host
+    # The list's own rule for an ending that it lacks, such as .internal: it is one label.
+    return ".".join(host.split(".")[-2:]) or canonical_url(url)
+
+
+@cache
+def _host_splitter() -> "TLDExtract":
+    """Uses the Public Suffix List that ships with tldextract: no download, no cache on disk."""
+    from tldextract import TLDExtract  # slow to load, and a client seldom needs it
+
+    return TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)
 
 
 def _groups(sources: Mapping[int, Snapshot], joined: Callable[[int, int], bool]) -> dict[int, int]:

@@ -125,6 +125,28 @@ def test_only_independent_sources_corroborate(urls, dois, status):
     assert length_fact(memory).status == status
 
 
+@pytest.mark.parametrize(
+    ("one", "other", "status"),
+    [
+        ("alice.github.io", "bob.github.io", "corroborated"),
+        ("alice.github.io", "docs.alice.github.io", "single_source"),
+        ("www.interieur.gouv.fr", "www.economie.gouv.fr", "corroborated"),
+        ("sat.gob.mx", "imss.gob.mx", "corroborated"),
+        ("www.gov.uk", "gov.uk", "single_source"),
+        ("a.example.co.uk", "b.example.co.uk", "single_source"),
+        ("10.0.1.1", "10.1.1.1", "corroborated"),
+        ("[2001:db8::1]", "[2001:db8::2]", "corroborated"),
+        ("localhost:8000", "localhost:9000", "single_source"),
+        ("alpha.test", "beta.test", "corroborated"),
+        ("wiki.corp.internal", "docs.corp.internal", "single_source"),
+    ],
+)
+def test_a_site_is_a_registrable_domain(one, other, status):
+    memory = memory_of(QUESTION, {"a": ARTICLE, "b": OTHER})
+    memory = with_source(with_source(memory, 1, f"https://{one}/1"), 2, f"https://{other}/2")
+    assert length_fact(memory).status == status
+
+
 def test_two_figures_for_one_cell_are_disputed():
     brief = PromptContext(comparison=Comparison(things=("Nova", "Orion"), attributes=("weight",)))
     memory = memory_of("Nova", {"a": "Nova weighs 3 kg.", "b": "It tips the scale at 5 kg."})
