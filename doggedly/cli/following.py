@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from doggedly.cli.progress import Progress
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
 
 
 async def follow(client: "Client", run_id: str, progress: Progress) -> Report:
-    import_module("doggedly.reports.outline")  # now, so that the finished report need not wait
     review = PlanReview(client)
     while waiting := await _until_review_or_end(client, run_id, progress):
         await review.hold(waiting)

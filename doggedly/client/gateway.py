@@ -1,4 +1,4 @@
-"""A client's way to Temporal: the embedded stack, started on demand, or the user's own cluster."""
+"""A client's calls to Temporal: the embedded stack, started on demand, or the user's cluster."""
 
 import asyncio
 import json
@@ -26,7 +26,7 @@ from doggedly.local import stack
 from doggedly.settings import Settings
 
 # A run records its own end, unless it is terminated. Only that shows this much later in a list.
-_TRUSTED_SECONDS = 30
+_RUNNING_CACHE_SECONDS = 30
 _SCHEDULED = PendingActivityState.PENDING_ACTIVITY_STATE_SCHEDULED
 
 
@@ -48,7 +48,7 @@ class TemporalGateway:
         return self._settings.embedded and stack.stopped_by_user(self._settings)
 
     def workflows_url(self) -> str | None:
-        """Where the Temporal UI lists the runs."""
+        """Returns the address at which the Temporal UI lists the runs."""
         if self._settings.embedded:
             running = stack.running_stack(self._settings)
             ui = running.ui_url if running else None
@@ -59,7 +59,10 @@ class TemporalGateway:
         return ui and f"{ui.rstrip('/')}/namespaces/{namespace}/workflows"
 
     async def connect(self, *, adopt_settings: bool = False) -> Client:
-        """`adopt_settings` gives the embedded worker this process's keys and settings."""
+        """Connects, after starting the embedded stack if it is needed.
+
+        `adopt_settings` gives the embedded worker this process's keys and settings.
+        """
         address = None
         if self._settings.embedded:
             started = await asyncio.to_thread(
@@ -71,7 +74,7 @@ class TemporalGateway:
         return self._client
 
     async def start(self, run_id: str, goal: Goal, options: StartOptions) -> bool:
-        """Returns False if the id is taken. Only a run that gets a new budget may reuse its id."""
+        """Starts a run, or returns False if its id is taken. Only a new budget may reuse an id."""
         client, start = await self.connect(), research_start(goal, options)
         reuse = WorkflowIDReusePolicy.REJECT_DUPLICATE
         if options.budget_usd is not None:
@@ -93,7 +96,7 @@ class TemporalGateway:
         return True
 
     async def signal(self, run_id: str, name: str, arguments: Sequence[object] = ()) -> bool:
-        """Returns False if the workflow has ended. `cancel` stands for Temporal's own request."""
+        """Sends a signal, or returns False if the run has ended. `cancel` is Temporal's own."""
         if name == "cancel" and await self.ending(run_id):
             return False  # Temporal would accept the request all the same
         client = await self.connect(adopt_settings=name not in ("pause", "cancel"))
@@ -109,7 +112,7 @@ class TemporalGateway:
             await client.get_workflow_handle(run_id).terminate()
 
     async def ending(self, run_id: str) -> str | None:
-        """How the workflow ended, or None if it is open."""
+        """Says how the workflow ended, or None if it is open."""
         client = await self.connect()
         with explained():
             try:
@@ -121,8 +124,8 @@ class TemporalGateway:
         still_open = (WorkflowExecutionStatus.RUNNING, WorkflowExecutionStatus.CONTINUED_AS_NEW)
         return None if not status or status in still_open else status.name.lower().replace("_", " ")
 
-    async def held_up_by(self, workflow_id: str) -> Problem | None:
-        """Why the run or a researcher of it waits, if its worker cannot write that to SQL."""
+    async def pending_problem(self, workflow_id: str) -> Problem | None:
+        """Says why the run or a researcher of it waits, if its worker cannot write that to SQL."""
         client = await self.connect()
         with unless_missing():
             described = (await client.get_workflow_handle(workflow_id).describe()).raw_description
@@ -131,14 +134,14 @@ class TemporalGateway:
                 if failure.type == OTHER_DATABASE and pending.state == _SCHEDULED:
                     return Problem.model_validate_json(failure.details.payloads[0].data)
             for child in described.pending_children:
-                if problem := await self.held_up_by(child.workflow_id):
+                if problem := await self.pending_problem(child.workflow_id):
                     return problem
         return None
 
     async def running_among(self, run_ids: Sequence[str]) -> set[str]:
-        """One request for all. Temporal's search lags a little, so ask `ending` about the rest."""
+        """Returns those that Temporal lists as running. It lags, so ask `ending` about the rest."""
         if time.monotonic() > self._running_until:
-            self._running, self._running_until = set(), time.monotonic() + _TRUSTED_SECONDS
+            self._running, self._running_until = set(), time.monotonic() + _RUNNING_CACHE_SECONDS
         if self._running.issuperset(run_ids):
             return set(run_ids)
         client, ids = await self.connect(), ", ".join(map(json.dumps, run_ids))
@@ -168,6 +171,7 @@ class TemporalGateway:
 
 @contextmanager
 def explained() -> Iterator[None]:
+    """Turns an error of Temporal's into a `DoggedlyError`."""
     try:
         yield
     except RPCError as error:

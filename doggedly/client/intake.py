@@ -15,6 +15,7 @@ from doggedly.core.goal import Goal, is_url
 from doggedly.core.text.terms import keywords
 from doggedly.core.urls import HIDDEN, is_web_url
 from doggedly.llm.catalog import choose_models
+from doggedly.llm.prompting import load_prompts
 from doggedly.personas import load_persona
 from doggedly.search.registry import search_names
 from doggedly.settings import Settings
@@ -39,16 +40,15 @@ def run_id_for(goal: Goal, chosen: str | None) -> str:
 
 
 def checked_goal(settings: Settings, goal: Goal) -> Goal:
-    """The embedded worker serves other commands too, so this one's choices are spelt out.
+    """Loads the files that a goal names, and checks its model and backends.
 
-    A shared worker has its own keys and backends, which a client cannot check.
+    The embedded worker serves other commands too, so this one's choices are spelt out. A shared
+    worker has its own keys and backends, which a client cannot check.
     """
     settled: dict[str, object] = {"sources": absolute_sources(goal.sources)}
     if isinstance(goal.persona, str):
         settled["persona"] = load_persona(goal.persona)
     if isinstance(goal.prompts, str):
-        from doggedly.llm.prompting import load_prompts
-
         settled["prompts"] = load_prompts(expanded(goal.prompts))
     if settings.embedded:
         models = choose_models(settings, goal.model)
@@ -58,7 +58,7 @@ def checked_goal(settings: Settings, goal: Goal) -> Goal:
 
 
 def binding_for(settings: Settings, goal: Goal) -> Binding | None:
-    """None where workers are shared: the first to take the run binds it to its own settings."""
+    """Binds a run to its providers. None for shared workers: the first to take it binds it."""
     return bind(settings, choose_models(settings, goal.model)) if settings.embedded else None
 
 
@@ -82,10 +82,11 @@ def expanded(path: str | Path) -> Path:
 async def index_files(
     database: Database, sources: Sequence[str], on_indexing: OnIndexing | None
 ) -> str | None:
-    """The id of the corpus, if any source is a file or folder."""
+    """Indexes the files and folders among the sources, if any. Returns the id of the corpus."""
     paths = [Path(source) for source in sources if not is_url(source)]
     if not paths:
         return None
+    # It brings the parsers, which a run on the web alone does not need here.
     from doggedly.library.feed_sources import index_paths
 
     abandoned = threading.Event()

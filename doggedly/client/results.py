@@ -1,73 +1,107 @@
-"""What runs leave: reports, the sources behind them, and the bill."""
+"""What is done with a finished report: exporting it, and auditing it against its sources."""
 
-from datetime import UTC, datetime, time, timedelta
+import asyncio
 from pathlib import Path
 
-from doggedly.client import archive
-from doggedly.client.following import Following
-from doggedly.core.audit import Audit
+from doggedly import reports
+from doggedly.core.audit import Audit, LivePage
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.progress import DailySpend, Passage
-from doggedly.core.report import Report
-from doggedly.reports import Format
-from doggedly.reports.bundle import is_bundle
-from doggedly.reports.stored import load_passage, load_text
-from doggedly.store.billing.spending import daily_spend
-from doggedly.store.runs.reports import load_report
+from doggedly.core.evidence import Document
+from doggedly.core.report import Report, ReportSource
+from doggedly.core.status import Status
+from doggedly.core.urls import is_web_url
+from doggedly.reports.audit import audit_bundle, audit_report
+from doggedly.reports.bundle import read_bundle
+from doggedly.reports.statements import statements_of
+from doggedly.reports.stored import load_documents
+from doggedly.settings import Settings
+from doggedly.store.database import Database
+
+_PAGES_AT_ONCE = 6
 
 
-class Results(Following):
-    async def result(self, id: str) -> Report:
-        """Waits for the report. Raises if the run fails, or pauses itself for want of a key."""
-        async for status in self.watch(id):
-            if problem := status.problem:
-                then = f" Then run `doggedly resume {id}`." if status.is_open else ""
-                raise DoggedlyError(problem.kind, problem.cause, problem.fix + then)
-        return await self.report(id)
+def no_report(status: Status, version: int | None, latest: Report | None) -> DoggedlyError:
+    """Explains why a run has no report, or none of that version."""
+    if latest:
+        cause, fix = f"has no version {version}", f"The latest is {latest.version}."
+    elif status.problem and not status.is_open:
+        cause, fix = f"failed: {status.problem.cause.rstrip('.')}", status.problem.fix
+    elif status.state == "finished":
+        cause = "is a monitor's check that found no change, so it wrote no report"
+        fix = "See the current one with `doggedly monitor show NAME --report`."
+    else:
+        cause, fix = "has no report yet", f"Wait for it with `doggedly watch {status.id}`."
+    return DoggedlyError(ErrorKind.NOT_FOUND, f"The run {status.id} {cause}.", fix)
 
-    async def report(self, id: str, version: int | None = None) -> Report:
-        """A stored report: the latest, or an earlier version."""
-        if report := await self._database.query(load_report, id, version):
-            return report
-        status = await self._statuses.stored(id)
-        if version is not None and (latest := await self._database.query(load_report, id)):
-            cause, fix = f"has no version {version}", f"The latest is {latest.version}."
-        elif status.problem and not status.is_open:
-            cause, fix = f"failed: {status.problem.cause.rstrip('.')}", status.problem.fix
-        elif status.state == "finished":
-            cause = "is a monitor's check that found no change, so it wrote no report"
-            fix = "See the current one with `doggedly monitor show NAME --report`."
-        else:
-            cause, fix = "has no report yet", f"Wait for it with `doggedly watch {id}`."
-        raise DoggedlyError(ErrorKind.NOT_FOUND, f"The run {id} {cause}.", fix)
 
-    async def export(self, id: str, format: Format, version: int | None = None) -> bytes:
-        """A stored report as a file's content. Text is UTF-8."""
-        return await archive.export(self._database, await self.report(id, version), format)
+async def export(database: Database, report: Report, format: reports.Format) -> bytes:
+    documents = await _documents(database, report) if format in reports.WITH_SNAPSHOTS else {}
+    return await asyncio.to_thread(reports.export, report, format, documents)
 
-    async def source(self, id: str, source_id: str) -> str:
-        """The stored text that the run's quotes from this source were cut from."""
-        return await self._database.query(load_text, id, source_id)
 
-    async def passage(self, id: str, fact_id: str, context: int | None = None) -> Passage:
-        """A fact's quote, with up to `context` characters of the stored text on each side."""
-        return await self._database.query(load_passage, id, fact_id, context)
+async def audit_run(settings: Settings, database: Database, report: Report, live: bool) -> Audit:
+    documents = await _documents(database, report)
+    audit = await asyncio.to_thread(audit_report, report, documents)
+    return await _with_pages(audit, settings, report) if live else audit
 
-    async def audit(
-        self, target: str | Path | Report, *, version: int | None = None, live: bool = False
-    ) -> Audit:
-        """Checks a run, or a bundle, which needs no `async with`. Only `live` uses the network."""
-        if isinstance(target, Report):
-            return await archive.audit_run(self._settings, self._database, target, live)
-        if not is_bundle(target):
-            return await self.audit(await self.report(str(target), version), live=live)
-        if version is not None:
-            raise DoggedlyError(ErrorKind.USAGE, "A bundle has one version.", "Leave it out.")
-        return await archive.audit_file(self._settings, Path(target), live)
 
-    async def spend(self, days: int = 30) -> list[DailySpend]:
-        """Of all runs and checks, by day and payee. Today is the last of the days."""
-        if not 1 <= days <= 3660:
-            raise DoggedlyError(ErrorKind.USAGE, "Give between 1 and 3660 days.")
-        today = datetime.combine(datetime.now(UTC), time(), UTC)
-        return await self._database.query(daily_spend, today - timedelta(days=days - 1))
+async def audit_file(settings: Settings, path: Path, live: bool) -> Audit:
+    bundle = await asyncio.to_thread(read_bundle, path)
+    audit = await asyncio.to_thread(audit_bundle, bundle)
+    return await _with_pages(audit, settings, bundle.report) if live else audit
+
+
+async def _documents(database: Database, report: Report) -> dict[str, Document]:
+    return await database.query(load_documents, report.id, [each.id for each in report.sources])
+
+
+async def _with_pages(audit: Audit, settings: Settings, report: Report) -> Audit:
+    """Adds whether each cited page still has its quotes."""
+    # These bring the parsers, which few commands need.
+    from doggedly.readers.pool import ReaderPool
+    from doggedly.tools.web_fetch import WebFetcher
+    from doggedly.web.download import PageGoneError
+
+    readers, slots = ReaderPool(1), asyncio.Semaphore(_PAGES_AT_ONCE)
+    fetcher = WebFetcher(settings, readers)
+
+    async def check_page(source: ReportSource, quotes: tuple[str, ...]) -> LivePage:
+        page = LivePage(source_id=source.id, url=source.url, state="unknown")
+        # Someone else's bundle must not have files on this machine read.
+        if not is_web_url(source.url):
+            return page.model_copy(update={"detail": "It is not a web page."})
+        try:
+            async with slots:
+                snapshot = await fetcher.fetch(source.url)
+        except PageGoneError:
+            return page.model_copy(update={"state": "gone", "lost": quotes})
+        except DoggedlyError as error:
+            return page.model_copy(update={"detail": error.cause})
+        text = _normalised(snapshot.document.text)
+        lost = tuple(quote for quote in quotes if _normalised(quote) not in text)
+        return page.model_copy(update={"state": "changed" if lost else "intact", "lost": lost})
+
+    try:
+        pages = await asyncio.gather(
+            *(check_page(*cited) for cited in _cited_quotes(report).items())
+        )
+    finally:
+        await fetcher.close()
+        await readers.close()
+    return audit.model_copy(update={"pages": tuple(pages)})
+
+
+def _cited_quotes(report: Report) -> dict[ReportSource, tuple[str, ...]]:
+    citing = (each for each in statements_of(report) if each.kind != "quote")
+    cited = {id for statement in citing for id in statement.sentence.fact_ids}
+    facts = [fact for fact in report.facts if fact.id in cited]
+    return {
+        source: quotes
+        for source in report.sources
+        if (quotes := tuple(fact.quote for fact in facts if fact.source_id == source.id))
+    }
+
+
+def _normalised(text: str) -> str:
+    """Drops spacing and emphasis, whose change does not take a quote off its page."""
+    return "".join(text.split()).translate(str.maketrans("“”‘’", "\"\"''", "`*_|"))

@@ -40,20 +40,20 @@ class FakeClient:
     async def __aexit__(self, *_):
         pass
 
-    async def start(self, goal, *, id=None, on_indexing=None):
+    async def start(self, goal, *, id=None, on_indexing=None, idempotency_key=None):
         self.calls.append(("start", goal, id))
         for done in range(1, 501) if goal.sources else ():
             on_indexing(done, 500)
         return status()
 
-    async def ask(self, id, question, *, budget=None):
+    async def ask(self, id, question, *, budget=None, idempotency_key=None):
         self.calls.append(("ask", id, question, budget))
         return status()
 
     async def status(self, id):
         return status(**self.script[0])
 
-    async def runs(self, limit=50):
+    async def runs(self, limit=50, *, search="", state=None, before=None):
         return [status(**fields) for fields in self.script[:limit]]
 
     async def watch(self, id):

@@ -1,6 +1,8 @@
 """What Temporal is told when a client starts a run."""
 
 import secrets
+import subprocess
+import sys
 
 import pytest
 
@@ -33,3 +35,11 @@ async def test_an_id_that_only_temporal_knows_is_refused_and_leaves_no_run(lab):
     with pytest.raises(DoggedlyError, match=run_id):
         await lab.client.start("Why?", id=run_id)
     assert await lab.client.runs() == []
+
+
+def test_the_client_imports_no_library_that_only_some_commands_need():
+    program = (
+        "import sys, doggedly.client;"
+        "print({'anthropic', 'lxml', 'numpy', 'openai'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

@@ -1,42 +1,42 @@
 """A run's steps, sources and facts in the order in which they came."""
 
-from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, select
 
 from doggedly.core.progress import Cursor, Event, FactFound, SourceRead, StepDone
-from doggedly.store.tables.run_tables import facts, journal, runs, snapshots, sources
+from doggedly.store.billing.ledger import ENDED
+from doggedly.store.locks import no_such_run
+from doggedly.store.tables.run_tables import calls, facts, journal, runs, snapshots, sources
 
 _AT_ONCE = 200
-_PULSES = select(
-    runs.c.id,
-    runs.c.published_at,
-    runs.c.standing["state"].as_string(),
+_MARKER = select(
+    runs.c.standing,
     select(func.count()).where(journal.c.run_id == runs.c.id).scalar_subquery(),
+    select(func.count()).where(calls.c.run_id == runs.c.id, ENDED).scalar_subquery(),
     *(
         select(func.max(table.c.number)).where(table.c.run_id == runs.c.id).scalar_subquery()
         for table in (journal, sources, facts)
     ),
-).where(runs.c.id.in_(bindparam("ids")))
+).where(runs.c.id == bindparam("run"))
 
 
-class Pulse(NamedTuple):
-    """Differs whenever there is something new to tell of a run."""
+class ProgressMarker(NamedTuple):
+    """Changes whenever a run has something new to show, and is cheaper to read than its status."""
 
-    published_at: datetime | None
-    state: str
+    published: object
     steps_begun: int
+    calls_ended: int
     reached: Cursor
 
 
-def load_pulses(connection: Connection, ids: Sequence[str]) -> dict[str, Pulse]:
-    rows = connection.execute(_PULSES, {"ids": ids}).all()
-    return {
-        id: Pulse(published_at, state, begun, Cursor(*(number or 0 for number in reached)))
-        for id, published_at, state, begun, *reached in rows
-    }
+def load_marker(connection: Connection, run_id: str) -> ProgressMarker:
+    row = connection.execute(_MARKER, {"run": run_id, "now": datetime.now(UTC)}).first()
+    if row is None:
+        raise no_such_run(run_id)
+    published, steps, paid, *reached = row
+    return ProgressMarker(published, steps, paid, Cursor(*(number or 0 for number in reached)))
 
 
 def load_events(connection: Connection, run_id: str, at: Cursor, until: Cursor) -> list[Event]:
