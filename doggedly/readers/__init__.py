@@ -17,7 +17,7 @@ LONGEST_TEXT = 20_000_000
 
 
 def read_document(data: bytes, *, url: str, content_type: str = "") -> Document:
-    """Parses in this process, however long it takes. `ReaderPool` is the safe way to call it."""
+    """Reads a document in this process, with no time limit. `ReaderPool` is the safe way."""
     if not data.strip():
         raise unreadable("It is empty.")
     source = Source(data, url, content_type)
@@ -40,7 +40,7 @@ def read_document(data: bytes, *, url: str, content_type: str = "") -> Document:
 
 
 def readers_version() -> str:
-    """Changes whenever a file that was read before may now read differently."""
+    """Gives a label that changes whenever a file that was read may now read differently."""
     return f"{_REVISION}:{','.join(_format_names())}"
 
 

@@ -27,7 +27,7 @@ _SET_ASIDE = re.compile(r"⟦(\d+)·*⟧")
 
 
 def read_article(page: HtmlElement, url: str) -> Document:
-    """trafilatura first. newspaper4k is several times slower, so it only fills what is missing."""
+    """Extracts an article with trafilatura. The slower newspaper4k only fills what is missing."""
     found = trafilatura.extract_metadata(page, url, extensive=False)
     text = _main_text(deepcopy(page))
     first = Document(

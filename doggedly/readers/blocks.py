@@ -28,7 +28,7 @@ def code_block(code: str) -> str:
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
-    """The first row is the header."""
+    """Writes a Markdown table whose header is the first row."""
     width = max(map(len, rows))
     cells = [[one_line(cell).replace("|", "\\|") for cell in row] for row in rows]
     cells.insert(1, ["---"] * width)
@@ -36,7 +36,7 @@ def table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def first_heading(text: str) -> str:
-    """Only one near the top names the document."""
+    """Finds the heading that names the document, which must be near the top."""
     for block in text.split("\n\n", 5)[:5]:
         if block.startswith("```"):
             break

@@ -41,7 +41,7 @@ def _teasers(page: HtmlElement) -> list[HtmlElement]:
 
 
 def _furniture(page: HtmlElement) -> list[HtmlElement]:
-    """A wrapper of the whole article may bear such a class too, hence the limit on length."""
+    """Finds clutter by its class. Only short elements count: the article's wrapper may match."""
     return [
         name.getparent()
         for name in page.xpath("body/descendant::*/@class")
@@ -71,7 +71,7 @@ def _points_away(block: HtmlElement) -> bool:
 
 
 def _unwrap_quotations(page: HtmlElement) -> None:
-    """A quoted post comes wrapped in classes such as "social" and "widget", which mark clutter."""
+    """Frees quoted posts from wrappers such as "social" and "widget", which mark clutter."""
     for quotation in page.xpath(".//blockquote[p]"):
         length = len(text_of(quotation))
         for wrapper in quotation.iterancestors():

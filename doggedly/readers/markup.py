@@ -33,7 +33,7 @@ def link_share(element: HtmlElement) -> float:
 
 
 def simplify(root: HtmlElement) -> None:
-    """Inline code, exponents and note marks become plain text; permalink signs go."""
+    """Turns inline code, exponents and note marks into plain text, and drops permalink signs."""
     for link in root.xpath(".//a[starts-with(@href, '#')]"):
         if clean(text_of(link)) in ("¶", "§", "#", "🔗", "\uf0c1"):
             link.drop_tree()
@@ -75,8 +75,8 @@ def _letters(element: HtmlElement) -> int:
 
 
 def _storable_reference(reference: re.Match[str]) -> str:
-    """lxml parses a reference to a control character, but refuses to be handed the result."""
+    """Drops a reference to a control character, which lxml parses but refuses to be handed."""
     code = int(reference[1], 16) if reference[1] else int(reference[2])
-    if code < 32:
-        return reference[0] if code in (9, 10) else " " * (code in (11, 12, 13))
+    if code < 32 and code not in (9, 10):
+        return " " if code in (11, 12, 13) else ""
     return "" if 0xD800 <= code <= 0xDFFF or code in (0xFFFE, 0xFFFF) else reference[0]

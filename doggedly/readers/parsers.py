@@ -39,7 +39,7 @@ class Parsers:
             self._idle.put(parser)
 
     def close(self) -> None:
-        """Reads in flight fail at once."""
+        """Stops the processes. Reads in flight fail at once."""
         for parser in self._all:
             parser.close()
 

@@ -10,7 +10,7 @@ _LONGEST_NAME = 120
 
 
 def record_blocks(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    """A table. A row too long to quote follows it as a section, whose sentences can be."""
+    """Writes a table. A row too long to quote follows it as a section, whose sentences can be."""
     short = [row for row in rows if _fits(header) and _fits(row)]
     if short or not rows:
         yield blocks.table([header, *short])

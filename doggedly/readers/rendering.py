@@ -83,7 +83,7 @@ class _Writer:
             self._end_paragraph()
 
     def _write_numbered(self, items: HtmlElement) -> None:
-        """Other text may refer to a step or a note by its number."""
+        """Writes a list with its numbers, by which other text may refer to its items."""
         start = items.get("start", "")
         numbers = count(int(start) if re.fullmatch("[0-9]{1,3}", start) else 1)
         self._inline.append(items.text or "")
@@ -117,7 +117,7 @@ class _Writer:
         self._heading, self._level = outer
 
     def _write_terms(self, terms: list[HtmlElement], level: int) -> None:
-        """A note's number, or a label such as "Returns" inside a definition, is no heading."""
+        """Writes a definition list. A note's number, or a label like "Returns", is no heading."""
         name = "; ".join(filter(None, map(_term, terms)))
         is_label = self._definitions and not any(term.get("id") for term in terms)
         if is_label or not any(map(str.isalpha, name)):
@@ -150,7 +150,7 @@ class _Writer:
 
 
 def _term(term: HtmlElement) -> str:
-    """A member is named with its owner, which an anchor such as `asyncio.Task.cancel` gives."""
+    """Names a member with its owner, which an anchor such as `asyncio.Task.cancel` gives."""
     text = _flat(term)
     if member := re.fullmatch(r"(?:\w+\.)+(\w+)\.(\w+)", term.get("id", "")):
         return re.sub(rf"(?<![\w.]){member[2]}(?![\w.])", f"{member[1]}.{member[2]}", text, count=1)
@@ -168,7 +168,7 @@ def _flat(element: HtmlElement) -> str:
 
 
 def _holds_data(table: HtmlElement) -> bool:
-    """Otherwise it lays out a page or numbers the lines of some code."""
+    """Whether a table holds data, and does not just lay out a page or number lines of code."""
     if table.xpath("boolean(.//table | .//h1 | .//h2)"):
         return False
     has_header = table.find(".//th") is not None
@@ -176,7 +176,7 @@ def _holds_data(table: HtmlElement) -> bool:
 
 
 def _rows(table: HtmlElement) -> list[list[str]]:
-    """A cell that spans rows or columns is repeated, so that each stays under its header."""
+    """Lists the rows, repeating a cell that spans several so that each stays under its header."""
     lines = table.xpath("./*[not(self::tfoot)]/descendant-or-self::tr") + table.xpath("./tfoot/tr")
     grid: list[dict[int, str]] = [{} for _ in lines]
     for number, line in enumerate(lines):

@@ -34,7 +34,7 @@ class Source:
 
     @cached_property
     def text(self) -> str:
-        """Empty when the bytes are not text."""
+        """The bytes as text that is safe to store. Empty when they are not text."""
         try:
             return clean(decode(self.data, self._charset).text)
         except UnicodeError:

@@ -1,4 +1,7 @@
-"""The language of a question, and Doggedly's own words in it."""
+"""The language of a question, and Doggedly's own words in it.
+
+The guess in `core.claims` is for statements: it lacks question words, and counts foreign names.
+"""
 
 import re
 import tomllib
@@ -22,7 +25,7 @@ _HAN = re.compile("[\u4e00-\u9fff]")
 
 
 def language_of(question: str) -> str:
-    """One of the languages of `words.toml`, or else English."""
+    """Guesses a question's language among those of `words.toml`, or else English."""
     words = re.findall(r"\w+", unicodedata.normalize("NFC", question).casefold())
     votes = {
         language: sum(map(common.split().count, words)) for language, common in _COMMON.items()

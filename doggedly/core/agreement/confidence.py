@@ -12,7 +12,7 @@ from doggedly.core.urls import host_of, in_domain
 
 START = 0.5
 VERBATIM = 0.15
-# A restated claim has passed the checks, and gets this much of its analyser's own guess.
+# A restated claim has passed the checks, and gets this much of its analyzer's own guess.
 RESTATED = 0.1
 SECOND_PUBLISHER, THIRD_PUBLISHER = 0.15, 0.1
 OF_RECORD, OPEN_TO_ALL = 0.1, -0.15
@@ -35,20 +35,21 @@ def confidence_of(fact: Fact, memory: WorkingMemory, agreement: Agreement) -> fl
     if source.document.retracted:
         return RETRACTED
     year = (source.document.published or "")[:4]
-    level = (
-        START
-        + (VERBATIM if fact.claim == fact.quote else RESTATED * fact.confidence)
-        + SECOND_PUBLISHER * (publishers > 1)
-        + THIRD_PUBLISHER * (publishers > 2)
-        + _standing(source)
-        + OLD * (year.isdecimal() and memory.spec.today.year - int(year) > OLD_YEARS)
-        + DOUBTED * (fact.source in memory.brief.doubted)
-    )
+    level = START + (VERBATIM if fact.claim == fact.quote else RESTATED * fact.confidence)
+    if publishers > 1:
+        level += SECOND_PUBLISHER
+    if publishers > 2:
+        level += THIRD_PUBLISHER
+    level += _reputation(source)
+    if year.isdecimal() and memory.spec.today.year - int(year) > OLD_YEARS:
+        level += OLD
+    if fact.source in memory.brief.doubted:
+        level += DOUBTED
     return round(min(level, HIGHEST) * (DISPUTED_SHARE if fact.id in agreement.disputed else 1), 2)
 
 
 def weighed(section: Section, levels: Mapping[str, float], disputed: Set[str]) -> Section:
-    """Each sentence and cell is as sure as the weakest fact that it cites."""
+    """Gives each sentence and cell the confidence of the weakest fact that it cites."""
 
     def weigh(sentence: Sentence) -> Sentence:
         if not sentence.fact_ids:
@@ -66,7 +67,7 @@ def weighed(section: Section, levels: Mapping[str, float], disputed: Set[str]) -
     return section.model_copy(update={"sentences": sentences, "table": table})
 
 
-def _standing(source: Snapshot) -> float:
+def _reputation(source: Snapshot) -> float:
     if any(in_domain(source.url, site) for site in _OPEN_SITES):
         return OPEN_TO_ALL
     is_paper = source.document.doi or doi_in(source.url)

@@ -63,20 +63,20 @@ def difference(one: SourcedStatement, other: SourcedStatement, relation: Relatio
 
 
 def confirms(witness: SourcedStatement, claim: SourcedStatement, relation: Relation) -> bool:
-    """The witness has every name and figure of the claim, and most of its other words."""
-    said, known = claim.statement, witness.statement.keys | witness.topic.name
+    """Whether the witness has every name and figure of the claim, and most of its other words."""
+    statement, known = claim.statement, witness.statement.keys | witness.topic.name
     return (
         relation != "namesakes"
-        and len(said.keys & known) >= SAME_WORDING * len(said.keys)
-        and said.names <= known
-        and all(map(witness.statement.gives, said.figures))
+        and len(statement.keys & known) >= SAME_WORDING * len(statement.keys)
+        and statement.names <= known
+        and all(map(witness.statement.gives, statement.figures))
         and (relation == "versions" or _same_subject(claim, witness, relation))
-        and not opposed(said.text, witness.statement.text)
+        and not opposed(statement.text, witness.statement.text)
     )
 
 
 def other_figure(a: Statement, b: Statement) -> Swap | None:
-    """For two values of one attribute: a figure in the same unit, where no amount agrees."""
+    """Finds rival figures in two values of one attribute: the same unit, and no amount agrees."""
     if any(map(b.gives, _amounts(a))):
         return None
     pairs = (([x], [y]) for x in a.tokens for y in b.tokens if _figures_differ(x, y, a, b))
@@ -113,7 +113,7 @@ def _same_subject(one: SourcedStatement, other: SourcedStatement, relation: Rela
 
 
 def for_different_years(one: SourcedStatement, other: SourcedStatement) -> bool:
-    """A figure in the present tense, with no year of its own, is for that of its document."""
+    """Whether they are for different years. One in the present tense is for its document's."""
     a, b = one.statement, other.statement
     if all(isinstance(figure, Date) for figure in (*a.figures, *b.figures)):
         return False
@@ -191,7 +191,7 @@ def _new(tokens: Sequence[Token], to: Statement) -> list[Token]:
 
 
 def _is_alteration(swap: Swap, one: SourcedStatement, other: SourcedStatement) -> bool:
-    """Between versions of a text: another name, or another word for what a thing is."""
+    """Whether one version of a text has another name, or another word for what a thing is."""
     own, theirs = _new(swap[0], other.statement), _new(swap[1], one.statement)
     if not (own and theirs):
         return False
@@ -209,7 +209,7 @@ def _classifies(token: Token, statement: Statement) -> bool:
 
 
 def _is_another_maker(swap: Swap, one: SourcedStatement, other: SourcedStatement) -> bool:
-    """As in "designed by". Elsewhere, other names may be no more than a longer list."""
+    """Whether the names after words like "designed by" differ. Elsewhere a list may be longer."""
     for side, own, rival in ((swap[0], one, other), (swap[1], other, one)):
         before = own.statement.tokens[: own.statement.tokens.index(side[0])][-3:]
         led = any("by" in token.lead for token in (*before, side[0]))

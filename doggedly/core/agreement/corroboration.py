@@ -27,7 +27,7 @@ ContestedValue = tuple[int, frozenset[str]]
 
 
 class Agreement:
-    """`voices` has, for each fact's id, how many independent sources state it."""
+    """Compares the facts. `publishers` counts, by a fact's id, the publishers that state it."""
 
     def __init__(self, facts: Sequence[Fact], sources: Mapping[int, Snapshot]) -> None:
         self.groups = SourceGroups(sources)
@@ -35,28 +35,29 @@ class Agreement:
         self._topics = {n: topic_of(source.document) for n, source in sources.items()}
         self._relations: dict[tuple[int, int], Relation] = {}
         years = {n: (source.document.published or "")[:4] for n, source in sources.items()}
-        said = [
+        sourced = [
             (fact, SourcedStatement(statement, self._topics[fact.source], years[fact.source]))
             for fact in facts
             for statement in statements_in(fact.claim)
         ]
         retracted = {n for n, source in sources.items() if source.document.retracted}
-        witnesses: list[set[int]] = [set() for _ in said]
-        clashes = list(_clashing_cells(facts, said))
-        for at, place in _on_one_matter(said):
-            (fact, one), (rival, other) = said[at], said[place]
+        witnesses: list[set[int]] = [set() for _ in sourced]
+        clashes = list(_clashing_cells(facts, sourced))
+        for at, place in _on_one_matter(sourced):
+            (fact, one), (rival, other) = sourced[at], sourced[place]
             relation = self._relation(fact.source, rival.source)
             if swap := difference(one, other, relation):
                 own, theirs = (frozenset(token.value for token in side) for side in swap)
                 clashes.append(((fact.number, own), (rival.number, theirs)))
                 continue
             for claim, witness in ((at, place), (place, at)):
-                source = said[witness][0].source
-                if source not in retracted and confirms(said[witness][1], said[claim][1], relation):
+                other_fact, statement = sourced[witness]
+                source = other_fact.source
+                if source not in retracted and confirms(statement, sourced[claim][1], relation):
                     witnesses[claim].add(self.groups.publisher[source])
         # A fact of several sentences is as well attested as the least of them.
         counts = defaultdict(list)
-        for (fact, _), publishers in zip(said, witnesses, strict=True):
+        for (fact, _), publishers in zip(sourced, witnesses, strict=True):
             counts[fact.id].append(len(publishers | {self.groups.publisher[fact.source]}))
         self.publishers = {fact.id: min(counts[fact.id], default=1) for fact in facts}
         self.disputes = tuple(dict.fromkeys(map(self._dispute, _connected(clashes))))
@@ -89,12 +90,12 @@ class Agreement:
 
     def _dispute(self, rivals: Mapping[ContestedValue, set[ContestedValue]]) -> Dispute:
         sides: list[list[ContestedValue]] = []
-        for stand in sorted(rivals, key=lambda stand: (stand[0], sorted(stand[1]))):
-            fits = (s for s in sides if s[0][1] == stand[1] and rivals[stand].isdisjoint(s))
+        for value in sorted(rivals, key=lambda each: (each[0], sorted(each[1]))):
+            fits = (s for s in sides if s[0][1] == value[1] and rivals[value].isdisjoint(s))
             if side := next(fits, None):
-                side.append(stand)
+                side.append(value)
             else:
-                sides.append([stand])
+                sides.append([value])
         taken = {number for number, _ in rivals}
         ids = []
         for side in sides:
@@ -103,14 +104,14 @@ class Agreement:
             ids.append(tuple(f"F{n}" for n in (*(number for number, _ in side), *echoes)))
         return Dispute(sides=tuple(dict.fromkeys(ids)))
 
-    def _echoes(self, stand: ContestedValue, rivals: set[ContestedValue]) -> Iterator[int]:
+    def _echoes(self, value: ContestedValue, rivals: set[ContestedValue]) -> Iterator[int]:
         """Other facts on the same thing that repeat the contested value."""
-        home = self._facts[stand[0]].source
-        contested = stand[1].difference(*(values for _, values in rivals))
+        home = self._facts[value[0]].source
+        contested = value[1].difference(*(values for _, values in rivals))
         for fact in self._facts.values() if contested else ():
             if fact.source == home or self._is_about(fact.source, home):
-                said = {t.value for each in statements_in(fact.claim) for t in each.tokens}
-                if contested <= said:
+                values = {t.value for each in statements_in(fact.claim) for t in each.tokens}
+                if contested <= values:
                     yield fact.number
 
 
@@ -124,33 +125,33 @@ def _agreement(facts: tuple[Fact, ...], sources: tuple[tuple[int, Snapshot], ...
     return Agreement(facts, dict(sources))
 
 
-def _on_one_matter(said: Sequence[tuple[Fact, SourcedStatement]]) -> Iterator[tuple[int, int]]:
+def _on_one_matter(sourced: Sequence[tuple[Fact, SourcedStatement]]) -> Iterator[tuple[int, int]]:
     """The pairs from different sources that share enough words to be worth comparing."""
     places: dict[str, list[int]] = defaultdict(list)
-    for place, (fact, sourced) in enumerate(said):
-        keys, shared = sourced.statement.keys, Counter[int]()
+    for place, (fact, one) in enumerate(sourced):
+        keys, shared = one.statement.keys, Counter[int]()
         for key in keys:
             shared.update(places[key])
             places[key].append(place)
         for at, count in sorted(shared.items()):
-            least = SAME_MATTER * min(len(keys), len(said[at][1].statement.keys))
-            if count >= max(least, 2) and said[at][0].source != fact.source:
+            least = SAME_MATTER * min(len(keys), len(sourced[at][1].statement.keys))
+            if count >= max(least, 2) and sourced[at][0].source != fact.source:
                 yield at, place
 
 
 def _clashing_cells(
-    facts: Sequence[Fact], said: Sequence[tuple[Fact, SourcedStatement]]
+    facts: Sequence[Fact], sourced: Sequence[tuple[Fact, SourcedStatement]]
 ) -> Iterator[tuple[ContestedValue, ContestedValue]]:
     """Two figures for one cell of a comparison, however their sentences are worded."""
-    sourced = {fact.number: one for fact, one in said}
+    by_fact = {fact.number: one for fact, one in sourced}
     cells = defaultdict(list)
     for fact in facts:
-        for cell in fact.cells if fact.number in sourced else ():
+        for cell in fact.cells if fact.number in by_fact else ():
             for value in statements_in(cell.value)[:1]:
                 cells[cell.thing, cell.attribute].append((fact, value))
     for entries in cells.values():
         for (fact, value), (rival, other) in combinations(entries, 2):
-            dated = for_different_years(sourced[fact.number], sourced[rival.number])
+            dated = for_different_years(by_fact[fact.number], by_fact[rival.number])
             if fact.source != rival.source and not dated and (swap := other_figure(value, other)):
                 own, theirs = (frozenset(token.value for token in side) for side in swap)
                 yield (fact.number, own), (rival.number, theirs)
@@ -159,7 +160,7 @@ def _clashing_cells(
 def _connected(
     clashes: Sequence[tuple[ContestedValue, ContestedValue]],
 ) -> Iterator[dict[ContestedValue, set[ContestedValue]]]:
-    """Each group of stands that clash with one another, with the rivals of each."""
+    """Groups the contested values that clash with one another, with the rivals of each."""
     rivals = defaultdict(set)
     for one, other in clashes:
         rivals[one].add(other)
@@ -167,7 +168,7 @@ def _connected(
     while rivals:
         group, waiting = {}, [next(iter(rivals))]
         while waiting:
-            if (stand := waiting.pop()) in rivals:
-                group[stand] = rivals.pop(stand)
-                waiting += group[stand]
+            if (value := waiting.pop()) in rivals:
+                group[value] = rivals.pop(value)
+                waiting += group[value]
         yield group

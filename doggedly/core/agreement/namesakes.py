@@ -36,18 +36,18 @@ class Subject(NamedTuple):
 
 
 def topic_of(document: Document) -> Subject:
-    page, title = split_document(document), document.title
+    split, title = split_document(document), document.title
     # The prefix lets a title's first word count as a name.
     name = next((each for each in names_in(f"of {title}") if each in title[: len(each) + 4]), "")
     qualifier = _QUALIFIER.match(title, title.find(name) + len(name)) if name else None
-    opening = opening_of(page, min(1, len(page.spans) - 1)) if page.spans else None
-    first = "" if opening is None else page.sentence(opening)
+    opening = opening_of(split, min(1, len(split.spans) - 1)) if split.spans else None
+    first = "" if opening is None else split.sentence(opening)
     defined = _DEFINES.search(first)
     return Subject(
         frozenset(terms(name)),
         frozenset(terms(qualifier[1] or qualifier[2]) if qualifier else ()),
         frozenset(terms(" ".join(names_in(f"a {defined[1]}"))) if defined else ()),
-        page.title_terms.union(page.spread),
+        split.title_terms.union(split.spread),
         frozenset(_YEAR.findall(without_tail(title))),
         frozenset(date[:3] for date in dates_in(first) if date.year and date.day),
     )

@@ -43,7 +43,7 @@ class Statement(NamedTuple):
         return {each.year for each in self.figures if isinstance(each, Date) and each.year}
 
     def gives(self, figure: Figure) -> bool:
-        """A year alone does not give a day in that year."""
+        """Whether it states this figure. A year alone does not give a day in that year."""
         if isinstance(figure, Date):
             return any(isinstance(own, Date) and figure.includes(own) for own in self.figures)
         return any(same_figure(figure, own) for own in self.figures)
@@ -51,7 +51,7 @@ class Statement(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def statements_in(text: str) -> tuple[Statement, ...]:
-    """Code states nothing, and neither does a run of words too long to be a sentence."""
+    """Splits text into statements, leaving out code and runs too long to be a sentence."""
     spans = (span for span in split_sentences(text) if span.kind != "code")
     sentences = (text[span.start : span.end] for span in spans)
     found = (statement_of(each) for each in sentences if len(each.split()) <= _LONGEST_WORDS)
@@ -59,7 +59,7 @@ def statements_in(text: str) -> tuple[Statement, ...]:
 
 
 def same_figure(one: Figure, other: Figure) -> bool:
-    """Either may be the less exact."""
+    """Whether two figures agree. Either may be the less exact."""
     if isinstance(one, Date):
         return isinstance(other, Date) and (one.includes(other) or other.includes(one))
     return isinstance(other, Quantity) and one.agrees_with(other)

@@ -56,7 +56,7 @@ def _distinct(evidence: Iterable[str]) -> list[str]:
 
 
 def _shared_language(text: str, pieces: list[str]) -> str:
-    """Empty unless the words of the text can be expected in the evidence."""
+    """Names the text's language if the evidence can be expected to have its words."""
     own, theirs = language_of(text), {language_of(piece) for piece in pieces} - {""}
     if own:
         return own if own != "other" and (theirs or {"en"}) == {own} else ""

@@ -86,7 +86,7 @@ _ENGLISH_MONTHS = frozenset(name for names in _MONTH_NAMES for name in names.spl
 
 @lru_cache(maxsize=4096)
 def dates_in(text: str) -> tuple[Date, ...]:
-    """In order. A number from 1000 to 2099 without a unit is taken for a year."""
+    """Lists the dates in order. A number from 1000 to 2099 without a unit is taken for a year."""
     language = language_of(text)
     rest = plain(without_addresses(text))
     found: list[Date] = []

@@ -60,7 +60,7 @@ class _Figures:
 
     @cached_property
     def _units(self) -> set[Unit]:
-        """Those that are named apart from any number."""
+        """The units that are named apart from any number."""
         rest = self._text
         for each, piece in self._found:
             if each.unit:
@@ -140,7 +140,7 @@ class _Figures:
                 yield from (value * scale * factor for scale in self._scales for factor in factors)
 
     def _may_be_in(self, own: Quantity, known: Quantity, piece: str) -> bool:
-        """A bare number takes its unit from a header, or from a word that is not in the table."""
+        """Whether a bare number may take this unit from a header, or from an unlisted word."""
         return (
             own.unit == "s"
             or language_of(piece) not in ("en", "")
@@ -149,7 +149,7 @@ class _Figures:
         )
 
     def _counts_something_else(self, own: Quantity, text: str) -> bool:
-        """As "240 turbines" does, beside "240 megawatts"."""
+        """Whether the number counts another thing, as "240 turbines" beside "240 megawatts"."""
         noun = re.match(r" (?!pounds|degrees)([a-z]+s|people)\b", text[own.end :])
         if not noun or language_of(text) != "en" or not self._languages <= {"en", ""}:
             return False

@@ -43,7 +43,7 @@ def unknown_names(text: str, known: str) -> list[str]:
 
 
 def altered_codes(text: str, known: str) -> list[str]:
-    """Such as H5N1 for H1N1, or GPT-5 for GPT-4. These are the same in every language."""
+    """Finds altered codes, such as H5N1 for H1N1. Codes are the same in every language."""
     squashed = re.sub(r"[-\s]", "", known.casefold())
     rivals = {letters.casefold() for letters, _ in _CODE.findall(known)}
     return [
@@ -112,7 +112,7 @@ def _spelt_out(abbreviation: str, words: str) -> bool:
 
 
 def _derived(one: str, other: str) -> bool:
-    """As Italian is from Italy."""
+    """Whether one name is derived from another, as Italian is from Italy."""
     for adjective, place in ((one, other), (other, one)):
         base = _ADJECTIVE.sub("", adjective)
         if base != adjective and len(base) > 3 and re.fullmatch(rf"{base}[aeioy]{{0,2}}", place):

@@ -57,7 +57,7 @@ _JOINERS = ("and", "und", "et", "y")
 
 
 def plain(text: str) -> str:
-    """With ordinary digits and spaces, and of the same length."""
+    """Rewrites text with ordinary digits and spaces, keeping its length."""
     return text.translate(_PLAIN)
 
 
@@ -71,7 +71,7 @@ def numerals_in(text: str, language: str) -> list[Numeral]:
 
 
 def han_value(written: str) -> float:
-    """Digits and ideographs in any mix, as in 3亿5000万 or 二〇二〇."""
+    """Reads a number of digits and ideographs in any mix, as in 3亿5000万 or 二〇二〇."""
     parts: list[tuple[float, bool]] = []
     for digits, scale in re.findall(rf"([\d.,点{''.join(_HAN_DIGITS)}]+)|(.)", written):
         if scale in _HAN_SCALES:
@@ -83,7 +83,7 @@ def han_value(written: str) -> float:
 
 
 def _total(parts: list[tuple[float, bool]]) -> float:
-    """A scale multiplies the smaller parts before it, and the rest add up."""
+    """Adds up a number's parts. A scale multiplies the smaller parts before it."""
     sums: list[float] = []
     for value, is_scale in parts:
         smaller: list[float] = []
@@ -179,7 +179,7 @@ def _in_words(text: str, language: str) -> Iterator[Numeral]:
 
 
 def _parts(word: str, language: str) -> list[tuple[float, bool]]:
-    """German and Spanish join their numbers into one word."""
+    """Splits a number that is written as one word, as in German and Spanish."""
     if word in ordinals(language):
         return [(ordinals(language)[word], False)]
     pieces = _pieces(language).findall(word) if language in ("de", "es") else [word]

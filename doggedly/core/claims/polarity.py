@@ -62,7 +62,8 @@ def _words(text: str) -> list[_Word]:
             if pending and words and words[-1].sentence == sentence:
                 words[-1] = words[-1]._replace(denied=True, under_negation=True)
             pending = under = False
-            sentence += word in ".!?\n"
+            if word in ".!?\n":
+                sentence += 1
         if word[0].isalnum():
             stem = "".join(terms(word))
             words.append(
@@ -97,7 +98,7 @@ def _is_negative(word: _Word) -> bool:
 
 
 def _may_be_negated(words: list[_Word], at: int, others: list[_Word]) -> bool:
-    """A word that the other text has too cannot stand for that text's negation."""
+    """Whether a word is negated, or near one that implies it and that the other text lacks."""
     near = words[max(at - 2, 0) : at] + words[at + 1 : at + 2]
     near = [word for word in near if all(word.text != other.text for other in others)]
     return words[at].under_negation or any(

@@ -47,19 +47,19 @@ class Quantity(NamedTuple):
     doubtful: bool = False
 
     def agrees_with(self, other: "Quantity") -> bool:
-        """The same unit, and the same value once the more exact of the two is rounded."""
+        """Whether unit and value are the same, once the more exact of the two is rounded."""
         within = max(self.step, other.step) / 2
         return self.unit == other.unit and math.isclose(self.value, other.value, abs_tol=within)
 
 
 def quantities_in(text: str) -> tuple[Quantity, ...]:
-    """In order, without dates, addresses and the digits of names such as COVID-19."""
+    """Lists quantities in order, without dates, addresses and the digits of names like COVID-19."""
     return tuple(found for found in possible_quantities(text) if not found.doubtful)
 
 
 @lru_cache(maxsize=4096)
 def possible_quantities(text: str) -> tuple[Quantity, ...]:
-    """With the doubtful ones, which can support a number but need no support themselves."""
+    """Lists the doubtful quantities too, which can support a number but need no support."""
     language, rest = language_of(text), plain(without_addresses(text))
     for date in dates_in(text):
         rest = rest[: date.start].ljust(date.end, "\0") + rest[date.end :]
@@ -81,7 +81,7 @@ def possible_quantities(text: str) -> tuple[Quantity, ...]:
 
 
 def _in_range(low: Numeral, high: Numeral) -> Numeral:
-    """In "3 to 5 million", the scale belongs to both."""
+    """Gives both ends of a range its scale, as in "3 to 5 million"."""
     if low.scale != 1 or low.values[0] * high.scale >= high.values[0]:
         return low
     scaled = tuple(value * high.scale for value in low.values)

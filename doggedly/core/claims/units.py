@@ -107,7 +107,7 @@ def unit_before(text: str, position: int) -> tuple[Unit | None, int]:
 
 
 def units_named(text: str) -> set[Unit]:
-    """Wherever they stand, as in the header of a table."""
+    """Finds the units named anywhere in the text, as in the header of a table."""
     starts = (word.start() for word in re.finditer(r"(?<![A-Za-z'])\S", text))
     return {_unit(match) for start in starts if (match := _pattern().match(text, start))}
 

@@ -40,7 +40,7 @@ def unknown_quotations(text: str, known: str) -> list[str]:
 
 
 def without_addresses(text: str) -> str:
-    """Blanked out, so that positions stay."""
+    """Blanks out the addresses, so that positions stay."""
     for pattern in (_URL, _BARE_ADDRESS):
         text = pattern.sub(lambda address: " " * len(address[0]), text)
     return text

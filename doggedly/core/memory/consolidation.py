@@ -1,4 +1,4 @@
-"""How a newly found fact stands to one that is remembered."""
+"""How a newly found fact relates to one that is remembered."""
 
 import re
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ from doggedly.core.evidence import Snapshot
 from doggedly.core.scope import days_of
 from doggedly.core.urls import canonical_url
 
-# Said of the new fact. `unsure` is a possible duplicate, in other words.
+# What the new fact does to the old. `unsure` is a possible duplicate, in other words.
 Verdict = Literal["duplicates", "unsure", "contradicts", "supersedes", "is_superseded"]
 
 _TOKEN = re.compile(r"-?\w+(?:[.,]\d+)*|[%$€£<>]")
@@ -34,7 +34,7 @@ class StoredClaim(NamedTuple):
 
 
 def on_one_matter(claim: str, other: str) -> bool:
-    """Cheap, so that no page is loaded for facts that have nothing to do with each other."""
+    """Whether two claims share enough words to compare, told without loading their pages."""
     own, theirs = _keys(claim), _keys(other)
     least = max(SAME_MATTER * min(len(own), len(theirs)), 2)
     return claim == other or len(own & theirs) >= least
@@ -48,10 +48,10 @@ class Comparer:
         self._topics = {id: topic_of(each.document) for id, each in snapshots.items()}
 
     def verdict(self, new: StoredClaim, old: StoredClaim) -> Verdict | None:
-        """None also for the same claim from an independent source, which corroborates it."""
-        page, other = self._snapshots[new.snapshot_id], self._snapshots[old.snapshot_id]
-        if canonical_url(page.url) == canonical_url(other.url):
-            return _on_one_page(new, old, page)
+        """Relates a new claim to an old one. None if unrelated, or if it corroborates the old."""
+        snapshot, other = self._snapshots[new.snapshot_id], self._snapshots[old.snapshot_id]
+        if canonical_url(snapshot.url) == canonical_url(other.url):
+            return _on_one_page(new, old, snapshot)
         a, b = self._numbers[new.snapshot_id], self._numbers[old.snapshot_id]
         topics = self._topics[new.snapshot_id], self._topics[old.snapshot_id]
         relation = relation_of(*topics, self._groups.overlap(a, b))
@@ -62,28 +62,32 @@ class Comparer:
             for rival in theirs:
                 if difference(one._replace(year=""), rival._replace(year=""), relation):
                     whole = len(own) == len(theirs) == 1
-                    retracted = page.document.retracted or other.document.retracted
+                    retracted = snapshot.document.retracted or other.document.retracted
                     return _clash(one, rival, may_supersede=whole and not retracted)
-        one_voice = self._groups.publisher[a] == self._groups.publisher[b]
-        if not (one_voice and (_covers(own, theirs, relation) or _covers(theirs, own, relation))):
+        same_publisher = self._groups.publisher[a] == self._groups.publisher[b]
+        if not (
+            same_publisher and (_covers(own, theirs, relation) or _covers(theirs, own, relation))
+        ):
             return None
         return _likeness(new, old)
 
-    def _sourced(self, said: StoredClaim) -> list[SourcedStatement]:
-        days = days_of(self._snapshots[said.snapshot_id].document.published)
-        topic, year = self._topics[said.snapshot_id], str(days[0].year) if days else ""
-        return [SourcedStatement(statement, topic, year) for statement in statements_in(said.claim)]
+    def _sourced(self, stored: StoredClaim) -> list[SourcedStatement]:
+        days = days_of(self._snapshots[stored.snapshot_id].document.published)
+        topic, year = self._topics[stored.snapshot_id], str(days[0].year) if days else ""
+        return [
+            SourcedStatement(statement, topic, year) for statement in statements_in(stored.claim)
+        ]
 
 
-def _on_one_page(new: StoredClaim, old: StoredClaim, page: Snapshot) -> Verdict | None:
+def _on_one_page(new: StoredClaim, old: StoredClaim, snapshot: Snapshot) -> Verdict | None:
     likeness = _likeness(new, old) if new.header == old.header else None
-    if likeness != "duplicates" and old.quote not in page.document.text:
+    if likeness != "duplicates" and old.quote not in snapshot.document.text:
         return "supersedes"
     return likeness
 
 
 def _clash(new: SourcedStatement, old: SourcedStatement, *, may_supersede: bool) -> Verdict | None:
-    """A figure for the present goes out of date. Any other clash is a dispute, whatever its age."""
+    """Settles a clash: a figure for the present goes out of date, and any other is a dispute."""
     if not for_different_years(new, old):
         return "contradicts"
     if not may_supersede or new.statement.years or old.statement.years:

@@ -80,7 +80,7 @@ def _rows(text: str, delimiter: str, quote: str | None = '"') -> Iterator[list[s
 
 
 def _all_rows(text: str, delimiter: str) -> list[list[str]]:
-    """A quotation mark that is never closed would swallow every row after it."""
+    """Splits the rows, so that an unclosed quotation mark does not swallow those after it."""
     *rows, last = _rows(f"{text}\nend", delimiter)
     if last == ["end"]:
         return rows
@@ -90,7 +90,7 @@ def _all_rows(text: str, delimiter: str) -> list[list[str]]:
 
 
 def _header_at(rows: list[list[str]]) -> int:
-    """Titles and notes above the header fill few of the columns."""
+    """Finds the header row, below any titles and notes, which fill few of the columns."""
     filled = [sum(map(bool, row)) for row in rows[:_SAMPLE_ROWS]]
     usual = Counter(filled[::-1]).most_common(1)[0][0]
     for at, count in enumerate(filled):

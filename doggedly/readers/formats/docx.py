@@ -69,7 +69,7 @@ def _part(archive: zipfile.ZipFile, name: str) -> Element:
 
 
 def _attribute(element: Element | None, name: str) -> str:
-    """By its local name, because strict documents have another namespace."""
+    """Reads an attribute by its local name, because strict documents have another namespace."""
     pairs = () if element is None else element.items()
     return next((str(value) for key, value in pairs if key.endswith(f"}}{name}")), "")
 
@@ -178,7 +178,7 @@ class _Writer:
 
 
 def _own(parent: Element, tag: str) -> Iterator[Element]:
-    """Those of a nested table are not its own; those inside a content control are."""
+    """Finds an element's own parts: those in a content control, but not a nested table's."""
     for each in parent.iter(f"{{*}}{tag}"):
         if next(each.iterancestors(parent.tag)) is parent:
             yield each

@@ -69,7 +69,7 @@ def _is_navigation(main: HtmlElement) -> bool:
 
 
 def _is_short_and_alone(page: HtmlElement, main: HtmlElement) -> bool:
-    """trafilatura distrusts so little text, and takes the whole page with its menus instead."""
+    """Whether the main text is so short that trafilatura would take the menus too."""
     if len(text_of(main)) > _SHORT_TEXT:
         return False
     inside, anywhere = (
@@ -80,7 +80,7 @@ def _is_short_and_alone(page: HtmlElement, main: HtmlElement) -> bool:
 
 
 def _has_permalinks(main: HtmlElement) -> bool:
-    """Documentation tools link each heading to itself. News sites and shops do not."""
+    """Whether headings link to themselves, as in documentation but not in news or shops."""
     headings = main.xpath(".//h1 | .//h2 | .//h3")
     linked = [
         each for each in headings if each.xpath("a[starts-with(@href, '#') and @href != '#']")
@@ -89,7 +89,7 @@ def _has_permalinks(main: HtmlElement) -> bool:
 
 
 def _read_manual(page: HtmlElement, main: HtmlElement) -> Document:
-    """Extractors made for news drop link-rich tables, and sections named "cookies" or "tags"."""
+    """Reads documentation whole: news extractors drop link-rich tables and some sections."""
     for listing in main.xpath(".//ul[not(ancestor::ul)][.//li[3] or .//ul]"):
         if link_share(listing) > 0.95 and not listing.xpath(".//p"):  # a table of contents
             listing.drop_tree()

@@ -40,7 +40,7 @@ def _read(source: Source) -> Document:
 
 
 def _values(text: str) -> Iterator[object]:
-    """Numbers stay as they are written, so that 1.10 is not quoted as 1.1."""
+    """Parses the values, keeping numbers as written, so that 1.10 is not quoted as 1.1."""
     decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
     at = 0
     while (space := _BETWEEN.match(text, at)) and space.end() < len(text):
@@ -49,7 +49,7 @@ def _values(text: str) -> Iterator[object]:
 
 
 def _blocks(value: object, path: str) -> Iterator[str]:
-    """Plain values come first, so that none falls under the heading of a list."""
+    """Lays a value out, plain fields first, so that none falls under the heading of a list."""
     lists: list[tuple[str, list[object]]] = []
     yield from (field(*each) for each in _fields(value, path, lists))
     for name, items in lists:

@@ -23,7 +23,7 @@ _FILE_NAME = re.compile(r"\.\w{2,4}$|^Microsoft \w+ - |^untitled|^\S*[\d_]\S*$",
 
 
 def _recognises(source: Source) -> bool:
-    """Servers put stray bytes in front, but a text that only quotes the signature has no end."""
+    """Whether it is a PDF, even after stray bytes. A text that quotes the signature is not."""
     found = _SIGNATURE.search(source.data, 0, 1024)
     return bool(found and (found.start() == 0 or b"%%EOF" in source.data[-1024:]))
 
@@ -78,7 +78,8 @@ def _blocks(pdf: "PdfDocument") -> "list[Block]":
             if sum(len(line.text) for line in pages[-1]) < _LEAST_CHARACTERS_A_PAGE:
                 boxes = (image.get_bounds() for image in page.get_objects([FPDF_PAGEOBJ_IMAGE]))
                 covered = sum((box[2] - box[0]) * (box[3] - box[1]) for box in boxes)
-                scans += covered > page.get_width() * page.get_height() / 2
+                if covered > page.get_width() * page.get_height() / 2:
+                    scans += 1
     if scans > 0.8 * len(pages):
         raise unreadable("It is a scanned PDF: its pages are pictures, without text.")
     if not any(pages):
@@ -109,7 +110,7 @@ def _pieces(found: "list[Block]") -> Iterator[tuple[int, str]]:
 
 
 def _table(rows: list[tuple[str, ...]]) -> str:
-    """Rows of unequal width, or without a header, stay a block: a wrong header would mislead."""
+    """Writes a table, or a plain block if rows are uneven or lack a header, which would mislead."""
     from doggedly.readers.pdf_layout.paragraphs import has_figures
 
     if len(set(map(len, rows))) == 1 and not has_figures(rows[0]):

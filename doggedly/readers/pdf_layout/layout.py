@@ -52,7 +52,7 @@ def _counts_pages(line: Line, other: Line) -> bool:
 
 
 def in_reading_order(drawn: list[Line]) -> list[Line]:
-    """Column by column. A line that crosses the gutter ends the columns above it."""
+    """Orders lines column by column. One that crosses the gutter ends the columns above it."""
     prose = sum(len(line.text) for line in drawn if line.is_prose)
     if prose < sum(len(line.text) for line in drawn) / 2:
         return drawn  # a table or a figure, whose parts are drawn one after the other

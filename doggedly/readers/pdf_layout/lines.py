@@ -38,7 +38,7 @@ class Line(NamedTuple):
 
 
 def lines_of(page: PdfPage, number: int) -> list[Line]:
-    """In the order in which they were drawn."""
+    """Lists a page's lines in the order in which they were drawn."""
     rows: list[list[Word]] = []
     for word in words_of(page.get_textpage()):
         if rows and abs(word.y - rows[-1][-1].y) < 0.6 * max(rows[-1][-1].size, word.size):
@@ -49,7 +49,7 @@ def lines_of(page: PdfPage, number: int) -> list[Line]:
 
 
 def _parted(row: list[Word], page: int) -> Iterator[Line]:
-    """Wide gaps part the cells of a table, or columns that were drawn across the page."""
+    """Splits a row at wide gaps, which part cells, or columns that were drawn across the page."""
     gaps = [max(b.left - a.right, a.left - b.right) / max(a.size, b.size) for a, b in pairwise(row)]
     # Columns of figures may stand as close as words.
     figures = len(list(takewhile(lambda word: _DECIMAL.fullmatch(word.text), reversed(row))))
@@ -87,7 +87,7 @@ def _joined(words: list[Word], page: int) -> Line:
 
 
 def _touch(before: Word, word: Word) -> bool:
-    """PDFium guesses a space wherever the font changes. An italic f reaches across a real one."""
+    """Whether PDFium only guessed the space between them. An italic f spans a real one."""
     return abs(word.left - before.right) < _NO_GAP * word.size and not before.text.endswith("f")
 
 

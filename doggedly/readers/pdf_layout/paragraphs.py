@@ -48,7 +48,7 @@ def blocks_of(lines: list[Line]) -> list[Block]:
 
 
 def _with_headers(groups: list[list[Line]]) -> list[list[Line]]:
-    """Above a table of figures, a line with a word for each column is its header."""
+    """Gives a table of figures its header: a line above it with a word for each column."""
     joined = groups[:1]
     for group in groups[1:]:
         (above, *more), cells = joined[-1], group[0].cells
@@ -62,7 +62,7 @@ def _with_headers(groups: list[list[Line]]) -> list[list[Line]]:
 
 
 def has_figures(cells: tuple[str, ...]) -> bool:
-    """Years aside, which often head columns."""
+    """Whether it holds figures other than years, which often head columns."""
     return any(FIGURE.fullmatch(cell) and not _YEAR.fullmatch(cell) for cell in cells)
 
 

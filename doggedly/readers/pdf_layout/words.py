@@ -31,7 +31,7 @@ class Word(NamedTuple):
 
 
 def words_of(page: PdfTextPage) -> list[Word]:
-    """Only those that run in the page's main direction: the rest are stamps and axis labels."""
+    """Lists the words in the page's main direction. The rest are stamps and axis labels."""
     codes = (pdfium.FPDFText_GetUnicode(page.raw, at) for at in range(page.count_chars()))
     letters = [chr(code) if 0 < code < 0x110000 else "\ufffd" for code in codes]
     text = "".join(letters)
@@ -47,7 +47,7 @@ def words_of(page: PdfTextPage) -> list[Word]:
 
 
 def _place_accent(page: PdfTextPage, letters: list[str], accent: int) -> None:
-    """TeX draws an accent apart from its letter, and it may turn up anywhere in the line."""
+    """Puts an accent on its letter. TeX draws it apart, anywhere in the line."""
     left, bottom, right, _ = page.get_charbox(accent)
     for at in range(max(accent - 150, 0), min(accent + 150, len(letters))):
         if letters[at].isalpha() and letters[at] not in _ACCENTS:
@@ -63,7 +63,7 @@ def _place_accent(page: PdfTextPage, letters: list[str], accent: int) -> None:
 
 
 def _of_one_size(page: PdfTextPage, letters: list[str], word: range) -> Iterator[list[int]]:
-    """An exponent or a note's number is parted from its word, so that 10⁶ is never 106."""
+    """Splits a word where its size changes, so that 10⁶ is never 106."""
     kept = [at for at in word if letters[at]]
     if any(letters[at].isdigit() for at in kept):
         yield from (list(part) for _, part in groupby(kept, lambda at: _type_at(page, at)[0]))

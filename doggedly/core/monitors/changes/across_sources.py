@@ -42,11 +42,11 @@ def is_copy(new: Snapshot, known: Sequence[Snapshot]) -> bool:
     return False
 
 
-def reconcile(changes: Sequence[Change], standing: Sequence[Quoted]) -> list[Change]:
-    """`standing` are the facts that stood before the check, and still do."""
+def reconcile(changes: Sequence[Change], unchanged: Sequence[Quoted]) -> list[Change]:
+    """Drops changes that other facts already tell. `unchanged` are the facts that still hold."""
     if not changes:
         return []
-    stands = _Facts(standing)
+    still_true = _Facts(unchanged)
     # Before the changes that may repeat them come those with two sides, and the more important.
     ranks = get_args(Importance)
     order = sorted(changes, key=lambda c: (not (c.before and c.after), ranks.index(c.importance)))
@@ -61,11 +61,11 @@ def reconcile(changes: Sequence[Change], standing: Sequence[Quoted]) -> list[Cha
             if any(_says(c.before, before) and _says(c.after, after) for c in twins):
                 continue
         elif after:
-            if any(facts.say(after) for facts in (stands, befores, told_after)):
+            if any(facts.say(after) for facts in (still_true, befores, told_after)):
                 continue
-            if rival := stands.rival_of(after):
+            if rival := still_true.rival_of(after):
                 result = change.model_copy(update={"kind": "contradicted", "before": rival})
-        elif before and any(facts.say(before) for facts in (stands, afters, told_before)):
+        elif before and any(facts.say(before) for facts in (still_true, afters, told_before)):
             continue
         left[id(change)] = result
         told_before.add(before)
@@ -117,8 +117,8 @@ def _says(witness: Quoted | None, fact: Quoted) -> bool:
         telling = len(terms(fact.quote)) >= TELLING_TERMS and relation != "namesakes"
         if telling or witness.title == fact.title or witness.sha256 == fact.sha256:
             return True
-    claims, said = _sourced(fact), _sourced(witness)
-    return bool(claims) and all(any(_bears_out(w, c, relation) for w in said) for c in claims)
+    claims, witnessed = _sourced(fact), _sourced(witness)
+    return bool(claims) and all(any(_bears_out(w, c, relation) for w in witnessed) for c in claims)
 
 
 def _bears_out(witness: SourcedStatement, claim: SourcedStatement, relation: Relation) -> bool:

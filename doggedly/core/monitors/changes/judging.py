@@ -60,9 +60,9 @@ def judge(old: Document | None, new: Document, edit: Edit, aims: Sequence[str]) 
 
 class _Versions:
     def __init__(self, old: Document, new: Document, fresh: Sequence[int]) -> None:
-        self.was, self.page, self.fresh = split_document(old), split_document(new), fresh
-        self.places = places_of(self.page)
-        pairs = pairs_between(self.was, self.page, fresh)
+        self.was, self.now, self.fresh = split_document(old), split_document(new), fresh
+        self.places = places_of(self.now)
+        pairs = pairs_between(self.was, self.now, fresh)
         self.by_old = {at: pair for pair in pairs for at in pair.old}
         self.by_new = {at: pair for pair in pairs for at in pair.new}
         # By the first span of each side, since several facts may quote one sentence.
@@ -77,18 +77,18 @@ class _Versions:
         ]
         intact = len(runs) == 1 and not any(changed for _, changed in fates)
         for run in runs:
-            found = finding_at(self.page, run, fact)
-            said = set(terms(found.claim))
-            cells = tuple(c for c in fact.cells if intact or set(terms(c.value)) <= said)
+            found = finding_at(self.now, run, fact)
+            quoted = set(terms(found.claim))
+            cells = tuple(c for c in fact.cells if intact or set(terms(c.value)) <= quoted)
             by_model = intact and fact.claim != self.was.text[fact.start : fact.end]
             claim = fact.claim if by_model else found.claim
             yield found.model_copy(update={"cells": cells, "claim": claim})
 
     def news(self, aims: Sequence[str], facts: Sequence[Finding], *, known: bool) -> list[Finding]:
-        page = self.page
-        watched = {at for fact in facts for at in spans_under(page, fact.start, fact.end)}
-        fresh = [at for at in self.fresh if at not in watched and states_something(page, at)]
-        scores = relevance(page, aims, known=known) if fresh else []
+        now = self.now
+        watched = {at for fact in facts for at in spans_under(now, fact.start, fact.end)}
+        fresh = [at for at in self.fresh if at not in watched and states_something(now, at)]
+        scores = relevance(now, aims, known=known) if fresh else []
         floor = LEAST_SCORE if known else STRANGER_SCORE
         found: list[Finding] = []
         for at in sorted((at for at in fresh if scores[at] >= floor), key=lambda at: -scores[at]):
@@ -98,9 +98,9 @@ class _Versions:
             like = Finding(start=0, end=0, claim="", confidence=confidence)
             if pair := self.by_new.get(at):
                 if self._compare(pair, like):
-                    found.append(finding_at(page, [at], like))
-            elif place_saying(page.sentence(at), self.was) is None:
-                found.append(finding_at(page, [at], like))
+                    found.append(finding_at(now, [at], like))
+            elif place_saying(now.sentence(at), self.was) is None:
+                found.append(finding_at(now, [at], like))
                 self.shifts[None, at] = Shift("new", None, found[-1])
         return found
 
@@ -113,7 +113,7 @@ class _Versions:
             return [], False
         if pair := self.by_old.get(at):
             return pair.new, self._compare(pair, fact)
-        if (elsewhere := place_saying(sentence, self.page)) is not None:
+        if (elsewhere := place_saying(sentence, self.now)) is not None:
             return [elsewhere], False
         if states_something(self.was, at) or meaning_of(sentence).figures:
             self.shifts[at, None] = Shift("withdrawn", finding_at(self.was, [at], fact), None)
@@ -121,27 +121,27 @@ class _Versions:
 
     def _compare(self, pair: SentencePair, like: Finding) -> bool:
         """Notes the shift, if there is one, at the sentences that differ most."""
-        was, page = self.was, self.page
+        was, now = self.was, self.now
         old = {at: _meaning_on(was, at) for at in pair.old}
-        new = {at: _meaning_on(page, at) for at in pair.new}
+        new = {at: _meaning_on(now, at) for at in pair.new}
         before, after = together(old.values()), together(new.values())
         kind: ChangeKind | None
         if was.spans[pair.old[0]].kind == "code":
             kind = "revised" if _tokens(before.text) != _tokens(after.text) else None
         else:
-            vocabularies = (each.title_terms.union(each.spread) for each in (was, page))
+            vocabularies = (each.title_terms.union(each.spread) for each in (was, now))
             kind = verdict(before, after, *vocabularies)
         if kind:
             one, other = _least_like(old, after), _least_like(new, before)
-            shift = Shift(kind, finding_at(was, [one], like), finding_at(page, [other], like))
+            shift = Shift(kind, finding_at(was, [one], like), finding_at(now, [other], like))
             self.shifts.setdefault((one, other), shift)
         return bool(kind)
 
 
-def _meaning_on(page: SplitDocument, at: int) -> Meaning:
-    """A first word is a name if the page gives it a capital within a sentence too."""
-    meaning, first = meaning_of(page.sentence(at)), page.sentence(at).split()[0]
-    if first.istitle() and re.search(rf"[\w,] {re.escape(first)}\b", page.text):
+def _meaning_on(split: SplitDocument, at: int) -> Meaning:
+    """Reads a sentence, whose first word is a name if the page capitalises it elsewhere too."""
+    meaning, first = meaning_of(split.sentence(at)), split.sentence(at).split()[0]
+    if first.istitle() and re.search(rf"[\w,] {re.escape(first)}\b", split.text):
         return meaning._replace(names=meaning.names | meaning.openers)
     return meaning
 
@@ -156,5 +156,5 @@ def _least_like(parts: Mapping[int, Meaning], whole: Meaning) -> int:
 
 
 def _tokens(code: str) -> str:
-    """Without the fence's language, the layout and the choice of quotation marks."""
+    """Strips code of the fence's language, the layout and the choice of quotation marks."""
     return "".join(code.partition("\n")[2].replace("'", '"').split())

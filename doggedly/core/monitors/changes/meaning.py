@@ -53,20 +53,20 @@ class Meaning(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def meaning_of(sentence: str) -> Meaning:
-    said = statement_of(sentence)
-    codes = {code.lower().replace("-", "").lstrip("v") for code in _CODE.findall(said.text)}
-    codes.update(_NAMED_VERSION.findall(said.text))
-    words = [token for token in said.tokens if not token.figure]
-    first = words[0] if words and words[0] is said.tokens[0] and not words[0].lead else None
+    statement = statement_of(sentence)
+    codes = {code.lower().replace("-", "").lstrip("v") for code in _CODE.findall(statement.text)}
+    codes.update(_NAMED_VERSION.findall(statement.text))
+    words = [token for token in statement.tokens if not token.figure]
+    first = words[0] if words and words[0] is statement.tokens[0] and not words[0].lead else None
     names = {token.key for token in words if token.kind == "name" and token is not first}
     stems = frozenset(token.key for token in words)
     return Meaning(
-        said.text,
+        statement.text,
         frozenset(map(root, stems)),
         frozenset(name for name in names if name.isalpha() or name.isdigit()) | codes,
         frozenset([first.key] if first else []),
-        stems.union(codes, terms(said.text)),
-        said.figures,
+        stems.union(codes, terms(statement.text)),
+        statement.figures,
     )
 
 
@@ -81,8 +81,8 @@ def together(parts: Iterable[Meaning]) -> Meaning:
 def verdict(
     old: Meaning, new: Meaning, old_page: Iterable[str] = (), new_page: Iterable[str] = ()
 ) -> ChangeKind | None:
-    """None if it is a rewording. A name that only comes or goes is no change if the other version
-    has it elsewhere on its page, as when "she" stands for it."""
+    """Names the kind of change, or None for a rewording. A name that only comes or goes is no
+    change if the other version has it elsewhere on its page, as when "she" stands for it."""
     if _is_reversed(old, new):
         return "contradicted"
     if missing_figures(old, new) or missing_figures(new, old) or _figures_swapped(old, new):
@@ -96,12 +96,12 @@ def verdict(
 
 
 def bears_out(witness: Meaning, claim: Meaning) -> bool:
-    """Of two sentences with the same words and names."""
+    """Whether one sentence supports another that has the same words and names."""
     return not (missing_figures(claim, witness) or _is_reversed(claim, witness))
 
 
 def missing_figures(one: Meaning, other: Meaning) -> list[Figure]:
-    """Each figure of the other stands for one only: 2-2 is not 2-1."""
+    """Lists the figures that the other lacks. Each matches only one: 2-2 is not 2-1."""
     spare, missing = list(other.figures), []
     for figure in one.figures:
         match = next((each for each in spare if _is_same(figure, each)), None)
@@ -115,7 +115,7 @@ def missing_figures(one: Meaning, other: Meaning) -> list[Figure]:
 
 
 def missing_names(one: Meaning, other: Meaning) -> frozenset[str]:
-    """An abbreviation stands for the names that it has the initials of."""
+    """Lists the names that the other lacks. An abbreviation matches names with its initials."""
     lost, gained = one.names - other.stems, other.names - one.stems
     if lost and gained:
         for short, long in ((lost, gained), (gained, lost)):
@@ -141,7 +141,7 @@ def _is_same(one: Figure, other: Figure) -> bool:
 
 
 def _is_reversed(old: Meaning, new: Meaning) -> bool:
-    """A negation and an opposite word cancel out: "not large" is "small"."""
+    """Whether the sense is reversed. A negation and an opposite cancel: "not large" is "small"."""
     before, after = (_WORD.findall(each.text) for each in (old, new))
     lost, gained = _plain_words(before, after), _plain_words(after, before)
     turned = any(_are_opposites(one, other) for one in lost for other in gained)
@@ -156,7 +156,7 @@ def _is_reversed(old: Meaning, new: Meaning) -> bool:
 
 
 def _plain_words(words: Sequence[str], others: Sequence[str]) -> set[str]:
-    """Those that are used more often than among the `others`."""
+    """The words that are used more often than among the `others`."""
     own, theirs = ([word.lower() for word in each] for each in (words, others))
     plain = {word.lower() for at, word in enumerate(words) if word.islower() or not at}
     return {word for word in plain if own.count(word) > theirs.count(word)}
@@ -181,7 +181,7 @@ def _opener_swapped(old: Meaning, new: Meaning) -> bool:
 
 
 def _field_differs(old: Meaning, new: Meaning) -> bool:
-    """In "Status: beta" and in a short cell, any other word is another value."""
+    """Whether a field has another value. In "Status: beta" or a short cell, any word counts."""
     if old.text.startswith("|") and new.text.startswith("|"):
         cells = ([meaning_of(cell).words for cell in each.text.split("|")] for each in (old, new))
         own, theirs = ({cell for cell in row if len(cell) <= _LONGEST_VALUE} for row in cells)

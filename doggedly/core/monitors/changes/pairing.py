@@ -28,13 +28,13 @@ class SentencePair(NamedTuple):
 
 
 def pairs_between(
-    was: SplitDocument, page: SplitDocument, fresh: Sequence[int]
+    was: SplitDocument, now: SplitDocument, fresh: Sequence[int]
 ) -> list[SentencePair]:
-    gone = {at: _marks(was, at) for at in only_in(was, page)}
-    come = {at: _marks(page, at) for at in fresh}
+    gone = {at: _marks(was, at) for at in only_in(was, now)}
+    come = {at: _marks(now, at) for at in fresh}
     pairs: list[SentencePair] = []
     old_left, new_left = dict(gone), dict(come)
-    for _, one, other in sorted(_candidates(was, page, gone, come)):
+    for _, one, other in sorted(_candidates(was, now, gone, come)):
         if one in old_left and other in new_left:
             pairs.append(SentencePair([one], [other]))
             del old_left[one], new_left[other]
@@ -43,36 +43,36 @@ def pairs_between(
     return pairs
 
 
-def _marks(page: SplitDocument, at: int) -> frozenset[str]:
-    if page.spans[at].kind == "code":
-        return frozenset(page.terms[at])
+def _marks(split: SplitDocument, at: int) -> frozenset[str]:
+    if split.spans[at].kind == "code":
+        return frozenset(split.terms[at])
     # Any two sentences of a page may have its subject in common.
-    marks = meaning_of(page.sentence(at)).marks
-    telling = marks.difference(map(root, page.title_terms))
+    marks = meaning_of(split.sentence(at)).marks
+    telling = marks.difference(map(root, split.title_terms))
     return telling if len(telling) > 1 else marks
 
 
 def _candidates(
-    was: SplitDocument, page: SplitDocument, gone: Marks, come: Marks
+    was: SplitDocument, now: SplitDocument, gone: Marks, come: Marks
 ) -> Iterator[tuple[float, int, int]]:
-    """The best sort first."""
+    """Yields the likely pairs of an old and a new span, scored so that the best sort first."""
     holders = defaultdict(list)
     for at, marks in come.items():
         for mark in marks:
             holders[mark].append(at)
-    places = places_of(page)
+    places = places_of(now)
     for one, marks in gone.items():
         near = Counter(at for m in marks if len(holders[m]) <= _COMMON for at in holders[m])
         for other in sorted(near, key=lambda at: (-near[at], at))[:20]:
-            kinds = {was.spans[one].kind, page.spans[other].kind}
+            kinds = {was.spans[one].kind, now.spans[other].kind}
             if len(kinds) > 1 and kinds != {"prose", "row"}:
                 continue
             shared = len(marks & come[other])
             likeness = 2 * shared / (len(marks) + len(come[other]))
-            in_place = sum(_follows(was, page, places, one + s, other + s) for s in (-1, 1))
+            in_place = sum(_follows(was, now, places, one + s, other + s) for s in (-1, 1))
             if kinds == {"row"}:
                 # Rows are all alike but for their first cell.
-                if _label(was, one) == _label(page, other):
+                if _label(was, one) == _label(now, other):
                     likeness += ALIKE
                 elif in_place < 2:
                     continue
@@ -82,16 +82,16 @@ def _candidates(
 
 
 def _follows(
-    was: SplitDocument, page: SplitDocument, places: Mapping[str, int], one: int, other: int
+    was: SplitDocument, now: SplitDocument, places: Mapping[str, int], one: int, other: int
 ) -> bool:
     """Whether these are the same sentence, or both beyond the end of their page."""
     if not 0 <= one < len(was.spans):
-        return not 0 <= other < len(page.spans)
+        return not 0 <= other < len(now.spans)
     return places.get(wording(was, one)) == other
 
 
-def _label(page: SplitDocument, at: int) -> frozenset[str]:
-    return meaning_of(page.sentence(at).split("|")[1]).marks
+def _label(split: SplitDocument, at: int) -> frozenset[str]:
+    return meaning_of(split.sentence(at).split("|")[1]).marks
 
 
 def _attach(
