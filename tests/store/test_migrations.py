@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 
 import pytest
 from alembic import command
@@ -24,3 +26,15 @@ def test_a_database_of_a_newer_version_is_refused(database, database_url):
 
     with pytest.raises(DoggedlyError, match="newer Doggedly"):
         Database(database_url)
+
+
+def test_a_new_process_would_draft_an_empty_migration():
+    """In this one, the tests have imported every table already."""
+    code = (
+        "import alembic.command, sqlalchemy; from doggedly.store import migrations;"
+        "connection = sqlalchemy.create_engine('sqlite://').connect();"
+        "migrations.migrate(connection);"
+        "alembic.command.check(migrations.alembic_config(connection))"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

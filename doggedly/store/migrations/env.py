@@ -1,14 +1,18 @@
 """Alembic runs this file, inside the caller's transaction."""
 
+import pkgutil
+from importlib import import_module
 from typing import Any, Literal
 
 from alembic import context
 
+from doggedly.store import tables
 from doggedly.store.columns import UtcDateTime
-from doggedly.store.tables import fact_tables, library_tables, run_tables
+from doggedly.store.tables import run_tables
 
-assert fact_tables.memories.metadata is run_tables.metadata
-assert library_tables.corpora.metadata is run_tables.metadata
+# Alembic would draft the removal of any table whose module it has not seen.
+for module in pkgutil.iter_modules(tables.__path__):
+    import_module(f"{tables.__name__}.{module.name}")
 
 
 def _render(kind: str, item: Any, _context: object) -> str | Literal[False]:
