@@ -15,14 +15,14 @@ REMOTE_MAX_BUDGET = 10.0
 
 
 class CallerLimits(Value):
-    """None stands for any folder, and for any budget."""
+    """The folders that callers may have read, and the most they may spend. None is no limit."""
 
     folders: tuple[Path, ...] | None = None
     max_budget_usd: float | None = None
 
     @classmethod
     def for_callers(cls, settings: Settings, *, remote: bool) -> "CallerLimits":
-        """A local caller is held only to the limits that are set."""
+        """Reads the limits from the settings. A local caller gets only those that are set."""
         listed = filter(None, map(str.strip, settings.doggedly_folders.split(",")))
         folders = tuple(expanded(folder).resolve() for folder in listed)
         if missing := next((folder for folder in folders if not folder.is_dir()), None):
@@ -35,7 +35,7 @@ class CallerLimits(Value):
         )
 
     def admit(self, goal: Goal) -> Goal:
-        """Call it before any file that the goal names is opened."""
+        """Returns the goal within the limits, or raises. Call it before opening its files."""
         names_file = isinstance(goal.persona, str) and goal.persona.lower().endswith(".toml")
         if self.folders is not None and (names_file or goal.prompts):
             fix = "Name a shipped persona, or give a persona's fields."
@@ -62,7 +62,7 @@ class CallerLimits(Value):
         return tuple(source if is_url(source) else self._path(source) for source in sources)
 
     def _path(self, source: str) -> str:
-        """The refusal is the same whether or not the path exists."""
+        """Resolves an allowed path. The refusal is the same whether or not the path exists."""
         if self.folders is None:
             return source
         with suppress(OSError, RuntimeError, ValueError):

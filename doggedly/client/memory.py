@@ -21,7 +21,7 @@ from doggedly.store.database import Database
 from doggedly.store.runs.bans import lift_ban, load_bans
 
 _DEFAULT = "default"
-_FACTS_A_TRANSACTION = 500
+_FACTS_PER_TRANSACTION = 500
 _LONGEST_SOURCE = 2000
 
 
@@ -55,16 +55,16 @@ class Memory:
 
     @property
     def notice(self) -> str | None:
-        """Why the last call had to do without vectors or their index, if it had to."""
+        """Says why the last call had to do without vectors or their index, if it had to."""
         return self._semantic_memory.notice
 
     async def search(
         self, query: str, *, collection: str | None = None, limit: int = 10
     ) -> list[Remembered]:
-        """Current facts, the best first. Those from private files are among them."""
+        """Finds current facts, the best first. Those from private files are among them."""
         if not query.strip() or limit < 1:
             raise DoggedlyError(ErrorKind.USAGE, "A search needs words and a limit of 1 or more.")
-        await self._require(collection)
+        await self._require_collection(collection)
         return await self._semantic_memory.search(
             collection or _DEFAULT, query, limit, private=True
         )
@@ -76,28 +76,29 @@ class Memory:
     async def show(self, what: str, *, collection: str | None = None) -> FactRecord | Entity: ...
 
     async def show(self, what: int | str, *, collection: str | None = None) -> FactRecord | Entity:
-        """A fact by its id, or an entity by its name."""
-        await self._require(collection)
+        """Returns a fact by its id, or an entity by its name."""
+        await self._require_collection(collection)
         if str(what).isdecimal():
             return await self._database.query(inspection.load_record, collection, int(what))
         return await self.entity(str(what), collection=collection)
 
     async def entity(self, name: str, *, collection: str | None = None) -> Entity:
-        await self._require(collection)
+        """Returns an entity, with its relations and facts."""
+        await self._require_collection(collection)
         return await self._database.query(inspection.load_entity, collection or _DEFAULT, name)
 
     async def entities(self, *, collection: str | None = None, limit: int = 25) -> list[Named]:
-        """Those with the most relations."""
-        await self._require(collection)
+        """Lists the entities with the most relations."""
+        await self._require_collection(collection)
         return await self._database.query(inspection.most_related, collection or _DEFAULT, limit)
 
     async def forget(self, what: int | str | Path, *, collection: str | None = None) -> list[int]:
-        """Takes a fact's id, a run's id, a URL or a path. Returns the ids of the deleted facts.
+        """Forgets a fact, a run, a URL or a path. Returns the ids of the deleted facts.
 
         A later run may read a forgotten source again. `ban` prevents that.
         """
-        await self._require(collection)
-        ids = await self._cut_off(what, collection)
+        await self._require_collection(collection)
+        ids = await self._forget_in_sql(what, collection)
         if ids is None:
             cause = f"No run or source {mask_passwords(str(what))!r} is remembered."
             fix = "Give a fact's id, a run's id, or a source as `doggedly memory search` shows it."
@@ -107,33 +108,38 @@ class Memory:
 
     async def ban(self, source: str | Path, *, collection: str | None = None) -> Banned:
         """Forgets a page, site, file or folder, and keeps the collection's later runs off it."""
-        await self._require(collection)
+        await self._require_collection(collection)
         name = _source_name(source)
         ids = await self._database.transact(forget.ban_source, collection or _DEFAULT, name)
         await self._semantic_memory.forget(ids)
         return Banned(source=name, fact_ids=tuple(ids))
 
     async def unban(self, source: str | Path, *, collection: str | None = None) -> None:
-        await self._require(collection)
+        """Lets later runs read a banned source again."""
+        await self._require_collection(collection)
         name = _source_name(source)
         if not await self._database.transact(lift_ban, collection or _DEFAULT, name):
             cause = f"{name} is not banned from the collection {collection or _DEFAULT}."
             raise DoggedlyError(ErrorKind.NOT_FOUND, cause, "See `doggedly memory bans`.")
 
     async def bans(self, *, collection: str | None = None) -> list[str]:
-        await self._require(collection)
+        """Lists the collection's banned sources."""
+        await self._require_collection(collection)
         return await self._database.query(load_bans, collection or _DEFAULT)
 
     async def stats(self, *, collection: str | None = None) -> MemoryStats:
-        await self._require(collection)
+        """Counts what is remembered."""
+        await self._require_collection(collection)
         counts = await self._database.query(inspection.count_all, collection)
         return MemoryStats(store=await self._semantic_memory.stats(), **counts)
 
     async def export(self, path: str | Path, *, collection: str | None = None) -> Moved:
-        await self._require(collection)
+        """Writes what is remembered to a file that `import_` reads."""
+        await self._require_collection(collection)
         return await self._database.query(export_home, expanded(path), collection)
 
     async def import_(self, path: str | Path, *, collection: str | None = None) -> Moved:
+        """Adds what an exported file holds."""
         added = await self._database.transact(import_home, expanded(path), collection)
         await self._semantic_memory.catch_up()
         return added
@@ -145,17 +151,19 @@ class Memory:
         on_progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> MemoryStats:
         """Redraws the collection's graph. All collections share one model, so all are embedded."""
-        await self._require(collection)
+        await self._require_collection(collection)
         ids = await self._database.query(inspection.fact_ids, collection)
-        for at in range(0, len(ids), _FACTS_A_TRANSACTION):
-            await self._database.transact(draw_graph, ids[at : at + _FACTS_A_TRANSACTION])
+        for at in range(0, len(ids), _FACTS_PER_TRANSACTION):
+            await self._database.transact(draw_graph, ids[at : at + _FACTS_PER_TRANSACTION])
         await self._semantic_memory.reindex(on_progress)
         return await self.stats(collection=collection)
 
     async def close(self) -> None:
         await self._semantic_memory.close()
 
-    async def _cut_off(self, what: int | str | Path, collection: str | None) -> list[int] | None:
+    async def _forget_in_sql(
+        self, what: int | str | Path, collection: str | None
+    ) -> list[int] | None:
         database, text = self._database, str(what)
         if not text.strip():
             return None
@@ -170,7 +178,7 @@ class Memory:
         url = text if is_address else expanded(text).resolve().as_uri()
         return await database.transact(forget.forget_source, collection, url)
 
-    async def _require(self, collection: str | None) -> None:
+    async def _require_collection(self, collection: str | None) -> None:
         """A misspelt collection must not look like an empty one."""
         if collection not in (None, _DEFAULT):
             known = await self._database.query(collections_in)

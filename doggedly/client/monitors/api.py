@@ -42,7 +42,7 @@ _LAST_NUMBER = 2**31 - 1
 
 
 class Monitors:
-    """`options` are the fields of `MonitorOptions`."""
+    """Adds, changes and reads monitors. `options` are the fields of `MonitorOptions`."""
 
     def __init__(
         self, settings: Settings, database: Database, gateway: TemporalGateway, limits: CallerLimits
@@ -51,12 +51,12 @@ class Monitors:
         self._limits = limits
 
     async def add(self, name: str, goal: GoalLike, **options: object) -> Monitor:
-        """Checks nothing yet. The first check, scheduled or by `run`, is the baseline."""
+        """Stores and schedules a monitor. Its first check, scheduled or by `run`, is a baseline."""
         require_name(name)
         wanted = parse_options(options)
         self._limits.admit_options(wanted)
         checked = new_goal(self._settings, self._limits, goal)
-        bare = MonitorConfig(
+        defaults = MonitorConfig(
             name=name,
             key=secrets.token_hex(8),
             goal=checked,
@@ -65,7 +65,7 @@ class Monitors:
         )
         if any(each.name == name for each in await self._database.query(monitors.all_configs)):
             raise monitors.name_in_use(name)
-        config, secret = await with_options(self._settings, bare, wanted)
+        config, secret = await with_options(self._settings, defaults, wanted)
         cadence.spec_for(wanted, config.time_zone, None)
         await intake.index_files(self._database, config.goal.sources, None)
         schedule = await self._schedule(name, adopt_settings=True)
@@ -112,16 +112,18 @@ class Monitors:
         return edited.model_copy(update={"new_baseline": new_baseline, "webhook_secret": secret})
 
     async def get(self, name: str) -> Monitor:
+        """Returns a monitor, with its next times, its spend and its latest check."""
         return await self._view(await self._load(name))
 
     async def checks(self, name: str, limit: int = _PAGE, before: int | None = None) -> list[Check]:
-        """The newest first. `before` is a check's number. It needs no stack."""
+        """Lists checks, the newest first. `before` is a check's number. It needs no stack."""
         if not all(1 <= n <= _LAST_NUMBER for n in (limit, 1 if before is None else before)):
             raise DoggedlyError(ErrorKind.USAGE, "A limit and a check's number start at 1.")
         key = (await self._load(name)).key
         return await self._database.query(monitors.load_checks, key, limit, before)
 
     async def check(self, name: str, number: int) -> Check:
+        """Returns one check, by its number."""
         key = (await self._load(name)).key
         if 1 <= number <= _LAST_NUMBER and (
             check := await self._database.query(monitors.load_check, key, number)
@@ -132,7 +134,7 @@ class Monitors:
         raise DoggedlyError(ErrorKind.NOT_FOUND, cause, fix)
 
     async def report(self, name: str) -> Report:
-        """The current full report."""
+        """Returns the current full report."""
         key = (await self._load(name)).key
         checks = await self._database.query(monitors.load_checks, key, _PAGE)
         while checks:
@@ -152,17 +154,17 @@ class Monitors:
         return await await_check(self._gateway, self._database, config, await self._trigger(config))
 
     async def trigger(self, name: str) -> int:
-        """Like `run`, without waiting. Returns the number that the check will have."""
+        """Asks for a check without waiting. Returns the number that the check will have."""
         return await self._trigger(await self._load(name))
 
     async def pause(self, name: str) -> Monitor:
-        """A check under way goes on."""
+        """Stops the scheduled checks. A check under way goes on."""
         config = await self._load(name)
         await (await self._schedule(name)).set_paused(True)
         return await self._view(config)
 
     async def resume(self, name: str, *, move: bool = False) -> Monitor:
-        """`move` gives it the providers and price file that are set now, in place of its own."""
+        """Restarts the scheduled checks. `move` gives it the providers and prices set now."""
         config = await self._load(name)
         if move:
             binding = intake.binding_for(self._settings, config.goal)
@@ -171,7 +173,7 @@ class Monitors:
         return await self._view(config)
 
     async def remove(self, name: str) -> None:
-        """Ends a check under way, and what is unsent. Its checks' reports stay, under their ids."""
+        """Deletes a monitor, its check under way and its unsent notices. Its reports stay."""
         config = await self._load(name)
         await (await self._schedule(name)).delete()
         if (check := await self._latest(config)) and check.state == "running":
@@ -184,7 +186,7 @@ class Monitors:
         await self._database.transact(monitors.remove_monitor, name)
 
     async def list(self, limit: int | None = None, *, after: str = "") -> Sequence[Monitor]:
-        """By name. Starts the embedded stack if there is a monitor, to ask for its times."""
+        """Lists monitors by name. Starts the embedded stack, if there are any, for their times."""
         configs = await self._database.query(monitors.all_configs)
         later = sorted((each for each in configs if each.name > after), key=lambda each: each.name)
         return [await self._view(config) for config in later[:limit]]
@@ -209,7 +211,7 @@ class Monitors:
         return MonitorSchedule(await self._gateway.connect(adopt_settings=adopt_settings), name)
 
     async def _view(self, config: MonitorConfig) -> Monitor:
-        schedule, ask = await self._schedule(config.name), self._database.query
+        schedule, query = await self._schedule(config.name), self._database.query
         described = await schedule.describe()
         spec = described.schedule.spec if described else None
         paused = bool(described and described.schedule.state.paused)
@@ -229,10 +231,10 @@ class Monitors:
             next_times=tuple(times[:_NEXT_TIMES]),
             monthly_budget_usd=config.monthly_budget,
             most_per_month_usd=most,
-            spent_this_month_usd=await ask(monitors.spent_this_month, config, datetime.now(UTC)),
+            spent_this_month_usd=await query(monitors.spent_this_month, config, datetime.now(UTC)),
             threshold=config.threshold,
             digest=config.digest,
             targets=tuple(map(str, config.targets)),
             latest_check=await self._latest(config),
-            deliveries=tuple(await ask(load_deliveries, config.key, _RECENT_DELIVERIES)),
+            deliveries=tuple(await query(load_deliveries, config.key, _RECENT_DELIVERIES)),
         )

@@ -32,7 +32,7 @@ def spec_for(options: MonitorOptions, zone: str, current: ScheduleSpec | None) -
 
 
 def plain_interval(spec: ScheduleSpec) -> timedelta | None:
-    """The interval, if the spec is nothing more."""
+    """Returns the interval, if the spec is nothing more."""
     if len(spec.intervals) == 1 and not (spec.calendars or spec.cron_expressions or spec.skip):
         return spec.intervals[0].every
     return None
@@ -46,7 +46,7 @@ def in_words(spec: ScheduleSpec) -> str:
 
 
 def _cron_line(calendar: ScheduleCalendarSpec) -> str:
-    """Temporal keeps the calendar that a cron line stands for, and not the line."""
+    """Writes a calendar as a cron line. Temporal keeps only the calendar."""
     second, year = _field(calendar.second, 0, 59), _field(calendar.year, 0, 0)
     fields = [
         _field(calendar.minute, 0, 59),

@@ -21,18 +21,18 @@ _DELIVERIES = 100
 async def await_check(
     gateway: TemporalGateway, database: Database, config: MonitorConfig, number: int
 ) -> Check:
-    looked, suspect = time.monotonic(), None
+    asked_at, previous = time.monotonic(), None
     while True:
         check = await database.query(monitors.load_check, config.key, number)
         if check and check.state != "running":
             await _await_deliveries(database, config)
             return check
-        if time.monotonic() > looked + _BLOCKER_CHECK_SECONDS:
-            blocker, looked = await _blocker(gateway, database, config, number), time.monotonic()
+        if time.monotonic() > asked_at + _BLOCKER_CHECK_SECONDS:
+            blocker, asked_at = await _blocker(gateway, database, config, number), time.monotonic()
             # Seen once, it may be a worker that is starting, or the gap between two checks.
-            if blocker and str(blocker) == suspect:
+            if blocker and str(blocker) == previous:
                 raise blocker
-            suspect = str(blocker)
+            previous = str(blocker)
         await asyncio.sleep(_POLL_SECONDS)
 
 
@@ -46,8 +46,8 @@ async def _blocker(
         return DoggedlyError(ErrorKind.UNAVAILABLE, "The embedded stack was stopped.", fix)
     if problem := await gateway.worker_problem():
         return DoggedlyError(ErrorKind.UNAVAILABLE, problem, "The check goes on once one runs.")
-    overtaken = await database.query(monitors.load_check, config.key, number + 1)
-    if overtaken or not await MonitorSchedule(await gateway.connect(), config.name).running():
+    next_check = await database.query(monitors.load_check, config.key, number + 1)
+    if next_check or not await MonitorSchedule(await gateway.connect(), config.name).running():
         return DoggedlyError(
             ErrorKind.INTERNAL,
             "The check's workflow ended without a result, perhaps terminated in Temporal.",
@@ -57,7 +57,7 @@ async def _blocker(
 
 
 async def _await_deliveries(database: Database, config: MonitorConfig) -> None:
-    """So that a script finds the files written, and the webhooks called, when `run` returns."""
+    """Waits briefly, so that files are written and webhooks called when `run` returns."""
     deadline = time.monotonic() + _DELIVERY_SECONDS
     while time.monotonic() < deadline:
         deliveries = await database.query(load_deliveries, config.key, _DELIVERIES)

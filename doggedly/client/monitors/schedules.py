@@ -53,7 +53,11 @@ class MonitorSchedule:
         return None
 
     async def policy_for(self, spec: ScheduleSpec) -> SchedulePolicy:
-        """Refuses a bad spec. After any time offline, the window makes up a firing, and few."""
+        """Checks a spec, and returns its policy.
+
+        After any time offline, the catch-up window must hold a missed firing, but few of them:
+        each starts a workflow. So it is a little longer than the longest gap between two.
+        """
         gap = plain_interval(spec) or await self._longest_gap(spec)
         return SchedulePolicy(overlap=_OVERLAP, catchup_window=gap * 1.05 + timedelta(seconds=10))
 
@@ -85,7 +89,7 @@ class MonitorSchedule:
         raise self.deleted()
 
     async def delete(self) -> None:
-        """Also terminates the checks that it started."""
+        """Deletes the schedule, and terminates the checks that it started."""
         running = await self.running()
         with unless_missing():
             await self._handle.delete()
@@ -94,7 +98,7 @@ class MonitorSchedule:
                 await self._client.get_workflow_handle(workflow_id).terminate("Monitor removed")
 
     async def running(self) -> set[str]:
-        """The search lags a little, and the schedule may be gone, so both are asked."""
+        """Returns the ids of its open workflows, from the search, which lags, and the schedule."""
         query = f"TemporalScheduledById = '{self._id}' AND ExecutionStatus = 'Running'"
         with explained():
             ids = {workflow.id async for workflow in self._client.list_workflows(query)}
@@ -105,7 +109,7 @@ class MonitorSchedule:
         return ids
 
     async def most_per_month(self, spec: ScheduleSpec, zone: str, enough: float) -> float:
-        """The firings in the fullest calendar month ahead. It counts no further than `enough`."""
+        """Counts the firings in the fullest calendar month ahead, no further than `enough`."""
         if every := plain_interval(spec):
             return math.ceil(_LONGEST_MONTH / every)
         months: Counter[tuple[int, int]] = Counter()
@@ -134,7 +138,11 @@ class MonitorSchedule:
         )
 
     async def _longest_gap(self, spec: ScheduleSpec) -> timedelta:
-        """The server lists the times only of a schedule that exists, so a paused one stands in."""
+        """Returns the longest time between two firings, and refuses a spec that has none.
+
+        The server lists the times only of a schedule that exists. A paused trial one is used, so
+        that a refused edit leaves the real one as it was.
+        """
         line = " ".join(spec.cron_expressions)
         trial_id = f"doggedly-trial-{secrets.token_hex(8)}"
         trial = Schedule(self._action(), spec, state=ScheduleState(paused=True))
@@ -159,7 +167,7 @@ class MonitorSchedule:
         return gap
 
     async def _firings(self, schedule_id: str) -> AsyncIterator[datetime]:
-        """Those of at least the next year, up to `_MOST_FIRINGS`."""
+        """Yields the times of at least the next year, up to `_MOST_FIRINGS`."""
         now = datetime.now(UTC)
         request = ListScheduleMatchingTimesRequest(
             namespace=self._client.namespace, schedule_id=schedule_id
