@@ -53,13 +53,14 @@ def read_field(name: str, info: FieldInfo) -> OptionField:
         raise TypeError(f"Goal.{name} must be off by default, as a flag can only switch it on.")
     default = None if info.is_required() else info.default
     help = " ".join(info.description.split())
-    return OptionField(name, option, help, default, _plain_type(info.rebuild_annotation()))
+    return OptionField(name, option, help, default, plain_type_of(info.rebuild_annotation()))
 
 
-def _plain_type(hint: Any) -> Any:
+def plain_type_of(hint: Any) -> Any:
+    """Reduces an annotation to the type in which a user gives the value."""
     origin, arguments = get_origin(hint), get_args(hint)
     if origin in (Annotated, Union, UnionType):
-        inner = _plain_type(arguments[0])
+        inner = plain_type_of(arguments[0])
         # A number with a parser of its own, such as a duration, is written as text.
         has_parser = any(isinstance(each, BeforeValidator) for each in arguments)
         return str if has_parser and inner in (int, float) else inner

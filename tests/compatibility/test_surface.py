@@ -28,7 +28,8 @@ async def test_a_change_to_the_product_is_noticed(monkeypatch):
         pass
 
     monkeypatch.setattr(Client, "pause", pause)
-    monkeypatch.delitem(steering.COMMANDS, "finish")
+    commands = {name: each for name, each in steering.COMMANDS.items() if name != "finish"}
+    monkeypatch.setattr(steering, "COMMANDS", commands)
     routes = [route for route in steering_routes.router.routes if route.name != "cancel_run"]
     monkeypatch.setattr(steering_routes.router, "routes", routes)
     monkeypatch.setattr(

@@ -1,13 +1,11 @@
 """Monitors: questions that are checked again on a schedule."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from doggedly.cli.commands import options
-from doggedly.cli.commands.options import GoalFile, Watching, WatchOptions
 from doggedly.cli.commands.shared import Json, Move, Output, ReportFormat, open_client
 from doggedly.cli.streams import Exit, command_for, emit_result, say
 from doggedly.core.errors import DoggedlyError, ErrorKind
@@ -23,9 +21,9 @@ async def add(
     question: str | None = None,
     /,
     *,
-    watching: Watching = None,
+    watching: "options.WatchFlags" = None,
     flags: "options.MonitorFlags" = None,
-    goal: GoalFile = None,
+    goal: options.GoalFile = None,
     json: Json = False,
 ) -> None:
     """Check a question on a schedule, and report only what changed.
@@ -39,7 +37,7 @@ async def add(
 
     given = build_goal(goal, {"question": question, **(flags or {})})
     async with open_client() as client:
-        added = await client.monitors.add(name, given, **asdict(watching or WatchOptions()))
+        added = await client.monitors.add(name, given, **(watching or {}))
     _emit_monitor(added, json)
     say(f"The first check is the baseline. Take it now with: {command_for('monitor run', name)}")
     say(after_a_reboot(embedded=Settings.load().embedded))
@@ -51,9 +49,9 @@ async def edit(
     /,
     *,
     clear: list[str] | None = None,
-    watching: Watching = None,
+    watching: "options.WatchFlags" = None,
     flags: "options.MonitorFlags" = None,
-    goal: GoalFile = None,
+    goal: options.GoalFile = None,
     json: Json = False,
 ) -> None:
     """Change a monitor. What is not given stays, and a repeatable flag replaces its whole list.
@@ -67,8 +65,7 @@ async def edit(
     async with open_client() as client:
         asked = (await client.monitors.get(name)).goal.question
         given = build_goal(goal, {"question": question, **(flags or {})}, asked)
-        wanted = asdict(watching or WatchOptions())
-        edited = await client.monitors.edit(name, given, clear=clear or (), **wanted)
+        edited = await client.monitors.edit(name, given, clear=clear or (), **(watching or {}))
     _emit_monitor(edited, json)
     if edited.new_baseline:
         say("What it watches has changed, so the next check takes a new baseline.")

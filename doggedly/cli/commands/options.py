@@ -1,7 +1,11 @@
-"""Flags that several commands share: the options of research, and those of a monitor."""
+"""The flags that are built from the fields of `Goal` and `MonitorOptions`.
+
+A command names its set of flags in quotes, and only the command that is run has its set built:
+importing the models takes 0.1 s, which `doggedly --help` is spared.
+"""
 
 import json
-from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, get_args, get_origin
 
@@ -10,16 +14,11 @@ from cyclopts import Group, Parameter
 if TYPE_CHECKING:
     from doggedly.core.options import FrontEnd
 
-    # The options that were given, by their names in `Goal`.
+    # Each holds the options that were given, by the names of their fields.
     ResearchFlags = dict[str, Any] | None
     MonitorFlags = dict[str, Any] | None
     EvalFlags = dict[str, Any] | None
-
-_FRONT_ENDS: dict[str, "FrontEnd"] = {
-    "ResearchFlags": "cli",
-    "MonitorFlags": "monitor",
-    "EvalFlags": "eval",
-}
+    WatchFlags = dict[str, Any] | None
 
 GoalFile = Annotated[
     Path | None,
@@ -27,71 +26,51 @@ GoalFile = Annotated[
 ]
 
 
+@cache
 def __getattr__(name: str) -> object:
-    """Builds a command's flags from `Goal` on first use, as importing that takes 0.1 s."""
-    if name not in _FRONT_ENDS:
-        raise AttributeError(name)
-    globals()[name] = flags = _flags_of(_FRONT_ENDS[name])
-    return flags
+    match name:
+        case "ResearchFlags":
+            flags = _research_flags("cli")
+        case "MonitorFlags":
+            flags = _research_flags("monitor")
+        case "EvalFlags":
+            flags = _research_flags("eval")
+        case "WatchFlags":
+            flags = _watch_flags()
+        case _:
+            raise AttributeError(name)
+    given = TypedDict("given", flags, total=False)  # type: ignore[misc]
+    return Annotated[given | None, Parameter(name="*")]
 
 
-def _flags_of(front_end: "FrontEnd") -> object:
+def _research_flags(front_end: "FrontEnd") -> dict[str, object]:
     from doggedly.core import goal, options
 
     groups = {title: Group(title, sort_key=at) for at, title in enumerate(get_args(options.Group))}
     flags = {}
     for name, option, help, default, plain_type in goal.OPTIONS.values():
-        if "cli" in option.not_in:
-            continue
-        if plain_type == list[str]:
-            help += " Repeatable."
         if default:
             help += f" The default is {json.dumps(default)}."
-        # A flag that this command does not take is hidden, and refused with the reason.
-        flag = Parameter(
-            name=f"--{(option.singular or name).replace('_', '-')}",
-            help=help,
-            group=groups[option.group],
-            show=front_end not in option.not_in,
-        )
-        # `Goal` checks a choice, so that a flag and a file get the same message.
-        hint = str if get_origin(plain_type) is Literal else plain_type
-        flags[name] = Annotated[hint, flag]
-    given = TypedDict("given", flags, total=False)  # type: ignore[misc]
-    return Annotated[given | None, Parameter(name="*")]
+        if "cli" not in option.not_in:
+            # A flag that this command does not take is hidden, and refused with the reason.
+            show, group = front_end not in option.not_in, groups[option.group]
+            flags[name] = _flag(option.singular or name, plain_type, help, group=group, show=show)
+    return flags
 
 
-@dataclass(frozen=True, kw_only=True)
-class WatchOptions:
-    """When a monitor checks, and whom it tells.
+def _watch_flags() -> dict[str, object]:
+    from doggedly.core.monitors.options import MonitorOptions
+    from doggedly.core.options import plain_type_of
 
-    Args:
-        every: The time between checks, such as 30m, 6h, 1d or 2w.
-        cron: A cron line in place of --every, such as "0 9 * * 1-5".
-        time_zone: For the cron line, digests and months, such as Europe/Berlin. By default UTC.
-        monthly_budget: The most US dollars a month, 10 by default. --budget is for one check.
-        threshold: The least importance that is sent: low (the default), medium or high.
-        digest: daily or weekly: gather the changes into one message.
-        webhook: A URL to post signed JSON to. Repeatable.
-        webhook_secret: What webhooks are signed with. By default one is made, and printed once.
-        slack: The URL of a Slack-compatible webhook. Repeatable.
-        email: An address to write to. Repeatable.
-        markdown: A folder to write Markdown files in. Repeatable.
-        atom: An Atom file to keep up to date. Repeatable.
-    """
-
-    every: str | None = None
-    cron: str | None = None
-    time_zone: str | None = None
-    monthly_budget: float | None = None
-    threshold: str | None = None
-    digest: str | None = None
-    webhook: list[str] | None = None
-    webhook_secret: str | None = None
-    slack: list[str] | None = None
-    email: list[str] | None = None
-    markdown: list[str] | None = None
-    atom: list[str] | None = None
+    return {
+        name: _flag(name, plain_type_of(field.annotation), field.description or "")
+        for name, field in MonitorOptions.model_fields.items()
+    }
 
 
-Watching = Annotated[WatchOptions | None, Parameter(name="*")]
+def _flag(name: str, plain_type: Any, help: str, **display: Any) -> object:
+    if plain_type == list[str]:
+        help += " Repeatable."
+    # The model checks a choice, so that a flag and a file get the same message.
+    hint = str if get_origin(plain_type) is Literal else plain_type
+    return Annotated[hint, Parameter(name=f"--{name.replace('_', '-')}", help=help, **display)]

@@ -41,20 +41,33 @@ Interval = Annotated[str, BeforeValidator(lambda value: duration_in_words(_inter
 class MonitorOptions(Value):
     """An option left as None takes its default in a new monitor, and stays as it is in an edit."""
 
-    model_config = ConfigDict(extra="forbid")
+    # The flags of `monitor add` and `monitor edit` are built from these fields.
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
     every: Interval | None = None
+    """The time between checks, such as 30m, 6h, 1d or 2w."""
     cron: Text | None = None
+    """A cron line in place of an interval, such as "0 9 * * 1-5"."""
     time_zone: Annotated[Text, AfterValidator(_zone)] | None = None
+    """For the cron line, digests and months, such as Europe/Berlin. By default UTC."""
     monthly_budget: Dollars | None = None
+    """The most US dollars a month, 10 by default. The budget is for one check."""
     threshold: Importance | None = None
+    """The least importance that is sent: low (the default), medium or high."""
     digest: Digest | None = None
+    """daily or weekly: gather the changes into one message."""
     webhook: Texts | None = Field(default=None, repr=False)
+    """A URL to post signed JSON to."""
     webhook_secret: Text | None = Field(default=None, repr=False)
+    """What webhooks are signed with. By default one is made, and shown once."""
     slack: Texts | None = Field(default=None, repr=False)
+    """The URL of a Slack-compatible webhook."""
     email: Texts | None = None
+    """An address to write to."""
     markdown: Texts | None = None
+    """A folder to write Markdown files in."""
     atom: Texts | None = None
+    """An Atom file to keep up to date."""
 
     @property
     def every_seconds(self) -> int | None:
