@@ -1,7 +1,4 @@
-"""The language of a question, and Doggedly's own words in it.
-
-The guess in `core.claims` is for statements: it lacks question words, and counts foreign names.
-"""
+"""The language of a question, and Doggedly's own words in it."""
 
 import re
 import tomllib
@@ -9,7 +6,7 @@ import unicodedata
 from functools import cache
 from importlib.resources import files
 
-# Frequent words of questions. Names and loanwords cannot outvote them.
+# Frequent words of questions. Unlike in `core.claims`, names and loanwords cannot outvote them.
 _COMMON = {
     "en": "the what which who how why when where is are was were does do did of and in to for with",
     "de": "der die das den dem ein eine und ist sind wie was wer wo wann warum welche welcher"

@@ -64,19 +64,15 @@ class Comparer:
                     whole = len(own) == len(theirs) == 1
                     retracted = snapshot.document.retracted or other.document.retracted
                     return _clash(one, rival, may_supersede=whole and not retracted)
-        same_publisher = self._groups.publisher[a] == self._groups.publisher[b]
-        if not (
-            same_publisher and (_covers(own, theirs, relation) or _covers(theirs, own, relation))
-        ):
+        if self._groups.publisher[a] != self._groups.publisher[b]:
             return None
-        return _likeness(new, old)
+        covered = _covers(own, theirs, relation) or _covers(theirs, own, relation)
+        return _likeness(new, old) if covered else None
 
     def _sourced(self, stored: StoredClaim) -> list[SourcedStatement]:
         days = days_of(self._snapshots[stored.snapshot_id].document.published)
         topic, year = self._topics[stored.snapshot_id], str(days[0].year) if days else ""
-        return [
-            SourcedStatement(statement, topic, year) for statement in statements_in(stored.claim)
-        ]
+        return [SourcedStatement(each, topic, year) for each in statements_in(stored.claim)]
 
 
 def _on_one_page(new: StoredClaim, old: StoredClaim, snapshot: Snapshot) -> Verdict | None:
