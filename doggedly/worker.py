@@ -1,6 +1,7 @@
 """The worker: the one place that wires implementations together."""
 
 import asyncio
+import ctypes
 import os
 import signal
 import sys
@@ -78,6 +79,7 @@ _MOST_STEPS = 100
 # asyncio looks up host names in the threads that steps compute in. With more threads than steps, a
 # lookup never waits for one. They start only when needed.
 _THREADS = _MOST_STEPS + 28
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 log = structlog.get_logger()
 
@@ -141,6 +143,7 @@ async def running_worker(
 async def serve(settings: Settings, address: str | None = None, *, embedded: bool = False) -> None:
     """Works until SIGINT or SIGTERM."""
     configure_logs(settings, to_stderr=not embedded)
+    _limit_heaps()
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     loop.set_default_executor(ThreadPoolExecutor(_THREADS))
     client = await _connect(settings, address, _CONNECT_SECONDS if embedded else 0)
@@ -155,6 +158,15 @@ async def serve(settings: Settings, address: str | None = None, *, embedded: boo
         await stop.wait()
         with suppress(NotImplementedError):
             loop.remove_signal_handler(signal.SIGINT)  # a second Ctrl-C does not wait for the drain
+
+
+def _limit_heaps() -> None:
+    """Has all threads share two heaps, so that a worker's memory does not grow with the cores.
+
+    glibc would make up to eight a core, and each stays at its largest size.
+    """
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_ARENA_MAX, 2)
 
 
 async def _connect(settings: Settings, address: str | None, patience: float) -> Client:
