@@ -1,8 +1,10 @@
 """The command line. It holds no rule of its own: every command calls `doggedly.client`.
 
-The modules under `commands` are imported for --help, so they import heavy ones inside functions.
+The client, the servers and the worker take a second to import, so a command imports them only when
+it runs, and --help stays quick.
 """
 
+import asyncio
 import inspect
 import io
 import itertools
@@ -10,6 +12,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
 
@@ -48,7 +51,7 @@ def build_app() -> App:
         name="doggedly",
         help="Research a question and get a cited report, within a budget.",
         help_format="plaintext",
-        version=_version,
+        version=lambda: version("doggedly"),
         default_parameter=Parameter(negative=(), json_list=False),
     )
     for position, module in enumerate((research, runs, steering, audit, read, evaluate, stack)):
@@ -66,16 +69,8 @@ def build_app() -> App:
 def _add_commands(
     app: App, commands: Mapping[str, Callable[..., object]], group: Group | None = None
 ) -> None:
-    """Registers each by its path, so that only the command that is run has its flags built."""
     for order, (name, command) in enumerate(commands.items()):
-        path, help = f"{command.__module__}:{command.__name__}", inspect.getdoc(command)
-        app.command(path, name=name, help=help, group=group, sort_key=order, version_flags=())
-
-
-def _version() -> str:
-    from importlib.metadata import version
-
-    return version("doggedly")
+        app.command(command, name=name, group=group, sort_key=order, version_flags=())
 
 
 def _run_and_explain(tokens: list[str]) -> int:
@@ -118,8 +113,6 @@ def _run(tokens: list[str]) -> int:
         raise _usage_error(error) from None
     outcome = command(*bound.args, **bound.kwargs)
     if inspect.iscoroutine(outcome):
-        import asyncio
-
         outcome = asyncio.run(outcome)
     return int(outcome or Exit.DONE)
 

@@ -38,7 +38,7 @@ async def pausing_on_interrupt(client: "Client", run_id: str, *, json: bool) -> 
         else:
             say("\n".join([f"Run {run_id} is {state_of(run)}.", *next_step(run)]))
             if json:
-                emit_json(run.model_dump(mode="json"))
+                emit_json(run)
         raise
 
 

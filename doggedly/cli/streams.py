@@ -6,6 +6,8 @@ import sys
 from enum import IntEnum
 from typing import TextIO
 
+from pydantic_core import to_jsonable_python
+
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.reports.printable import printable, printable_json
 
@@ -38,11 +40,15 @@ def emit(output: str | bytes) -> None:
 
 
 def emit_json(data: object) -> None:
-    emit(printable_json(data))
+    """Prints plain data or pydantic models."""
+    emit(printable_json(to_jsonable_python(data, by_alias=False)))
 
 
 def emit_result(data: object, text: str, *, json: bool) -> None:
-    emit(printable_json(data) if json else text)
+    if json:
+        emit_json(data)
+    else:
+        emit(text)
 
 
 def say(text: str, end: str = "\n") -> None:

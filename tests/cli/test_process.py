@@ -134,12 +134,10 @@ def test_a_closed_stderr_does_not_cost_the_report(closed_pipe):
     assert (done.returncode, done.stdout[:5]) == (0, b"# How")
 
 
-@pytest.mark.parametrize(
-    ("words", "also_spared"), [([], {"pydantic"}), (["research"], set()), (["eval"], set())]
-)
-def test_help_imports_nothing_heavy(words, also_spared):
+@pytest.mark.parametrize("words", [[], ["research"], ["monitor", "add"]])
+def test_help_imports_nothing_heavy(words):
     command = [sys.executable, "-X", "importtime", "-m", "doggedly", *words, "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "cyclopts" in imported
-    assert not imported & {"temporalio", "sqlalchemy", "httpx", "yaml", "asyncio", *also_spared}
+    assert not imported & {"temporalio", "sqlalchemy", "httpx"}

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
 from doggedly.cli.commands.shared import Json, open_client
 from doggedly.cli.streams import Exit, emit_result
+from doggedly.core.audit import Audit
+from doggedly.reports.bundle import is_bundle
 from doggedly.reports.printable import one_line
-
-if TYPE_CHECKING:
-    from doggedly.client import Audit
+from doggedly.reports.wording import counted
 
 _Target = Annotated[str, Parameter(name="ID_OR_BUNDLE", help="A run's id, or a bundle's zip file.")]
 
@@ -31,18 +31,14 @@ async def audit(
         version: An earlier version of a run's report. The default is the latest.
         live: Also fetch the cited pages, and say which quotes have left them.
     """
-    from doggedly.reports.bundle import is_bundle
-
     client = open_client()
     async with nullcontext() if is_bundle(target) else client:
         result = await client.audit(target, version=version, live=live)
-    emit_result(result.model_dump(mode="json"), "\n".join(_described(result)), json=json)
+    emit_result(result, "\n".join(_described(result)), json=json)
     return Exit.DONE if result.ok else Exit.FAILURE
 
 
-def _described(result: "Audit") -> Iterator[str]:
-    from doggedly.reports.wording import counted
-
+def _described(result: Audit) -> Iterator[str]:
     for fault in result.faults:
         yield one_line(f"{fault.place} {fault.problem}{':' if fault.text else '.'}")
         yield from [f"    {one_line(fault.text)}"] if fault.text else []

@@ -1,16 +1,24 @@
 """Measuring research quality over a suite of questions."""
 
+import asyncio
+import shlex
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter, validators
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
 
 from doggedly.cli.commands import options
 from doggedly.cli.commands.shared import Json
 from doggedly.cli.streams import Exit, emit_result, say
+from doggedly.core.run.controls import parse_budget
+from doggedly.settings import Settings
 
 Count = Annotated[int | None, Parameter(validator=validators.Number(gte=1))]
 
@@ -27,7 +35,7 @@ async def evaluate(
     total_budget: float = 10,
     judge: str | None = None,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
-    flags: "options.EvalFlags" = None,
+    flags: options.EvalFlags = None,
     json: Json = False,
 ) -> Exit:
     """Research every question of a suite, score the runs and compare variants.
@@ -49,25 +57,18 @@ async def evaluate(
         judge: A model that grades each answer.
         output: The folder for results and progress. By default, a new one in DOGGEDLY_HOME.
     """
-    import asyncio
-    import shlex
-    import signal
-    from datetime import datetime
-
-    from doggedly.core.run.controls import parse_budget
     from doggedly.evals import claims, evaluation
     from doggedly.evals.folder import Folder
     from doggedly.evals.suites import load_suite, sample
     from doggedly.evals.table import render_table
     from doggedly.evals.variants import parse_variants
-    from doggedly.settings import Settings
 
     flags = flags or {}
     variants, settings = parse_variants(flags, variant or ()), Settings.load()
     if file := claims.claims_file(suite):
         cap = parse_budget(total_budget)
         checked = await claims.evaluate_claims(file, settings, flags.get("model"), limit, seed, cap)
-        emit_result(checked.model_dump(mode="json"), claims.render_claims(checked), json=json)
+        emit_result(checked, claims.render_claims(checked), json=json)
         return Exit.INCOMPLETE if checked.not_judged else Exit.DONE
     loaded = load_suite(suite, corpus)
     cases = sample(loaded.cases, limit, seed)
@@ -83,7 +84,7 @@ async def evaluate(
             results = await work
     except asyncio.CancelledError:
         return Exit.INTERRUPTED
-    emit_result(results.model_dump(mode="json"), render_table(results), json=json)
+    emit_result(results, render_table(results), json=json)
     say(f"Plots and traces: {folder.path / 'results.html'}")
     if results.not_run or results.failed or results.not_judged:
         say(resume)
@@ -94,9 +95,6 @@ async def evaluate(
 @contextmanager
 def _progress(total: int, resume: str) -> Iterator[Callable[[int, float], None]]:
     """A bar on a terminal, and a line for each twentieth anywhere else."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
     console = Console(stderr=True)
     animated = sys.stderr.isatty() and console.is_interactive
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())

@@ -11,6 +11,8 @@ from cyclopts.validators import Number
 
 from doggedly.cli.commands.shared import Json, open_client
 from doggedly.cli.streams import emit_result, say
+from doggedly.reports.wording import counted
+from doggedly.settings import Settings
 
 if TYPE_CHECKING:
     from doggedly.client.memory import Memory
@@ -34,7 +36,7 @@ async def search(
     async with _open_memory() as memory:
         facts = await memory.search(query, collection=collection, limit=limit)
     if facts or json:
-        emit_result([f.model_dump(mode="json") for f in facts], describe_facts(facts), json=json)
+        emit_result(facts, describe_facts(facts), json=json)
     else:
         say("No remembered fact matches.")
 
@@ -49,7 +51,7 @@ async def show(what: str, /, *, collection: _One = None, json: Json = False) -> 
 
     async with _open_memory() as memory:
         shown = await memory.show(what, collection=collection)
-    emit_result(shown.model_dump(mode="json"), describe_shown(shown), json=json)
+    emit_result(shown, describe_shown(shown), json=json)
 
 
 async def forget(what: str, /, *, collection: _Only = None, json: Json = False) -> None:
@@ -58,8 +60,6 @@ async def forget(what: str, /, *, collection: _Only = None, json: Json = False) 
     Args:
         what: A fact's id, a run's id, a URL, or the path of a file or folder.
     """
-    from doggedly.reports.wording import counted
-
     async with _open_memory() as memory:
         ids = await memory.forget(what, collection=collection)
     text = f"Forgot {counted(len(ids), 'fact')}. Stored reports are kept."
@@ -70,8 +70,6 @@ async def forget(what: str, /, *, collection: _Only = None, json: Json = False) 
 
 async def ban(source: _Source, /, *, collection: _One = None, json: Json = False) -> None:
     """Forget a source, and keep every later run of the collection off it."""
-    from doggedly.reports.wording import counted
-
     async with _open_memory() as memory:
         banned = await memory.ban(_path_or_address(source), collection=collection)
     what = banned.source if "://" in banned.source else f"the site {banned.source}"
@@ -79,7 +77,7 @@ async def ban(source: _Source, /, *, collection: _One = None, json: Json = False
         f"Banned {what} from the collection {collection or 'default'}, "
         f"and forgot {counted(len(banned.fact_ids), 'fact')}. Stored reports are kept."
     )
-    emit_result(banned.model_dump(mode="json"), text, json=json)
+    emit_result(banned, text, json=json)
 
 
 async def unban(source: _Source, /, *, collection: _One = None, json: Json = False) -> None:
@@ -105,7 +103,7 @@ async def stats(*, collection: _Only = None, json: Json = False) -> None:
 
     async with _open_memory() as memory:
         counts = await memory.stats(collection=collection)
-    emit_result(counts.model_dump(mode="json"), describe_stats(counts), json=json)
+    emit_result(counts, describe_stats(counts), json=json)
 
 
 async def export(file: Path, /, *, collection: _Only = None, json: Json = False) -> None:
@@ -118,7 +116,7 @@ async def export(file: Path, /, *, collection: _Only = None, json: Json = False)
 
     async with _open_memory() as memory:
         moved = await memory.export(file, collection=collection)
-    emit_result(moved.model_dump(), f"Exported {describe_moved(moved)}.", json=json)
+    emit_result(moved, f"Exported {describe_moved(moved)}.", json=json)
 
 
 async def import_(file: Path, /, *, collection: _Only = None, json: Json = False) -> None:
@@ -131,7 +129,7 @@ async def import_(file: Path, /, *, collection: _Only = None, json: Json = False
 
     async with _open_memory() as memory:
         moved = await memory.import_(file, collection=collection)
-    emit_result(moved.model_dump(), f"Added {describe_moved(moved)}.", json=json)
+    emit_result(moved, f"Added {describe_moved(moved)}.", json=json)
 
 
 async def reindex(*, collection: _Only = None, json: Json = False) -> None:
@@ -142,7 +140,7 @@ async def reindex(*, collection: _Only = None, json: Json = False) -> None:
         counts = await memory.reindex(
             collection=collection, on_progress=lambda done, total: say(f"{done} of {total} facts")
         )
-    emit_result(counts.model_dump(mode="json"), describe_stats(counts), json=json)
+    emit_result(counts, describe_stats(counts), json=json)
 
 
 def _path_or_address(source: str) -> str | Path:
@@ -153,7 +151,6 @@ def _path_or_address(source: str) -> str | Path:
 @asynccontextmanager
 async def _open_memory() -> AsyncIterator["Memory"]:
     from doggedly.logs import configure_logs
-    from doggedly.settings import Settings
 
     async with open_client() as client:
         # Or a warning about the index would be logged to stdout, amid the JSON.

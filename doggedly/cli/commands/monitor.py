@@ -1,17 +1,25 @@
 """Monitors: questions that are checked again on a schedule."""
 
+from asyncio import CancelledError
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from doggedly.cli.commands import options
 from doggedly.cli.commands.shared import Json, Move, Output, ReportFormat, open_client
+from doggedly.cli.destination import choose_destination
+from doggedly.cli.goal_file import build_goal
+from doggedly.cli.monitor_views import (
+    after_a_reboot,
+    describe_history,
+    describe_monitor,
+    describe_monitors,
+)
 from doggedly.cli.streams import Exit, command_for, emit_result, say
 from doggedly.core.errors import DoggedlyError, ErrorKind
-
-if TYPE_CHECKING:
-    from doggedly.client import Check, Monitor
+from doggedly.reports.changes import render_check
+from doggedly.settings import Settings
 
 Name = Annotated[str, Parameter(name="NAME", help="The monitor's name.")]
 
@@ -21,8 +29,8 @@ async def add(
     question: str | None = None,
     /,
     *,
-    watching: "options.WatchFlags" = None,
-    flags: "options.MonitorFlags" = None,
+    watching: options.WatchFlags = None,
+    flags: options.MonitorFlags = None,
     goal: options.GoalFile = None,
     json: Json = False,
 ) -> None:
@@ -31,14 +39,10 @@ async def add(
     Args:
         question: What to watch, in quotes. Optional with --goal.
     """
-    from doggedly.cli.goal_file import build_goal
-    from doggedly.cli.monitor_views import after_a_reboot
-    from doggedly.settings import Settings
-
     given = build_goal(goal, {"question": question, **(flags or {})})
     async with open_client() as client:
         added = await client.monitors.add(name, given, **(watching or {}))
-    _emit_monitor(added, json)
+    emit_result(added, describe_monitor(added), json=json)
     say(f"The first check is the baseline. Take it now with: {command_for('monitor run', name)}")
     say(after_a_reboot(embedded=Settings.load().embedded))
 
@@ -49,8 +53,8 @@ async def edit(
     /,
     *,
     clear: list[str] | None = None,
-    watching: "options.WatchFlags" = None,
-    flags: "options.MonitorFlags" = None,
+    watching: options.WatchFlags = None,
+    flags: options.MonitorFlags = None,
     goal: options.GoalFile = None,
     json: Json = False,
 ) -> None:
@@ -60,25 +64,21 @@ async def edit(
         question: A new question, in quotes.
         clear: What to drop: a kind of target, digest, or a research option. Repeatable.
     """
-    from doggedly.cli.goal_file import build_goal
-
     async with open_client() as client:
         asked = (await client.monitors.get(name)).goal.question
         given = build_goal(goal, {"question": question, **(flags or {})}, asked)
         edited = await client.monitors.edit(name, given, clear=clear or (), **(watching or {}))
-    _emit_monitor(edited, json)
+    emit_result(edited, describe_monitor(edited), json=json)
     if edited.new_baseline:
         say("What it watches has changed, so the next check takes a new baseline.")
 
 
 async def list_monitors(*, json: Json = False) -> None:
     """List the monitors, as Temporal has them now."""
-    from doggedly.cli.monitor_views import describe_monitors
-
     async with open_client() as client:
         found = await client.monitors.list()
     if found or json:
-        emit_result([m.model_dump(mode="json") for m in found], describe_monitors(found), json=json)
+        emit_result(found, describe_monitors(found), json=json)
     else:
         say('No monitors yet. Add one with: doggedly monitor add NAME "QUESTION" --every 1d')
 
@@ -88,8 +88,6 @@ async def run(name: Name, /, *, json: Json = False) -> Exit:
 
     Ctrl-C only stops waiting.
     """
-    from asyncio import CancelledError
-
     async with open_client() as client:
         say(f"Checking {name}…")
         try:
@@ -97,7 +95,7 @@ async def run(name: Name, /, *, json: Json = False) -> Exit:
         except CancelledError:
             say(f"\nStopped waiting; the check goes on. See: {command_for('monitor show', name)}")
             raise
-        _emit_check(check, json)
+        emit_result(check, render_check(check), json=json)
         if check.state == "failed":
             return Exit.FAILURE
         whole = not check.coverage.left
@@ -122,9 +120,6 @@ async def show(
         check: Print the change report of the check with this number.
         report: Print the current full report.
     """
-    from doggedly.cli.destination import choose_destination
-    from doggedly.cli.monitor_views import describe_history, describe_monitor
-
     if report and check is not None:
         raise DoggedlyError(ErrorKind.USAGE, "Give --check or --report, not both.")
     if (format or output) and not report:
@@ -134,25 +129,27 @@ async def show(
             destination = choose_destination(output, format, json=json)
             return await destination.deliver(client, await client.monitors.report(name))
         if check is not None:
-            _emit_check(await client.monitors.check(name, check), json)
+            found = await client.monitors.check(name, check)
+            emit_result(found, render_check(found), json=json)
             return Exit.DONE
         monitor, checks = await client.monitors.get(name), await client.monitors.checks(name)
-    timeline = [each.model_dump(mode="json") for each in checks]
     text = f"{describe_monitor(monitor)}\n\n{describe_history(monitor, checks)}"
-    emit_result(monitor.model_dump(mode="json") | {"checks": timeline}, text, json=json)
+    emit_result(monitor.model_dump(mode="json") | {"checks": checks}, text, json=json)
     return Exit.DONE
 
 
 async def pause(name: Name, /, *, json: Json = False) -> None:
     """Stop the scheduled checks. `run` still works."""
     async with open_client() as client:
-        _emit_monitor(await client.monitors.pause(name), json)
+        monitor = await client.monitors.pause(name)
+    emit_result(monitor, describe_monitor(monitor), json=json)
 
 
 async def resume(name: Name, /, *, move: Move = False, json: Json = False) -> None:
     """Go on with the scheduled checks."""
     async with open_client() as client:
-        _emit_monitor(await client.monitors.resume(name, move=move), json)
+        monitor = await client.monitors.resume(name, move=move)
+    emit_result(monitor, describe_monitor(monitor), json=json)
 
 
 async def remove(name: Name, /, *, json: Json = False) -> None:
@@ -160,18 +157,6 @@ async def remove(name: Name, /, *, json: Json = False) -> None:
     async with open_client() as client:
         await client.monitors.remove(name)
     emit_result({"removed": name}, f"Removed {name}. Its full reports are kept.", json=json)
-
-
-def _emit_monitor(monitor: "Monitor", json: bool) -> None:
-    from doggedly.cli.monitor_views import describe_monitor
-
-    emit_result(monitor.model_dump(mode="json"), describe_monitor(monitor), json=json)
-
-
-def _emit_check(check: "Check", json: bool) -> None:
-    from doggedly.reports.changes import render_check
-
-    emit_result(check.model_dump(mode="json"), render_check(check), json=json)
 
 
 TITLE = "Monitors"

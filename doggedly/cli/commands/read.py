@@ -14,9 +14,7 @@ async def read(source: _Source, /, *, json: Json = False) -> None:
     """Print the text that the agent would see in a file or page."""
     snapshot = await open_client().read(source)
     fields = {"url": snapshot.url, "sha256": snapshot.sha256}
-    emit_result(
-        fields | snapshot.document.model_dump(mode="json"), snapshot.document.text, json=json
-    )
+    emit_result(fields | dict(snapshot.document), snapshot.document.text, json=json)
 
 
 TITLE = "Sources"

@@ -1,7 +1,13 @@
 """Starting a run and following it to its report."""
 
+from asyncio import CancelledError
+
 from doggedly.cli.commands import options
 from doggedly.cli.commands.shared import Json, Output, ReportFormat, RunId, open_client
+from doggedly.cli.destination import choose_destination
+from doggedly.cli.following import follow, pausing_on_interrupt
+from doggedly.cli.goal_file import build_goal
+from doggedly.cli.progress import Progress
 from doggedly.cli.streams import Exit, command_for, emit_result, say
 from doggedly.core.errors import DoggedlyError, ErrorKind
 
@@ -10,7 +16,7 @@ async def research(
     question: str | None = None,
     /,
     *,
-    flags: "options.ResearchFlags" = None,
+    flags: options.ResearchFlags = None,
     goal: options.GoalFile = None,
     id: str | None = None,
     detach: bool | None = None,
@@ -27,11 +33,6 @@ async def research(
         id: A name for the run. An id in use is refused.
         detach: Print the run's id and leave it running.
     """
-    from doggedly.cli.destination import choose_destination
-    from doggedly.cli.following import follow, pausing_on_interrupt
-    from doggedly.cli.goal_file import build_goal
-    from doggedly.cli.progress import Progress
-
     wanted = build_goal(goal, {"question": question, **(flags or {})})
     if detach and (output or format):
         raise DoggedlyError(
@@ -46,7 +47,7 @@ async def research(
             progress.introduce(started)
         if detach:
             say(f"Follow it with: {command_for('watch', started.id)}")
-            emit_result(started.model_dump(mode="json"), started.id, json=json)
+            emit_result(started, started.id, json=json)
             return Exit.DONE
         async with pausing_on_interrupt(client, started.id, json=json):
             report = await follow(client, started.id, progress)
@@ -60,12 +61,6 @@ async def watch(
 
     Ctrl-C only stops watching.
     """
-    from asyncio import CancelledError
-
-    from doggedly.cli.destination import choose_destination
-    from doggedly.cli.following import follow
-    from doggedly.cli.progress import Progress
-
     destination = choose_destination(output, format, json=json)
     async with open_client() as client:
         try:
@@ -92,10 +87,6 @@ async def ask(
         question: The follow-up, in quotes.
         budget: The most to spend, in US dollars. The default is the earlier run's cap.
     """
-    from doggedly.cli.destination import choose_destination
-    from doggedly.cli.following import follow, pausing_on_interrupt
-    from doggedly.cli.progress import Progress
-
     destination = choose_destination(output, format, json=json)
     async with open_client() as client:
         with Progress() as progress:

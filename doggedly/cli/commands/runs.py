@@ -6,7 +6,9 @@ from cyclopts import Parameter
 from cyclopts.validators import Number
 
 from doggedly.cli.commands.shared import Json, Output, ReportFormat, RunId, open_client
+from doggedly.cli.destination import choose_destination
 from doggedly.cli.streams import Exit, emit_result, say
+from doggedly.cli.views import describe_run, describe_runs
 
 _Positive = Parameter(validator=Number(gte=1, lte=1_000_000))
 
@@ -17,23 +19,19 @@ async def list_runs(*, limit: Annotated[int, _Positive] = 50, json: Json = False
     Args:
         limit: The most runs to list.
     """
-    from doggedly.cli.views import describe_runs
-
     async with open_client() as client:
         runs = await client.runs(limit=limit)
     if runs or json:
-        emit_result([run.model_dump(mode="json") for run in runs], describe_runs(runs), json=json)
+        emit_result(runs, describe_runs(runs), json=json)
     else:
         say('No runs yet. Start one with: doggedly research "QUESTION"')
 
 
 async def status(id: RunId, /, *, json: Json = False) -> None:
     """Show where a run stands and what it has spent."""
-    from doggedly.cli.views import describe_run
-
     async with open_client() as client:
         run = await client.status(id)
-    emit_result(run.model_dump(mode="json"), describe_run(run), json=json)
+    emit_result(run, describe_run(run), json=json)
 
 
 async def show(
@@ -50,8 +48,6 @@ async def show(
     Args:
         version: An earlier version of the report, counted from 1. The default is the latest.
     """
-    from doggedly.cli.destination import choose_destination
-
     destination = choose_destination(output, format, json=json)
     async with open_client() as client:
         report = await client.report(id, version=version)

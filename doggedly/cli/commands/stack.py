@@ -1,24 +1,27 @@
-"""The servers, the worker and the embedded stack."""
+"""Operating Doggedly: the servers, the worker, the embedded stack and pruning."""
 
-from doggedly.cli.commands.prune import prune
-from doggedly.cli.commands.shared import Json
+import asyncio
+from threading import Timer
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from doggedly.cli.commands.shared import Json, open_client
 from doggedly.cli.streams import Exit, emit_result, say
+from doggedly.reports.wording import counted
+from doggedly.settings import Settings
+
+_Flag = Annotated[bool, Parameter(show_default=False)]
 
 
 def serve(*, host: str = "127.0.0.1", port: int = 8420, json: Json = False) -> None:
     """Serve the web app and the REST API, until Ctrl-C or SIGTERM.
 
-    Parameters
-    ----------
-    host
-        The address to listen on. Any but loopback needs DOGGEDLY_TOKEN.
-    port
-        0 takes a free one.
+    Args:
+        host: The address to listen on. Any but loopback needs DOGGEDLY_TOKEN.
+        port: 0 takes a free one.
     """
-    import asyncio
-
     from doggedly.server import app
-    from doggedly.settings import Settings
 
     def announce(url: str) -> None:
         emit_result({"url": url}, f"Doggedly is at {url}. Ctrl-C stops it; runs go on.", json=json)
@@ -29,17 +32,13 @@ def serve(*, host: str = "127.0.0.1", port: int = 8420, json: Json = False) -> N
 async def mcp() -> None:
     """Serve an assistant over the Model Context Protocol, on stdin and stdout."""
     from doggedly.server.mcp.app import serve
-    from doggedly.settings import Settings
 
     await serve(Settings.load())
 
 
 def worker(*, json: Json = False) -> None:
     """Run a worker in the foreground, until Ctrl-C or SIGTERM."""
-    import asyncio
-
     from doggedly.local.stack import ensure_stack
-    from doggedly.settings import Settings
     from doggedly.worker import serve
 
     settings = Settings.load()
@@ -52,7 +51,6 @@ def worker(*, json: Json = False) -> None:
 async def doctor(*, json: Json = False) -> Exit:
     """Check each part of the set-up and print the fixes."""
     from doggedly.local.doctor import examine
-    from doggedly.settings import Settings
 
     checks = await examine(Settings.load())
     healthy = all(check.ok for check in checks)
@@ -69,10 +67,7 @@ async def doctor(*, json: Json = False) -> Exit:
 
 def down(*, json: Json = False) -> None:
     """Stop the embedded stack. Unfinished runs go on when it next starts."""
-    from threading import Timer
-
     from doggedly.local.stack import stop_stack
-    from doggedly.settings import Settings
 
     notice = Timer(3, say, ["Stopping. The worker first waits for replies that it has paid for."])
     notice.start()
@@ -82,6 +77,35 @@ def down(*, json: Json = False) -> None:
         notice.cancel()
     text = "Stopped the embedded stack." if stopped else "The embedded stack was not running."
     emit_result({"stopped": stopped}, text, json=json)
+
+
+async def prune(
+    *,
+    older_than: str,
+    delete_runs: _Flag = False,
+    delete_facts: _Flag = False,
+    dry_run: _Flag = False,
+    json: Json = False,
+) -> None:
+    """Remove old prompts, replies and unused snapshots. Reports stay whole.
+
+    Args:
+        older_than: An age, such as 12h, 90d or 52w.
+        delete_runs: Also delete the runs that ended that long ago, with their reports.
+        delete_facts: With --delete-runs, also the old remembered facts that no kept run used.
+        dry_run: Only count what would go.
+    """
+    async with open_client() as client:
+        pruned = await client.prune(
+            older_than, delete_runs=delete_runs, delete_facts=delete_facts, dry_run=dry_run
+        )
+    parts = [counted(pruned.deleted_runs, "whole run")] if delete_runs else []
+    parts += [counted(pruned.facts, "remembered fact")] if delete_facts else []
+    parts += [counted(pruned.snapshots, "snapshot")]
+    trimmed = counted(pruned.trimmed_runs, "run")
+    listed = f"{', '.join(parts)} and the prompts and replies of {trimmed}"
+    text = f"{'Would remove' if dry_run else 'Removed'} {listed}."
+    emit_result(pruned, text, json=json)
 
 
 TITLE = "Operate"

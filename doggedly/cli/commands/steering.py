@@ -1,12 +1,10 @@
 """Changing the course of a run."""
 
-from typing import TYPE_CHECKING
-
 from doggedly.cli.commands.shared import Json, Move, RunId, open_client
 from doggedly.cli.streams import emit_result
-
-if TYPE_CHECKING:
-    from doggedly.core.status import Status
+from doggedly.cli.views import next_step, state_of, tally
+from doggedly.core.status import Status
+from doggedly.reports.printable import one_line
 
 
 async def pause(id: RunId, /, *, json: Json = False) -> None:
@@ -64,15 +62,12 @@ async def cancel(id: RunId, /, *, json: Json = False) -> None:
         _confirm(await client.cancel(id), json=json)
 
 
-def _confirm(run: "Status", *, json: bool) -> None:
-    from doggedly.cli.views import next_step, state_of, tally
-    from doggedly.reports.printable import one_line
-
+def _confirm(run: Status, *, json: bool) -> None:
     lines = [f"{run.id}: {state_of(run)} · {tally(run)}"]
     if run.problem:
         lines.append(str(run.problem.as_error()))
     lines += [f"Note: {one_line(notice)}" for notice in run.notices[-1:]]
-    emit_result(run.model_dump(mode="json"), "\n".join(lines + next_step(run)), json=json)
+    emit_result(run, "\n".join(lines + next_step(run)), json=json)
 
 
 TITLE = "Steer"
