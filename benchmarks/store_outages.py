@@ -25,7 +25,7 @@ from doggedly.settings import Settings
 from doggedly.store.database import Database
 from doggedly.store.runs.reports import load_report
 from doggedly.store.tables import run_tables
-from doggedly.store.tables.fact_tables import memories, memory_runs
+from doggedly.store.tables.memory_tables import memories, memory_runs
 from testkit.cluster import Cluster
 from testkit.postgres import Postgres, provide_postgres
 from testkit.providers import Fate, Providers, goal_for

@@ -19,7 +19,7 @@ from doggedly.reports.wording import counted
 from doggedly.store.locks import lock_run
 from doggedly.store.runs import evidence
 from doggedly.store.runs.bans import load_scope
-from doggedly.store.runs.hits import hits_for, source_with_doi
+from doggedly.store.runs.journal import hits_for, source_with_doi
 from doggedly.store.runs.runs import load_spec
 from doggedly.store.runs.snapshots import load_snapshot, save_snapshots
 from doggedly.tools import content_analyzer

@@ -17,7 +17,7 @@ from doggedly.core.scope import Scope
 from doggedly.core.spec import RunSpec
 from doggedly.core.urls import canonical_url
 from doggedly.library.feeds import has_own_page
-from doggedly.store.runs.hits import StoredHit
+from doggedly.store.runs.journal import StoredHit
 from doggedly.store.runs.privacy import private_origin
 from doggedly.store.runs.snapshots import load_snapshot
 

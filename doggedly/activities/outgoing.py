@@ -14,7 +14,7 @@ from doggedly.core.run.steps import SearchStep
 from doggedly.core.spec import OWN_SOURCES, RunSpec
 from doggedly.search.registry import built_in_names, is_plugin
 from doggedly.store.database import Database
-from doggedly.store.runs import journal, provenance
+from doggedly.store.runs import journal, privacy
 from doggedly.store.runs.runs import last_brief
 
 
@@ -46,23 +46,23 @@ def private_origins(connection: Connection, run_id: str, corpus_ids: Sequence[st
 
     What the goal names counts from the start, so that no query depends on which step came first.
     """
-    goals = provenance.goals_followed(connection, run_id)
+    goals = privacy.goals_followed(connection, run_id)
     origins = {name for goal in goals.values() for name in goal.search if is_plugin(name)}
     if any(goal.recall_private or not all(map(is_url, goal.sources)) for goal in goals.values()):
         origins.add(OWN_SOURCES)
     added_by_redirects = () if OWN_SOURCES in origins else corpus_ids
-    return origins | provenance.origins_met(connection, goals, added_by_redirects)
+    return origins | privacy.origins_met(connection, goals, added_by_redirects)
 
 
 def _seen_by(connection: Connection, step: SearchStep) -> _Seen:
-    goals = provenance.goals_followed(connection, step.run_id)
+    goals = privacy.goals_followed(connection, step.run_id)
     seen = _Seen([*step.cleared, LAST_WORD])
     for run_id, goal in goals.items():
         seen.typed += last_brief(connection, run_id).typed
         seen.typed += [goal.question, *goal.criteria, *goal.constraints, *goal.include_domains]
         seen.typed += filter(is_url, goal.sources)
     known = {None, step.backend, *built_in_names()}
-    met = chain(provenance.texts_read(connection, goals), provenance.hits_shown(connection, goals))
+    met = chain(privacy.texts_read(connection, goals), privacy.hits_shown(connection, goals))
     for origin, texts in met:
         (seen.public if origin in known else seen.private).extend(texts)
     return seen

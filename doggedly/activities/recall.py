@@ -33,12 +33,11 @@ from doggedly.memory.semantic.facts import Remembered
 from doggedly.reports.wording import counted
 from doggedly.search.registry import SCHOLARLY_BACKENDS, is_plugin
 from doggedly.store.runs import evidence
-from doggedly.store.runs.bans import load_scope
+from doggedly.store.runs.bans import load_scope, withheld_from
 from doggedly.store.runs.privacy import private_origin
 from doggedly.store.runs.reports import load_report
 from doggedly.store.runs.runs import last_brief, load_spec
 from doggedly.store.runs.snapshots import load_snapshot
-from doggedly.store.runs.tombstones import withheld_from
 
 _FACTS_SEARCHED = 20
 # Recalled pages may take this share of the sources that are left; the rest is for new research.

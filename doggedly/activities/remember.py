@@ -15,10 +15,10 @@ from doggedly.memory.semantic.semantic_memory import NewFact
 from doggedly.reports.wording import counted
 from doggedly.search.registry import backend_named
 from doggedly.store.runs import evidence
+from doggedly.store.runs.bans import withheld_from
 from doggedly.store.runs.bindings import load_run_settings
 from doggedly.store.runs.privacy import private_origin
 from doggedly.store.runs.reports import load_report
-from doggedly.store.runs.tombstones import withheld_from
 
 
 async def remember(services: Services, step: RememberStep) -> Result:

@@ -9,7 +9,7 @@ from doggedly.core.urls import host_of
 from doggedly.reports.wording import counted
 from doggedly.search.registry import is_plugin
 from doggedly.store.runs.bans import load_scope
-from doggedly.store.runs.hits import save_hits
+from doggedly.store.runs.journal import save_hits
 from doggedly.store.runs.runs import load_spec
 from doggedly.tools.web_search import HITS_PER_QUERY
 

@@ -27,8 +27,8 @@ from doggedly.core.writing.layout import laid_out
 from doggedly.reports import render
 from doggedly.reports.wording import counted
 from doggedly.store.billing.spending import load_usage
-from doggedly.store.runs import drafts, evidence
-from doggedly.store.runs.reports import save_report
+from doggedly.store.runs import evidence
+from doggedly.store.runs.reports import load_parts, save_part, save_report
 from doggedly.tools import checker, synthesizer
 
 _LONGEST_RESULT = 60_000
@@ -40,19 +40,17 @@ async def draft(services: Services, step: DraftStep) -> Result:
     write = synthesizer.draft_topic if step.part else synthesizer.draft_head
     part = await write(services.models, memory, step) if memory.facts else None
     if part:
-        await services.database.transact(
-            drafts.save_part, step.run_id, step.version, step.part, part
-        )
+        await services.database.transact(save_part, step.run_id, step.version, step.part, part)
     return Result(note=counted(len(part.lines) if part else 0, "sentence"))
 
 
 async def check(services: Services, step: CheckStep) -> Result:
     database, place = services.database, (step.run_id, step.version)
-    part = (await database.query(drafts.load_parts, *place)).get(step.part)
+    part = (await database.query(load_parts, *place)).get(step.part)
     if part and not part.checked:
         memory = await database.query(evidence.load_evidence, step, part.fact_numbers)
         part = await checker.checked_part(services.models, memory, part)
-        await database.transact(drafts.save_part, *place, step.part, part)
+        await database.transact(save_part, *place, step.part, part)
     failed = sum(line.verdict == "failed" for line in part.lines) if part else 0
     return Result(note=f"{failed} failed")
 
@@ -74,9 +72,7 @@ async def synthesize(services: Services, step: SynthesizeStep) -> ReportResult:
     refuted = await database.query(evidence.refuted_numbers, step.run_id)
     facts = (fact.as_quoted() if fact.number in refuted else fact for fact in memory.facts)
     memory = replace(memory, facts=tuple(facts))
-    parts = (
-        await database.query(drafts.load_parts, step.run_id, step.version) if step.use_model else {}
-    )
+    parts = await database.query(load_parts, step.run_id, step.version) if step.use_model else {}
     written = await asyncio.to_thread(_assemble, memory, step, parts, len(refuted))
     usage = await database.query(_usage, step.run_id)
     report = await asyncio.to_thread(finish_report, written, memory, step, usage, datetime.now(UTC))

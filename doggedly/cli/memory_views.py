@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from doggedly.client.memory import MemoryStats
 from doggedly.memory.inspection import Entity, FactRecord, Relation
 from doggedly.memory.semantic.facts import Remembered
-from doggedly.memory.upkeep.exporting import Moved
+from doggedly.memory.upkeep.exports import Moved
 from doggedly.reports.printable import one_line
 from doggedly.reports.wording import counted
 

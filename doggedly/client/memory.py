@@ -13,8 +13,7 @@ from doggedly.memory import forget, inspection
 from doggedly.memory.graph import draw_graph
 from doggedly.memory.inspection import Entity, FactRecord, Named
 from doggedly.memory.semantic.semantic_memory import Remembered, SemanticMemory, SemanticStats
-from doggedly.memory.upkeep.exporting import Moved, collections_in, export_home
-from doggedly.memory.upkeep.importing import import_home
+from doggedly.memory.upkeep.exports import Moved, collections_in, export_home, import_home
 from doggedly.settings import Settings
 from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.database import Database

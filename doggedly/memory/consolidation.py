@@ -10,8 +10,7 @@ from doggedly.memory.semantic import lexical
 from doggedly.memory.semantic.facts import Remembered, load_remembered, recallable
 from doggedly.store.database import insert_new
 from doggedly.store.runs.snapshots import load_snapshot
-from doggedly.store.tables.fact_tables import memories, memory_runs
-from doggedly.store.tables.graph_tables import contradictions
+from doggedly.store.tables.memory_tables import contradictions, memories, memory_runs
 from doggedly.store.tables.run_tables import facts, sources
 
 # These bound the time that it adds to a run, however much is remembered.

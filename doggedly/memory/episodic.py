@@ -12,7 +12,7 @@ from doggedly.core.run.steps import PromptContext
 from doggedly.core.urls import canonical_url
 from doggedly.core.value import Value
 from doggedly.store.database import insert_new
-from doggedly.store.tables.episode_tables import episodes, known_pages
+from doggedly.store.tables.memory_tables import episodes, known_pages
 
 _EPISODES_SEARCHED = 2000
 

@@ -13,8 +13,7 @@ from doggedly.store.database import insert_new
 from doggedly.store.runs.bans import add_ban
 from doggedly.store.runs.runs import load_goal
 from doggedly.store.runs.statuses import load_status
-from doggedly.store.tables.episode_tables import episodes, known_pages
-from doggedly.store.tables.fact_tables import barred, memories
+from doggedly.store.tables.memory_tables import barred, episodes, known_pages, memories
 from doggedly.store.tables.run_tables import facts, runs, snapshots, sources, validators, withheld
 
 

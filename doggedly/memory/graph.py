@@ -11,8 +11,7 @@ from doggedly.core.text.terms import terms
 from doggedly.memory.semantic.facts import Remembered, load_remembered, portions, recallable
 from doggedly.store.database import insert_new
 from doggedly.store.runs.snapshots import load_snapshot
-from doggedly.store.tables.fact_tables import memories
-from doggedly.store.tables.graph_tables import mentions, relations
+from doggedly.store.tables.memory_tables import memories, mentions, relations
 
 # Of an entity's facts only the newest are read, so that a much-named one costs no more.
 _FACTS_READ = 100

@@ -10,9 +10,14 @@ from doggedly.core.value import Value
 from doggedly.memory.forget import within
 from doggedly.memory.graph import facts_about, relations_in
 from doggedly.memory.semantic.facts import Remembered, load_remembered, recallable
-from doggedly.store.tables.episode_tables import episodes
-from doggedly.store.tables.fact_tables import memories, memory_runs
-from doggedly.store.tables.graph_tables import contradictions, mentions, relations
+from doggedly.store.tables.memory_tables import (
+    contradictions,
+    episodes,
+    memories,
+    memory_runs,
+    mentions,
+    relations,
+)
 
 _LARGEST_ID = 2**31 - 1
 

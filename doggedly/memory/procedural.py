@@ -10,7 +10,7 @@ from doggedly.core.report import Report
 from doggedly.core.run.working_memory import JournalEntry
 from doggedly.core.urls import canonical_url, host_of
 from doggedly.store.database import insert_new
-from doggedly.store.tables.episode_tables import episodes, experience
+from doggedly.store.tables.memory_tables import episodes, experience
 
 # Only recent runs count, so that a backend that has improved or decayed is judged anew.
 _RUNS_THAT_COUNT = 50

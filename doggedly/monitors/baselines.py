@@ -17,8 +17,7 @@ from doggedly.monitors import watched
 from doggedly.monitors.monitors import forget_baseline
 from doggedly.monitors.watched import CheckRef, Watched
 from doggedly.store.runs import evidence
-from doggedly.store.runs.hits import hits_for
-from doggedly.store.runs.journal import load_sent
+from doggedly.store.runs.journal import hits_for, load_sent
 from doggedly.store.runs.runs import load_state
 from doggedly.store.tables.monitor_tables import listings, monitors
 from doggedly.store.tables.run_tables import journal, snapshots

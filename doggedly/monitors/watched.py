@@ -14,7 +14,7 @@ from doggedly.core.run.working_memory import Finding
 from doggedly.core.urls import canonical_url
 from doggedly.core.value import Value
 from doggedly.store.database import insert_new
-from doggedly.store.runs.hits import StoredHit
+from doggedly.store.runs.journal import StoredHit
 from doggedly.store.tables.library_tables import documents, members
 from doggedly.store.tables.monitor_tables import checks, listings, monitors, unreported, watched
 

@@ -18,7 +18,7 @@ from doggedly.core.run.working_memory import Finding
 from doggedly.memory import consolidation
 from doggedly.memory.graph import draw_graph, leads_from
 from doggedly.memory.semantic.facts import NewFact, add_remembered
-from doggedly.memory.upkeep.exporting import TABLES
+from doggedly.memory.upkeep.exports import TABLES
 from doggedly.settings import Settings
 from doggedly.store.database import Database
 from doggedly.store.runs import evidence

@@ -6,11 +6,10 @@ import pytest
 from alembic import command
 from sqlalchemy import delete, select, text, update
 
-from doggedly.memory.upkeep import exporting
+from doggedly.memory.upkeep import exports
 from doggedly.store.migrations import alembic_config
 from doggedly.store.runs import evidence
-from doggedly.store.tables.episode_tables import episodes
-from doggedly.store.tables.fact_tables import memories
+from doggedly.store.tables.memory_tables import episodes, memories
 from doggedly.store.tables.monitor_tables import listings, monitors
 from doggedly.store.tables.run_tables import private_texts
 from testkit.standins.researcher import searching
@@ -199,7 +198,7 @@ async def test_what_the_first_release_remembered_is_private_too(
     if way == "migration":
         await lab.database.transact(migrate_again)
     else:
-        monkeypatch.setattr(exporting, "VERSION", 1)
+        monkeypatch.setattr(exports, "VERSION", 1)
         await lab.client.memory.export(tmp_path / "memory.gz")
         await lab.client.memory.import_(tmp_path / "memory.gz")
 

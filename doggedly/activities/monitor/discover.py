@@ -19,7 +19,7 @@ from doggedly.core.urls import canonical_url
 from doggedly.library.feed_sources import index_feed
 from doggedly.monitors import watched
 from doggedly.monitors.watched import CheckRef, Watched
-from doggedly.store.runs.hits import hits_for
+from doggedly.store.runs.journal import hits_for
 from doggedly.store.runs.runs import load_goal
 from doggedly.store.tables.run_tables import snapshots
 

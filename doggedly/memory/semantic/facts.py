@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, and_, delete, func, select, tr
 from doggedly.core.text.terms import terms
 from doggedly.core.value import Value
 from doggedly.store.database import insert_new
-from doggedly.store.tables.fact_tables import memories, memory_runs, memory_terms, unembedded
+from doggedly.store.tables.memory_tables import memories, memory_runs, memory_terms, unembedded
 from doggedly.store.tables.run_tables import snapshots
 
 # Both databases limit the parameters of one statement.

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Select, bindparam, func, select
 
 from doggedly.core.text.terms import terms
 from doggedly.memory.semantic.facts import recallable
-from doggedly.store.tables.fact_tables import memories, memory_terms
+from doggedly.store.tables.memory_tables import memories, memory_terms
 
 _MOST_TERMS = 32
 # A term with more facts than this is common: only its newest are read.

@@ -24,7 +24,7 @@ from doggedly.memory.semantic.vector_search import VectorSearch
 from doggedly.settings import Settings
 from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.database import OUTAGES, Database
-from doggedly.store.tables.fact_tables import memories
+from doggedly.store.tables.memory_tables import memories
 
 __all__ = ["NewFact", "Remembered", "SemanticMemory", "SemanticStats"]
 

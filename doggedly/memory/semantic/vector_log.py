@@ -10,9 +10,15 @@ from sqlalchemy import Connection, delete, func, insert, literal, select, update
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.memory.semantic.facts import delete_remembered, portions
-from doggedly.store.columns import UtcDateTime
 from doggedly.store.database import insert_new
-from doggedly.store.tables.fact_tables import memories, memory_runs, unembedded, vector_log, vectors
+from doggedly.store.tables.columns import UtcDateTime
+from doggedly.store.tables.memory_tables import (
+    memories,
+    memory_runs,
+    unembedded,
+    vector_log,
+    vectors,
+)
 from doggedly.store.tables.run_tables import runs
 
 

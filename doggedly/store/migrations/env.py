@@ -7,8 +7,7 @@ from typing import Any, Literal
 from alembic import context
 
 from doggedly.store import tables
-from doggedly.store.columns import UtcDateTime
-from doggedly.store.tables import run_tables
+from doggedly.store.tables.columns import UtcDateTime, metadata
 
 # Alembic would draft the removal of any table whose module it has not seen.
 for module in pkgutil.iter_modules(tables.__path__):
@@ -21,7 +20,7 @@ def _render(kind: str, item: Any, _context: object) -> str | Literal[False]:
 
 context.configure(
     connection=context.config.attributes["connection"],
-    target_metadata=run_tables.metadata,
+    target_metadata=metadata,
     render_as_batch=True,
     render_item=_render,
 )

@@ -10,10 +10,10 @@ from doggedly.core.run.steps import ModelStep, Step
 from doggedly.core.run.working_memory import Fact, Finding, WorkingMemory
 from doggedly.core.urls import in_domain
 from doggedly.store.locks import lock_run
+from doggedly.store.runs.bans import unbarred
 from doggedly.store.runs.journal import load_actions
 from doggedly.store.runs.runs import load_spec
 from doggedly.store.runs.snapshots import load_snapshot, snapshot_from
-from doggedly.store.runs.tombstones import unbarred
 from doggedly.store.tables.run_tables import facts, snapshots, sources
 
 

@@ -1,18 +1,23 @@
-"""What each run did, step by step."""
+"""What each run did, step by step, and what its searches said about each work."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
-from doggedly.core.evidence import Hit
+from doggedly.core.evidence import Document, Hit, Snapshot
+from doggedly.core.papers import described, identities
 from doggedly.core.privacy import SentQuery
 from doggedly.core.run.steps import SearchStep, Step
 from doggedly.core.run.working_memory import JournalEntry
+from doggedly.core.urls import canonical_url
 from doggedly.store.database import insert_new
 from doggedly.store.locks import lock_run
-from doggedly.store.tables.run_tables import journal, sent_queries
+from doggedly.store.runs.privacy import mark_private
+from doggedly.store.runs.snapshots import load_snapshot, save_snapshots
+from doggedly.store.tables.run_tables import journal, sent_queries, snapshots, sources
 
 _IN_RUN = journal.c.run_id == bindparam("run")
 _LAST_NUMBER = select(func.max(journal.c.number)).where(_IN_RUN)
@@ -46,10 +51,6 @@ def drop_entry(connection: Connection, step: Step) -> None:
     """One that has ended stays, so that its number is not given out again."""
     this_entry = delete(journal).filter_by(run_id=step.run_id, key=entry_key(step), number=None)
     connection.execute(this_entry)
-
-
-def save_hits(connection: Connection, step: Step, hits: Sequence[Hit]) -> None:
-    _set(connection, step, hits=[hit.model_dump(mode="json") for hit in hits])
 
 
 def save_sent(connection: Connection, step: SearchStep, query: SentQuery) -> SentQuery:
@@ -91,6 +92,68 @@ def entry_key(step: Step) -> str:
     backend = step.backend if isinstance(step, SearchStep) else ""
     identity = f"{step.researcher}\n{step.iteration}\n{step.activity}\n{backend}\n{step.target}"
     return hashlib.sha256(identity.encode()).hexdigest()[:32]
+
+
+class StoredHit(Hit):
+    """Every prompt loads the journal, so a hit's `text` is kept apart, as a snapshot."""
+
+    identities: tuple[str, ...] = ()
+    snapshot_id: str | None = None
+
+
+def save_hits(
+    connection: Connection, step: SearchStep, hits: Sequence[Hit], *, private: bool = False
+) -> None:
+    stored = []
+    for hit in hits:
+        fields: dict[str, Any] = dict(hit) | {"text": "", "identities": identities(hit)}
+        if hit.text:
+            document = described(Document(text=hit.text), hit)
+            snapshot = Snapshot(url=hit.url, document=document, fetched_at=datetime.now(UTC))
+            save_snapshots(connection, [snapshot])
+            fields["snapshot_id"] = snapshot.id
+        if private:
+            mark_private(connection, filter(None, (hit.text, hit.abstract)), step.backend)
+        if hit.retracted:
+            _mark_retracted(connection, step.run_id, hit)
+        stored.append(StoredHit(**fields).model_dump(mode="json"))
+    _set(connection, step, hits=stored)
+
+
+def hits_for(connection: Connection, run_id: str, url: str) -> list[StoredHit]:
+    """The hits at this address, and then those for the same work elsewhere."""
+    searches = (journal.c.run_id == run_id, journal.c.activity == "search")
+    lists = connection.scalars(select(journal.c.hits).where(*searches).order_by(journal.c.key))
+    rows, page = (
+        [row for hits in lists for row in hits if row.get("identities")],
+        canonical_url(url),
+    )
+    here = [row for row in rows if row["identities"][0] == page]
+    names = {page, *(name for row in here for name in row["identities"])}
+    elsewhere = [row for row in rows if names & set(row["identities"]) and row not in here]
+    return [StoredHit.model_validate(row) for row in here + elsewhere]
+
+
+def source_with_doi(connection: Connection, run_id: str, doi: str | None) -> int | None:
+    query = select(sources.c.number).join(snapshots).where(sources.c.run_id == run_id)
+    return connection.scalar(query.where(snapshots.c.doi == doi)) if doi else None
+
+
+def _mark_retracted(connection: Connection, run_id: str, hit: Hit) -> None:
+    """One backend may know of a retraction after another's hit was read. The text stays as it
+    is, and so do the facts cut from it."""
+    lock_run(connection, run_id)
+    in_run, names = sources.c.run_id == run_id, set(identities(hit))
+    query = select(snapshots.c.id, snapshots.c.url, snapshots.c.doi, snapshots.c.retracted)
+    read = connection.execute(query.join(sources).where(in_run)).all()
+    for row in read:
+        if not row.retracted and names & set(identities(Hit(url=row.url, doi=row.doi))):
+            old = load_snapshot(connection, row.id)
+            new = old.model_copy(update={"document": described(old.document, hit)})
+            if all(other.id != new.id for other in read):
+                save_snapshots(connection, [new])
+                this_one = (in_run, sources.c.snapshot_id == old.id)
+                connection.execute(update(sources).where(*this_one).values(snapshot_id=new.id))
 
 
 def _set(connection: Connection, step: Step, **values: object) -> None:

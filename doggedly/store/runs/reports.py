@@ -1,11 +1,31 @@
-"""Stored reports. A run that is taken up again keeps its earlier ones as versions."""
+"""Stored reports, and their parts between drafting and assembly.
 
-from sqlalchemy import Connection, select
+A run that is taken up again keeps its earlier reports as versions.
+"""
+
+from sqlalchemy import Connection, delete, insert, select
 
 from doggedly.core.report import Report
+from doggedly.core.writing.editing import Part
 from doggedly.store.billing.spending import load_usage
 from doggedly.store.database import insert_new
-from doggedly.store.tables.run_tables import calls, reports
+from doggedly.store.locks import lock_run
+from doggedly.store.tables.run_tables import calls, drafts, reports
+
+
+def save_part(connection: Connection, run_id: str, version: int, number: int, part: Part) -> None:
+    """A late attempt at drafting does not undo a check."""
+    lock_run(connection, run_id)
+    stored = load_parts(connection, run_id, version).get(number)
+    if not (stored and stored.checked):
+        place = {"run_id": run_id, "version": version, "part": number}
+        connection.execute(delete(drafts).filter_by(**place))
+        connection.execute(insert(drafts), place | {"body": part.model_dump_json()})
+
+
+def load_parts(connection: Connection, run_id: str, version: int) -> dict[int, Part]:
+    query = select(drafts.c.part, drafts.c.body).filter_by(run_id=run_id, version=version)
+    return {number: Part.model_validate_json(body) for number, body in connection.execute(query)}
 
 
 def save_report(connection: Connection, report: Report) -> Report:

@@ -148,7 +148,7 @@ def reopen_run(connection: Connection, run_id: str, usd: float, since: datetime 
 def abandon_run(connection: Connection, run_id: str, problem: Problem) -> None:
     """Mark as failed a run whose workflow ended without being able to say so."""
     standing = PublishedStatus.model_validate(lock_run(connection, run_id).standing)
-    if standing.state in ("running", "paused"):
+    if standing.state in OPEN_STATES:
         failed = standing.model_copy(update={"state": "failed", "problem": problem})
         _set(connection, run_id, standing=failed.model_dump(mode="json"))
 

@@ -13,7 +13,7 @@ from sqlalchemy import (
     Text,
 )
 
-from doggedly.store.tables.run_tables import metadata
+from doggedly.store.tables.columns import metadata
 
 # What each file held when it was last read: a snapshot, or the reason why there is none.
 files = Table(

@@ -4,19 +4,7 @@ from typing import Any
 
 from sqlalchemy import JSON, Boolean, Column, ForeignKey, Integer, Table, Text
 
-from doggedly.store.columns import UtcDateTime
-from doggedly.store.tables.run_tables import metadata
-
-monitors = Table(
-    "monitors",
-    metadata,
-    Column("key", Text, primary_key=True),
-    Column("name", Text, nullable=False, unique=True),
-    Column("terms", JSON, nullable=False),
-    Column("created_at", UtcDateTime, nullable=False),
-    # The plan of the baseline's research; null until there is a baseline.
-    Column("brief", JSON(none_as_null=True)),
-)
+from doggedly.store.tables.columns import UtcDateTime, metadata
 
 
 def _monitor_key() -> Column[str]:
@@ -31,6 +19,17 @@ def _last_try() -> list[Column[Any]]:
         Column("cause", Text, nullable=False, default=""),
     ]
 
+
+monitors = Table(
+    "monitors",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("terms", JSON, nullable=False),
+    Column("created_at", UtcDateTime, nullable=False),
+    # The plan of the baseline's research; null until there is a baseline.
+    Column("brief", JSON(none_as_null=True)),
+)
 
 checks = Table(
     "monitor_checks",

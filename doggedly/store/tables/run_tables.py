@@ -1,4 +1,4 @@
-"""The SQL schema. A change here needs a migration under `migrations/versions`."""
+"""The tables of runs: what they read, did, wrote and paid."""
 
 from sqlalchemy import (
     JSON,
@@ -10,23 +10,13 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
-    MetaData,
     String,
     Table,
     Text,
     UniqueConstraint,
 )
 
-from doggedly.store.columns import UtcDateTime
-
-metadata = MetaData(
-    naming_convention={
-        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
-        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
-        "fk": "fk_%(table_name)s_%(column_0_N_name)s",
-        "pk": "pk_%(table_name)s",
-    }
-)
+from doggedly.store.tables.columns import UtcDateTime, metadata, run_key, snapshot_key
 
 snapshots = Table(
     "snapshots",
@@ -47,6 +37,26 @@ snapshots = Table(
     Column("page_starts", JSON, nullable=False),
 )
 
+validators = Table(
+    "validators",
+    metadata,
+    Column("url", Text, primary_key=True),
+    snapshot_key(),
+    Column("etag", Text),
+    Column("last_modified", Text),
+    # Other readers may make another text of the same bytes.
+    Column("readers", Text, nullable=False),
+)
+
+# A text with no web address is private. So are these, which came from a feed file or a plugin,
+# whatever their address. `origin` is the backend that gave the text.
+private_texts = Table(
+    "private_texts",
+    metadata,
+    Column("sha256", String(64), primary_key=True),
+    Column("origin", Text, nullable=False),
+)
+
 runs = Table(
     "runs",
     metadata,
@@ -65,15 +75,18 @@ runs = Table(
     Column("request", String(64)),
 )
 
-
-def _run_key() -> Column[str]:
-    return Column("run_id", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
-
+bindings = Table(
+    "bindings",
+    metadata,
+    run_key(),
+    Column("binding", JSON, nullable=False),
+    Column("prices", JSON, nullable=False),
+)
 
 journal = Table(
     "journal",
     metadata,
-    _run_key(),
+    run_key(),
     Column("key", String(32), primary_key=True),
     Column("researcher", Text, nullable=False),
     Column("iteration", Integer, nullable=False),
@@ -90,20 +103,34 @@ journal = Table(
     Index("ix_journal_usage", "run_id", "activity", "reused", "researcher", "iteration"),
 )
 
+# What was sent for a search of the journal, in a run with private text. A retry sends the same,
+# although more words may be public by then, and so is not paid for again.
+sent_queries = Table(
+    "sent_queries",
+    metadata,
+    run_key(),
+    Column("key", String(32), primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("withheld", JSON, nullable=False),
+)
+
 sources = Table(
     "sources",
     metadata,
-    _run_key(),
+    run_key(),
     Column("number", Integer, primary_key=True),
     Column("snapshot_id", ForeignKey("snapshots.id"), nullable=False, index=True),
     Column("researcher", Text, nullable=False, default=""),
     UniqueConstraint("run_id", "snapshot_id"),
 )
 
+# The pages of a run that it may not hand on, to a follow-up or to memory.
+withheld = Table("withheld_pages", metadata, run_key(), snapshot_key(primary=True))
+
 facts = Table(
     "facts",
     metadata,
-    _run_key(),
+    run_key(),
     Column("number", Integer, primary_key=True),
     Column("source", Integer, nullable=False),
     Column("start", Integer, nullable=False),
@@ -123,7 +150,7 @@ facts = Table(
 drafts = Table(
     "drafts",
     metadata,
-    _run_key(),
+    run_key(),
     Column("version", Integer, primary_key=True),
     Column("part", Integer, primary_key=True),
     Column("body", Text, nullable=False),
@@ -132,7 +159,7 @@ drafts = Table(
 reports = Table(
     "reports",
     metadata,
-    _run_key(),
+    run_key(),
     Column("version", Integer, primary_key=True),
     Column("status", Text, nullable=False),
     Column("stop_reason", Text, nullable=False),
@@ -144,7 +171,7 @@ reports = Table(
 calls = Table(
     "calls",
     metadata,
-    _run_key(),
+    run_key(),
     Column("id", String(32), primary_key=True),
     Column("key", String(64), nullable=False),
     Column("step", Text, nullable=False),
@@ -186,55 +213,4 @@ throttles = Table(
     metadata,
     Column("provider", Text, primary_key=True),
     Column("not_before", UtcDateTime, nullable=False),
-)
-
-bindings = Table(
-    "bindings",
-    metadata,
-    Column("run_id", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
-    Column("binding", JSON, nullable=False),
-    Column("prices", JSON, nullable=False),
-)
-
-validators = Table(
-    "validators",
-    metadata,
-    Column("url", Text, primary_key=True),
-    Column(
-        "snapshot_id", ForeignKey("snapshots.id", ondelete="CASCADE"), nullable=False, index=True
-    ),
-    Column("etag", Text),
-    Column("last_modified", Text),
-    # Other readers may make another text of the same bytes.
-    Column("readers", Text, nullable=False),
-)
-
-# What was sent for a search of the journal, in a run with private text. A retry sends the same,
-# although more words may be public by then, and so is not paid for again.
-sent_queries = Table(
-    "sent_queries",
-    metadata,
-    Column("run_id", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
-    Column("key", String(32), primary_key=True),
-    Column("text", Text, nullable=False),
-    Column("withheld", JSON, nullable=False),
-)
-
-# A text with no web address is private. So are these, which came from a feed file or a plugin,
-# whatever their address. `origin` is the backend that gave the text.
-private_texts = Table(
-    "private_texts",
-    metadata,
-    Column("sha256", String(64), primary_key=True),
-    Column("origin", Text, nullable=False),
-)
-
-# The pages of a run that it may not hand on, to a follow-up or to memory.
-withheld = Table(
-    "withheld_pages",
-    metadata,
-    Column("run_id", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
-    Column(
-        "snapshot_id", ForeignKey("snapshots.id", ondelete="CASCADE"), primary_key=True, index=True
-    ),
 )

@@ -21,7 +21,7 @@ from doggedly.store.billing.spending import load_spend
 from doggedly.store.runs.bindings import save_binding
 from doggedly.store.runs.snapshots import save_snapshots
 from doggedly.store.tables import run_tables
-from doggedly.store.tables.fact_tables import memories, memory_runs, memory_terms, unembedded
+from doggedly.store.tables.memory_tables import memories, memory_runs, memory_terms, unembedded
 from testkit.lab import PATIENCE_SECONDS
 from testkit.standins.server import LoopbackServer, json_response
 

@@ -15,7 +15,7 @@ from doggedly.store.runs import evidence
 from doggedly.store.runs.http_cache import load_latest, save_latest
 from doggedly.store.runs.snapshots import save_snapshots
 from doggedly.store.tables import library_tables, run_tables
-from doggedly.store.tables.fact_tables import memories
+from doggedly.store.tables.memory_tables import memories
 from doggedly.store.tables.monitor_tables import checks, monitors, watched
 
 NOW = datetime.now(UTC)

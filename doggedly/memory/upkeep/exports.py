@@ -1,7 +1,12 @@
-"""Reads an exported home into the caller's transaction, so that a bad file leaves nothing."""
+"""Writes a home to one file, and reads it into another.
+
+The file is gzipped JSON lines: a header, each collection's rows, and an end.
+"""
 
 import gzip
 import json
+import os
+import tempfile
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -10,27 +15,126 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Table, func, select, update
+from sqlalchemy import ColumnElement, Connection, Table, func, select, union, update
 from sqlalchemy.exc import StatementError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.value import Value
+from doggedly.memory.forget import within
 from doggedly.memory.semantic.facts import NewFact, add_remembered
-from doggedly.memory.upkeep.exporting import FORMAT, TABLES, VERSION, Moved
-from doggedly.store.columns import UtcDateTime
 from doggedly.store.database import OUTAGES, insert_new
 from doggedly.store.migrations.private_text import mark_private_text
-from doggedly.store.tables.fact_tables import memories
-from doggedly.store.tables.run_tables import reports, runs, snapshots
+from doggedly.store.tables import memory_tables, run_tables
+from doggedly.store.tables.columns import UtcDateTime
+from doggedly.store.tables.memory_tables import banned_sources, barred, known_pages, memories
+from doggedly.store.tables.run_tables import private_texts, reports, runs, snapshots, sources
 
+FORMAT = "doggedly-memory"
+# A change to the tables below needs a new version. Version 2 added bans and private texts.
+VERSION = 2
+
+_OF_RUNS = (
+    *(run_tables.journal, sources, run_tables.facts, run_tables.drafts, reports, run_tables.calls),
+    *(memory_tables.episodes, memory_tables.experience, run_tables.withheld),
+)
+_OF_FACTS = (memory_tables.mentions, memory_tables.relations, memory_tables.contradictions)
+_OF_COLLECTIONS = (known_pages, barred, banned_sources, memories)
+_FACTS_USED = memory_tables.memory_runs
+# Each comes after those that it refers to.
+TABLES = (snapshots, private_texts, runs, *_OF_RUNS, *_OF_COLLECTIONS, _FACTS_USED, *_OF_FACTS)
+
+_ROWS_EXPORTED_AT_ONCE = 50
 Row = dict[str, Any]
 
-_ROWS_AT_ONCE = 100
+_ROWS_IMPORTED_AT_ONCE = 100
 _LONGEST_HEADER = 200
 _DAMAGE = (gzip.BadGzipFile, EOFError, zlib.error, ValueError, LookupError, TypeError)
 
 
+class Moved(Value):
+    """What an export holds, or what an import added."""
+
+    facts: int
+    runs: int
+    reports: int
+    snapshots: int
+
+    @classmethod
+    def of(cls, rows: Counter[str]) -> "Moved":
+        others = {name: rows[name] for name in ("runs", "reports", "snapshots")}
+        return cls(facts=rows[memories.name], **others)
+
+
+def collections_in(connection: Connection) -> list[str]:
+    named = [select(table.c.collection) for table in (memories, barred, banned_sources)]
+    return sorted(connection.scalars(union(select(runs.c.goal["collection"].as_string()), *named)))
+
+
+def export_home(connection: Connection, path: Path, collection: str | None) -> Moved:
+    """The file appears whole or not at all, and only its owner can read it."""
+    # One view of the database throughout, though runs go on writing.
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN")
+    else:
+        connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+    counts = Counter[str]()
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder, "memory")
+            draft.touch(mode=0o600)
+            with gzip.open(draft, "wt", compresslevel=3, encoding="ascii") as file:
+                for line in _lines(connection, collection, counts):
+                    print(json.dumps(line, default=datetime.isoformat), file=file)
+            with draft.open("rb+") as written:
+                os.fsync(written)
+            draft.replace(path)
+    except OSError as error:
+        cause = f"Cannot write {path}: {error.strerror}."
+        raise DoggedlyError(ErrorKind.USAGE, cause, "Choose another file.") from None
+    return Moved.of(counts)
+
+
+def _lines(connection: Connection, only: str | None, counts: Counter[str]) -> Iterator[object]:
+    yield {"format": FORMAT, "version": VERSION}
+    for collection in collections_in(connection) if only is None else [only]:
+        yield {"collection": collection}
+        conditions = _conditions(collection)
+        for table in TABLES:
+            query = select(table).where(conditions[table]).order_by(*table.primary_key)
+            for row in connection.execute(
+                query.execution_options(yield_per=_ROWS_EXPORTED_AT_ONCE)
+            ):
+                counts[table.name] += 1
+                yield {"table": table.name, "row": row._asdict()}
+    yield {"end": counts.total()}
+
+
+def _conditions(collection: str) -> dict[Table, ColumnElement[bool]]:
+    # An open run lives in Temporal too, and could not go on elsewhere.
+    ended = runs.c.standing["state"].as_string().not_in(["running", "paused"])
+    run_ids = select(runs.c.id).where(within(runs, collection), ended).correlate(None)
+    fact_ids = select(memories.c.id).filter_by(collection=collection)
+    pages = union(
+        select(sources.c.snapshot_id).where(sources.c.run_id.in_(run_ids)),
+        *(
+            select(t.c.snapshot_id).filter_by(collection=collection)
+            for t in (memories, known_pages)
+        ),
+    )
+    return {
+        snapshots: snapshots.c.id.in_(pages),
+        private_texts: private_texts.c.sha256.in_(
+            select(snapshots.c.sha256).where(snapshots.c.id.in_(pages))
+        ),
+        runs: runs.c.id.in_(run_ids),
+        **{table: table.c.run_id.in_(run_ids) for table in (*_OF_RUNS, _FACTS_USED)},
+        **{table: within(table, collection) for table in _OF_COLLECTIONS},
+        **{table: table.c.memory.in_(fact_ids) for table in _OF_FACTS},
+    }
+
+
 def import_home(connection: Connection, path: Path, collection: str | None) -> Moved:
-    """What is there already stays as it is."""
+    """Adds what the home lacks, in the caller's transaction, so that a bad file leaves nothing."""
     before = _sizes(connection)
     try:
         with gzip.open(path) as file:
@@ -38,7 +142,7 @@ def import_home(connection: Connection, path: Path, collection: str | None) -> M
             importer = _Importer(connection)
             for table, lines in groupby(_rows(file, collection), lambda line: line[0]):
                 rows = (row for _, row in lines)
-                while some := list(islice(rows, _ROWS_AT_ONCE)):
+                while some := list(islice(rows, _ROWS_IMPORTED_AT_ONCE)):
                     importer.add(table, some)
             importer.link_facts()
             if version == 1:

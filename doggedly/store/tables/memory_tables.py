@@ -1,6 +1,7 @@
-"""The tables of facts that are remembered from run to run."""
+"""The tables of memory: facts, their vectors and graph, earlier runs, and what is ruled out."""
 
 from sqlalchemy import (
+    JSON,
     BigInteger,
     Boolean,
     Column,
@@ -15,8 +16,15 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-from doggedly.store.columns import UtcDateTime
-from doggedly.store.tables.run_tables import metadata
+from doggedly.store.tables.columns import UtcDateTime, metadata, run_key, snapshot_key
+
+
+def _fact_key(name: str = "memory", *, index: bool = False) -> Column[int]:
+    """A row with this key is deleted with its fact."""
+    return Column(
+        name, ForeignKey("memories.id", ondelete="CASCADE"), primary_key=True, index=index
+    )
+
 
 memories = Table(
     "memories",
@@ -41,19 +49,14 @@ memories = Table(
     sqlite_autoincrement=True,
 )
 
-memory_runs = Table(
-    "memory_runs",
-    metadata,
-    Column("memory", ForeignKey("memories.id", ondelete="CASCADE"), primary_key=True),
-    Column("run_id", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True, index=True),
-)
+memory_runs = Table("memory_runs", metadata, _fact_key(), run_key(index=True))
 
 memory_terms = Table(
     "memory_terms",
     metadata,
     Column("collection", Text, primary_key=True),
     Column("term", Text, primary_key=True),
-    Column("memory", ForeignKey("memories.id", ondelete="CASCADE"), primary_key=True, index=True),
+    _fact_key(index=True),
     sqlite_with_rowid=False,
 )
 
@@ -61,7 +64,7 @@ memory_terms = Table(
 unembedded = Table(
     "memory_unembedded",
     metadata,
-    Column("memory", ForeignKey("memories.id", ondelete="CASCADE"), primary_key=True),
+    _fact_key(),
     Column("not_before", UtcDateTime, nullable=False),
     Index(None, "not_before", "memory"),
 )
@@ -84,6 +87,72 @@ vector_log = Table(
     Column("generation", Integer, nullable=False),
     Column("model", Text, nullable=False),
     Column("position", BigInteger, nullable=False),
+)
+
+# An `entity` is the key of a name, and is the same for its spellings.
+mentions = Table(
+    "memory_mentions",
+    metadata,
+    _fact_key(),
+    Column("entity", Text, primary_key=True),
+    Column("collection", Text, nullable=False),
+    Index(None, "collection", "entity", "memory"),
+)
+
+relations = Table(
+    "memory_relations",
+    metadata,
+    _fact_key(),
+    Column("number", Integer, primary_key=True),
+    Column("subject", Text, nullable=False),
+    Column("predicate", Text, nullable=False),
+    Column("object", Text, nullable=False),
+)
+
+# Each pair is stored both ways round.
+contradictions = Table(
+    "memory_contradictions", metadata, _fact_key(), _fact_key("rival", index=True)
+)
+
+# What is kept of each remembered run, besides its facts.
+episodes = Table(
+    "episodes",
+    metadata,
+    run_key(),
+    Column("collection", Text, nullable=False, index=True),
+    Column("question", Text, nullable=False),
+    Column("digest", String(32), nullable=False, index=True),
+    Column("kind", Text, nullable=False),
+    # Whether it read the user's files, and whether it had constraints or directions of its own.
+    Column("private", Boolean, nullable=False),
+    Column("particular", Boolean, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("stop_reason", Text, nullable=False),
+    Column("queries", JSON, nullable=False),
+    Column("brief", JSON, nullable=False),
+    # When its searches were made. A run that only repeated another keeps that one's time.
+    Column("searched_at", UtcDateTime, nullable=False),
+)
+
+experience = Table(
+    "experience",
+    metadata,
+    Column("run_id", ForeignKey("episodes.run_id", ondelete="CASCADE"), primary_key=True),
+    Column("dimension", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("calls", Integer, nullable=False),
+    Column("facts", Float, nullable=False),
+    Column("usd", Float, nullable=False),
+)
+
+# What each address held when a run of the collection last read it.
+known_pages = Table(
+    "known_pages",
+    metadata,
+    Column("collection", Text, primary_key=True),
+    Column("url", Text, primary_key=True),
+    snapshot_key(),
+    Column("checked_at", UtcDateTime, nullable=False),
 )
 
 # A forgotten fact's page is still read for its other facts, so the passage itself is barred.
