@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from sqlalchemy import select
 
@@ -13,6 +13,7 @@ from doggedly.client.caller_limits import CallerLimits
 from doggedly.client.choices import Choices, choices_for
 from doggedly.client.gateway import TemporalGateway
 from doggedly.client.memory import Memory
+from doggedly.client.monitors.api import Monitors
 from doggedly.client.starting import RunStarter
 from doggedly.client.status_reader import StatusReader
 from doggedly.client.steering import RunController, require_open
@@ -38,9 +39,6 @@ from doggedly.store.runs.reports import load_report
 from doggedly.store.runs.runs import load_goal
 from doggedly.store.runs.statuses import load_latest
 from doggedly.tools.read_source import read_source
-
-if TYPE_CHECKING:
-    from doggedly.client.monitors.api import Monitors
 
 _GREATEST_AGE = timedelta(weeks=9999)
 
@@ -261,11 +259,8 @@ class Client:
         return self._memory
 
     @property
-    def monitors(self) -> "Monitors":
+    def monitors(self) -> Monitors:
         """Gives access to the questions that are checked again on a schedule."""
-        # It brings the code that delivers notices, which few commands need.
-        from doggedly.client.monitors.api import Monitors
-
         return Monitors(self._settings, self._database, self._gateway, self._limits)
 
     async def spend(self, days: int = 30) -> list[DailySpend]:

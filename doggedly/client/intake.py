@@ -14,6 +14,7 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal, is_url
 from doggedly.core.text.terms import keywords
 from doggedly.core.urls import HIDDEN, is_web_url
+from doggedly.library.feed_sources import index_paths
 from doggedly.llm.catalog import choose_models
 from doggedly.llm.prompting import load_prompts
 from doggedly.personas import load_persona
@@ -86,9 +87,6 @@ async def index_files(
     paths = [Path(source) for source in sources if not is_url(source)]
     if not paths:
         return None
-    # It brings the parsers, which a run on the web alone does not need here.
-    from doggedly.library.feed_sources import index_paths
-
     abandoned = threading.Event()
 
     def on_progress(done: int, total: int) -> None:

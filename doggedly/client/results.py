@@ -10,12 +10,15 @@ from doggedly.core.evidence import Document
 from doggedly.core.report import Report, ReportSource
 from doggedly.core.status import Status
 from doggedly.core.urls import is_web_url
+from doggedly.readers.pool import ReaderPool
 from doggedly.reports.audit import audit_bundle, audit_report
 from doggedly.reports.bundle import read_bundle
 from doggedly.reports.statements import statements_of
 from doggedly.reports.stored import load_documents
 from doggedly.settings import Settings
 from doggedly.store.database import Database
+from doggedly.tools.web_fetch import WebFetcher
+from doggedly.web.download import PageGoneError
 
 _PAGES_AT_ONCE = 6
 
@@ -57,11 +60,6 @@ async def _documents(database: Database, report: Report) -> dict[str, Document]:
 
 async def _with_pages(audit: Audit, settings: Settings, report: Report) -> Audit:
     """Adds whether each cited page still has its quotes."""
-    # These bring the parsers, which few commands need.
-    from doggedly.readers.pool import ReaderPool
-    from doggedly.tools.web_fetch import WebFetcher
-    from doggedly.web.download import PageGoneError
-
     readers, slots = ReaderPool(1), asyncio.Semaphore(_PAGES_AT_ONCE)
     fetcher = WebFetcher(settings, readers)
 

@@ -6,17 +6,15 @@ from pathlib import Path
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.evidence import Snapshot
 from doggedly.core.goal import is_url
+from doggedly.library.folders import read_file
+from doggedly.readers.pool import ReaderPool
 from doggedly.settings import Settings
+from doggedly.tools.web_fetch import WebFetcher
 
 
 async def read_source(settings: Settings, source: str) -> Snapshot:
     if not is_url(source):
-        from doggedly.library.folders import read_file
-
         return await asyncio.to_thread(read_file, Path(source))
-    from doggedly.readers.pool import ReaderPool
-    from doggedly.tools.web_fetch import WebFetcher
-
     readers = ReaderPool(1)
     fetcher = WebFetcher(settings, readers)
     try:

@@ -37,9 +37,9 @@ async def test_an_id_that_only_temporal_knows_is_refused_and_leaves_no_run(lab):
     assert await lab.client.runs() == []
 
 
-def test_the_client_imports_no_library_that_only_some_commands_need():
+def test_the_client_imports_no_model_sdk_or_other_slow_library():
     program = (
         "import sys, doggedly.client;"
-        "print({'anthropic', 'lxml', 'numpy', 'openai'} & sys.modules.keys())"
+        "print({'anthropic', 'numpy', 'openai', 'trafilatura'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

@@ -4,6 +4,7 @@ import asyncio
 import time
 from datetime import UTC, datetime
 
+from doggedly.client.following import POLL_SECONDS
 from doggedly.client.gateway import TemporalGateway
 from doggedly.client.monitors.schedules import MonitorSchedule
 from doggedly.core.errors import DoggedlyError, ErrorKind
@@ -12,7 +13,6 @@ from doggedly.monitors import monitors
 from doggedly.monitors.notices import load_deliveries
 from doggedly.store.database import Database
 
-_POLL_SECONDS = 0.08
 _BLOCKER_CHECK_SECONDS = 3.0
 _DELIVERY_SECONDS = 5
 _DELIVERIES = 100
@@ -33,7 +33,7 @@ async def await_check(
             if blocker and str(blocker) == previous:
                 raise blocker
             previous = str(blocker)
-        await asyncio.sleep(_POLL_SECONDS)
+        await asyncio.sleep(POLL_SECONDS)
 
 
 async def _blocker(
@@ -64,4 +64,4 @@ async def _await_deliveries(database: Database, config: MonitorConfig) -> None:
         now = datetime.now(UTC)
         if not any(each.state == "waiting" and each.due_at <= now for each in deliveries):
             return
-        await asyncio.sleep(_POLL_SECONDS)
+        await asyncio.sleep(POLL_SECONDS)
