@@ -48,7 +48,7 @@ async def test_a_run_is_asked_steered_and_read_through_a_reload_and_a_restart(la
             await expect(page.locator(".plan .plan")).to_contain_text("How many turbines")
             await hold.reached()
             await press(page, "Pause")
-            await expect(page.locator(".standing")).to_have_text("Paused")
+            await expect(page.locator(".run-state")).to_have_text("Paused")
             await page.reload()
             sources = page.get_by_role("list", name="Sources")
             await expect(sources).to_contain_text(TITLE)

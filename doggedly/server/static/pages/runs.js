@@ -4,7 +4,7 @@ import { badge, empty, load } from "../parts/messages.js";
 import { keepInAddress, runPath } from "../parts/navigation.js";
 import { pagedList } from "../parts/paging.js";
 import { capitalised, counted, dollars, moment } from "../parts/words.js";
-import { standing } from "../run/standing.js";
+import { stateLabel } from "../run/state.js";
 
 const STATES = ["running", "paused", "finished", "failed", "cancelled"];
 const TYPING_PAUSE_MS = 200;
@@ -47,5 +47,5 @@ export function runRow(run) {
       h("a.row-title", { href: runPath(run.id), dir: "auto" }, run.question),
       details(moment(run.started_at), counted(run.sources, "source"), counted(run.facts, "fact"),
         dollars(run.usage.cost_usd))),
-    badge(standing(run)));
+    badge(stateLabel(run)));
 }

@@ -4,7 +4,7 @@ import { details, h, outsideLink, prose, redraw, table } from "../parts/dom.js";
 import { folded } from "../parts/forms.js";
 import { note } from "../parts/messages.js";
 import { capitalised, counted, dollars, placeOf } from "../parts/words.js";
-import { isOpen } from "./standing.js";
+import { isOpen } from "./state.js";
 
 export function activityView(plan, evidence) {
   const steps = feed("Steps", "No step has ended yet.", { isNewestFirst: true });

@@ -9,7 +9,7 @@ import { evidencePanel } from "../report/evidence.js";
 import { reportView } from "../report/view.js";
 import { activityView } from "./activity.js";
 import { planView } from "./plan.js";
-import { awaitsReview, isOpen, standing } from "./standing.js";
+import { awaitsReview, isOpen, stateLabel } from "./state.js";
 import { steeringBar } from "./steering.js";
 import { follow } from "./stream.js";
 
@@ -31,7 +31,7 @@ export async function runPage({ name: id, query, signal }) {
   const steering = steeringBar(steer);
   const report = h("div");
   const tabs = tabBar({ report, activity: activity.element }, query, evidence.close);
-  const state = h("div.standing", { role: "status" });
+  const state = h("div.run-state", { role: "status" });
   const connection = h("div", { role: "status" });
   const trouble = h("div");
   let hadReport = false;
@@ -39,7 +39,7 @@ export async function runPage({ name: id, query, signal }) {
   function show(run) {
     const hasReport = !isOpen(run) && Boolean(run.report_status);
     const doing = run.state === "running" && !awaitsReview(run) && `${capitalised(run.phase)}…`;
-    redraw(state, [standing(run), doing], ([word]) => [badge(word), doing && h("span", doing)]);
+    redraw(state, [stateLabel(run), doing], ([word]) => [badge(word), doing && h("span", doing)]);
     redraw(trouble, run.problem, (found) => found && problem(found));
     steering.update(run);
     plan.update(run);

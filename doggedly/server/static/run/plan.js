@@ -2,7 +2,7 @@
 
 import { fill, h, prose, redraw } from "../parts/dom.js";
 import { form, select, textarea } from "../parts/forms.js";
-import { awaitsReview, isOpen } from "./standing.js";
+import { awaitsReview, isOpen } from "./state.js";
 
 export function planView(steer) {
   let run;

@@ -3,7 +3,7 @@ import { action, askFor, confirmThen, field, linesOf, money, textarea } from "..
 import { toast } from "../parts/messages.js";
 import { canMove, moveButton } from "../parts/moving.js";
 import { dollars } from "../parts/words.js";
-import { awaitsReview, isOpen } from "./standing.js";
+import { awaitsReview, isOpen } from "./state.js";
 
 /** The buttons stay the same elements through every update, so none loses the focus. */
 export function steeringBar(steer) {

@@ -1,6 +1,6 @@
 import { API, get } from "../parts/api.js";
 import { runPath, withQuery } from "../parts/navigation.js";
-import { isOpen } from "./standing.js";
+import { isOpen } from "./state.js";
 
 const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 5000;
