@@ -25,16 +25,15 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.options import FrontEnd, Option, read_field
 from doggedly.core.persona import Persona
 from doggedly.core.scope import Scope, period
+from doggedly.core.text.decoding import storable
 from doggedly.core.urls import mask_passwords, parse_domain, without_login
 from doggedly.core.value import Value
 
 Depth = Literal["quick", "standard", "deep"]
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-
 
 def _storable(value: Any) -> Any:
-    return mask_passwords(_UNSTORABLE.sub("", value)) if isinstance(value, str) else value
+    return mask_passwords(storable(value)) if isinstance(value, str) else value
 
 
 def _listed(value: Any) -> Any:

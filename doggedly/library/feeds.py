@@ -10,7 +10,7 @@ from urllib.parse import urljoin, urlsplit
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.text.decoding import clean
+from doggedly.core.text.decoding import clean, clean_line
 from doggedly.core.urls import canonical_url, is_web_url, without_login
 from doggedly.readers.markup import parse, simplify
 from doggedly.readers.rendering import render
@@ -72,7 +72,7 @@ def _entry(item: Any, feed_url: str) -> _Entry:
     bodies = [*item.get("content", ()), item.get("summary_detail")]
     title = " ".join(_text(item.get("title_detail")).split())
     stamp = item.get("published_parsed") or dict(item).get("updated_parsed")
-    names = (" ".join(clean(each.get("name", "")).split()) for each in item.get("authors", ()))
+    names = (clean_line(each.get("name", "")) for each in item.get("authors", ()))
     document = Document(
         text=max(map(_text, bodies), key=len) or title,
         title=title,

@@ -20,8 +20,6 @@ from doggedly.readers.parsers import ParserLostError, Parsers
 from doggedly.readers.source import ONLY_LINKS, READABLE
 from doggedly.store.database import Database
 
-__all__ = ["Corpus", "index_sources", "read_file"]
-
 _NOT_DOCUMENTS = frozenset(
     """
     .avif .bmp .gif .heic .ico .jpeg .jpg .png .svg .tif .tiff .webp

@@ -1,9 +1,13 @@
 """Choosing, opening and checking models. An SDK is imported only when a model is opened."""
 
+from typing import TYPE_CHECKING
+
 from doggedly.core.value import Value
 from doggedly.llm.endpoint import Endpoint, find_endpoint
-from doggedly.llm.model import Model
 from doggedly.settings import Settings
+
+if TYPE_CHECKING:
+    from doggedly.llm.served import ServedModel
 
 DEFAULT_STRONG = "claude-sonnet-5-6"
 DEFAULT_FAST = "claude-haiku-5-5"
@@ -31,12 +35,8 @@ def choose_models(settings: Settings, requested: str | None = None) -> ModelChoi
     return ModelChoice(strong=strong, fast=fast)
 
 
-def open_model(settings: Settings, name: str) -> Model:
-    """Opens the model of that name. The caller closes it."""
-    return open_endpoint(find_endpoint(settings, name))
-
-
-def open_endpoint(endpoint: Endpoint) -> Model:
+def open_model(endpoint: Endpoint) -> "ServedModel":
+    """Opens the model at an endpoint. The caller closes it."""
     if endpoint.provider == "anthropic":
         from doggedly.llm.claude import Claude
 
@@ -48,7 +48,7 @@ def open_endpoint(endpoint: Endpoint) -> Model:
 
 async def check_model(settings: Settings, name: str) -> None:
     """Ask the provider, free of charge, whether it takes the key and serves the model."""
-    model = open_model(settings, name)
+    model = open_model(find_endpoint(settings, name))
     try:
         await model.check()
     finally:

@@ -12,13 +12,7 @@ from doggedly.core.value import Value
 from doggedly.llm.endpoint import Endpoint
 from doggedly.llm.failures import ProviderError
 from doggedly.llm.model import Charge, Prompt, Reply
-from doggedly.llm.served import (
-    NO_KEY,
-    TRANSPORT_TIMEOUT,
-    ServedModel,
-    http_client,
-    system_with_schema,
-)
+from doggedly.llm.served import ServedModel, sdk_options, system_with_schema
 
 _STOPS: Mapping[str | None, Literal["cut_off", "refused"]] = {
     "max_tokens": "cut_off",
@@ -58,13 +52,7 @@ class Claude(ServedModel):
 
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)
-        self._client = anthropic.AsyncAnthropic(
-            api_key=endpoint.key or NO_KEY,
-            base_url=endpoint.base_url,
-            timeout=TRANSPORT_TIMEOUT,
-            max_retries=0,
-            http_client=http_client(endpoint),
-        )
+        self._client = anthropic.AsyncAnthropic(**sdk_options(endpoint))
         # The SDK imports its routes on first use, which would block the event loop.
         self._messages = self._client.messages.with_raw_response
 

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.text.decoding import storable
 from doggedly.llm.endpoint import Endpoint
-from doggedly.llm.model import storable
 
 # For errors inside HTTP 200, which bring no status of their own.
 _STATUS_OF_TYPE = {

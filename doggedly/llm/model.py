@@ -1,19 +1,12 @@
-"""What the rest of Doggedly knows about a language model."""
+"""What a language model is sent, and what it gives back."""
 
-import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Protocol
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
+from doggedly.core.text.decoding import storable
 from doggedly.core.value import Value
-
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-
-
-def storable(text: str) -> str:
-    """Removes U+0000 and lone surrogates, which databases and UTF-8 refuse."""
-    return _UNSTORABLE.sub("", text)
 
 
 class Prompt(Value):
@@ -44,39 +37,3 @@ class Reply(Value):
     text: Annotated[str, BeforeValidator(storable)]
     stop: Literal["done", "cut_off", "refused"]
     charge: Charge | None
-
-
-class Model(Protocol):
-    @property
-    def name(self) -> str:
-        """As the user spells it, such as `openai:llama3`."""
-
-    @property
-    def provider(self) -> str:
-        """Whose rate limit the calls count toward."""
-
-    @property
-    def max_output_tokens(self) -> int:
-        """The longest reply. A prompt's `max_tokens` is lowered to this."""
-
-    @property
-    def timeout_seconds(self) -> float:
-        """The longest that one call may take."""
-
-    @property
-    def concurrency(self) -> int:
-        """How many calls one worker may have in flight."""
-
-    def fits(self, prompt: Prompt) -> bool:
-        """Whether the prompt and its longest reply are expected to fit the context window."""
-
-    def worst_charge(self, prompt: Prompt) -> Charge:
-        """A true upper bound on what `complete` can be billed."""
-
-    async def complete(self, prompt: Prompt) -> Reply:
-        """Make at most one billable request. Every failure is a `DoggedlyError`."""
-
-    async def check(self) -> None:
-        """Raise if the provider says, free of charge, that a call would fail."""
-
-    async def close(self) -> None: ...

@@ -13,13 +13,7 @@ from doggedly.core.value import Value
 from doggedly.llm.endpoint import Endpoint
 from doggedly.llm.failures import ProviderError, quotable
 from doggedly.llm.model import Charge, Prompt, Reply
-from doggedly.llm.served import (
-    NO_KEY,
-    TRANSPORT_TIMEOUT,
-    ServedModel,
-    http_client,
-    system_with_schema,
-)
+from doggedly.llm.served import ServedModel, sdk_options, system_with_schema
 
 _STOPS: Mapping[str | None, Literal["cut_off", "refused"]] = {
     "length": "cut_off",
@@ -70,13 +64,13 @@ class _Completion(Value):
     usage: _Usage | None = None
 
 
-class _Listed(Value):
+class _ListedModel(Value):
     id: str
     owned_by: str | None = None
 
 
-class _Listing(Value):
-    data: list[_Listed] | None
+class _ModelList(Value):
+    data: list[_ListedModel] | None
 
 
 class OpenAICompatible(ServedModel):
@@ -93,13 +87,7 @@ class OpenAICompatible(ServedModel):
 
     def __init__(self, endpoint: Endpoint) -> None:
         super().__init__(endpoint)
-        self._client = openai.AsyncOpenAI(
-            api_key=endpoint.key or NO_KEY,
-            base_url=endpoint.base_url,
-            timeout=TRANSPORT_TIMEOUT,
-            max_retries=0,
-            http_client=http_client(endpoint),
-        )
+        self._client = openai.AsyncOpenAI(**sdk_options(endpoint))
 
     async def close(self) -> None:
         await self._client.close()
@@ -166,20 +154,19 @@ class OpenAICompatible(ServedModel):
             # Its list of models is public, so that would not test the key.
             await self._body(self._client.get("/key", cast_to=httpx2.Response))
         try:
-            listing = await self._body(self._client.get("/models", cast_to=httpx2.Response))
+            body = await self._body(self._client.get("/models", cast_to=httpx2.Response))
         except ProviderError as error:
             unlisted = error.status == 404 and "/v1" in self.endpoint.base_url
             # An OpenAI key can have the right to call models but not to list them.
             if unlisted or "scope" in error.text:
                 return
             raise
-        listed = _Listing.model_validate(
-            {"data": listing} if isinstance(listing, list) else listing
-        ).data
-        if not any(map(self._is_this_model, listed or ())):
-            raise self._not_served([model.id for model in listed or ()])
+        models = {"data": body} if isinstance(body, list) else body
+        listed = _ModelList.model_validate(models).data or []
+        if not any(map(self._is_this_model, listed)):
+            raise self._not_served([model.id for model in listed])
 
-    def _is_this_model(self, listed: _Listed) -> bool:
+    def _is_this_model(self, listed: _ListedModel) -> bool:
         wanted = self.endpoint.model_id.lower()
         if self.provider == "openrouter":
             # A suffix such as :nitro picks a route and is not listed.

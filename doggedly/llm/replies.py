@@ -11,7 +11,7 @@ import json_repair
 from pydantic import BaseModel, ValidationError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.llm.model import storable
+from doggedly.core.text.decoding import storable
 from doggedly.llm.schemas import resolve
 
 T = TypeVar("T", bound=BaseModel)

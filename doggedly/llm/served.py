@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import math
 import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Mapping, Set
 from contextlib import asynccontextmanager
@@ -12,16 +14,11 @@ import httpx2
 from pydantic import ValidationError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.text.decoding import storable
 from doggedly.llm.endpoint import Endpoint
 from doggedly.llm.failures import ProviderError, quotable
-from doggedly.llm.model import Charge, Prompt, Reply, storable
+from doggedly.llm.model import Charge, Prompt, Reply
 from doggedly.llm.schemas import GRAMMAR_BOUNDS, strict_schema
-from doggedly.llm.tokens import expected_tokens, most_tokens
-
-# Only connecting has a timeout of its own; the deadline covers the rest.
-TRANSPORT_TIMEOUT = httpx2.Timeout(None, connect=10)
-# Sent to a server that needs no key, so that an SDK does not look for one elsewhere.
-NO_KEY = "no-key"
 
 _CHECK_SECONDS = 15
 # Chat templates and the provider's own instructions for structured output.
@@ -29,13 +26,15 @@ _HIDDEN_TOKENS = 400
 _SCHEMA_LEAD = "Answer with one JSON object that follows this JSON schema, and nothing else:"
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.PoolTimeout)
 
+_WORD = re.compile(r" ?[A-Za-z]{2,}")
+
 
 class _RawResponse(Protocol):
     http_response: httpx2.Response
 
 
 class ServedModel(ABC):
-    """A `Model`. Subclasses speak one protocol through its SDK."""
+    """A language model. Subclasses speak one protocol through its SDK."""
 
     # The features that a request can do without, each with the words of a server that lacks it.
     optional: ClassVar[Mapping[str, str]]
@@ -48,9 +47,6 @@ class ServedModel(ABC):
         self.endpoint = endpoint
         self.name = endpoint.name
         self.provider = endpoint.provider
-        self.max_output_tokens = endpoint.max_output_tokens
-        self.timeout_seconds = endpoint.timeout_seconds
-        self.concurrency = endpoint.concurrency
         self._unsupported: set[str] = set()
 
     @abstractmethod
@@ -64,16 +60,18 @@ class ServedModel(ABC):
     async def close(self) -> None: ...
 
     def fits(self, prompt: Prompt) -> bool:
+        """Whether the prompt and its longest reply are expected to fit the context window."""
         prompt = self._prepared(prompt)
         room = self.endpoint.context_tokens - _HIDDEN_TOKENS - prompt.max_tokens
         # The bound is far quicker to work out than the estimate.
-        most = most_tokens(system_with_schema(prompt) + prompt.user)
+        most = _most_tokens(system_with_schema(prompt) + prompt.user)
         return most <= room or self._expected_input(prompt) <= room
 
     def worst_charge(self, prompt: Prompt) -> Charge:
+        """Gives a true upper bound on what `complete` can be billed."""
         prompt = self._prepared(prompt)
-        prefix = most_tokens(system_with_schema(prompt)) + _HIDDEN_TOKENS
-        total = prefix + most_tokens(prompt.user)
+        prefix = _most_tokens(system_with_schema(prompt)) + _HIDDEN_TOKENS
+        total = prefix + _most_tokens(prompt.user)
         cached = total if self.caches_user_text else prefix
         price, output = self.endpoint.price, prompt.max_tokens
         return max(
@@ -83,9 +81,10 @@ class ServedModel(ABC):
         )
 
     async def complete(self, prompt: Prompt) -> Reply:
+        """Makes at most one billable request. Every failure is a `DoggedlyError`."""
         prompt = self._prepared(prompt)
         without = set(self._unsupported)
-        async with self._deadline(self.timeout_seconds, billable=True):
+        async with self._deadline(self.endpoint.timeout_seconds, billable=True):
             while True:
                 try:
                     reply = await self._send(prompt, without)
@@ -99,7 +98,10 @@ class ServedModel(ABC):
                     return reply
 
     async def check(self) -> None:
-        async with self._deadline(min(_CHECK_SECONDS, self.timeout_seconds), billable=False):
+        """Raises if the provider says, free of charge, that a call would fail."""
+        async with self._deadline(
+            min(_CHECK_SECONDS, self.endpoint.timeout_seconds), billable=False
+        ):
             try:
                 await self._look_up()
             except ProviderError as error:
@@ -128,12 +130,12 @@ class ServedModel(ABC):
             system=storable(prompt.system),
             user=storable(prompt.user),
             reply_schema=strict_schema(prompt.reply_schema, keep),
-            max_tokens=min(prompt.max_tokens, self.max_output_tokens),
+            max_tokens=min(prompt.max_tokens, self.endpoint.max_output_tokens),
             reusable=prompt.reusable,
         )
 
     def _expected_input(self, prompt: Prompt) -> int:
-        return expected_tokens(system_with_schema(prompt) + prompt.user)
+        return _expected_tokens(system_with_schema(prompt) + prompt.user)
 
     def _refused_feature(self, error: ProviderError, without: Set[str]) -> str | None:
         # llama-cpp-python answers an invalid request with 500, and OpenRouter with 404.
@@ -166,11 +168,34 @@ class ServedModel(ABC):
         raise DoggedlyError(ErrorKind.UNAVAILABLE, cause, fix, maybe_billed=billable) from None
 
 
-def http_client(endpoint: Endpoint) -> httpx2.AsyncClient | None:
-    """Makes a client that ignores HTTP_PROXY for a loopback server. None means the SDK's own."""
-    return httpx2.AsyncClient(trust_env=False) if endpoint.loopback else None
+def sdk_options(endpoint: Endpoint) -> dict[str, Any]:
+    """Gives the arguments of a client, which are the same in both SDKs."""
+    return {
+        # A server that needs no key gets this one, so that the SDK does not look elsewhere.
+        "api_key": endpoint.key or "no-key",
+        "base_url": endpoint.base_url,
+        # Only connecting has a timeout of its own; the deadline covers the rest.
+        "timeout": httpx2.Timeout(None, connect=10),
+        "max_retries": 0,
+        # A loopback server is never reached through HTTP_PROXY.
+        "http_client": httpx2.AsyncClient(trust_env=False) if endpoint.loopback else None,
+    }
 
 
 def system_with_schema(prompt: Prompt) -> str:
     schema = json.dumps(prompt.reply_schema, ensure_ascii=False)
     return f"{prompt.system}\n\n{_SCHEMA_LEAD}\n{schema}".lstrip()
+
+
+def _most_tokens(text: str) -> int:
+    """Bounds the tokens by the bytes, normalised or not: hosted models publish no tokenizer."""
+    return max(len(text.encode()), len(unicodedata.normalize("NFKC", text).encode()))
+
+
+def _expected_tokens(text: str) -> int:
+    """Estimates tokens high, because some servers cut an overlong prompt without saying so."""
+    rest = _WORD.sub("", text)
+    in_words = len(text) - len(rest)
+    digits_and_marks = len(rest.encode("ascii", "ignore"))
+    other_bytes = len(rest.encode()) - digits_and_marks
+    return math.ceil(in_words / 3 + digits_and_marks + other_bytes * 0.8)

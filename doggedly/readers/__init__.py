@@ -5,11 +5,9 @@ import pkgutil
 from functools import cache
 
 from doggedly.core.evidence import Document
-from doggedly.core.text.decoding import clean
+from doggedly.core.text.decoding import clean, clean_line
 from doggedly.readers import formats
 from doggedly.readers.source import READABLE, Format, Source, unreadable
-
-__all__ = ["read_document", "readers_version"]
 
 # Raise this when the same bytes come to give another text, so that folders are read again.
 _REVISION = 3
@@ -32,9 +30,9 @@ def read_document(data: bytes, *, url: str, content_type: str = "") -> Document:
         raise unreadable("It holds no text.")
     return Document(
         text=text,
-        title=_one_line(document.title),
-        authors=tuple(filter(None, map(_one_line, document.authors))),
-        published=_one_line(document.published or "") or None,
+        title=clean_line(document.title),
+        authors=tuple(filter(None, map(clean_line, document.authors))),
+        published=clean_line(document.published or "") or None,
         page_starts=document.page_starts,
     )
 
@@ -52,7 +50,3 @@ def _format_names() -> list[str]:
 def _formats() -> list[Format]:
     modules = (importlib.import_module(f"{formats.__name__}.{name}") for name in _format_names())
     return sorted((module.FORMAT for module in modules), key=lambda each: each.evidence)
-
-
-def _one_line(text: str) -> str:
-    return " ".join(clean(text).split())

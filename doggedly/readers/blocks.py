@@ -8,17 +8,18 @@ _WRAP_WITHOUT_SPACE = re.compile(rf"\n(?<=[{_UNSPACED}]\n)[ \t]*(?=[{_UNSPACED}]
 _BLOCK_MARKER = re.compile(r"#{1,6} |```[^`]*$|~~~[^~]*$")
 
 
-def one_line(text: str) -> str:
+def unwrap(text: str) -> str:
+    """Joins wrapped lines, with a space unless their script has none."""
     return " ".join((text if text.isascii() else _WRAP_WITHOUT_SPACE.sub("", text)).split())
 
 
 def paragraph(text: str) -> str:
-    line = one_line(text)
+    line = unwrap(text)
     return f"\\{line}" if _BLOCK_MARKER.match(line) else line
 
 
 def heading(text: str, level: int) -> str:
-    return f"{'#' * min(level, 6)} {one_line(text)}"
+    return f"{'#' * min(level, 6)} {unwrap(text)}"
 
 
 def code_block(code: str) -> str:
@@ -30,7 +31,7 @@ def code_block(code: str) -> str:
 def table(rows: Sequence[Sequence[str]]) -> str:
     """Writes a Markdown table whose header is the first row."""
     width = max(map(len, rows))
-    cells = [[one_line(cell).replace("|", "\\|") for cell in row] for row in rows]
+    cells = [[unwrap(cell).replace("|", "\\|") for cell in row] for row in rows]
     cells.insert(1, ["---"] * width)
     return "\n".join(f"| {' | '.join(row + [''] * (width - len(row)))} |" for row in cells)
 

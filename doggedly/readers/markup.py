@@ -6,7 +6,7 @@ from lxml import etree, html
 from lxml.html import HtmlElement
 
 from doggedly.core.text.decoding import clean
-from doggedly.readers.blocks import one_line
+from doggedly.readers.blocks import unwrap
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
@@ -24,7 +24,7 @@ def parse(text: str) -> HtmlElement:
 
 
 def text_of(element: HtmlElement) -> str:
-    return one_line(element.text_content())
+    return unwrap(element.text_content())
 
 
 def link_share(element: HtmlElement) -> float:

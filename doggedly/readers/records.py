@@ -27,7 +27,7 @@ def section(number: int, fields: Sequence[tuple[str, str]]) -> Iterator[str]:
 
 
 def field(name: str, value: str) -> str:
-    return blocks.one_line(f"- {name}: {value}" if name else f"- {value}")
+    return blocks.unwrap(f"- {name}: {value}" if name else f"- {value}")
 
 
 def _fits(row: Sequence[str]) -> bool:

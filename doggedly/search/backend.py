@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import re
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field, replace
 
@@ -12,6 +11,7 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
 from doggedly.core.papers import merge_hits, plain_doi
 from doggedly.core.scope import Scope
+from doggedly.core.text.decoding import storable
 from doggedly.core.urls import canonical_url, is_web_url, without_login
 from doggedly.settings import Settings
 from doggedly.web.protocol import failure_kind, retry_after
@@ -21,7 +21,6 @@ SEARCH_SECONDS = 30
 _LONGEST_URL = 2000
 _SNIPPET_CHARACTERS = 500
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 # What taking apart a reply of the wrong shape raises.
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, SyntaxError)
@@ -63,7 +62,7 @@ class Backend:
 
     async def search(self, query: SearchQuery, context: SearchContext) -> list[Hit]:
         """Searches, or raises. An empty list means that the service answered and had nothing."""
-        text = _clip(_one_line(query.text), self.max_query_length)
+        text = _clip(_storable_line(query.text), self.max_query_length)
         if not text:
             raise DoggedlyError(ErrorKind.REJECTED, "The search query is empty.")
         try:
@@ -122,7 +121,7 @@ class Backend:
             what = "sent a reply that is not a list of results"
         else:
             kind, fix = ErrorKind.INTERNAL, "Choose another --search."
-            what = f"failed with {type(error).__name__}: {_one_line(str(error))[:200]}"
+            what = f"failed with {type(error).__name__}: {_storable_line(str(error))[:200]}"
         maybe_billed = self.is_paid(settings) and not isinstance(error, _NEVER_SENT)
         return DoggedlyError(kind, f"{self.name} {what}.", fix, maybe_billed=maybe_billed)
 
@@ -155,8 +154,8 @@ def search_backend(
     return decorate
 
 
-def _one_line(text: str) -> str:
-    return " ".join(_UNSTORABLE.sub("", text).split())
+def _storable_line(text: str) -> str:
+    return " ".join(storable(text).split())
 
 
 def _clip(text: str, length: int) -> str:
@@ -181,15 +180,15 @@ def _usable(hits: Iterable[Hit], query: SearchQuery) -> list[Hit]:
 
 
 def _tidy(hit: Hit) -> Hit:
-    lines = {name: _one_line(value) for name, value in hit if isinstance(value, str)}
+    lines = {name: _storable_line(value) for name, value in hit if isinstance(value, str)}
     full_text = without_login(lines.get("full_text_url", ""))
     tidied = {
         "url": without_login(lines["url"]),
         "snippet": lines["snippet"] or (lines["abstract"] or lines["text"])[:_SNIPPET_CHARACTERS],
-        "authors": tuple(filter(None, map(_one_line, hit.authors))),
+        "authors": tuple(filter(None, map(_storable_line, hit.authors))),
         "doi": plain_doi(lines.get("doi")),
         "full_text_url": full_text if is_web_url(full_text) else None,
-        "abstract": _UNSTORABLE.sub("", hit.abstract).strip(),
-        "text": _UNSTORABLE.sub("", hit.text).strip(),
+        "abstract": storable(hit.abstract).strip(),
+        "text": storable(hit.text).strip(),
     }
     return hit.model_copy(update=lines | tidied)

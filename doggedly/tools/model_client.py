@@ -13,12 +13,13 @@ from pydantic import BaseModel
 from doggedly.core.budget import SHORTEST_REPLY_SHARE
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.spec import RunSpec
-from doggedly.llm.catalog import open_endpoint
+from doggedly.llm.catalog import open_model
 from doggedly.llm.endpoint import Endpoint, find_endpoint, split_name
-from doggedly.llm.model import Charge, Model, Prompt, Reply
+from doggedly.llm.model import Charge, Prompt, Reply
 from doggedly.llm.prices import Prices
 from doggedly.llm.prompting import render_prompt
 from doggedly.llm.replies import parse_reply
+from doggedly.llm.served import ServedModel
 from doggedly.settings import Settings
 from doggedly.store.billing.ledger import CallOption, PaidRequest
 from doggedly.store.billing.paid_calls import PaidCalls
@@ -61,14 +62,14 @@ class ModelClient:
         self._settings = settings
         self._database = database
         self._paid_calls = paid_calls
-        self._open: dict[Endpoint, Model] = {}
+        self._open: dict[Endpoint, ServedModel] = {}
         self._opening = asyncio.Lock()
 
-    async def _model(self, endpoint: Endpoint) -> Model:
+    async def _model(self, endpoint: Endpoint) -> ServedModel:
         async with self._opening:
             if endpoint not in self._open:
                 # Importing an SDK takes long enough to miss a heartbeat.
-                self._open[endpoint] = await asyncio.to_thread(open_endpoint, endpoint)
+                self._open[endpoint] = await asyncio.to_thread(open_model, endpoint)
         return self._open[endpoint]
 
     async def ask(self, spec: RunSpec, request: ModelRequest[Shape]) -> tuple[Shape, str]:
@@ -96,7 +97,7 @@ class ModelClient:
         self,
         spec: RunSpec,
         request: ModelRequest[Any],
-        models: list[Model],
+        models: list[ServedModel],
         prices: Prices,
         extra: str,
     ) -> tuple[Reply, str]:
@@ -126,7 +127,7 @@ class ModelClient:
         self,
         spec: RunSpec,
         request: ModelRequest[Any],
-        ways: list[tuple[Model, Prompt]],
+        ways: list[tuple[ServedModel, Prompt]],
         prices: Prices,
     ) -> tuple[Reply, str]:
         async def call(option: int) -> tuple[str, Charge | None]:
@@ -144,7 +145,9 @@ class ModelClient:
             spec.id, request.step, key, text, options, prices, request.for_report
         )
         providers = [model.provider for model, _ in ways]
-        stored_reply = await self._paid_calls.pay(paid_request, call, providers, first.concurrency)
+        stored_reply = await self._paid_calls.pay(
+            paid_request, call, providers, first.endpoint.concurrency
+        )
         return Reply.model_validate_json(stored_reply.reply), stored_reply.payee
 
 
@@ -157,8 +160,8 @@ def _schema(shape: type[BaseModel], needless: tuple[str, ...]) -> dict[str, Any]
 
 
 def _ways_to_ask(
-    spec: RunSpec, request: ModelRequest[Any], models: list[Model], share: float, extra: str
-) -> list[tuple[Model, Prompt]]:
+    spec: RunSpec, request: ModelRequest[Any], models: list[ServedModel], share: float, extra: str
+) -> list[tuple[ServedModel, Prompt]]:
     """Lists prompts, the best first: each model at full size and half, the last smaller too."""
     shape: type[BaseModel] = request.shape
     schema = _schema(shape, request.needless)

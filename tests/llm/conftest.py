@@ -3,6 +3,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from doggedly.llm.catalog import open_model
+from doggedly.llm.endpoint import find_endpoint
 from doggedly.settings import Settings
 from testkit.standins.models import KEY, ModelServer
 
@@ -40,7 +41,7 @@ async def model_of(server):
     async with AsyncExitStack() as stack:
 
         def opened(name, **variables):
-            model = open_model(server.settings(**variables), name)
+            model = open_model(find_endpoint(server.settings(**variables), name))
             stack.push_async_callback(model.close)
             return model
 

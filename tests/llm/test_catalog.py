@@ -75,7 +75,8 @@ def test_choosing_imports_no_sdk():
 
 async def test_limits_suit_the_model_and_yield_to_settings(model_of):
     def limits(model):
-        return model.max_output_tokens, model.timeout_seconds, model.concurrency
+        endpoint = model.endpoint
+        return endpoint.max_output_tokens, endpoint.timeout_seconds, endpoint.concurrency
 
     assert limits(model_of(SONNET)) == (16_000, 300, 64)
     assert limits(model_of("openai:llama3")) == (2048, 1200, 1)

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -43,3 +44,12 @@ def clean(text: str) -> str:
     if _UNCLEAN.search(text):
         text = _INVISIBLE.sub("", _COLOUR.sub("", _LINE_END.sub("\n", text)))
     return unicodedata.normalize("NFC", text)
+
+
+def clean_line(text: str) -> str:
+    return " ".join(clean(text).split())
+
+
+def storable(text: str) -> str:
+    """Removes U+0000 and lone surrogates, which databases and UTF-8 refuse."""
+    return _UNSTORABLE.sub("", text)

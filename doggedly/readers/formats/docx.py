@@ -145,7 +145,7 @@ class _Writer:
         if (outline := _number(self._inherited(paragraph, "pPr/outlineLvl"), 9)) < 9:
             return blocks.heading(text, outline + 1)
         marker = self._marker(paragraph)
-        return marker + blocks.one_line(text) if marker else blocks.paragraph(text)
+        return marker + blocks.unwrap(text) if marker else blocks.paragraph(text)
 
     def _marker(self, paragraph: Element) -> str:
         listing = self._inherited(paragraph, "pPr/numPr/numId")

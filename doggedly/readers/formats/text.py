@@ -62,7 +62,7 @@ def _is_wrapped(line: str, following: str, width: int) -> bool:
         return False
     word = following.split()[0]
     is_full = width in _WRAP_WIDTHS and len(line) + len(word) >= width * 0.8
-    is_unspaced = blocks.one_line(f"{line[-1]}\n{word[0]}") == line[-1] + word[0]
+    is_unspaced = blocks.unwrap(f"{line[-1]}\n{word[0]}") == line[-1] + word[0]
     return is_full or word[0].islower() or (is_unspaced and len(line) >= width - 2)
 
 

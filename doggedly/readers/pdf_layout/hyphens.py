@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from doggedly.readers.blocks import one_line
+from doggedly.readers.blocks import unwrap
 
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _BROKEN = re.compile(r"[\w-]*\w(?=-$)")
@@ -27,7 +27,7 @@ class Hyphens:
             if end[0] in ("and", "or") and (start[0] + end[0]).lower() not in self._words:
                 return f"{line} "  # as in "pre- and post-war"
             return line if self._is_compound(start[0], end[0]) else line[:-1]
-        is_closed_up = re.search(r"\S[–—]$", line) or " " not in one_line(
+        is_closed_up = re.search(r"\S[–—]$", line) or " " not in unwrap(
             f"{line[-1]}\n{following[0]}"
         )
         return line if is_closed_up else f"{line} "

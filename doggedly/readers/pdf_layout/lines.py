@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pypdfium2 import PdfPage
 
 from doggedly.core.text.decoding import clean
-from doggedly.readers.blocks import one_line
+from doggedly.readers.blocks import unwrap
 from doggedly.readers.pdf_layout.words import Word, words_of
 
 FIGURE = re.compile(r"[-−+<>$€£(]?\d[\d.,]*[%)*]*")
@@ -94,4 +94,4 @@ def _touch(before: Word, word: Word) -> bool:
 def _spelt(text: str) -> str:
     text = re.sub("\xad$", "-", text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    return one_line(clean(text))
+    return unwrap(clean(text))

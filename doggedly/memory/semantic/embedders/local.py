@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.llm.model import storable
+from doggedly.core.text.decoding import storable
 from doggedly.settings import Settings
 
 MODEL = "Xenova/all-MiniLM-L6-v2"

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import httpx
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.llm.model import Charge, storable
+from doggedly.core.text.decoding import storable
+from doggedly.llm.model import Charge
 from doggedly.llm.prices import ModelPrice
 from doggedly.settings import Settings
 from doggedly.store.billing import throttles
