@@ -36,12 +36,12 @@ from doggedly.activities.wrapper import ActivityFunction, as_activity
 from doggedly.connection import connect
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.run.steps import TASK_QUEUE
-from doggedly.library.feed_sources import FeedSpotter
+from doggedly.library.feeds import FeedSpotter
 from doggedly.library.search import Library
 from doggedly.logs import configure_logs
 from doggedly.memory.semantic.semantic_memory import SemanticMemory
 from doggedly.monitors.delivery.sender import Sender
-from doggedly.readers.pool import ReaderPool
+from doggedly.readers.parsers import ReaderPool
 from doggedly.settings import Settings
 from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.database import Database

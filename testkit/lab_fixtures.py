@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from doggedly import worker
-from doggedly.readers.pool import ReaderPool
+from doggedly.readers.parsers import ReaderPool
 from testkit.lab import Lab
 
 

@@ -21,7 +21,9 @@ from benchmarks.monitoring.web import REAL, ChangingWeb, Topic, Truth
 from doggedly.client import Client, Settings
 from doggedly.core.evidence import Document
 from doggedly.core.extractive.quoting import pick_findings
-from doggedly.core.monitors.changes import edit_between, judge, reconcile
+from doggedly.core.monitors.changes.across_sources import reconcile
+from doggedly.core.monitors.changes.edits import edit_between
+from doggedly.core.monitors.changes.judging import judge
 from doggedly.core.monitors.records import Change, Quoted
 from doggedly.core.run.working_memory import Finding
 from doggedly.evals.suites import load_suite

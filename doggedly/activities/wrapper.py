@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any, get_type_hints
 
@@ -12,16 +13,24 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
 from doggedly import telemetry
-from doggedly.activities.admission import admit
 from doggedly.activities.services import Services
+from doggedly.binding import bind_models_of, prices_for
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitors.steps import DeliverRequest, OpenCheckRequest
-from doggedly.core.run.steps import PAGE_SECONDS, FetchResult, FetchStep, Request, Result, Step
+from doggedly.core.run.steps import (
+    OTHER_DATABASE,
+    PAGE_SECONDS,
+    FetchResult,
+    FetchStep,
+    Request,
+    Result,
+    Step,
+)
 from doggedly.core.status import Problem
 from doggedly.core.value import Value
 from doggedly.store.billing.spending import load_usage
 from doggedly.store.database import OUTAGES
-from doggedly.store.runs import journal
+from doggedly.store.runs import bindings, journal, runs
 
 ActivityFunction = Callable[[Services, Any], Awaitable[Result]]
 
@@ -31,6 +40,12 @@ _NOT_TAKEN = (ErrorKind.BUDGET, ErrorKind.TOKENS, ErrorKind.PAUSED)
 _LONGEST_RETRY_AFTER = 900
 
 log = structlog.get_logger()
+
+_NOT_HERE = Problem(
+    kind=ErrorKind.SETTINGS,
+    cause="The worker uses a database that does not have this run.",
+    fix="Give the worker the DOGGEDLY_DATABASE_URL that the run started with.",
+)
 
 
 class RetryState(Value):
@@ -69,7 +84,7 @@ def as_activity(action: ActivityFunction, services: Services) -> Callable[[Any],
         heartbeat = asyncio.create_task(_beat(earlier))
         try:
             with telemetry.step(_described(request)):
-                await admit(services, request)
+                await _admit(services, request)
                 return await _attempt(action, services, request)
         except DoggedlyError as error:
             heartbeat.cancel()
@@ -79,6 +94,23 @@ def as_activity(action: ActivityFunction, services: Services) -> Callable[[Any],
 
     run.__annotations__["request"] = request_type
     return activity.defn(name=request_type.activity)(run)
+
+
+async def _admit(services: Services, request: Request) -> None:
+    """Makes sure that the run is here and bound. One that is elsewhere waits for its worker."""
+    if not request.needs_run:
+        return
+    database, settings, run_id = services.database, services.settings, request.run_id
+    is_bound = await database.query(bindings.is_bound, run_id)
+    if is_bound is None:
+        raise ApplicationError(str(_NOT_HERE.as_error()), _NOT_HERE, type=OTHER_DATABASE)
+    if not is_bound and isinstance(request, Step):
+        # It was moved, or began before runs were bound. If these settings cannot serve it, the
+        # step that needs them says so.
+        with suppress(DoggedlyError):
+            binding = bind_models_of(settings, await database.query(runs.load_spec, run_id))
+            prices = prices_for(settings, binding)
+            await database.transact(bindings.save_binding, run_id, binding, prices)
 
 
 def _described(request: Request) -> telemetry.Attempt:

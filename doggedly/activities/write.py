@@ -21,9 +21,8 @@ from doggedly.core.run.steps import (
     VerifyStep,
 )
 from doggedly.core.run.working_memory import WorkingMemory
-from doggedly.core.writing.draft import Draft, finish_report
+from doggedly.core.writing.draft import Draft, finish_report, laid_out
 from doggedly.core.writing.editing import DraftLine, Editor, Part
-from doggedly.core.writing.layout import laid_out
 from doggedly.reports import render
 from doggedly.reports.wording import counted
 from doggedly.store.billing.spending import load_usage

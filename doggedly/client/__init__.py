@@ -10,9 +10,9 @@ from doggedly.core.goal import Goal
 from doggedly.core.monitors.options import Monitor, MonitorOptions
 from doggedly.core.monitors.records import Check
 from doggedly.core.progress import DailySpend, Event, Passage
-from doggedly.core.pruned import Pruned
 from doggedly.core.report import Report
 from doggedly.core.status import Status
+from doggedly.memory.upkeep.pruning import Pruned
 from doggedly.settings import Settings
 
 __all__ = [

@@ -23,12 +23,12 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Snapshot
 from doggedly.core.goal import Goal, parse_goal
 from doggedly.core.progress import Cursor, DailySpend, Event, Passage
-from doggedly.core.pruned import Pruned
 from doggedly.core.report import Report
 from doggedly.core.run.controls import parse_budget, parse_redirect
 from doggedly.core.status import RunState, Status
 from doggedly.core.urls import without_login
 from doggedly.memory.upkeep import pruning
+from doggedly.memory.upkeep.pruning import Pruned
 from doggedly.reports import Format
 from doggedly.reports.bundle import is_bundle
 from doggedly.reports.stored import load_passage, load_text

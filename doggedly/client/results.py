@@ -10,7 +10,7 @@ from doggedly.core.evidence import Document
 from doggedly.core.report import Report, ReportSource
 from doggedly.core.status import Status
 from doggedly.core.urls import is_web_url
-from doggedly.readers.pool import ReaderPool
+from doggedly.readers.parsers import ReaderPool
 from doggedly.reports.audit import audit_bundle, audit_report
 from doggedly.reports.bundle import read_bundle
 from doggedly.reports.statements import statements_of

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 from doggedly.core.binding import Binding
 from doggedly.core.errors import ErrorKind
 from doggedly.core.monitors.change_report import quoted, ranked
-from doggedly.core.monitors.changes import reconcile
+from doggedly.core.monitors.changes.across_sources import reconcile
 from doggedly.core.monitors.records import Change, Check, Coverage, MonitorConfig
 from doggedly.core.monitors.steps import OpenCheckRequest, OpenCheckResult
 from doggedly.core.report import Report, Usage

@@ -1,10 +1,12 @@
-"""Parser processes, so that one which hangs or crashes costs one document. Everything blocks."""
+"""Parser processes, so that one which hangs or crashes costs one document."""
 
+import asyncio
 import json
 import queue
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
@@ -23,7 +25,7 @@ class ParserLostError(DoggedlyError):
 
 
 class Parsers:
-    """Up to `size` processes, each started when first needed. Safe to share between threads."""
+    """Up to `size` processes, started when needed. It blocks, and threads may share it."""
 
     def __init__(self, size: int) -> None:
         self._all = [_Parser() for _ in range(size)]
@@ -128,6 +130,24 @@ class _Parser:
             with suppress(OSError), process:  # closes the pipes and reaps it
                 process.kill()
             process.wait()
+
+
+class ReaderPool:
+    """Reads documents in parser processes, for async callers."""
+
+    def __init__(self, size: int) -> None:
+        self._parsers = Parsers(size)
+        # Threads of its own: waiting documents must not use up the loop's default executor.
+        self._threads = ThreadPoolExecutor(size, thread_name_prefix="reader")
+
+    async def read(self, data: bytes, *, url: str, content_type: str = "") -> Document:
+        return await asyncio.get_running_loop().run_in_executor(
+            self._threads, self._parsers.read, data, url, content_type
+        )
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self._parsers.close)
+        self._threads.shutdown(wait=False)
 
 
 def _stopping() -> DoggedlyError:

@@ -1,4 +1,4 @@
-"""Writes blocks as CommonMark."""
+"""Writes blocks as CommonMark. In other people's text, only what could be markup is escaped."""
 
 import re
 
@@ -18,22 +18,60 @@ from doggedly.reports.blocks import (
     Remark,
     write_list,
 )
-from doggedly.reports.escaping import escape, escape_start
 from doggedly.reports.links import link_to
+
+# Addresses become code too, because many renderers turn a bare one into a link.
+_CODE_OR_ADDRESS = re.compile(
+    r"""(?P<code>(?<!`)(?P<ticks>`++).+?(?<!`)(?P=ticks)(?!`))
+      | (?:(?:https?|ftp)://|(?<![a-z0-9])www\.)[^\s`<>]*[^\s`<>.,;:!?'"”’)\]]
+      | (?<![\w.+-])[\w.+-]++@[\w-]+(?:\.[\w-]+)+""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_MARKUP = re.compile(
+    r"""`
+      | \\(?=[!-/:-@\[-`{-~]|$)   # a backslash that would escape what follows
+      | (?<=\])\( | (?<=!)\[      # links and images
+      | \*++(?!\s)                # emphasis can open only before a non-space
+      | (?<![^\W_])(?<!_)_++(?!\s)  # and with underscores, not inside a word
+      | ~{2,} | (?<=\S)~ | ^~(?!\d)  # strikethrough, but not "~5 km"
+    """,
+    re.VERBOSE,
+)
+_ENTITY = re.compile(r"&(?=#?\w+;)")
+_TAG = re.compile(r"<(?=[A-Za-z/!?]|[^\s<>]*@)")
+_BLOCK_OPENER = re.compile(r"(?:\d{1,9}(?=[.)](?: |$))|(?=[>\[]|#+(?: |$)|[-+*_](?:[-*_ ]|$)))")
 
 
 def write(blocks: list[Block]) -> str:
     return "\n\n".join(map(_block, blocks))
 
 
+def _escape(line: str) -> str:
+    """Inline code stays as it is."""
+    written, end = "", 0
+    for found in _CODE_OR_ADDRESS.finditer(line):
+        written += _escape_prose(line[end : found.start()])
+        # Backticks that touch would count as one longer delimiter.
+        written += " " if written.endswith("`") else ""
+        written += found["code"] or f"`{found[0]}`"
+        end = found.end()
+    return written + _escape_prose(line[end:])
+
+
+def _escape_start(line: str) -> str:
+    """Keeps a paragraph from opening a heading, list, quote, rule or link definition."""
+    opener = _BLOCK_OPENER.match(line)
+    return f"{opener[0]}\\{line[opener.end() :]}" if opener else line
+
+
 def _block(block: Block) -> str:
     match block:
         case Heading(level, text):
             # Hashes at the end would be read as closing the heading.
-            return re.sub(r" (#+)$", r" \\\1", f"{'#' * level} {escape(text)}")
+            return re.sub(r" (#+)$", r" \\\1", f"{'#' * level} {_escape(text)}")
         case Paragraph(parts):
             line = " ".join(map(_inline, parts))
-            return line if not isinstance(parts[0], str) else escape_start(line)
+            return line if not isinstance(parts[0], str) else _escape_start(line)
         case Code(text, language):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
             return f"{fence}{language}\n{text}\n{fence}"
@@ -54,7 +92,7 @@ def _cell(cell: Paragraph) -> str:
 def _inline(part: Inline) -> str:
     match part:
         case str():
-            return escape(part)
+            return _escape(part)
         case Mark(text, strong):
             return f"**{text}**" if strong else text
         case Remark() | Citation():
@@ -63,3 +101,9 @@ def _inline(part: Inline) -> str:
             return f"<{link}>"
         case Address(url):
             return f"`{url.replace('`', '%60')}`"
+
+
+def _escape_prose(text: str) -> str:
+    text = _MARKUP.sub(lambda found: "".join(f"\\{mark}" for mark in found[0]), text)
+    # Not every renderer knows the backslash escapes for these two.
+    return _TAG.sub("&lt;", _ENTITY.sub("&amp;", text))

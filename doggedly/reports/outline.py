@@ -1,6 +1,6 @@
 """What a report says and in which order, whatever the format."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from doggedly.core.report import (
     Criterion,
@@ -17,6 +17,8 @@ from doggedly.reports.blocks import (
     Address,
     Block,
     Callout,
+    Citation,
+    Cited,
     Grid,
     Heading,
     Inline,
@@ -26,7 +28,6 @@ from doggedly.reports.blocks import (
     Quote,
     Remark,
 )
-from doggedly.reports.citations import Citations
 from doggedly.reports.languages import language_of, translated
 from doggedly.reports.links import link_to_quote
 from doggedly.reports.passages import in_one_cell, read_passage, with_headers, with_rows_joined
@@ -50,7 +51,7 @@ def cited_sources(report: Report) -> list[ReportSource]:
 
 class _Outline:
     def __init__(self, report: Report) -> None:
-        self.citations = Citations(report)
+        self.citations = _Citations(report)
         self._report = report
         self._language = language_of(report.question)
         self._printed: set[str] = set()
@@ -236,6 +237,40 @@ class _Outline:
         yield Paragraph((one_line(line),), small=True)
 
 
+class _Citations:
+    """Numbers the sources in the order in which they are first cited."""
+
+    def __init__(self, report: Report) -> None:
+        self._sources = {source.id: source for source in report.sources}
+        self._facts = {fact.id: fact for fact in report.facts if fact.source_id in self._sources}
+        self._cited: dict[str, ReportFact] = {}
+        self.numbers: dict[str, int] = {}
+
+    def facts(self, fact_ids: Iterable[str]) -> list[ReportFact]:
+        return [self._facts[fact_id] for fact_id in fact_ids if fact_id in self._facts]
+
+    def source_of(self, fact: ReportFact) -> ReportSource:
+        return self._sources[fact.source_id]
+
+    def cite(self, fact_ids: Iterable[str]) -> list[Inline]:
+        by_number: dict[int, list[ReportFact]] = {}
+        for fact in self.facts(fact_ids):
+            self._cited[fact.id] = fact
+            number = self.numbers.setdefault(fact.source_id, len(self.numbers) + 1)
+            by_number.setdefault(number, []).append(fact)
+        cited = tuple(
+            Cited(number, f"[{number}]{_on_pages(facts)}", tuple(facts))
+            for number, facts in sorted(by_number.items())
+        )
+        return [Citation(cited)] if cited else []
+
+    def sources(self) -> Iterator[tuple[ReportSource, list[ReportFact]]]:
+        """Each cited source with the quotes cited from it."""
+        for source_id in self.numbers:
+            facts = {f.quote: f for f in self._cited.values() if f.source_id == source_id}
+            yield self._sources[source_id], list(facts.values())
+
+
 def _run_on(sentences: Sequence[list[Block]]) -> list[Block]:
     body: list[Block] = []
     for first, *rest in sentences:
@@ -254,3 +289,8 @@ def _quote(fact: ReportFact, source: ReportSource) -> Quote:
         words = last.parts if isinstance(last, Paragraph) else ()
         blocks.append(Paragraph((*words, Remark(f"(p. {fact.page})"))))
     return Quote(blocks, link_to_quote(source.url, fact))
+
+
+def _on_pages(facts: list[ReportFact]) -> str:
+    known = sorted({fact.page for fact in facts if fact.page})
+    return f" ({'pp' if len(known) > 1 else 'p'}. {', '.join(map(str, known))}) " if known else ""

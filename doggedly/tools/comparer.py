@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field
 
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.monitors.changes import Edit, Shift, SourceChanges, judge
+from doggedly.core.monitors.changes.edits import Edit
+from doggedly.core.monitors.changes.judging import Shift, SourceChanges, judge
 from doggedly.core.monitors.records import Quoted
 from doggedly.core.run.steps import PromptContext
 from doggedly.core.run.working_memory import Finding, aims_of

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 
 from doggedly.core.claims import invented
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.extractive.answers import rank_facts
 from doggedly.core.extractive.comparison import MOST_ATTRIBUTES, MOST_THINGS, searches_for_cells
-from doggedly.core.extractive.ranking import rank_facts
 from doggedly.core.extractive.rules import choose_by_rules, new_searches, plan_by_rules
 from doggedly.core.extractive.second_source import search_for_second
 from doggedly.core.plan import (

@@ -7,7 +7,7 @@ from doggedly.core.errors import DoggedlyError
 from doggedly.core.evidence import Snapshot
 from doggedly.core.goal import is_url
 from doggedly.library.folders import read_file
-from doggedly.readers.pool import ReaderPool
+from doggedly.readers.parsers import ReaderPool
 from doggedly.settings import Settings
 from doggedly.tools.web_fetch import WebFetcher
 

@@ -19,9 +19,8 @@ from doggedly.store.runs.http_cache import Latest, load_latest, save_latest
 from doggedly.store.runs.snapshots import load_snapshot
 from doggedly.web.addresses import AddressPolicy
 from doggedly.web.block_pages import wall_cause
-from doggedly.web.browser import Renderer
+from doggedly.web.browser import Renderer, is_notice, is_shell
 from doggedly.web.download import Download, Downloader
-from doggedly.web.needs_js import is_notice, is_shell
 from doggedly.web.robots import Robots
 
 _MAX_SCRIPT_REDIRECTS = 2

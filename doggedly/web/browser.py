@@ -1,7 +1,11 @@
-"""Runs a page's scripts in a Chromium that has no network. `tab` gives it what it asks for."""
+"""Recognises a page that needs its scripts, and runs them in a Chromium that has no network.
+
+`tab` gives the browser what it asks for.
+"""
 
 import asyncio
 import os
+import re
 import shutil
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -9,6 +13,23 @@ from typing import TYPE_CHECKING
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.web.download import Download, Downloader
 from doggedly.web.robots import Robots
+
+# Lengths in characters of the extracted text.
+_LONGEST_NOTICE = 500
+_LONGEST_FRAME = 200
+
+_SCRIPT = re.compile(rb"<script\b", re.I)
+_NOTICE = re.compile(
+    r"(enable|turn on|requires?|needs?|without|aktivieren sie|activez|activa) javascript"
+    r"|javascript (is |must be |to be )?(required|disabled|enabled|aktivier|を有効)"
+    r"|启用 ?javascript|^\W*(loading|please wait)\b.{0,20}$",
+    re.I | re.M,
+)
+_EMPTY_MOUNT = re.compile(
+    rb"""<(div|main)\b[^<>]{0,200}\bid=["']?_*(app|root|next|nuxt|main|content)\b[^<>]{0,200}>"""
+    rb"\s*</\1>|<(main|app-root)\b[^<>]{0,200}>\s*</\3>",
+    re.I,
+)
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser, Playwright
@@ -30,6 +51,20 @@ _FLAGS = (
 )
 # The worker's environment holds keys.
 _INHERITED = ("PATH", "HOME", "TMPDIR", "LANG", "LD_LIBRARY_PATH", "SYSTEMROOT", "TEMP")
+
+
+def is_notice(text: str) -> bool:
+    """It says little but that scripts are needed or that something is loading."""
+    return len(text) <= _LONGEST_NOTICE and bool(_NOTICE.search(text))
+
+
+def is_shell(page: Download, text: str) -> bool:
+    """`text` is what could be read without running anything."""
+    if not (page.is_html and _SCRIPT.search(page.data)):
+        return False
+    if not text or is_notice(text):
+        return True
+    return len(text) <= _LONGEST_FRAME and bool(_EMPTY_MOUNT.search(page.data))
 
 
 class Renderer:

@@ -1,6 +1,7 @@
 """One GET with its redirects: bytes, or a failure in a few words."""
 
 import asyncio
+import re
 import ssl
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import aclosing
@@ -8,13 +9,13 @@ from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
 import httpx
+from lxml import etree
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.urls import is_web_url
 from doggedly.web.addresses import AddressPolicy, GuardedTransport
 from doggedly.web.body import ACCEPT_ENCODING, read_body
 from doggedly.web.protocol import failure_kind, retry_after, user_agent
-from doggedly.web.refresh import refresh_target
 
 MAX_REDIRECTS = 10
 REQUESTS_PER_HOST = 6
@@ -39,6 +40,12 @@ _KIND_CAUSES = {
 
 # Sees each address before it is requested. Raises to prevent that, or gives headers to send there.
 Prepare = Callable[[httpx.URL], Awaitable[Mapping[str, str]]]
+
+# A longer wait means that the page is there to be read, and reloads or logs out later.
+LONGEST_WAIT_SECONDS = 10
+
+_SEARCHED_BYTES = 65536
+_INSTRUCTION = re.compile(r"\s*(\d{1,9})[\d.]*[\s;,]+(?:url\s*=\s*)?(.*)", re.I | re.S)
 
 
 class PageGoneError(DoggedlyError):
@@ -113,11 +120,25 @@ class Downloader:
             if not response.is_success:
                 raise _refusal(response)
             page = Download(str(url), response.headers, await read_body(response))
-        if page.is_html and (reference := await asyncio.to_thread(refresh_target, page.data)):
+        if page.is_html and (reference := await asyncio.to_thread(_refresh_target, page.data)):
             target = _web_address(url, reference, _BAD_REDIRECT)
             if target != url:
                 return target
         return page
+
+
+def _refresh_target(html: bytes) -> str | None:
+    """Finds a `<meta>` redirect. One in `noscript` mostly only asks for scripts, and is ignored."""
+    start = html[:_SEARCHED_BYTES]
+    if b"refresh" not in start.lower():
+        return None
+    root = etree.fromstring(start, etree.HTMLParser(encoding="utf-8"))
+    for meta in [] if root is None else root.xpath("//meta[not(ancestor::noscript)]"):
+        if meta.get("http-equiv", "").strip().lower() == "refresh":
+            found = _INSTRUCTION.match(meta.get("content", ""))
+            if found and int(found[1]) <= LONGEST_WAIT_SECONDS:
+                return found[2].strip().strip("'\"")
+    return None
 
 
 def _web_address(base: httpx.URL, reference: str, cause: str) -> httpx.URL:

@@ -8,7 +8,7 @@ import pytest
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.readers import parsers
-from doggedly.readers.pool import ReaderPool
+from doggedly.readers.parsers import ReaderPool
 
 URL = "https://example.com/"
 
@@ -79,7 +79,7 @@ def test_an_unguarded_script_runs_once_and_leaves_no_process_when_killed(tmp_pat
     script = tmp_path / "script.py"
     script.write_text(
         "import asyncio\n"
-        "from doggedly.readers.pool import ReaderPool\n"
+        "from doggedly.readers.parsers import ReaderPool\n"
         "open('runs', 'a').write('x')\n"
         "pool = ReaderPool(1)\n"
         "print(asyncio.run(pool.read(b'Hello.', url='')).text, flush=True)\n"

@@ -12,7 +12,9 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Snapshot
 from doggedly.core.goal import is_url
 from doggedly.core.monitors.change_report import quoted, quotes_of
-from doggedly.core.monitors.changes import bears_on, edit_between, is_copy, judge
+from doggedly.core.monitors.changes.across_sources import is_copy
+from doggedly.core.monitors.changes.edits import edit_between
+from doggedly.core.monitors.changes.judging import bears_on, judge
 from doggedly.core.monitors.records import Change
 from doggedly.core.monitors.steps import (
     CompareStep,
@@ -26,7 +28,7 @@ from doggedly.core.run.working_memory import aims_of
 from doggedly.core.scope import Scope
 from doggedly.core.spec import RunSpec
 from doggedly.core.urls import covers
-from doggedly.library.feed_sources import FeedFoundError
+from doggedly.library.feeds import FeedFoundError
 from doggedly.monitors import checks, watched
 from doggedly.monitors.watched import CheckRef, Watched, note_visit
 from doggedly.reports.wording import counted

@@ -1,4 +1,4 @@
-"""Whether the evidence holds the numbers and dates of a text."""
+"""Whether the evidence holds the numbers and dates of a text, or simple arithmetic gives them."""
 
 import math
 import re
@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import combinations
 
-from doggedly.core.claims.calculations import results_of
 from doggedly.core.claims.dates import Date, dates_in
 from doggedly.core.claims.languages import language_of
 from doggedly.core.claims.number_words import SPELT_LANGUAGES
@@ -26,6 +25,9 @@ _HEADER_SCALE = re.compile(r"(?:\bin |[($€£,] ?)(thousand|million|billion)s?\
 _IMPLIED = {"both": 2, "twice": 2, "pair": 2, "doubl": 2, "twin": 2, "tripl": 3, "singl": 1}
 _SAME_SIGN = {"JPY", "CNY"}
 _LARGEST_SPELT = 20
+
+# With more operands, nearly any figure is the result of something.
+_MOST_OPERANDS = 12
 
 
 def unknown_figures(text: str, pieces: list[str], *, inference: bool) -> list[str]:
@@ -103,7 +105,7 @@ class _Figures:
         spans = (abs(a - b) for a, b in combinations(years, 2))
         if own.unit in ("", "s") and any(math.isclose(own.value / own.factor, n) for n in spans):
             return True
-        results = results_of(operands, own, self._units)
+        results = _results_of(operands, own, self._units)
         return any(_rounds_to(result, own, hedge, calculated=True) for result in results)
 
     def has_size(self, word: str) -> bool:
@@ -156,6 +158,28 @@ class _Figures:
         return not set(terms(noun[1])) <= set(terms(self._text))
 
 
+def _results_of(known: list[Quantity], wanted: Quantity, named: set[Unit]) -> Iterator[float]:
+    """Sums, means, differences, ratios and percentages that come out in the wanted unit.
+
+    `named` are the units that the evidence names anywhere, as in the header of a table.
+    """
+    groups: dict[str, list[float]] = {}
+    for quantity in known:
+        groups.setdefault(quantity.unit, []).append(quantity.value)
+    for unit, group in groups.items():
+        values = group[:_MOST_OPERANDS]
+        if unit == wanted.unit or (unit, wanted.unit) == ("%", "points"):
+            yield from _sums(values)
+            for share in groups.get("%", ())[:_MOST_OPERANDS] if unit != "%" else ():
+                yield from (value * share / 100 for value in values)
+        elif not unit and (wanted.unit, wanted.factor) in named:
+            yield from (result * wanted.factor for result in _sums(values))
+        if wanted.unit in ("", "%"):
+            yield from _ratios(values, wanted.unit)
+    if wanted.unit == "%":
+        yield from (100 - share for share in groups.get("%", ()))
+
+
 def _hedge(quantity: Quantity, text: str) -> str:
     match = _HEDGE.search(text, max(quantity.start - 15, 0), quantity.start)
     return (match.lastgroup or "") if match else ""
@@ -178,3 +202,16 @@ def _rounds_to(known: float, own: Quantity, hedge: str, *, calculated: bool = Fa
     if hedge == "about":
         return abs(error) <= min(step / 2, size / 10)
     return 0 < (error if hedge == "above" else -error) < min(step, size / 2)
+
+
+def _sums(values: list[float]) -> Iterator[float]:
+    for a, b in combinations(values, 2):
+        yield from (a + b, abs(a - b))
+    yield from map(sum, combinations(values, 3))
+    yield from (sum(values), sum(values) / len(values))
+
+
+def _ratios(values: list[float], unit: str) -> Iterator[float]:
+    for pair in combinations(filter(None, values), 2):
+        for a, b in (pair, pair[::-1]):
+            yield from (100 * a / b, 100 * abs(a - b) / b) if unit else (a / b,)

@@ -1,13 +1,19 @@
-"""Whether quotes alone answer a question: one passage, or a chain of them linked by names."""
+"""Ranks a run's facts against an aim, and finds the quote, or chain of quotes, that answers it."""
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from doggedly.core.extractive.leads import find_leads, source_about, subject_sources
-from doggedly.core.extractive.ranking import Ranked, Ranking
-from doggedly.core.run.working_memory import WorkingMemory
+from doggedly.core.run.working_memory import Fact, WorkingMemory
 from doggedly.core.text.names import subjects_of, without_tail
-from doggedly.core.text.passages import split_document
+from doggedly.core.text.passages import (
+    Relevance,
+    SplitDocument,
+    opening_of,
+    span_at,
+    split_document,
+)
 from doggedly.core.text.terms import root, terms
 
 SETTLED_COVERAGE = 0.9
@@ -17,6 +23,32 @@ LEAST_LINK = 0.3
 _CANDIDATES = 5
 # After a preposition, two plain words are most likely a noun and what narrows it.
 _MODIFIED = re.compile(r"\b(?:of|for|on|about) ([a-z]{3,}) (?=([a-z]{3,})\b)")
+
+
+class Ranked(NamedTuple):
+    """`context` has the terms of the quote, its heading and its document's title."""
+
+    fact: Fact
+    score: float
+    heading: str
+    opens_section: bool
+    context: frozenset[str]
+
+
+class Ranking(NamedTuple):
+    """The best first. The order does not depend on which page happened to arrive first."""
+
+    facts: list[Ranked]
+    relevance: Relevance
+
+
+def rank_facts(memory: WorkingMemory, aim: str) -> Ranking:
+    pages = {number: split_document(source.document) for number, source in memory.sources.items()}
+    relevance = Relevance(aim, pages.values(), memory.rarity)
+    scores = {number: relevance.scores(page) for number, page in pages.items()}
+    ranked = [_rank(fact, pages[fact.source], scores[fact.source]) for fact in memory.facts]
+    ranked.sort(key=lambda one: (-one.score, memory.sources[one.fact.source].url, one.fact.start))
+    return Ranking(ranked, relevance)
 
 
 def is_settled(ranking: Ranking) -> bool:
@@ -46,6 +78,15 @@ def unfound_subjects(memory: WorkingMemory) -> list[str]:
         and not any(f" {' '.join(terms(without_tail(name)))} " in text for text in said)
     ]
     return names + _unfound_kinds(memory)
+
+
+def _rank(fact: Fact, page: SplitDocument, scores: list[float]) -> Ranked:
+    first, last = span_at(page, fact.start), span_at(page, fact.end)
+    heading = page.spans[first].heading
+    opens = bool(heading) and opening_of(page, first) == first
+    above = page.heading_terms[heading].union(page.header_terms(first))
+    context = page.title_terms.union(above, *page.terms[first:last])
+    return Ranked(fact, max(scores[first:last]), heading, opens, context)
 
 
 def _unfound_kinds(memory: WorkingMemory) -> list[str]:

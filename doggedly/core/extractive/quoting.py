@@ -3,10 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from doggedly.core.evidence import Document
-from doggedly.core.extractive.answers import answering_quotes, covers, unfound_subjects
+from doggedly.core.extractive.answers import (
+    Ranked,
+    answering_quotes,
+    covers,
+    rank_facts,
+    unfound_subjects,
+)
 from doggedly.core.extractive.comparison import empty_cells, filled_cells
 from doggedly.core.extractive.leads import source_about
-from doggedly.core.extractive.ranking import Ranked, rank_facts
 from doggedly.core.extractive.second_source import without_witnesses
 from doggedly.core.report import Criterion, Section
 from doggedly.core.run.working_memory import Fact, Finding, WorkingMemory, forbids
@@ -18,8 +23,7 @@ from doggedly.core.text.passages import (
     passage_around,
     split_document,
 )
-from doggedly.core.text.terms import listed_things, terms
-from doggedly.core.text.unspaced import count_words
+from doggedly.core.text.terms import count_words, listed_things, terms
 from doggedly.core.writing.draft import ANSWERED, Draft, quoted, unmet_criteria
 
 PASSAGES_PER_AIM = 10

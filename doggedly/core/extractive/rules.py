@@ -1,10 +1,9 @@
 """What to do next when there is no model, or it has failed."""
 
-from doggedly.core.extractive.answers import is_settled
+from doggedly.core.extractive.answers import is_settled, rank_facts
 from doggedly.core.extractive.comparison import comparison_in, filled_cells, searches_for_cells
 from doggedly.core.extractive.leads import SAME_THING, find_leads, subject_sources, worth_reading
 from doggedly.core.extractive.quoting import compose
-from doggedly.core.extractive.ranking import rank_facts
 from doggedly.core.extractive.second_source import search_for_second
 from doggedly.core.plan import Batch, Plan, Read, Search, SubQuestion
 from doggedly.core.run.steps import Decision

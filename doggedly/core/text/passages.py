@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from doggedly.core.evidence import Document
 from doggedly.core.text.sentences import Span, split_sentences
-from doggedly.core.text.terms import terms
-from doggedly.core.text.unspaced import wanted_terms
+from doggedly.core.text.terms import terms, wanted_terms
 
 # How much a wanted word counts when it is not in the sentence itself but around it.
 IN_HEADING, NEXT_DOOR, IN_TITLE = 0.6, 0.35, 0.35

@@ -21,7 +21,7 @@ from sqlalchemy import (
 )
 
 from doggedly.core.monitors.records import Check
-from doggedly.core.pruned import Pruned
+from doggedly.core.value import Value
 from doggedly.memory.semantic.vector_log import forget_remembered
 from doggedly.store.billing.spending import BY_DAY
 from doggedly.store.database import Database, insert_new
@@ -51,6 +51,15 @@ _IS_TRIMMED = and_(
     runs.c.pruned_at.is_not(None),
     runs.c.pruned_at >= func.coalesce(runs.c.published_at, runs.c.started_at),
 )
+
+
+class Pruned(Value):
+    """What went, or would go. A trimmed run has lost only its working papers."""
+
+    trimmed_runs: int
+    deleted_runs: int
+    facts: int
+    snapshots: int
 
 
 async def prune(

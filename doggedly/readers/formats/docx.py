@@ -11,7 +11,7 @@ from lxml.etree import _Element as Element
 
 from doggedly.core.evidence import Document
 from doggedly.readers import blocks
-from doggedly.readers.records import record_blocks
+from doggedly.readers.blocks import record_blocks
 from doggedly.readers.source import Evidence, Format, Source, unreadable
 
 LARGEST_PART = 50_000_000

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from doggedly.core.evidence import Document
 from doggedly.readers import blocks
-from doggedly.readers.records import field, record_blocks, section
+from doggedly.readers.blocks import field, record_blocks, section
 from doggedly.readers.source import Evidence, Format, Source, unreadable
 
 _OPENING = re.compile(r'\s*(?:\[\s*)*\{\s*"')

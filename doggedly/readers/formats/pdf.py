@@ -89,8 +89,7 @@ def _blocks(pdf: "PdfDocument") -> "list[Block]":
 
 def _pieces(found: "list[Block]") -> Iterator[tuple[int, str]]:
     """The text in order, each piece with the page that it is on."""
-    from doggedly.readers.pdf_layout.hyphens import Hyphens
-    from doggedly.readers.pdf_layout.paragraphs import BULLET
+    from doggedly.readers.pdf_layout.paragraphs import BULLET, Hyphens
 
     hyphens = Hyphens(line.text for block in found for line in block.lines)
     sizes = {round(block.lines[0].size) for block in found if block.kind == "heading"}

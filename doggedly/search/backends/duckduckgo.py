@@ -11,8 +11,13 @@ import lxml.html
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
 from doggedly.core.urls import in_domain
-from doggedly.search.backend import SEARCH_SECONDS, SearchContext, SearchQuery, search_backend
-from doggedly.search.operators import with_sites
+from doggedly.search.backend import (
+    SEARCH_SECONDS,
+    SearchContext,
+    SearchQuery,
+    search_backend,
+    with_sites,
+)
 from doggedly.web.protocol import retry_after, user_agent
 
 # DuckDuckGo turns away a client that searches too often with any of these, and names no wait.

@@ -5,8 +5,13 @@ from typing import Any
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
-from doggedly.search.backend import SEARCH_SECONDS, SearchContext, SearchQuery, search_backend
-from doggedly.search.operators import with_sites
+from doggedly.search.backend import (
+    SEARCH_SECONDS,
+    SearchContext,
+    SearchQuery,
+    search_backend,
+    with_sites,
+)
 from doggedly.web.protocol import user_agent
 
 _LONGEST_QUERY = 400

@@ -15,7 +15,7 @@ import doggedly.client
 from doggedly.client import Client, DoggedlyError, ErrorKind, Settings
 from doggedly.client.memory import Memory
 from doggedly.client.monitors.api import Monitors
-from doggedly.search.loading import ENTRY_POINT_GROUP
+from doggedly.search.registry import ENTRY_POINT_GROUP
 
 _MODULES = ("doggedly.client", "doggedly.plugins", "doggedly.core.claims")
 # Values also have methods for Doggedly's own use. These are the ones that the docs describe.

@@ -3,7 +3,9 @@ from datetime import UTC, datetime
 import pytest
 
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.monitors.changes import bears_on, edit_between, is_copy, judge, reconcile
+from doggedly.core.monitors.changes.across_sources import is_copy, reconcile
+from doggedly.core.monitors.changes.edits import edit_between
+from doggedly.core.monitors.changes.judging import bears_on, judge
 from doggedly.core.monitors.records import Change, Quoted
 from doggedly.core.run.working_memory import Cell, Finding
 

@@ -1,13 +1,27 @@
-"""What two versions of a document have in common, word for word."""
+"""What two versions of a document have in common, and which new sentences stand for old ones."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from doggedly.core.evidence import Document
+from doggedly.core.monitors.changes.meaning import meaning_of
 from doggedly.core.monitors.changes.noise import is_noise
 from doggedly.core.run.working_memory import Finding
 from doggedly.core.text.passages import SplitDocument, split_document
+from doggedly.core.text.terms import root
 from doggedly.core.value import Value
+
+# The share of their words that two sentences on one matter have in common. Less will do if the
+# one stands just where the other stood.
+ALIKE, ALIKE_IN_PLACE = 0.5, 0.3
+# The share of a sentence that must be found in another, for it to be a part of that.
+PART = 0.5
+# A word in more changed sentences than this does not help to find any of them.
+_COMMON = 200
+
+Marks = Mapping[int, frozenset[str]]
 
 
 class Edit(Value):
@@ -65,6 +79,29 @@ def finding_at(split: SplitDocument, spans: Sequence[int], like: Finding) -> Fin
     )
 
 
+class SentencePair(NamedTuple):
+    """Spans of each version. There are several on one side if sentences were merged or split."""
+
+    old: list[int]
+    new: list[int]
+
+
+def pairs_between(
+    was: SplitDocument, now: SplitDocument, fresh: Sequence[int]
+) -> list[SentencePair]:
+    gone = {at: _marks(was, at) for at in only_in(was, now)}
+    come = {at: _marks(now, at) for at in fresh}
+    pairs: list[SentencePair] = []
+    old_left, new_left = dict(gone), dict(come)
+    for _, one, other in sorted(_candidates(was, now, gone, come)):
+        if one in old_left and other in new_left:
+            pairs.append(SentencePair([one], [other]))
+            del old_left[one], new_left[other]
+    _attach(old_left, [(pair.old, pair.new) for pair in pairs], gone, come)
+    _attach(new_left, [(pair.new, pair.old) for pair in pairs], come, gone)
+    return pairs
+
+
 def _found_again(fact: Finding, was: SplitDocument, now: SplitDocument) -> Finding | None:
     """Finds a quote in the new text. The sentence "Price: 5" is not in "Price: 5 million"."""
     words, under = was.text[fact.start : fact.end].split(), spans_under(was, fact.start, fact.end)
@@ -83,3 +120,79 @@ def _found_again(fact: Finding, was: SplitDocument, now: SplitDocument) -> Findi
             continue
         return fact.model_copy(update={"start": start, "end": end, "header": now.header(spans[0])})
     return None
+
+
+def _marks(split: SplitDocument, at: int) -> frozenset[str]:
+    if split.spans[at].kind == "code":
+        return frozenset(split.terms[at])
+    # Any two sentences of a page may have its subject in common.
+    marks = meaning_of(split.sentence(at)).marks
+    telling = marks.difference(map(root, split.title_terms))
+    return telling if len(telling) > 1 else marks
+
+
+def _candidates(
+    was: SplitDocument, now: SplitDocument, gone: Marks, come: Marks
+) -> Iterator[tuple[float, int, int]]:
+    """Yields the likely pairs of an old and a new span, scored so that the best sort first."""
+    holders = defaultdict(list)
+    for at, marks in come.items():
+        for mark in marks:
+            holders[mark].append(at)
+    places = places_of(now)
+    for one, marks in gone.items():
+        near = Counter(at for m in marks if len(holders[m]) <= _COMMON for at in holders[m])
+        for other in sorted(near, key=lambda at: (-near[at], at))[:20]:
+            kinds = {was.spans[one].kind, now.spans[other].kind}
+            if len(kinds) > 1 and kinds != {"prose", "row"}:
+                continue
+            shared = len(marks & come[other])
+            likeness = 2 * shared / (len(marks) + len(come[other]))
+            in_place = sum(_follows(was, now, places, one + s, other + s) for s in (-1, 1))
+            if kinds == {"row"}:
+                # Rows are all alike but for their first cell.
+                if _label(was, one) == _label(now, other):
+                    likeness += ALIKE
+                elif in_place < 2:
+                    continue
+            within = shared / min(len(marks), len(come[other])) if shared > 2 else 0
+            if likeness >= (ALIKE_IN_PLACE if in_place == 2 else ALIKE) or within >= 0.75:
+                yield -likeness - 0.05 * in_place, one, other
+
+
+def _follows(
+    was: SplitDocument, now: SplitDocument, places: Mapping[str, int], one: int, other: int
+) -> bool:
+    """Whether these are the same sentence, or both beyond the end of their page."""
+    if not 0 <= one < len(was.spans):
+        return not 0 <= other < len(now.spans)
+    return places.get(wording(was, one)) == other
+
+
+def _label(split: SplitDocument, at: int) -> frozenset[str]:
+    return meaning_of(split.sentence(at).split("|")[1]).marks
+
+
+def _attach(
+    left: Marks, sides: Sequence[tuple[list[int], list[int]]], own: Marks, theirs: Marks
+) -> None:
+    """Adds a sentence to a pair whose other side has its words to spare."""
+    homes = defaultdict(list)
+    for side, opposite in sides:
+        for mark in frozenset[str]().union(*(theirs[at] for at in opposite)):
+            homes[mark].append((side, opposite))
+    for at, marks in left.items():
+        best, home = 0.0, None
+        near = {
+            s[0]: (s, o) for m in sorted(marks) if len(homes[m]) <= _COMMON for s, o in homes[m]
+        }
+        for side, opposite in near.values():
+            whole = frozenset[str]().union(*(theirs[each] for each in opposite))
+            taken = frozenset[str]().union(*(own[each] for each in side))
+            spare = len((marks & whole) - taken)
+            share = spare / max(len(marks - taken), 1)
+            if share >= PART and spare >= min(2, len(marks)) and share > best:
+                best, home = share, side
+        if home is not None:
+            home.append(at)
+            home.sort()

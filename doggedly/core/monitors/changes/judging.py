@@ -8,9 +8,18 @@ from typing import NamedTuple
 from doggedly.core.claims import opposed
 from doggedly.core.evidence import Document
 from doggedly.core.extractive.quoting import LEAST_SCORE
-from doggedly.core.monitors.changes.edits import Edit, finding_at, places_of, spans_under, wording
+from doggedly.core.monitors.changes.edits import (
+    Edit,
+    SentencePair,
+    finding_at,
+    pairs_between,
+    places_of,
+    spans_under,
+    wording,
+)
 from doggedly.core.monitors.changes.meaning import (
     Meaning,
+    bears_out,
     meaning_of,
     missing_figures,
     missing_names,
@@ -18,19 +27,16 @@ from doggedly.core.monitors.changes.meaning import (
     verdict,
 )
 from doggedly.core.monitors.changes.noise import is_noise
-from doggedly.core.monitors.changes.novelty import (
-    MOST_OF_A_KNOWN_SOURCE,
-    MOST_OF_A_STRANGER,
-    STRANGER_SCORE,
-    place_saying,
-    relevance,
-    states_something,
-)
-from doggedly.core.monitors.changes.pairing import SentencePair, pairs_between
 from doggedly.core.monitors.records import ChangeKind
 from doggedly.core.run.working_memory import Finding
-from doggedly.core.text.passages import SplitDocument, split_document
+from doggedly.core.text.passages import LONGEST_CODE, Relevance, SplitDocument, split_document
 from doggedly.core.text.terms import terms
+
+# A source that nothing is known of must match better than one that is known to be on the topic.
+STRANGER_SCORE = 0.4
+MOST_OF_A_STRANGER, MOST_OF_A_KNOWN_SOURCE = 3, 10
+REPEATED_SHARE = 0.75
+_FEWEST_TERMS, _FEWEST_IN_A_ROW = 3, 2
 
 
 class Shift(NamedTuple):
@@ -87,8 +93,8 @@ class _Versions:
     def news(self, aims: Sequence[str], facts: Sequence[Finding], *, known: bool) -> list[Finding]:
         now = self.now
         watched = {at for fact in facts for at in spans_under(now, fact.start, fact.end)}
-        fresh = [at for at in self.fresh if at not in watched and states_something(now, at)]
-        scores = relevance(now, aims, known=known) if fresh else []
+        fresh = [at for at in self.fresh if at not in watched and _states_something(now, at)]
+        scores = _relevance(now, aims, known=known) if fresh else []
         floor = LEAST_SCORE if known else STRANGER_SCORE
         found: list[Finding] = []
         for at in sorted((at for at in fresh if scores[at] >= floor), key=lambda at: -scores[at]):
@@ -99,7 +105,7 @@ class _Versions:
             if pair := self.by_new.get(at):
                 if self._compare(pair, like):
                     found.append(finding_at(now, [at], like))
-            elif place_saying(now.sentence(at), self.was) is None:
+            elif _place_saying(now.sentence(at), self.was) is None:
                 found.append(finding_at(now, [at], like))
                 self.shifts[None, at] = Shift("new", None, found[-1])
         return found
@@ -113,9 +119,9 @@ class _Versions:
             return [], False
         if pair := self.by_old.get(at):
             return pair.new, self._compare(pair, fact)
-        if (elsewhere := place_saying(sentence, self.now)) is not None:
+        if (elsewhere := _place_saying(sentence, self.now)) is not None:
             return [elsewhere], False
-        if states_something(self.was, at) or meaning_of(sentence).figures:
+        if _states_something(self.was, at) or meaning_of(sentence).figures:
             self.shifts[at, None] = Shift("withdrawn", finding_at(self.was, [at], fact), None)
         return [], True
 
@@ -138,6 +144,54 @@ class _Versions:
         return bool(kind)
 
 
+def bears_on(new: Document, edit: Edit, aims: Sequence[str]) -> bool:
+    """Whether there is anything that a model should be paid to look at."""
+    if edit.disturbed or not edit.fresh:
+        return bool(edit.disturbed)
+    scores = _relevance(split_document(new), aims, known=bool(edit.kept))
+    return any(scores[at] >= LEAST_SCORE for at in edit.fresh)
+
+
+def _relevance(split: SplitDocument, aims: Sequence[str], *, known: bool) -> list[float]:
+    """For each span, how well it matches the aim that it matches best.
+
+    In a `known` source, a sentence may leave its subject to the title, as "It closed in May" does.
+    """
+    best = [0.0] * len(split.spans)
+    for aim in dict.fromkeys(aims):
+        wanted = Relevance(aim, [split])
+        titled = known and _is_about(split, wanted)
+        for at, score in enumerate(wanted.scores(split)):
+            if titled and _leans_on_title(split, at):
+                best[at] = max(best[at], score, LEAST_SCORE)
+            elif split.spans[at].kind == "row" or wanted.coverage(split.terms[at]):
+                best[at] = max(best[at], score)
+    return best
+
+
+def _states_something(split: SplitDocument, at: int) -> bool:
+    span = split.spans[at]
+    is_header = split.headers.get(at + 1) == at
+    if span.kind == "heading" or is_header or span.end - span.start > LONGEST_CODE:
+        return False
+    if span.kind == "prose" and split.sentence(at).endswith("?"):
+        return False
+    return len(split.terms[at]) >= (_FEWEST_IN_A_ROW if span.kind == "row" else _FEWEST_TERMS)
+
+
+def _place_saying(sentence: str, split: SplitDocument) -> int | None:
+    """A span that says all that the sentence does."""
+    meaning = meaning_of(sentence)
+    for at, found in enumerate(split.terms):
+        if len(meaning.stems.intersection(found)) >= REPEATED_SHARE * len(meaning.words) > 0:
+            other = meaning_of(split.sentence(at))
+            covered = len(meaning.words & other.words) >= REPEATED_SHARE * len(meaning.words)
+            whole = meaning.names <= other.stems | split.title_terms
+            if covered and whole and bears_out(other, meaning):
+                return at
+    return None
+
+
 def _meaning_on(split: SplitDocument, at: int) -> Meaning:
     """Reads a sentence, whose first word is a name if the page capitalises it elsewhere too."""
     meaning, first = meaning_of(split.sentence(at)), split.sentence(at).split()[0]
@@ -158,3 +212,13 @@ def _least_like(parts: Mapping[int, Meaning], whole: Meaning) -> int:
 def _tokens(code: str) -> str:
     """Strips code of the fence's language, the layout and the choice of quotation marks."""
     return "".join(code.partition("\n")[2].replace("'", '"').split())
+
+
+def _is_about(split: SplitDocument, wanted: Relevance) -> bool:
+    return 2 * len(split.title_terms & wanted.weights.keys()) > len(split.title_terms)
+
+
+def _leans_on_title(split: SplitDocument, at: int) -> bool:
+    first = split.sentence(at).split()[0]
+    named = not split.title_terms.isdisjoint(split.terms[at])
+    return named or first in ("It", "Its", "He", "His", "She", "Her", "They", "Their")

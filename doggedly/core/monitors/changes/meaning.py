@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from doggedly.core.agreement.statements import Figure, same_figure, statement_of
 from doggedly.core.claims import Date, Quantity, opposed
-from doggedly.core.claims.opposites import poles_of
+from doggedly.core.claims.polarity import poles_of
 from doggedly.core.monitors.records import ChangeKind
 from doggedly.core.text.terms import root, terms
 
