@@ -12,7 +12,7 @@ from doggedly.core.goal import Goal
 from doggedly.core.run.steps import PromptContext
 from doggedly.core.run.working_memory import Fact, WorkingMemory
 from doggedly.core.spec import RunSpec, limits_for
-from doggedly.evals.suites import load_corpus
+from doggedly.evals.suites import CorpusPage, read_lines
 
 SOURCES = 80
 
@@ -22,7 +22,7 @@ def main() -> None:
     spec = RunSpec(id="run", goal=goal, today=date.today(), limits=limits_for(goal, 50, 0))
     sources: dict[int, Snapshot] = {}
     facts: list[Fact] = []
-    for number, page in enumerate(load_corpus(Path(sys.argv[1]))[:SOURCES], 1):
+    for number, page in enumerate(read_lines(Path(sys.argv[1]), CorpusPage)[:SOURCES], 1):
         document = Document(title=page.title, text=page.text)
         sources[number] = Snapshot(url=page.id, document=document, fetched_at=datetime.now(UTC))
         for found in pick_findings(document, [goal.question]):

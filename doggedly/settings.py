@@ -18,6 +18,11 @@ from doggedly.core.urls import host_of
 from doggedly.core.value import Value
 
 
+def expand_home(path: str | Path) -> Path:
+    """Expands a leading `~`. Unlike `Path.expanduser`, it does not raise on an unknown user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def _web_address(url: str) -> str:
     if not url.startswith(("http://", "https://")):
         raise ValueError("it must start with http:// or https://")

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import lxml.html
 
-from doggedly.evals.index import Index
 from doggedly.evals.suites import CorpusPage
+from doggedly.evals.web import Index
 from testkit.standins import models
 from testkit.standins.server import LoopbackServer, Request, Response, json_response
 from testkit.standins.web import TAVILY_KEY, html_response

@@ -14,6 +14,7 @@ from doggedly.cli.streams import Exit, command_for, emit, say
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.report import Report
 from doggedly.reports import BINARY, FILE_TYPES, Format, render
+from doggedly.settings import expand_home
 
 if TYPE_CHECKING:
     from doggedly.client import Client
@@ -66,7 +67,7 @@ def choose_destination(path: Path | None, format: Format | None, *, json: bool) 
         if format in BINARY and sys.stdout.isatty():
             raise _not_for_terminals(format)
         return Destination(None, format or default, json)
-    path = Path(os.path.expanduser(path))  # noqa: PTH111 - Path's raises on an unknown user
+    path = expand_home(path)
     name = path.name.lower()
     guesses = (each for ending, each in _FORMAT_BY_EXTENSION.items() if name.endswith(ending))
     format = format or next(guesses, default)

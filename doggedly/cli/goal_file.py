@@ -1,7 +1,6 @@
 """Builds a goal from a YAML or JSON file and the flags that override it."""
 
 import json
-import os
 from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from doggedly.cli.streams import say
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal, parse_goal
 from doggedly.core.text.decoding import decode
+from doggedly.settings import expand_home
 
 LARGEST_FILE = 1_000_000
 _SHAPE = "Write one option a line, starting with: question: What do you want to know?"
@@ -44,7 +44,7 @@ def build_goal(path: Path | None, flags: Mapping[str, object], question: str | N
 def _beside(path: Path, source: str) -> str:
     if "://" in source:
         return source
-    return str(path.absolute().parent / os.path.expanduser(source))  # noqa: PTH111
+    return str(path.absolute().parent / expand_home(source))
 
 
 def _read_options(path: Path) -> dict[Any, object]:

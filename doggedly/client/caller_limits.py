@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from doggedly.client.intake import expanded
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal, is_url
 from doggedly.core.monitors.options import MonitorOptions
 from doggedly.core.value import Value
-from doggedly.settings import Settings
+from doggedly.settings import Settings, expand_home
 
 REMOTE_MAX_BUDGET = 10.0
 
@@ -24,7 +23,7 @@ class CallerLimits(Value):
     def for_callers(cls, settings: Settings, *, remote: bool) -> "CallerLimits":
         """Reads the limits from the settings. A local caller gets only those that are set."""
         listed = filter(None, map(str.strip, settings.doggedly_folders.split(",")))
-        folders = tuple(expanded(folder).resolve() for folder in listed)
+        folders = tuple(expand_home(folder).resolve() for folder in listed)
         if missing := next((folder for folder in folders if not folder.is_dir()), None):
             cause = f"DOGGEDLY_FOLDERS names {missing}, which is not a folder."
             raise DoggedlyError(ErrorKind.USAGE, cause, "List folders, with commas between them.")

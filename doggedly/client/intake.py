@@ -1,7 +1,6 @@
 """What a client does before Temporal hears of a run: check it, name it and read its files."""
 
 import asyncio
-import os
 import re
 import secrets
 import threading
@@ -19,7 +18,7 @@ from doggedly.llm.catalog import choose_models
 from doggedly.llm.prompting import load_prompts
 from doggedly.personas import load_persona
 from doggedly.search.registry import search_names
-from doggedly.settings import Settings
+from doggedly.settings import Settings, expand_home
 from doggedly.store.database import Database
 
 OnIndexing = Callable[[int, int], None]
@@ -50,7 +49,7 @@ def checked_goal(settings: Settings, goal: Goal) -> Goal:
     if isinstance(goal.persona, str):
         settled["persona"] = load_persona(goal.persona)
     if isinstance(goal.prompts, str):
-        settled["prompts"] = load_prompts(expanded(goal.prompts))
+        settled["prompts"] = load_prompts(expand_home(goal.prompts))
     if settings.embedded:
         models = choose_models(settings, goal.model)
         settled["model"] = models.strong if models else "none"
@@ -72,12 +71,8 @@ def absolute_sources(sources: Sequence[str]) -> tuple[str, ...]:
         if is_url(source) and not is_web_url(source):
             raise DoggedlyError(ErrorKind.USAGE, f"{source!r:.100} is not a valid address.")
     return tuple(
-        source if is_url(source) else str(expanded(source).absolute()) for source in sources
+        source if is_url(source) else str(expand_home(source).absolute()) for source in sources
     )
-
-
-def expanded(path: str | Path) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's raises on an unknown user
 
 
 async def index_files(

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import overload
 
-from doggedly.client.intake import expanded
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import is_url
 from doggedly.core.urls import canonical_url, is_web_url, mask_passwords, parse_domain
@@ -14,7 +13,7 @@ from doggedly.memory.graph import draw_graph
 from doggedly.memory.inspection import Entity, FactRecord, Named
 from doggedly.memory.semantic.semantic_memory import Remembered, SemanticMemory, SemanticStats
 from doggedly.memory.upkeep.exports import Moved, collections_in, export_home, import_home
-from doggedly.settings import Settings
+from doggedly.settings import Settings, expand_home
 from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.database import Database
 from doggedly.store.runs.bans import lift_ban, load_bans
@@ -135,11 +134,11 @@ class Memory:
     async def export(self, path: str | Path, *, collection: str | None = None) -> Moved:
         """Writes what is remembered to a file that `import_` reads."""
         await self._require_collection(collection)
-        return await self._database.query(export_home, expanded(path), collection)
+        return await self._database.query(export_home, expand_home(path), collection)
 
     async def import_(self, path: str | Path, *, collection: str | None = None) -> Moved:
         """Adds what an exported file holds."""
-        added = await self._database.transact(import_home, expanded(path), collection)
+        added = await self._database.transact(import_home, expand_home(path), collection)
         await self._semantic_memory.catch_up()
         return added
 
@@ -174,7 +173,7 @@ class Memory:
             if (ids := await database.transact(forget.forget_run, collection, run_id)) is not None:
                 return ids
         is_address = is_url(text) or text.startswith("file:")
-        url = text if is_address else expanded(text).resolve().as_uri()
+        url = text if is_address else expand_home(text).resolve().as_uri()
         return await database.transact(forget.forget_source, collection, url)
 
     async def _require_collection(self, collection: str | None) -> None:
@@ -191,7 +190,7 @@ def _source_name(source: str | Path) -> str:
     text = str(source).strip()
     if len(text) <= _LONGEST_SOURCE and text.isprintable():
         if isinstance(source, Path) or text.startswith(("/", "~", "./", "../")):
-            return expanded(text).resolve().as_uri()
+            return expand_home(text).resolve().as_uri()
         if is_web_url(text) or text.startswith("file:///"):
             return canonical_url(text)
         if "/" not in text:

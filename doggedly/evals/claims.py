@@ -2,31 +2,24 @@
 
 import uuid
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
-from datetime import date
+from contextlib import aclosing
 from pathlib import Path
-from typing import NamedTuple
 
 from pydantic import Field
 
 from doggedly.core.claims import unsupported
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
-from doggedly.core.spec import RunSpec, limits_for
 from doggedly.core.value import Value
+from doggedly.evals.judge import OwnLedger
+from doggedly.evals.rendering import aligned
 from doggedly.evals.suites import Record, read_lines, sample
 from doggedly.llm.catalog import check_model
 from doggedly.logs import configure_logs
 from doggedly.reports.wording import counted
 from doggedly.settings import Settings
-from doggedly.store.billing.paid_calls import PaidCalls
-from doggedly.store.billing.spending import load_spend
-from doggedly.store.database import Database
-from doggedly.store.runs import runs
 from doggedly.tools.checker import TextToCheck, rule_on
-from doggedly.tools.model_client import ModelClient
 
-_DRAIN_SECONDS = 8
 _LONGEST_TITLE = 200
 _OF_ONE_PAIR = (ErrorKind.UNREADABLE, ErrorKind.DECLINED, ErrorKind.TOO_LARGE)
 _OUT_OF_MEANS = (ErrorKind.BUDGET, ErrorKind.TOKENS)
@@ -70,11 +63,6 @@ class ClaimResults(Value):
     spent_usd: float = 0
 
 
-class _Verdicts(NamedTuple):
-    accepted: dict[str, bool]
-    spent_usd: float
-
-
 def claims_file(suite: Path | None) -> Path | None:
     """The claims.jsonl that `suite` is, or holds in place of questions."""
     if suite and suite.is_dir() and not (suite / "questions.jsonl").exists():
@@ -111,9 +99,8 @@ def render_claims(results: ClaimResults) -> str:
     for each in results.tallies:
         shares = (f"{n} ({n / each.pairs:.1%})" for n in (each.accepted, each.rejected))
         rows.append([each.checker, each.label, str(each.pairs), *shares])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [f"{counted(results.pairs, 'labelled pair')}, ${results.spent_usd:.4f} spent", ""]
-    lines += ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    lines += aligned(rows)
     for number, what in (
         (results.without_quotes, "had no marked quotes, so the whole evidence stood in"),
         (results.not_judged, "got no verdict, from the model or for want of budget"),
@@ -137,35 +124,20 @@ def _tallies(
 
 async def _entailment(
     pairs: list[LabelledClaim], settings: Settings, model: str, budget: float
-) -> _Verdicts:
-    """One pair a call, so that no verdict depends on the sample. A ledger caps the cost."""
+) -> tuple[dict[str, bool], float]:
+    """Returns the verdicts and their cost. One pair a call, so that none depends on the sample."""
     await check_model(settings, model)
     configure_logs(settings, to_stderr=False)
     goal = Goal(question="Do the quotes support the claims?", budget=budget)
-    spec = RunSpec(
-        id=f"claims-{uuid.uuid4().hex}",
-        goal=goal,
-        today=date.today(),
-        limits=limits_for(goal, 1, 0),
-        strong_model=model,
-        fast_model=model,
-    )
     accepted = {}
-    async with AsyncExitStack() as resources:
-        database = Database(f"sqlite:///{settings.doggedly_home / 'claims.db'}")
-        resources.callback(database.close)
-        paid_calls = PaidCalls(database)
-        models = ModelClient(settings, database, paid_calls)
-        resources.push_async_callback(models.close)
-        resources.push_async_callback(paid_calls.drain, _DRAIN_SECONDS)
-        await database.transact(runs.announce_run, spec.id, goal)
-        await database.transact(runs.save_spec, spec)
+    async with aclosing(OwnLedger(settings, settings.doggedly_home / "claims.db")) as ledger:
+        spec = await ledger.open_account(f"claims-{uuid.uuid4().hex}", goal, model)
         for pair in pairs:
             title = f"({pair.heading}) " if pair.heading else ""
             quotes = [title + quote for quote in pair.quotes or [pair.evidence]]
             try:
                 [ruling] = await rule_on(
-                    models, spec, "check", [TextToCheck(pair.claim, quotes)], repair=False
+                    ledger.models, spec, "check", [TextToCheck(pair.claim, quotes)], repair=False
                 )
             except DoggedlyError as error:
                 if error.kind in _OUT_OF_MEANS:
@@ -175,5 +147,4 @@ async def _entailment(
             else:
                 if ruling:
                     accepted[pair.id] = ruling.supported
-        spend = await database.query(lambda db: load_spend(db, spec.id, in_flight=True))
-    return _Verdicts(accepted, sum(line.cost_usd for line in spend))
+        return accepted, await ledger.spent(spec.id)

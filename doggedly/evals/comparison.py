@@ -80,7 +80,7 @@ def compare(
     made = [(c, outcomes[v, c.id]) for c in cases for v in variants if (v, c.id) in outcomes]
     runs = [_run_result(case, outcome) for case, outcome in made]
     scores = {v: {run.case_id: run.scores for run in runs if run.variant == v} for v in variants}
-    baselines = [{}, *[scores[variants[0]]] * (len(variants) - 1)]
+    first = variants[0]
     return Results(
         suite=suite,
         cases=len(cases),
@@ -91,8 +91,8 @@ def compare(
         failed=sum(outcome.report is None for _, outcome in made),
         not_judged=sum(bool(judge and c.accepted and not outcome.verdict) for c, outcome in made),
         variants=tuple(
-            _variant_result(name, scores[name], baseline, seed)
-            for name, baseline in zip(variants, baselines, strict=True)
+            _variant_result(name, scores[name], {} if name == first else scores[first], seed)
+            for name in variants
         ),
         runs=tuple(runs),
     )

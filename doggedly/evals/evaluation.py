@@ -1,16 +1,19 @@
-"""One evaluation from start to end: its folder, its offline web, its stack and its runs."""
+"""One evaluation from start to end: its variants, folder, offline web, stack and runs."""
 
 import asyncio
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
-from doggedly.client import Client, DoggedlyError, ErrorKind, Goal, Settings
+from doggedly.client import Client, Settings
 from doggedly.client.intake import checked_goal
+from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.goal import Goal, parse_goal, require_offered
 from doggedly.evals.comparison import Results, compare
 from doggedly.evals.folder import Folder
 from doggedly.evals.judge import VERDICT_CAP_USD, Judge, earlier_spend
-from doggedly.evals.page import render_page
+from doggedly.evals.rendering import render_page
 from doggedly.evals.runner import Runner, most_cost
 from doggedly.evals.suites import Case, Suite
 from doggedly.evals.total_budget import TotalBudget
@@ -22,6 +25,9 @@ from doggedly.store.database import Database
 
 # Takes how many runs have been dealt with, and the dollars spent.
 OnProgress = Callable[[int, float], None]
+DEFAULT = "default"
+
+_NEXT_OPTION = re.compile(r",(?=\s*[\w-]+=)")
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,18 @@ class Evaluation:
     parallel: int
     judge: str | None = None
     seed: int = 0
+
+
+def parse_variants(options: Mapping[str, object], texts: Sequence[str]) -> dict[str, Goal]:
+    """Reads each variant over the shared options, into a goal that lacks only its question."""
+    variants = {}
+    for text in texts or [DEFAULT]:
+        if text in variants:
+            raise DoggedlyError(ErrorKind.USAGE, f"The variant {text} is given twice.", "Drop one.")
+        goal = parse_goal({**options, **_overrides(text), "question": "?"})
+        require_offered(goal, "eval", "An evaluation")
+        variants[text] = goal
+    return variants
 
 
 async def evaluate(
@@ -71,11 +89,11 @@ async def evaluate(
         judge = Judge(settings, evaluation.judge, total_budget) if evaluation.judge else None
         if judge:
             configure_logs(settings, to_stderr=False)  # or its calls would be logged to stdout
-            resources.push_async_callback(judge.close)
+            resources.push_async_callback(judge.ledger.aclose)
         # A stack that outlived a killed command may have other keys.
         await asyncio.to_thread(ensure_stack, settings, adopt_settings=True)
         offline = bool(suite.pages)
-        runner = Runner(client, database, settings, folder, total_budget, judge, offline=offline)
+        runner = Runner(client, database, settings, folder, total_budget, judge, offline)
         await runner.run(evaluation.cases, variants, evaluation.parallel, on_done)
     results = compare(
         suite.name,
@@ -110,3 +128,16 @@ def _require_room(evaluation: Evaluation, cap: float, what: str, fix: str) -> No
     if cap > evaluation.total_budget:
         cause = f"The cap of {what}, ${cap:g}, is over the total of ${evaluation.total_budget:g}."
         raise DoggedlyError(ErrorKind.USAGE, cause, fix)
+
+
+def _overrides(text: str) -> dict[str, str]:
+    if text == DEFAULT:
+        return {}
+    pairs = [part.partition("=") for part in _NEXT_OPTION.split(text)]
+    if not all(value for _, _, value in pairs):
+        raise DoggedlyError(
+            ErrorKind.USAGE,
+            f"{text!r} is not a variant.",
+            f"Write it like persona=concise or model=none,depth=quick, or as {DEFAULT}.",
+        )
+    return {name: value for name, _, value in pairs}

@@ -1,6 +1,7 @@
 """A model's verdict on an answer. Each goes through a ledger, so it is capped and paid once."""
 
 import asyncio
+from contextlib import closing
 from datetime import date
 from pathlib import Path
 
@@ -36,15 +37,43 @@ class Grade(BaseModel):
     verdict: Verdict
 
 
+class OwnLedger:
+    """Lets a model be asked outside any run. Each account is capped as a run would be."""
+
+    def __init__(self, settings: Settings, file: Path) -> None:
+        self._database = Database(f"sqlite:///{file}")
+        self._paid_calls = PaidCalls(self._database)
+        self.models = ModelClient(settings, self._database, self._paid_calls)
+
+    async def open_account(self, id: str, goal: Goal, model: str) -> RunSpec:
+        limits = limits_for(goal, 1, 0)
+        spec = RunSpec(
+            id=id,
+            goal=goal,
+            today=date.today(),
+            limits=limits,
+            strong_model=model,
+            fast_model=model,
+        )
+        await self._database.transact(_open_account, spec)
+        return spec
+
+    async def spent(self, account: str) -> float:
+        return await self._database.query(_spent, account)
+
+    async def aclose(self) -> None:
+        await self._paid_calls.drain(_DRAIN_SECONDS)
+        await self.models.close()
+        self._database.close()
+
+
 class Judge:
     """Each verdict has an account in a ledger of the judge's own, named after the run."""
 
     def __init__(self, settings: Settings, model: str, total_budget: TotalBudget) -> None:
         self._model, self._total_budget = model, total_budget
         self._prompts = {"judge.md": Path(__file__).with_suffix(".md").read_text(encoding="utf-8")}
-        self._database = Database(f"sqlite:///{ledger_file(settings)}")
-        self._paid_calls = PaidCalls(self._database)
-        self._models = ModelClient(settings, self._database, self._paid_calls)
+        self.ledger = OwnLedger(settings, ledger_file(settings))
 
     async def verdict(self, case: Case, report: Report) -> Verdict | None:
         """None if the total budget has no room for it, or the model gave none."""
@@ -52,29 +81,20 @@ class Judge:
         if not await self._total_budget.hold(account, VERDICT_CAP_USD):
             return None
         goal = Goal(question=case.question, budget=VERDICT_CAP_USD, prompts=self._prompts)
-        limits = limits_for(goal, 1, 0)
-        spec = RunSpec(
-            id=account, goal=goal, today=date.today(), limits=limits, strong_model=self._model
-        )
-        await self._database.transact(_open_account, spec)
+        spec = await self.ledger.open_account(account, goal, self._model)
         reply = "\n\n".join(filter(None, (report.answer, findings(report)))) or "(no answer)"
         variables = {"question": case.question, "accepted": case.accepted, "reply": reply}
         request = ModelRequest("judge", Grade, lambda _: variables, 0, 1000, for_report=True)
         verdict = await self._ask(spec, request)
-        self._total_budget.settle(account, await self._database.query(_spent, account))
+        self._total_budget.settle(account, await self.ledger.spent(account))
         return verdict
-
-    async def close(self) -> None:
-        await self._paid_calls.drain(_DRAIN_SECONDS)
-        await self._models.close()
-        self._database.close()
 
     async def _ask(self, spec: RunSpec, request: ModelRequest[Grade]) -> Verdict | None:
         """No workflow stands behind a verdict, so it is retried here."""
         for attempt in range(_ATTEMPTS):
             await asyncio.sleep(attempt)
             try:
-                return (await self._models.ask(spec, request))[0].verdict
+                return (await self.ledger.models.ask(spec, request))[0].verdict
             except DoggedlyError as error:
                 if error.kind in _OF_ONE_CASE:
                     break
@@ -91,13 +111,10 @@ def earlier_spend(settings: Settings) -> dict[str, float]:
     """What each verdict of earlier commands cost."""
     if not ledger_file(settings).exists():
         return {}
-    database = Database(f"sqlite:///{ledger_file(settings)}")
-    try:
-        with database.read() as connection:
-            accounts = connection.scalars(select(run_tables.runs.c.id)).all()
-            return {account: _spent(connection, account) for account in accounts}
-    finally:
-        database.close()
+    url = f"sqlite:///{ledger_file(settings)}"
+    with closing(Database(url)) as database, database.read() as connection:
+        accounts = connection.scalars(select(run_tables.runs.c.id)).all()
+        return {account: _spent(connection, account) for account in accounts}
 
 
 def _open_account(connection: Connection, spec: RunSpec) -> None:

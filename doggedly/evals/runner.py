@@ -5,6 +5,7 @@ import hashlib
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import count
 
 from doggedly.client import Client, DoggedlyError, ErrorKind, Goal, Settings, Status
@@ -23,30 +24,22 @@ _FATAL = (ErrorKind.CREDENTIALS, ErrorKind.UNKNOWN_MODEL, ErrorKind.USAGE)
 _TOOLS = ("search", "fetch")
 
 
+@dataclass
 class Runner:
     """`outcomes` starts with those of earlier commands, and gains each new one."""
 
-    def __init__(
-        self,
-        client: Client,
-        database: Database,
-        settings: Settings,
-        folder: Folder,
-        total_budget: TotalBudget,
-        judge: Judge | None,
-        *,
-        offline: bool,
-    ) -> None:
-        self._client, self._database, self._settings = client, database, settings
-        self._folder, self._total_budget, self._judge, self._offline = (
-            folder,
-            total_budget,
-            judge,
-            offline,
-        )
+    client: Client
+    database: Database
+    settings: Settings
+    folder: Folder
+    total_budget: TotalBudget
+    judge: Judge | None
+    offline: bool
+
+    def __post_init__(self) -> None:
         self._inherited: dict[str, Status] = {}
         self._under_way: set[str] = set()
-        self.outcomes = folder.outcomes()
+        self.outcomes = self.folder.outcomes()
 
     async def run(
         self,
@@ -79,13 +72,13 @@ class Runner:
     async def _pause(self, run_id: str) -> None:
         """Or the wait for the next command would count as the run's working time."""
         with suppress(DoggedlyError):
-            await self._client.pause(run_id)
+            await self.client.pause(run_id)
 
     async def _inherit(self) -> None:
-        for status in await self._client.runs(sys.maxsize):
+        for status in await self.client.runs(sys.maxsize):
             self._inherited[status.id] = status
             cap = (status.budget_usd or 0) if status.is_open else 0
-            self._total_budget.inherit(status.id, status.usage.cost_usd, cap)
+            self.total_budget.inherit(status.id, status.usage.cost_usd, cap)
 
     def _is_open(self, variant: str, case: Case) -> bool:
         for run_id in _run_ids(variant, case):
@@ -99,9 +92,9 @@ class Runner:
             if (outcome := await self._research(variant, goal, case)) is None:
                 return
             self._record(outcome)
-        if self._judge and case.accepted and not outcome.verdict:
+        if self.judge and case.accepted and not outcome.verdict:
             report = outcome.report
-            verdict = await self._judge.verdict(case, report) if report else "not_attempted"
+            verdict = await self.judge.verdict(case, report) if report else "not_attempted"
             self._record(outcome.model_copy(update={"verdict": verdict}))
 
     async def _research(self, variant: str, goal: Goal, case: Case) -> Outcome | None:
@@ -112,7 +105,7 @@ class Runner:
                 break
             if outcome := await self._take_over(variant, goal, case, self._inherited[run_id]):
                 return outcome
-        if not await self._total_budget.hold(run_id, most_cost(goal, offline=self._offline)):
+        if not await self.total_budget.hold(run_id, most_cost(goal, offline=self.offline)):
             return None
         status = await self._ended(await self._start(goal, run_id))
         if status.problem and status.problem.kind in _FATAL:
@@ -122,7 +115,7 @@ class Runner:
     async def _start(self, goal: Goal, run_id: str) -> Status:
         """Not to be cut short: Temporal could be left with a run that is listed nowhere."""
         self._under_way.add(run_id)
-        starting = asyncio.create_task(self._client.start(goal, id=run_id))
+        starting = asyncio.create_task(self.client.start(goal, id=run_id))
         try:
             return await asyncio.shield(starting)
         finally:
@@ -134,39 +127,39 @@ class Runner:
         """The outcome of an earlier command's run, or None if it has to be made again."""
         interrupted = status.is_open
         if interrupted:
-            await self._total_budget.hold(status.id, goal.budget)
+            await self.total_budget.hold(status.id, goal.budget)
             self._under_way.add(status.id)
             if status.state == "paused":
                 # The offline web may have had to take another port.
-                status = await self._client.resume(status.id, move=self._offline)
+                status = await self.client.resume(status.id, move=self.offline)
             status = await self._ended(status)
         if status.state != "finished":
             return None
         outcome = await self._outcome(variant, case, status)
         # The offline web dies with a command that is killed, while its runs go on.
-        if self._offline and any(s.failed and s.activity in _TOOLS for s in outcome.trace):
+        if self.offline and any(s.failed and s.activity in _TOOLS for s in outcome.trace):
             return None
         return outcome.model_copy(update={"seconds": None}) if interrupted else outcome
 
     async def _ended(self, status: Status) -> Status:
         while status.is_open:
             await asyncio.sleep(len(self._under_way) / _POLLS_A_SECOND)
-            status = await self._client.status(status.id)
+            status = await self.client.status(status.id)
             if status.is_open and status.problem:
                 raise status.problem.as_error()
-            if problem := worker_problem(self._settings):
+            if problem := worker_problem(self.settings):
                 cause = f"The worker keeps stopping: {problem}"
-                raise DoggedlyError(ErrorKind.INTERNAL, cause, f"See {self._settings.log_folder}.")
+                raise DoggedlyError(ErrorKind.INTERNAL, cause, f"See {self.settings.log_folder}.")
         self._under_way.remove(status.id)
-        self._total_budget.settle(status.id, status.usage.cost_usd)
+        self.total_budget.settle(status.id, status.usage.cost_usd)
         return status
 
     async def _outcome(self, variant: str, case: Case, status: Status) -> Outcome:
-        report = await self._client.report(status.id) if status.state == "finished" else None
-        return await self._database.query(load_outcome, variant, case.id, status, report)
+        report = await self.client.report(status.id) if status.state == "finished" else None
+        return await self.database.query(load_outcome, variant, case.id, status, report)
 
     def _record(self, outcome: Outcome) -> None:
-        self._folder.record(outcome)
+        self.folder.record(outcome)
         self.outcomes[outcome.variant, outcome.case_id] = outcome
 
 

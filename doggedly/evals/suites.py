@@ -83,7 +83,7 @@ def load_suite(path: Path | None, corpus: Path | None = None) -> Suite:
         cases = read_lines(file, Case)
         beside = (file.with_name(each) for each in ("corpus.jsonl.gz", "corpus.jsonl"))
         corpus = corpus or next(filter(Path.exists, beside), None)
-    pages = load_corpus(corpus) if corpus else []
+    pages = read_lines(corpus, CorpusPage) if corpus else []
     known = {page.id for page in pages}
     for case in cases:
         if missing := set(case.gold_ids) - known:
@@ -93,10 +93,6 @@ def load_suite(path: Path | None, corpus: Path | None = None) -> Suite:
                 "Put corpus.jsonl.gz beside the questions, or name it with --corpus.",
             )
     return Suite(name if path else "the shipped suite", cases, pages)
-
-
-def load_corpus(file: Path) -> list[CorpusPage]:
-    return read_lines(file, CorpusPage)
 
 
 def sample(cases: Sequence[R], limit: int | None, seed: int) -> list[R]:
@@ -156,7 +152,7 @@ def _frames(number: int, row: dict[str, str]) -> Case:
 
 
 @contextmanager
-def _explained(place: object) -> Iterator[None]:
+def _explained(what: object) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, EOFError, csv.Error, zlib.error) as error:
@@ -164,4 +160,4 @@ def _explained(place: object) -> Iterator[None]:
         if isinstance(error, ValidationError):
             fault = error.errors()[0]
             reason = ": ".join([*map(str, fault["loc"][:1]), fault["msg"]])
-        raise DoggedlyError(ErrorKind.USAGE, f"Cannot read {place}: {reason}.", _FORMATS) from None
+        raise DoggedlyError(ErrorKind.USAGE, f"Cannot read {what}: {reason}.", _FORMATS) from None

@@ -1,10 +1,14 @@
 """Serves a corpus on loopback as a small web: a search shaped like Tavily's, and HTML pages."""
 
 import asyncio
+import math
+import re
 import socket
 import zlib
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import lru_cache
 from html import escape
 from itertools import islice
 from typing import Any, Self
@@ -17,10 +21,13 @@ from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Route
 
 from doggedly.core.scope import Scope
-from doggedly.evals.index import Index
+from doggedly.core.text.terms import terms
 from doggedly.evals.suites import CorpusPage
 from doggedly.settings import Settings
 
+K1, B = 1.2, 0.75
+
+_PASSAGE = re.compile(r"\S.{0,399}(?:(?<=[.!?])(?=\s)|$)|\S.{0,399}(?=\s)|\S{1,400}", re.S)
 SEARCH_HOST = "127.0.0.1"
 SITES = tuple(f"127.0.0.{number}" for number in range(2, 34))
 
@@ -35,6 +42,52 @@ _HTML = """<!doctype html>
 <footer><a href="/terms">Terms of use</a> <a href="/contact">Contact</a></footer>
 </body></html>
 """
+
+
+class Index:
+    """The search engine: plain BM25 over title and text, in memory."""
+
+    def __init__(self) -> None:
+        self.pages: dict[str, CorpusPage] = {}
+        self._lengths: dict[str, int] = {}
+        self._postings: defaultdict[str, dict[str, int]] = defaultdict(dict)
+
+    def put(self, page: CorpusPage) -> None:
+        self.remove(page.id)
+        counts = _counts(page)
+        self.pages[page.id], self._lengths[page.id] = page, counts.total()
+        for term, count in counts.items():
+            self._postings[term][page.id] = count
+
+    def remove(self, page_id: str) -> None:
+        if page := self.pages.pop(page_id, None):
+            del self._lengths[page_id]
+            for term in _counts(page):
+                del self._postings[term][page_id]
+
+    def rank(self, query: str) -> list[tuple[str, float]]:
+        """The ids of the pages that hold a word of the query, with their scores, the best first."""
+        mean_length = sum(self._lengths.values()) / max(len(self._lengths), 1)
+        scores: defaultdict[str, float] = defaultdict(float)
+        for term in terms(query):
+            weight = self._weight(term)
+            for page_id, count in self._postings.get(term, {}).items():
+                damping = K1 * (1 - B + B * self._lengths[page_id] / mean_length)
+                scores[page_id] += weight * count * (K1 + 1) / (count + damping)
+        return sorted(scores.items(), key=lambda scored: (-scored[1], scored[0]))
+
+    def snippet(self, page: CorpusPage, query: str) -> str:
+        """The passage of up to 400 characters that holds most of the query."""
+        weights = {term: self._weight(term) for term in terms(query)}
+        return max(
+            _passages(page.text),
+            key=lambda passage: sum(weights[term] for term in weights if term in passage[1]),
+            default=("",),
+        )[0]
+
+    def _weight(self, term: str) -> float:
+        holders = len(self._postings.get(term, ()))
+        return math.log(1 + (len(self.pages) - holders + 0.5) / (holders + 0.5))
 
 
 class OfflineWeb:
@@ -167,3 +220,12 @@ def page_html(page: CorpusPage) -> str:
         date=date if page.published else "",
         paragraphs="\n".join(f"<p>{escape(line)}</p>" for line in lines),
     )
+
+
+def _counts(page: CorpusPage) -> Counter[str]:
+    return Counter(terms(f"{page.title}\n{page.text}"))
+
+
+@lru_cache(maxsize=512)
+def _passages(text: str) -> list[tuple[str, frozenset[str]]]:
+    return [(passage, frozenset(terms(passage))) for passage in _PASSAGE.findall(text)]

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import closing, suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -25,10 +26,12 @@ from doggedly.core.run.steps import TASK_QUEUE
 from doggedly.core.value import Value
 from doggedly.llm.catalog import check_model, choose_models
 from doggedly.local.binary import find_temporal
-from doggedly.local.doctor_memory import describe_embeddings, describe_index
-from doggedly.local.logfile import LogFile
+from doggedly.local.processes import LogFile
 from doggedly.local.server import server_environment, server_version
 from doggedly.local.stack import Stack, running_stack, worker_problem
+from doggedly.memory.semantic.embedders import local, voyage
+from doggedly.memory.semantic.indexes import open_weaviate
+from doggedly.memory.semantic.vector_log import Head, load_head
 from doggedly.search.registry import default_backends
 from doggedly.settings import Settings
 from doggedly.store.database import Database
@@ -57,8 +60,8 @@ async def examine(settings: Settings) -> list[Diagnosis]:
             _check("Home", _home, settings),
             _check("Database", _database, settings),
             _check("Search", _search, settings),
-            _check("Embeddings", describe_embeddings, settings),
-            _check("Vector index", describe_index, settings),
+            _check("Embeddings", _embeddings, settings),
+            _check("Vector index", _index, settings),
         ),
         _embedded(settings) if settings.embedded else _server(settings, "Temporal", None),
         _models(settings),
@@ -120,6 +123,42 @@ def _search(settings: Settings) -> str:
     if settings.searxng_url:
         return f"{backends}; SEARXNG_URL is set but was not tried"
     return f"{backends} without a key, which throttle early; TAVILY_API_KEY lifts that"
+
+
+def _embeddings(settings: Settings) -> str:
+    if settings.embeddings == "off":
+        return "off, so recall is by words alone"
+    if settings.embeddings == "voyage":
+        voyage.require_key(settings)
+        _stored_head(settings).require_model(voyage.MODEL)
+        return f"{voyage.MODEL}; VOYAGE_API_KEY is set but was not tried"
+    _stored_head(settings).require_model(local.MODEL)
+    state = "is in" if local.is_downloaded(settings) else "will be downloaded (90 MB) into"
+    return f"{local.MODEL} {state} {settings.doggedly_cache_dir}"
+
+
+def _index(settings: Settings) -> str:
+    if not settings.weaviate_url:
+        return "in process"
+    return f"Weaviate {asyncio.run(_weaviate_version(settings))}, {settings.weaviate_url}"
+
+
+async def _weaviate_version(settings: Settings) -> str:
+    index = open_weaviate(settings)
+    try:
+        return await index.version()
+    finally:
+        await index.close()
+
+
+def _stored_head(settings: Settings) -> Head:
+    url = settings.database_url
+    # A database that cannot be opened has a check of its own.
+    with suppress(DoggedlyError, OSError):
+        if not url.startswith("sqlite:///") or Path(url.removeprefix("sqlite:///")).exists():
+            with closing(Database(url)) as database, database.read() as connection:
+                return load_head(connection)
+    return Head()
 
 
 def _binary(settings: Settings) -> str:

@@ -2,22 +2,25 @@
 
 import secrets
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 
 import psutil
+from sqlalchemy import make_url, select
+from sqlalchemy.exc import ArgumentError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.monitors.records import SCHEDULE_PREFIX
 from doggedly.local import processes
 from doggedly.local.binary import provide_temporal
-from doggedly.local.children import SERVER_START_SECONDS
-from doggedly.local.database_change import database_name, require_open_work_in
 from doggedly.local.environment import fingerprint, inheritance, worker_environment
-from doggedly.local.logfile import LogFile
-from doggedly.local.server import is_listening
+from doggedly.local.processes import LogFile
+from doggedly.local.server import SERVER_START_SECONDS, is_listening, may_have_work, open_work
 from doggedly.local.state import StackFolder, State, holding
-from doggedly.local.workload import may_have_work
 from doggedly.settings import Settings
+from doggedly.store.database import Database
+from doggedly.store.tables.monitor_tables import monitors
+from doggedly.store.tables.run_tables import runs
 
 WORKER_MODULE = "doggedly.worker"
 PREFERRED_PORT, PREFERRED_UI_PORT = 7233, 8233
@@ -52,15 +55,15 @@ def _replace(
 ) -> State | None:
     """Launches a supervisor, unless its worker's database would lack the open work."""
     wanted, running = Settings.from_variables(environment), _running_environment(folder)
-    old = database_name(Settings.from_variables(running)) if running else folder.read().database
-    is_change, could_ask = old not in ("", database_name(wanted)), _server_is_up(folder)
+    old = _database_name(Settings.from_variables(running)) if running else folder.read().database
+    is_change, could_ask = old not in ("", _database_name(wanted)), _server_is_up(folder)
     if is_change and could_ask:
-        require_open_work_in(wanted, folder.read().ui_port, old, patience=2)
-    _launch(folder, settings, environment, database_name(wanted), log)
+        _require_open_work_in(wanted, folder.read().ui_port, old, patience=2)
+    _launch(folder, settings, environment, _database_name(wanted), log)
     state = _await_ready(folder, log)
     if state and is_change and not could_ask:
         try:
-            require_open_work_in(wanted, state.ui_port, old, patience=0)
+            _require_open_work_in(wanted, state.ui_port, old, patience=0)
         except DoggedlyError:
             processes.dismiss(processes.find(folder, "supervisor"))
             folder.write(replace(folder.read(), database=old))
@@ -155,3 +158,44 @@ def _server_error(folder: StackFolder, settings: Settings, problem: str) -> Dogg
     return DoggedlyError(
         ErrorKind.UNAVAILABLE, f"The Temporal server does not start: {reason}.", fix
     )
+
+
+def _database_name(settings: Settings) -> str:
+    """Its URL without any secret."""
+    try:
+        return make_url(settings.database_url).set(query={}).render_as_string(hide_password=True)
+    except (ArgumentError, ValueError):
+        return ""
+
+
+def _require_open_work_in(settings: Settings, ui_port: int, old_name: str, patience: float) -> None:
+    """Raises if the settings' database has none of the open runs and active monitors.
+
+    It goes by content, so that a database can be restored elsewhere with runs in flight.
+    `patience` is in seconds: Temporal lists a run as open for a moment after its end.
+    """
+    deadline = time.monotonic() + patience
+    while stranded := _stranded_work(settings, ui_port):
+        if time.monotonic() >= deadline:
+            more = f" and {len(stranded) - 1} more" if len(stranded) > 1 else ""
+            raise DoggedlyError(
+                ErrorKind.SETTINGS,
+                f"This home's worker needs the database {old_name} for {stranded[0]}{more}, "
+                f"so it cannot change to {_database_name(settings)}.",
+                "Give this command another DOGGEDLY_HOME. Or, with the old DOGGEDLY_DATABASE_URL, "
+                "end the open runs and pause the monitors.",
+            )
+        time.sleep(0.2)
+
+
+def _stranded_work(settings: Settings, ui_port: int) -> list[str]:
+    run_ids, schedules = open_work(ui_port)
+    names = [id.removeprefix(SCHEDULE_PREFIX) for id in schedules if id.startswith(SCHEDULE_PREFIX)]
+    if not (run_ids or names):
+        return []
+    with closing(Database(settings.database_url)) as database, database.read() as connection:
+        run = connection.scalar(select(runs.c.id).where(runs.c.id.in_(run_ids)))
+        monitor = connection.scalar(select(monitors.c.name).where(monitors.c.name.in_(names)))
+    if run or monitor:
+        return []
+    return [*(f"the run {id}" for id in run_ids), *(f"the monitor {name}" for name in names)]

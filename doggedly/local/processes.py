@@ -1,4 +1,4 @@
-"""Start, find and end the processes of one stack.
+"""Start, find and end the processes of one stack, and keep their output.
 
 Each names the stack's folder on its command line, and that is how it is found. A recorded process
 id proves nothing: after a reboot it belongs to a stranger.
@@ -11,14 +11,57 @@ import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO, Literal
 
 import psutil
 
-from doggedly.local.logfile import LogFile, Role
 from doggedly.local.state import StackFolder
 
+Role = Literal["supervisor", "server", "worker"]
+MAX_BYTES = 5_000_000
+_TAIL_BYTES = 20_000
 # A worker waits up to five minutes for a paid reply. The supervisor has nothing to save.
 GRACE_SECONDS: Mapping[Role, float] = {"supervisor": 0, "worker": 320, "server": 5}
+
+
+class LogFile:
+    """A process appends to it itself. Through a pipe, it would die with the supervisor."""
+
+    def __init__(self, folder: Path, role: Role) -> None:
+        self.path = folder / f"stack-{role}.log"
+        self._start = 0
+
+    def open(self) -> BinaryIO:
+        """For a new process. `recent` leaves out what earlier ones wrote."""
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        file = self.path.open("ab")
+        self._start = file.tell()
+        return file
+
+    def recent(self) -> str:
+        return self._tail(_TAIL_BYTES, self._start).decode(errors="replace")
+
+    def last_line(self) -> str:
+        lines = self.recent().strip().splitlines()
+        return lines[-1].strip()[:500] if lines else ""
+
+    def trim(self) -> None:
+        """Copy and truncate, because the writer keeps the file open."""
+        with suppress(OSError):
+            if self.path.stat().st_size > MAX_BYTES:
+                kept = self._tail(MAX_BYTES, 0)
+                os.truncate(self.path, 0)
+                self._start = 0
+                self.path.with_suffix(".log.1").write_bytes(kept)
+
+    def _tail(self, limit: int, start: int) -> bytes:
+        try:
+            with self.path.open("rb") as file:
+                file.seek(max(start, file.seek(0, os.SEEK_END) - limit))
+                return file.read(limit)
+        except OSError:
+            return b""
 
 
 def python_command(folder: StackFolder, role: Role, module: str) -> list[str]:

@@ -1,12 +1,18 @@
-"""How the Temporal dev server is launched: its ports and its options."""
+"""The Temporal dev server: its options, its ports, and whether it has anything to do."""
 
+import json
 import os
 import re
 import socket
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
 
 LOOPBACK = "127.0.0.1"
+SERVER_START_SECONDS = 60
 SEARCH_ATTRIBUTES = {
     "DoggedlyState": "Keyword",
     "DoggedlyPhase": "Keyword",
@@ -80,3 +86,67 @@ def is_listening(port: int) -> bool:
     with socket.socket() as probe:
         probe.settimeout(1)
         return probe.connect_ex((LOOPBACK, port)) == 0
+
+
+def claim_port(preferred: int, *, ours: bool) -> socket.socket:
+    """Keeps other stacks off a port. `ours` joins the claim of this stack's surviving processes.
+
+    A worker dials its server's port before the server listens, and after it has died. If another
+    home's server took the port meanwhile, the worker would do that home's work against the wrong
+    database. So a stack binds the UDP port of the same number, and its server and worker inherit
+    that socket: the claim lasts exactly as long as any of them.
+    """
+    port = preferred if ours else free_port(preferred)
+    for _ in range(20):
+        claim = socket.socket(type=socket.SOCK_DGRAM)
+        claim.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, ours)
+        try:
+            claim.bind((LOOPBACK, port))
+        except OSError:
+            claim.close()
+            port, ours = free_port(), False
+            continue
+        claim.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, True)
+        return claim
+    raise OSError(f"no port is free on {LOOPBACK}")
+
+
+def may_have_work(ui_port: int) -> bool:
+    """False only when the server says that no workflow runs and every schedule is paused."""
+    try:
+        running = _get(ui_port, "workflow-count", query="ExecutionStatus='Running'")
+        return int(running.get("count", 0)) > 0 or any(_active_schedules(ui_port))
+    except (OSError, HTTPException, ValueError):
+        return True
+
+
+def open_work(ui_port: int) -> tuple[list[str], list[str]]:
+    """The ids of open runs, and of active schedules. Empty if the server does not say."""
+    query = "ExecutionStatus='Running' AND WorkflowType='Research'"
+    try:
+        listed = _get(ui_port, "workflows", query=query).get("executions", [])
+        schedules = list(_active_schedules(ui_port))
+    except (OSError, HTTPException, ValueError):
+        return [], []
+    return [each["execution"]["workflowId"] for each in listed], schedules
+
+
+def _active_schedules(ui_port: int) -> Iterator[str]:
+    token = ""
+    while True:
+        page = _get(ui_port, "schedules", nextPageToken=token)
+        for entry in page.get("schedules", []):
+            if not entry.get("info", {}).get("paused"):
+                yield entry["scheduleId"]
+        if not (token := page.get("nextPageToken", "")):
+            return
+
+
+def _get(ui_port: int, resource: str, **query: str) -> Any:
+    """Asks the web UI's JSON API, which spares the supervisor the memory of the Temporal SDK."""
+    with closing(HTTPConnection(LOOPBACK, ui_port, timeout=3)) as connection:
+        connection.request("GET", f"/api/v1/namespaces/default/{resource}?{urlencode(query)}")
+        response = connection.getresponse()
+        if response.status != 200:
+            raise HTTPException(response.reason)
+        return json.load(response)

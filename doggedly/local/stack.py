@@ -9,7 +9,9 @@ from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.local import processes
 from doggedly.local.environment import fingerprint, worker_environment
+from doggedly.local.launch import bring_up
 from doggedly.local.server import LOOPBACK, is_listening
 from doggedly.local.state import StackFolder, State, holding
 from doggedly.settings import Settings
@@ -36,8 +38,6 @@ def ensure_stack(settings: Settings, *, adopt_settings: bool) -> Stack:
         folder.note_use()
         state = _ready_state(folder)
         if state is None or (adopt_settings and not _suits(state, settings)):
-            from doggedly.local.launch import bring_up
-
             with holding(folder.change_lock, _TURN_SECONDS):
                 state = bring_up(folder, settings, adopt_settings=adopt_settings)
                 folder.note_use()
@@ -52,8 +52,6 @@ def running_stack(settings: Settings) -> Stack | None:
 
 def stop_stack(settings: Settings) -> bool:
     """Whether anything was running. Open runs go on when the stack next starts."""
-    from doggedly.local import processes
-
     folder = _folder(settings)
     turn = holding(folder.change_lock, _TURN_SECONDS) if folder.path.is_dir() else nullcontext()
     with _explaining_os_errors(), turn:

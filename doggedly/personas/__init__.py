@@ -1,6 +1,5 @@
 """The personas that ship with Doggedly, and the reading of a user's own."""
 
-import os
 import tomllib
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from pydantic import ValidationError
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.persona import Persona
 from doggedly.core.text.decoding import decode
+from doggedly.settings import expand_home
 
 FOLDER = Path(__file__).parent
 
@@ -29,13 +29,9 @@ def shipped_persona(name: str) -> Persona:
 
 
 def load_persona(name_or_path: str) -> Persona:
-    is_path = name_or_path.lower().endswith(".toml")
-    if not is_path:
+    if not name_or_path.lower().endswith(".toml"):
         return shipped_persona(name_or_path)
-    return _read(Path(os.path.expanduser(name_or_path)))  # noqa: PTH111 - Path's can raise
-
-
-def _read(file: Path) -> Persona:
+    file = expand_home(name_or_path)
     try:
         fields = tomllib.loads(decode(file.read_bytes()).text)
         return Persona.model_validate({"name": file.stem, **fields})

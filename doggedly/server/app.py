@@ -15,9 +15,8 @@ from fastapi.staticfiles import StaticFiles
 from doggedly.client import CallerLimits, Client
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.logs import log_to_stderr
-from doggedly.server.access import Access, is_loopback
 from doggedly.server.errors import Failure, handle_errors
-from doggedly.server.gate import API, Gate
+from doggedly.server.gate import API, Access, Gate, is_loopback
 from doggedly.server.routes import memory, monitors, reports, runs, service, steering
 from doggedly.settings import Settings
 

@@ -1,8 +1,9 @@
-"""Every failure leaves the server in one shape."""
+"""Every failure leaves the server in one shape, with only what a caller may be told."""
 
 import json
 from collections.abc import Mapping
 
+import structlog
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
@@ -10,7 +11,9 @@ from starlette.exceptions import HTTPException
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.status import Problem
+from doggedly.store.database import OUTAGES, outage_error
 
+log = structlog.get_logger()
 _STATUS = {
     ErrorKind.FORBIDDEN: 403,
     ErrorKind.NOT_FOUND: 404,
@@ -19,6 +22,17 @@ _STATUS = {
     ErrorKind.INTERNAL: 500,
     ErrorKind.UNAVAILABLE: 503,
 }
+
+
+def explained(error: Exception) -> DoggedlyError:
+    """An unexpected error's own words could hold anything, so they go only to the log."""
+    if isinstance(error, DoggedlyError):
+        return error
+    if isinstance(error, OUTAGES):
+        return outage_error(error)
+    log.error("A request failed", exc_info=error)
+    fix = "The server's log has the details. Please report it."
+    return DoggedlyError(ErrorKind.INTERNAL, "Doggedly failed unexpectedly.", fix)
 
 
 class Failure(BaseModel):

@@ -8,10 +8,9 @@ from doggedly.core.report import Report, ReportFact, ReportSource, Section, Sent
 from doggedly.evals.comparison import compare, estimate
 from doggedly.evals.folder import Folder
 from doggedly.evals.outcomes import Outcome, TraceStep
-from doggedly.evals.page import render_page
+from doggedly.evals.rendering import render_page, render_table
 from doggedly.evals.scores import score
 from doggedly.evals.suites import Case
-from doggedly.evals.table import render_table
 from doggedly.evals.total_budget import TotalBudget
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)

@@ -4,8 +4,8 @@ import json
 import pytest
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.evals.evaluation import parse_variants
 from doggedly.evals.suites import load_suite, sample
-from doggedly.evals.variants import parse_variants
 
 CASE = '{"id": "a", "question": "Why?"}\n'
 

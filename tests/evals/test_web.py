@@ -11,9 +11,8 @@ from doggedly.core.errors import DoggedlyError
 from doggedly.core.scope import Scope
 from doggedly.core.urls import host_of
 from doggedly.evals import web as web_module
-from doggedly.evals.index import Index
 from doggedly.evals.suites import CorpusPage, load_suite
-from doggedly.evals.web import OfflineWeb, page_html, page_id_of
+from doggedly.evals.web import Index, OfflineWeb, page_html, page_id_of
 from doggedly.readers import read_document
 from doggedly.search.backend import SearchContext, SearchQuery
 from doggedly.search.backends.tavily import tavily

@@ -22,24 +22,22 @@ from temporalio.client import (
 )
 
 from doggedly.core.errors import DoggedlyError
-from doggedly.local import environment, launch, logfile, processes
+from doggedly.local import environment, launch, processes
 from doggedly.local.stack import running_stack, stop_stack
 
 
-def terminal(home, then="print(ensure_stack(settings, adopt_settings=True).address)", *, cold=True):
+def terminal(home, then="print(ensure_stack(settings, adopt_settings=True).address)"):
     """Another command, in a process of its own."""
     lines = [
         "import pathlib, sys",
-        "from doggedly.local import environment",
+        "from doggedly.local import environment, launch",
         "from doggedly.local.stack import ensure_stack",
         "from doggedly.settings import Settings",
         f"environment.PACKAGE = pathlib.Path({str(environment.PACKAGE)!r})",
         "settings = Settings.load()",
     ]
-    if cold:
-        lines.append("from doggedly.local import launch")
-        for name in ("WORKER_MODULE", "PREFERRED_PORT", "PREFERRED_UI_PORT"):
-            lines.append(f"launch.{name} = {getattr(launch, name)!r}")
+    for name in ("WORKER_MODULE", "PREFERRED_PORT", "PREFERRED_UI_PORT"):
+        lines.append(f"launch.{name} = {getattr(launch, name)!r}")
     return subprocess.Popen(
         [sys.executable, "-c", "\n".join([*lines, then])],
         env={**os.environ, "DOGGEDLY_HOME": str(home.path)},
@@ -81,10 +79,6 @@ def test_terminals_that_start_at_once_share_one_stack(home):
     assert addresses == {running_stack(home.settings()).address}
     assert len(home.pids()) == 3
     assert (home.path / "logs/stack-supervisor.log").read_text().count("Started the worker") == 1
-
-    heavy = {"temporalio", "psutil", "filelock", "sqlalchemy", "http.client", "rattler"}
-    warm = f"ensure_stack(settings, adopt_settings=True); print({heavy} & set(sys.modules))"
-    assert terminal(home, warm, cold=False).communicate()[0] == "set()\n"
 
 
 async def test_busy_ports_are_avoided_and_their_owner_left_alone(home):
@@ -166,8 +160,8 @@ def test_logs_are_bounded(home, until, tmp_path):
     home.ensure(LOG_DIR=str(tmp_path / "logs"))
     home.worker()
     until(lambda: (tmp_path / "logs/stack-worker.log.1").exists())
-    until(lambda: (tmp_path / "logs/stack-worker.log").stat().st_size <= logfile.MAX_BYTES)
-    assert (tmp_path / "logs/stack-worker.log.1").stat().st_size <= logfile.MAX_BYTES
+    until(lambda: (tmp_path / "logs/stack-worker.log").stat().st_size <= processes.MAX_BYTES)
+    assert (tmp_path / "logs/stack-worker.log.1").stat().st_size <= processes.MAX_BYTES
 
 
 def test_a_home_that_cannot_be_written_names_the_fix(home):

@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from doggedly.core.errors import DoggedlyError
-from doggedly.server import access, app
+from doggedly.server import app, gate
 from doggedly.server.gate import LARGEST_BODY
 from doggedly.settings import Settings
 from testkit.pages import QUESTION, write_folder
@@ -76,7 +76,7 @@ async def test_a_token_is_needed_for_all_but_health(lab, monkeypatch):
     lab.variables["DOGGEDLY_TOKEN"] = TOKEN
     async with served(lab) as api:
         assert (await api.get("/health")).is_success and (await api.get("/ready")).is_success
-        for headers in ({}, {"Authorization": "Bearer no"}, {"Cookie": f"{access.COOKIE}=9e9.x"}):
+        for headers in ({}, {"Authorization": "Bearer no"}, {"Cookie": f"{gate.COOKIE}=9e9.x"}):
             assert kind_of(await api.get("/runs", headers=headers)) == (401, "credentials")
         assert (await api.post("/session", json={"token": "no"})).status_code == 401
 
@@ -88,7 +88,7 @@ async def test_a_token_is_needed_for_all_but_health(lab, monkeypatch):
         await api.delete("/session")
         assert (await api.get("/runs")).status_code == 401
 
-        monkeypatch.setattr(access, "SESSION_SECONDS", -1)
+        monkeypatch.setattr(gate, "SESSION_SECONDS", -1)
         await api.post("/session", json={"token": TOKEN})
         assert (await api.get("/runs")).status_code == 401
 

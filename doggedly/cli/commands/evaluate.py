@@ -58,10 +58,10 @@ async def evaluate(
         output: The folder for results and progress. By default, a new one in DOGGEDLY_HOME.
     """
     from doggedly.evals import claims, evaluation
+    from doggedly.evals.evaluation import parse_variants
     from doggedly.evals.folder import Folder
+    from doggedly.evals.rendering import render_table
     from doggedly.evals.suites import load_suite, sample
-    from doggedly.evals.table import render_table
-    from doggedly.evals.variants import parse_variants
 
     flags = flags or {}
     variants, settings = parse_variants(flags, variant or ()), Settings.load()

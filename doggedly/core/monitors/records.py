@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Literal
+from uuid import NAMESPACE_URL, UUID, uuid5
 
 from pydantic import Field
 
@@ -126,6 +127,11 @@ class Notice(Value):
     question: str
     created_at: datetime
     checks: tuple[Check, ...]
+
+    @property
+    def uuid(self) -> UUID:
+        """The id in the form that mail and feeds accept."""
+        return uuid5(NAMESPACE_URL, f"doggedly:notice:{self.id}")
 
 
 class Delivery(Value):

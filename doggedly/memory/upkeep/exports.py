@@ -26,7 +26,7 @@ from doggedly.store.database import OUTAGES, insert_new
 from doggedly.store.migrations.private_text import mark_private_text
 from doggedly.store.tables import memory_tables, run_tables
 from doggedly.store.tables.columns import UtcDateTime
-from doggedly.store.tables.memory_tables import banned_sources, barred, known_pages, memories
+from doggedly.store.tables.memory_tables import known_pages, memories, memory_runs
 from doggedly.store.tables.run_tables import private_texts, reports, runs, snapshots, sources
 
 FORMAT = "doggedly-memory"
@@ -38,10 +38,10 @@ _OF_RUNS = (
     *(memory_tables.episodes, memory_tables.experience, run_tables.withheld),
 )
 _OF_FACTS = (memory_tables.mentions, memory_tables.relations, memory_tables.contradictions)
-_OF_COLLECTIONS = (known_pages, barred, banned_sources, memories)
-_FACTS_USED = memory_tables.memory_runs
+_RULED_OUT = (memory_tables.barred, memory_tables.banned_sources)
+_OF_COLLECTIONS = (known_pages, *_RULED_OUT, memories)
 # Each comes after those that it refers to.
-TABLES = (snapshots, private_texts, runs, *_OF_RUNS, *_OF_COLLECTIONS, _FACTS_USED, *_OF_FACTS)
+TABLES = (snapshots, private_texts, runs, *_OF_RUNS, *_OF_COLLECTIONS, memory_runs, *_OF_FACTS)
 
 _ROWS_EXPORTED_AT_ONCE = 50
 Row = dict[str, Any]
@@ -66,7 +66,7 @@ class Moved(Value):
 
 
 def collections_in(connection: Connection) -> list[str]:
-    named = [select(table.c.collection) for table in (memories, barred, banned_sources)]
+    named = [select(table.c.collection) for table in (memories, *_RULED_OUT)]
     return sorted(connection.scalars(union(select(runs.c.goal["collection"].as_string()), *named)))
 
 
@@ -127,7 +127,7 @@ def _conditions(collection: str) -> dict[Table, ColumnElement[bool]]:
             select(snapshots.c.sha256).where(snapshots.c.id.in_(pages))
         ),
         runs: runs.c.id.in_(run_ids),
-        **{table: table.c.run_id.in_(run_ids) for table in (*_OF_RUNS, _FACTS_USED)},
+        **{table: table.c.run_id.in_(run_ids) for table in (*_OF_RUNS, memory_runs)},
         **{table: within(table, collection) for table in _OF_COLLECTIONS},
         **{table: table.c.memory.in_(fact_ids) for table in _OF_FACTS},
     }

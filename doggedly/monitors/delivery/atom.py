@@ -13,7 +13,6 @@ from markdown_it import MarkdownIt
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitors.records import Notice
 from doggedly.monitors.delivery.files import explained, replace
-from doggedly.monitors.delivery.identity import uuid_of
 from doggedly.reports import markdown
 from doggedly.reports.changes import headline, outline_notice
 
@@ -22,6 +21,7 @@ _GENERATOR = "Doggedly"
 _MOST_ENTRIES = 100
 _LOCK_SECONDS = 10
 _NOT_XML = re.compile("[\ufffe\uffff]")
+_make = ElementMaker(namespace=_ATOM, nsmap={None: _ATOM})
 
 
 def add_entry(path: Path, notice: Notice) -> None:
@@ -47,13 +47,12 @@ def add_entry(path: Path, notice: Notice) -> None:
 def read_feed(path: Path) -> etree._Element:
     """An empty feed if there is no file. Any file but a feed of Doggedly's is an error."""
     if not path.exists():
-        make = _maker()
-        return make.feed(
-            make.id(uuid4().urn),
-            make.title("Doggedly monitors"),
-            make.updated(),
-            make.author(make.name(_GENERATOR)),
-            make.generator(_GENERATOR),
+        return _make.feed(
+            _make.id(uuid4().urn),
+            _make.title("Doggedly monitors"),
+            _make.updated(),
+            _make.author(_make.name(_GENERATOR)),
+            _make.generator(_GENERATOR),
         )
     try:
         parser = etree.XMLParser(resolve_entities=False)
@@ -67,19 +66,14 @@ def read_feed(path: Path) -> etree._Element:
 
 
 def _entry(notice: Notice) -> etree._Element:
-    make = _maker()
     _, *body = outline_notice(notice)
     html = MarkdownIt("commonmark", {"html": False}).render(markdown.write(body))
-    return make.entry(
-        make.id(uuid_of(notice).urn),
-        make.title(_NOT_XML.sub("", headline(notice))),
-        make.updated(notice.created_at.astimezone(UTC).isoformat(timespec="microseconds")),
-        make.content(_NOT_XML.sub("", html), type="html"),
+    return _make.entry(
+        _make.id(notice.uuid.urn),
+        _make.title(_NOT_XML.sub("", headline(notice))),
+        _make.updated(notice.created_at.astimezone(UTC).isoformat(timespec="microseconds")),
+        _make.content(_NOT_XML.sub("", html), type="html"),
     )
-
-
-def _maker() -> ElementMaker:
-    return ElementMaker(namespace=_ATOM, nsmap={None: _ATOM})
 
 
 def _age(entry: etree._Element) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +11,6 @@ from uuid import uuid4
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitors.records import Notice
-from doggedly.monitors.delivery.identity import file_stem
 from doggedly.reports.changes import render_notice
 
 _LASTING = {
@@ -26,7 +26,7 @@ _LASTING = {
 
 def write_notice(folder: Path, notice: Notice) -> None:
     """A file that is there stays as it is, with any notes that its reader has added."""
-    path = folder / f"{file_stem(notice)}.md"
+    path = folder / f"{_file_stem(notice)}.md"
     with explained(folder):
         folder.mkdir(parents=True, exist_ok=True)
         if not path.exists():
@@ -66,3 +66,9 @@ def explained(path: Path) -> Iterator[None]:
         kind = ErrorKind.REJECTED if error.errno in _LASTING else ErrorKind.UNAVAILABLE
         cause = f"Cannot write {path}: {error.strerror or 'another process is writing it'}."
         raise DoggedlyError(kind, cause, "Check the path, its permissions and the disk.") from None
+
+
+def _file_stem(notice: Notice) -> str:
+    """The id itself where that is a safe name. Different ids never share one."""
+    stem = re.sub(r"[^A-Za-z0-9_-]+", "-", notice.id)[:120].strip("-")
+    return stem if stem == notice.id else f"{stem}-{notice.uuid.hex[:12]}".lstrip("-")

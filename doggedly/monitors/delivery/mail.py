@@ -15,7 +15,6 @@ from urllib.parse import unquote, urlsplit
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitors.records import Notice
 from doggedly.core.urls import host_of
-from doggedly.monitors.delivery.identity import uuid_of
 from doggedly.monitors.delivery.targets import is_mailbox
 from doggedly.reports import text
 from doggedly.reports.changes import headline, outline_notice
@@ -74,7 +73,7 @@ def _message(notice: Notice, server: Account, recipient: str) -> EmailMessage:
     message["To"] = recipient
     message["Subject"] = headline(notice)
     message["Date"] = format_datetime(notice.created_at)
-    message["Message-ID"] = f"<{uuid_of(notice)}@{server.domain}>"
+    message["Message-ID"] = f"<{notice.uuid}@{server.domain}>"
     message["Auto-Submitted"] = "auto-generated"
     body = f"{text.write(outline_notice(notice))}\n\nNotice {notice.id}\n"
     message.set_content(body, cte="quoted-printable")

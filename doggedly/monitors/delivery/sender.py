@@ -15,7 +15,7 @@ DEADLINE_SECONDS: float = 25
 class Sender:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._transport: GuardedTransport | None = None
+        self._transport = GuardedTransport(AddressPolicy(settings.doggedly_allow_hosts))
 
     async def send(self, notice: Notice, target: Target) -> None:
         """An error of the kind UNAVAILABLE or THROTTLED is worth another attempt."""
@@ -37,29 +37,22 @@ class Sender:
         raise failure
 
     async def close(self) -> None:
-        if self._transport:
-            await self._transport.aclose()
+        await self._transport.aclose()
 
     async def _send(self, notice: Notice, target: Target) -> None:
         match target.kind:
             case "webhook":
                 body = notice.model_dump_json().encode()
                 headers = webhook.signed_headers(notice.id, body, target.secret)
-                await webhook.post(self._guarded(), target, body, headers)
+                await webhook.post(self._transport, target, body, headers)
             case "slack":
-                await webhook.post(self._guarded(), target, slack.payload(notice), {})
+                await webhook.post(self._transport, target, slack.payload(notice), {})
             case "email":
                 await mail.send(self._settings, notice, target.address)
             case "markdown":
                 await asyncio.to_thread(files.write_notice, Path(target.address), notice)
             case "atom":
                 await asyncio.to_thread(atom.add_entry, Path(target.address), notice)
-
-    def _guarded(self) -> GuardedTransport:
-        """Made when first needed, because loading the certificates would slow a worker's start."""
-        if self._transport is None:
-            self._transport = GuardedTransport(AddressPolicy(self._settings.doggedly_allow_hosts))
-        return self._transport
 
 
 async def require_usable(settings: Settings, target: Target) -> None:

@@ -12,9 +12,8 @@ from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
 
 from doggedly.client import CallerLimits, Choices, Client, Settings
 from doggedly.logs import log_to_stderr
-from doggedly.server.explaining import explained
-from doggedly.server.mcp.reading import ReadingTools
-from doggedly.server.mcp.running import RunningTools
+from doggedly.server.errors import explained
+from doggedly.server.mcp.tools import Tools
 
 _INSTRUCTIONS = """\
 Doggedly researches a question on the web or in local files, and writes a report whose statements \
@@ -74,16 +73,16 @@ def build_server(client: Client) -> MCPServer[None]:
             annotations=hints,
         )
 
-    running, reading = RunningTools(client), ReadingTools(client)
+    tools = Tools(client)
     reads = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     adds = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=True)
     alters = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=True)
-    add(running.start_research, adds, _limits(client.choices()))
-    add(running.check_research, reads)
-    add(running.steer_research, alters)
-    add(reading.get_report, reads)
-    add(reading.list_research, reads)
-    add(reading.search_memory, reads)
+    add(tools.start_research, adds, _limits(client.choices()))
+    add(tools.check_research, reads)
+    add(tools.steer_research, alters)
+    add(tools.get_report, reads)
+    add(tools.list_research, reads)
+    add(tools.search_memory, reads)
     return server
 
 

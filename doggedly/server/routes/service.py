@@ -6,8 +6,8 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel
 
 from doggedly.client import Choices, DailySpend, DoggedlyError, ErrorKind
-from doggedly.server.access import COOKIE, SESSION_SECONDS, token_needed
 from doggedly.server.errors import refusal
+from doggedly.server.gate import COOKIE, SESSION_SECONDS, token_needed
 from doggedly.server.routes.shared import Api, Body
 from doggedly.store.database import OUTAGES
 

@@ -30,6 +30,12 @@ _HOLD_SECONDS = 20
 _CALLS_IN_FLIGHT = 64
 
 
+def require_key(settings: Settings) -> None:
+    if not settings.voyage_api_key:
+        cause, fix = "VOYAGE_API_KEY is not set.", "Set it, or unset DOGGEDLY_EMBEDDINGS."
+        raise DoggedlyError(ErrorKind.CREDENTIALS, cause, fix)
+
+
 class VoyageEmbedder:
     model = MODEL
     paid = True
@@ -40,9 +46,7 @@ class VoyageEmbedder:
         self._http: httpx.AsyncClient | None = None
 
     async def prepare(self) -> None:
-        if not self._settings.voyage_api_key:
-            cause, fix = "VOYAGE_API_KEY is not set.", "Set it, or unset DOGGEDLY_EMBEDDINGS."
-            raise DoggedlyError(ErrorKind.CREDENTIALS, cause, fix)
+        require_key(self._settings)
 
     async def embed_facts(self, texts: Sequence[str], run_id: str | None) -> list[bytes]:
         return await self._embed(texts, "document", run_id)

@@ -1,10 +1,17 @@
-"""Results in words and figures, for the terminal and the page."""
+"""Results in words and figures, as a table for the terminal and as a page."""
 
-from itertools import zip_longest
+from collections.abc import Sequence
+from pathlib import Path
 
-from doggedly.evals.comparison import Estimate, Results, VariantResult
-from doggedly.evals.scores import MEASURES, Unit
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from doggedly.evals.comparison import Estimate, Outcomes, Results, VariantResult
+from doggedly.evals.scores import MEASURES, Unit, gold_among
+from doggedly.evals.suites import Case
 from doggedly.reports.wording import counted
+
+# Okabe and Ito's, which stay apart under colour blindness.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 
 
 def render_table(results: Results) -> str:
@@ -16,9 +23,34 @@ def render_table(results: Results) -> str:
         differences = [difference_text(variant, measure) for variant in results.variants]
         if any(differences):
             rows.append(["", "", *differences])
-    widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    return "\n".join([headline(results), "", *lines, "", *notes(results)])
+    return "\n".join([headline(results), "", *aligned(rows), "", *notes(results)])
+
+
+def render_page(results: Results, cases: Sequence[Case], outcomes: Outcomes) -> str:
+    """Renders one HTML page that loads nothing else. Jinja escapes all text from runs."""
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    for helper in (headline, notes, count_text, mean_text, difference_text, figure, gold_among):
+        environment.globals[helper.__name__] = helper
+    names = [variant.name for variant in results.variants]
+    return environment.get_template("page.html").render(
+        results=results,
+        cases={case.id: case for case in cases},
+        outcomes=outcomes,
+        colours={name: _COLOURS[n % len(_COLOURS)] for n, name in enumerate(names)},
+        scales={measure: _scale(results, measure) for measure in results.measures},
+        measures=MEASURES,
+    )
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def headline(results: Results) -> str:
@@ -60,7 +92,8 @@ def difference_text(variant: VariantResult, measure: str) -> str:
     found = variant.differences.get(measure)
     if not found or not (found.mean or any(found.interval or ())):
         return ""
-    return _with_interval(found, MEASURES[measure].unit, "+") + " *" * found.excludes_zero
+    text = _with_interval(found, MEASURES[measure].unit, "+")
+    return f"{text} *" if found.excludes_zero else text
 
 
 def figure(value: float, unit: Unit, sign: str = "") -> str:
@@ -80,3 +113,11 @@ def _with_interval(found: Estimate, unit: Unit, sign: str) -> str:
 def _number(value: float, unit: Unit, sign: str) -> str:
     digits = 4 if unit == "dollars" else 0 if abs(value) >= 1000 else 1
     return f"{value * (100 if unit == 'share' else 1):{sign}.{digits}f}"
+
+
+def _scale(results: Results, measure: str) -> float:
+    """The value at the right edge of a plot."""
+    if MEASURES[measure].unit == "share":
+        return 1
+    found = [each.scores[measure] for each in results.variants if measure in each.scores]
+    return max(max(each.interval or (each.mean,)) for each in found) or 1
