@@ -61,9 +61,7 @@ async def _fetch(services: Services, step: FetchStep) -> FetchResult:
     if scope.has_dates and not days_of(snapshot.document.published):
         gaps += (UNDATED,)
     number = await database.transact(_store, step, snapshot)
-    others = (
-        await database.query(evidence.others_fact_mark, step, number) if step.researcher else None
-    )
+    others = await database.query(evidence.others_fact_mark, step, number)
     note = f"S{number} {snapshot.document.title[:120]}"
     return FetchResult(source=number, gaps=gaps, others_fact_mark=others, note=note)
 

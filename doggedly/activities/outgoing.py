@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import chain
 
 from sqlalchemy import Connection
@@ -18,15 +17,6 @@ from doggedly.store.runs import journal, privacy
 from doggedly.store.runs.runs import last_brief
 
 
-@dataclass
-class _Seen:
-    """The texts that a run has met, as one backend may know them."""
-
-    typed: list[str]
-    public: list[str] = field(default_factory=list)
-    private: list[str] = field(default_factory=list)
-
-
 async def outgoing_query(database: Database, spec: RunSpec, step: SearchStep) -> SentQuery:
     """What may be sent for this search, whoever wrote it."""
     if spec.goal.share_private or step.backend == OWN_SOURCES:
@@ -34,9 +24,9 @@ async def outgoing_query(database: Database, spec: RunSpec, step: SearchStep) ->
     # A backend that gave private text learns nothing by getting it back.
     if await database.query(private_origins, spec.id, step.corpus_ids) <= {step.backend}:
         return SentQuery(step.query)
-    seen = await database.query(_seen_by, step)
+    typed, public, private = await database.query(_seen_by, step)
     query = await asyncio.to_thread(
-        public_part, step.query, typed=seen.typed, public=seen.public, private=seen.private
+        public_part, step.query, typed=typed, public=public, private=private
     )
     return await database.transact(journal.save_sent, step, query)
 
@@ -54,15 +44,18 @@ def private_origins(connection: Connection, run_id: str, corpus_ids: Sequence[st
     return origins | privacy.origins_met(connection, goals, added_by_redirects)
 
 
-def _seen_by(connection: Connection, step: SearchStep) -> _Seen:
+def _seen_by(connection: Connection, step: SearchStep) -> tuple[list[str], list[str], list[str]]:
+    """Sorts the texts that the run has met into typed, public and private, for this backend."""
     goals = privacy.goals_followed(connection, step.run_id)
-    seen = _Seen([*step.cleared, LAST_WORD])
+    typed = [*step.cleared, LAST_WORD]
+    public: list[str] = []
+    private: list[str] = []
     for run_id, goal in goals.items():
-        seen.typed += last_brief(connection, run_id).typed
-        seen.typed += [goal.question, *goal.criteria, *goal.constraints, *goal.include_domains]
-        seen.typed += filter(is_url, goal.sources)
+        typed += last_brief(connection, run_id).typed
+        typed += [goal.question, *goal.criteria, *goal.constraints, *goal.include_domains]
+        typed += filter(is_url, goal.sources)
     known = {None, step.backend, *built_in_names()}
     met = chain(privacy.texts_read(connection, goals), privacy.hits_shown(connection, goals))
     for origin, texts in met:
-        (seen.public if origin in known else seen.private).extend(texts)
-    return seen
+        (public if origin in known else private).extend(texts)
+    return typed, public, private

@@ -41,8 +41,10 @@ async def reflect(services: Services, step: ReflectStep) -> Decision:
     return await asyncio.to_thread(reflect_by_rules, memory)
 
 
-async def working_memory(services: Services, step: ModelStep) -> WorkingMemory:
-    memory = await services.database.query(load_working_memory, step)
+async def working_memory(
+    services: Services, step: ModelStep, *, checked: bool = False
+) -> WorkingMemory:
+    memory = await services.database.query(load_working_memory, step, checked=checked)
     return replace(memory, rarity=await rarity(services, memory.spec, step.brief))
 
 

@@ -43,7 +43,8 @@ _FACTS_SEARCHED = 20
 # Recalled pages may take this share of the sources that are left; the rest is for new research.
 _SHARE_OF_SOURCES = 0.25
 _PAGES_REREAD = 3
-_MOST_QUERIES = 40
+_MOST_POOR_DOMAINS = 40
+_ALL = 2**31 - 1
 
 Pages = dict[str, tuple[Snapshot, list[Finding]]]
 
@@ -97,12 +98,12 @@ class _Recall:
         # Its answer may rest on something that has since been forgotten.
         whole = not await database.query(withheld_from, run_id)
         report = await database.query(load_report, run_id) if whole else None
-        earlier = (
-            {"earlier_question": report.question, "earlier_answer": (report.answer or "")[:600]}
-            if report
-            else {}
-        )
-        recalled = await self._take(pages, self.step.brief.model_copy(update=earlier), run_id)
+        context = self.step.brief
+        if report:
+            answer = (report.answer or "")[:600]
+            earlier = {"earlier_question": report.question, "earlier_answer": answer}
+            context = context.model_copy(update=earlier)
+        recalled = await self._take(pages, context, run_id)
         fitting = await asyncio.to_thread(_by_fit, pages, question)
         again = fitting[:_PAGES_REREAD] if self.spec.strong_model else fitting
         batch = Batch(analyses=tuple(recalled.sources[url] for url in again))
@@ -183,7 +184,7 @@ class _Recall:
         learnt = {
             "lessons": tuple(lessons),
             "poor_backends": poor_choices(mine, "backend", runs),
-            "poor_domains": poor_choices(yields, "domain", runs)[:_MOST_QUERIES],
+            "poor_domains": poor_choices(yields, "domain", runs)[:_MOST_POOR_DOMAINS],
         }
         return brief.model_copy(update=learnt)
 
@@ -235,14 +236,11 @@ class _Recall:
 
 
 def _pages_of(connection: Connection, run_id: str) -> Pages:
-    every = PromptContext(fact_mark=2**31 - 1, source_mark=2**31 - 1)
-    memory = evidence.load_working_memory(connection, RecallStep(run_id=run_id, brief=every))
-    refuted = evidence.refuted_numbers(connection, run_id)
+    step = RecallStep(run_id=run_id, brief=PromptContext(fact_mark=_ALL, source_mark=_ALL))
+    memory = evidence.load_working_memory(connection, step, checked=True)
     pages: Pages = {snapshot.id: (snapshot, []) for snapshot in memory.sources.values()}
     for fact in memory.facts:
-        checked = fact.as_quoted() if fact.number in refuted else fact
-        finding = Finding.model_validate(checked.model_dump())
-        pages[memory.sources[fact.source].id][1].append(finding)
+        pages[memory.sources[fact.source].id][1].append(Finding.model_validate(fact.model_dump()))
     withheld = withheld_from(connection, run_id)
     return {id: page for id, page in pages.items() if id not in withheld}
 
@@ -257,9 +255,8 @@ def _by_fit(pages: Pages, question: str) -> Sequence[str]:
 def _adopt(connection: Connection, run_id: str, pages: Pages) -> tuple[dict[str, int], list[int]]:
     numbers, facts = {}, []
     for snapshot, findings in pages.values():
-        source = numbers[canonical_url(snapshot.url)] = evidence.add_source(
-            connection, run_id, snapshot.id
-        )
+        source = evidence.add_source(connection, run_id, snapshot.id)
+        numbers[canonical_url(snapshot.url)] = source
         facts += evidence.add_facts(
             connection, run_id, source, snapshot.document.text, findings, recalled=True
         )

@@ -23,31 +23,20 @@ from doggedly.store.runs.reports import load_report
 
 async def remember(services: Services, step: RememberStep) -> Result:
     database = services.database
-    memory = await database.query(evidence.load_working_memory, step)
-    refuted = await database.query(evidence.refuted_numbers, step.run_id)
+    memory = await database.query(evidence.load_working_memory, step, checked=True)
     withheld = await database.query(withheld_from, step.run_id)
-    private = {
-        number
-        for number, snapshot in memory.sources.items()
-        if await database.query(private_origin, snapshot)
-    }
-    new = []
-    for fact in memory.facts:
-        snapshot = memory.sources[fact.source]
-        if snapshot.id in withheld:
-            continue
-        checked = fact.as_quoted() if fact.number in refuted else fact
-        new.append(
-            NewFact(
-                snapshot_id=snapshot.id,
-                url=snapshot.url,
-                private=fact.source in private,
-                checked_at=snapshot.fetched_at,
-                **checked.model_dump(
-                    include={"start", "end", "claim", "quote", "header", "confidence"}
-                ),
-            )
+    private = {n: await database.query(private_origin, each) for n, each in memory.sources.items()}
+    new = [
+        NewFact(
+            snapshot_id=snapshot.id,
+            url=snapshot.url,
+            private=bool(private[fact.source]),
+            checked_at=snapshot.fetched_at,
+            **fact.model_dump(include={"start", "end", "claim", "quote", "header", "confidence"}),
         )
+        for fact in memory.facts
+        if (snapshot := memory.sources[fact.source]).id not in withheld
+    ]
     await services.semantic_memory.remember(memory.spec.goal.collection, step.run_id, new)
     run = await database.query(load_run_settings, services.settings, step.run_id)
     paid = (n for n in memory.spec.backends if backend_named(run.settings, n).is_paid(run.settings))
@@ -85,7 +74,5 @@ def _keep_episode(
         connection, spec.id, procedural.yields_of(report, memory.actions, prices)
     )
     fetched = (memory.sources.get(number) for number in step.fetched)
-    read = (
-        (source, now) for source in fetched if source and not private_origin(connection, source)
-    )
-    episodic.note_pages(connection, goal.collection, read)
+    public = (source for source in fetched if source and not private_origin(connection, source))
+    episodic.note_pages(connection, goal.collection, ((source, now) for source in public))

@@ -8,6 +8,5 @@ from doggedly.core.run.steps import AddSourcesRequest, AddSourcesResult
 
 
 async def add_sources(services: Services, request: AddSourcesRequest) -> AddSourcesResult:
-    return AddSourcesResult(
-        corpus_id=(await asyncio.to_thread(corpus_of, services, request.paths)).id
-    )
+    corpus = await asyncio.to_thread(corpus_of, services, request.paths)
+    return AddSourcesResult(corpus_id=corpus.id)

@@ -1,16 +1,12 @@
 """From facts to the stored report: draft its parts, verify and check them, and assemble it."""
 
 import asyncio
-from dataclasses import replace
 from datetime import UTC, datetime
-
-from sqlalchemy import Connection
 
 from doggedly.activities.reason import working_memory
 from doggedly.activities.services import Services
 from doggedly.core.extractive.comparison import empty_cells, table_of
 from doggedly.core.extractive.quoting import compose
-from doggedly.core.report import Usage
 from doggedly.core.run.steps import (
     CHECK_BATCH,
     CheckStep,
@@ -59,21 +55,19 @@ async def verify(services: Services, step: VerifyStep) -> Result:
     memory = await services.database.query(evidence.load_evidence, step, list(numbers))
     refuted = await checker.refuted_facts(services.models, memory)
     await services.database.transact(evidence.refute_facts, step.run_id, refuted)
-    return Result(
-        note=f"{counted(len(refuted), 'claim')} of {len(memory.facts)} replaced by quotes"
-    )
+    claims = counted(len(refuted), "claim")
+    return Result(note=f"{claims} of {len(memory.facts)} replaced by quotes")
 
 
 async def synthesize(services: Services, step: SynthesizeStep) -> ReportResult:
     """It pays for nothing. Whatever a model did not draft is made of quotes."""
     database = services.database
-    memory = await working_memory(services, step)
+    memory = await working_memory(services, step, checked=True)
     refuted = await database.query(evidence.refuted_numbers, step.run_id)
-    facts = (fact.as_quoted() if fact.number in refuted else fact for fact in memory.facts)
-    memory = replace(memory, facts=tuple(facts))
     parts = await database.query(load_parts, step.run_id, step.version) if step.use_model else {}
     written = await asyncio.to_thread(_assemble, memory, step, parts, len(refuted))
-    usage = await database.query(_usage, step.run_id)
+    # A call that an early finish left in flight will still be billed.
+    usage = await database.query(load_usage, step.run_id, in_flight=True)
     report = await asyncio.to_thread(finish_report, written, memory, step, usage, datetime.now(UTC))
     report = await database.transact(save_report, report)
     return ReportResult(
@@ -117,8 +111,3 @@ def _of_quotes(memory: WorkingMemory, step: SynthesizeStep, topic: int) -> Part:
     facts = synthesizer.facts_on(topic, step.topics, memory)[:_QUOTES_FOR_A_LOST_SECTION]
     lines = (DraftLine(text=fact.quote, fact_ids=(fact.id,), heading=heading) for fact in facts)
     return Part(model="", lines=tuple(lines))
-
-
-def _usage(connection: Connection, run_id: str) -> Usage:
-    # A call that an early finish left in flight will still be billed.
-    return load_usage(connection, run_id, in_flight=True)

@@ -12,8 +12,7 @@ from doggedly.core.status import Status
 from doggedly.core.urls import is_web_url
 from doggedly.readers.parsers import ReaderPool
 from doggedly.reports.audit import audit_bundle, audit_report
-from doggedly.reports.bundle import read_bundle
-from doggedly.reports.statements import statements_of
+from doggedly.reports.bundle import read_bundle, statements_of
 from doggedly.reports.stored import load_documents
 from doggedly.settings import Settings
 from doggedly.store.database import Database

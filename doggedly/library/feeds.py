@@ -52,7 +52,7 @@ def is_feed(data: bytes) -> bool:
 
 def parse_feed(data: bytes, url: str) -> list[Snapshot]:
     """In the feed's order. `url` is the feed's own, against which links are resolved."""
-    import feedparser
+    import feedparser  # slow to load, and most commands read no feed
 
     if len(data) > LARGEST_FEED:
         cause = f"The feed is larger than {LARGEST_FEED // 1_000_000} MB."

@@ -13,8 +13,7 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
 from doggedly.core.text.terms import terms as terms_of
 from doggedly.core.value import Value
-from doggedly.library.passages import IndexedPassage, unpack
-from doggedly.library.writer import paths_digest
+from doggedly.library.writer import IndexedPassage, paths_digest, unpack
 from doggedly.store.database import Database
 from doggedly.store.tables.library_tables import corpora, documents, members, postings, sources
 from doggedly.store.tables.run_tables import snapshots

@@ -1,16 +1,19 @@
-"""Stores files and builds corpora. Each step can be repeated, or raced by another process."""
+"""Cuts documents into passages and stores corpora. Each step can be repeated, or raced."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
-from itertools import islice
+import struct
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from sqlalchemy import Connection, Table, select
 from sqlalchemy.dialects import postgresql, sqlite
 
-from doggedly.core.evidence import Snapshot
-from doggedly.library.passages import DocumentTerms, analyse, pack
+from doggedly.core.evidence import Document, Snapshot
+from doggedly.core.text.sentences import Span, split_sentences
+from doggedly.core.text.terms import terms
 from doggedly.store.database import Database, insert_new
 from doggedly.store.runs.snapshots import load_snapshot, save_snapshots
 from doggedly.store.tables.library_tables import (
@@ -23,11 +26,52 @@ from doggedly.store.tables.library_tables import (
 )
 from doggedly.store.tables.run_tables import snapshots
 
+# A passage ends with the paragraph that takes it past the first size, or at the second.
+_ENOUGH_CHARACTERS, _MOST_CHARACTERS = 700, 1400
+_HEADING_WEIGHT = 2
+
 _KEYS_A_QUERY = 500
 # Keeps memory flat, and each transaction short enough for running research not to wait.
 _POSTINGS_A_TRANSACTION = 40_000
 
 T = TypeVar("T")
+
+
+class IndexedPassage(NamedTuple):
+    start: int
+    end: int
+    length: int  # in terms
+
+
+class DocumentTerms(NamedTuple):
+    passages: list[IndexedPassage]
+    frequencies: Counter[str]
+    occurrences: dict[str, list[tuple[int, int]]]  # each term's passages, and its count in them
+
+
+def _analyze(document: Document) -> DocumentTerms:
+    """Every passage also counts the words of its heading and of the title."""
+    title = terms(document.title)
+    analysis = DocumentTerms([], Counter(title + terms(document.text)), defaultdict(list))
+    groups = [(g[0].start, g[-1].end, g[0].heading) for g in _groups(document.text)]
+    for number, (start, end, heading) in enumerate(groups or [(0, len(document.text), "")]):
+        counts = Counter(terms(document.text[start:end]))
+        if heading != document.title:
+            counts.update(list(set(terms(heading))) * _HEADING_WEIGHT)
+        counts.update(set(title))
+        analysis.passages.append(IndexedPassage(start, end, counts.total()))
+        for term, count in counts.items():
+            analysis.occurrences[term].append((number, count))
+    return analysis
+
+
+def _pack(rows: Iterable[tuple[int, ...]]) -> bytes:
+    numbers = list(chain.from_iterable(rows))
+    return struct.pack(f"<{len(numbers)}I", *numbers)
+
+
+def unpack(data: bytes, width: int) -> Iterator[tuple[int, ...]]:
+    return struct.iter_unpack(f"<{width}I", data)
 
 
 class FileRecord(NamedTuple):
@@ -56,10 +100,9 @@ def known_files(database: Database, urls: Iterable[str]) -> dict[str, FileRecord
 
 
 def save_files(database: Database, records: Sequence[FileRecord], new: Iterable[Snapshot]) -> None:
-    if records:
-        with database.write() as connection:
-            save_snapshots(connection, sorted(new, key=lambda snapshot: snapshot.id))
-            _replace(connection, files, [record._asdict() for record in sorted(records)])
+    with database.write() as connection:
+        save_snapshots(connection, sorted(new, key=lambda snapshot: snapshot.id))
+        _replace(connection, files, [record._asdict() for record in sorted(records)])
 
 
 def save_corpus(
@@ -81,6 +124,21 @@ def save_corpus(
     return corpus_id
 
 
+def _groups(text: str) -> Iterator[list[Span]]:
+    group: list[Span] = []
+    for span in split_sentences(text):
+        if group:
+            size = group[-1].end - group[0].start
+            is_full = size > _ENOUGH_CHARACTERS and span.block != group[-1].block
+            if span.kind == "heading" or is_full or size > _MOST_CHARACTERS:
+                yield group
+                group = []
+        if span.kind != "heading":
+            group.append(span)
+    if group:
+        yield group
+
+
 def _index_missing(database: Database, ids: Sequence[str]) -> None:
     pending: dict[str, DocumentTerms] = {}
     size = 0
@@ -89,7 +147,7 @@ def _index_missing(database: Database, ids: Sequence[str]) -> None:
             column = documents.c.snapshot_id
             indexed = set(connection.scalars(select(column).where(column.in_(batch))))
             for snapshot_id in sorted(set(batch) - indexed):
-                pending[snapshot_id] = analyse(load_snapshot(connection, snapshot_id).document)
+                pending[snapshot_id] = _analyze(load_snapshot(connection, snapshot_id).document)
                 size += len(pending[snapshot_id].frequencies)
                 if size > _POSTINGS_A_TRANSACTION:
                     _insert_documents(database, pending)
@@ -107,14 +165,14 @@ def _insert_documents(database: Database, analyses: dict[str, DocumentTerms]) ->
                 "snapshot_id": snapshot_id,
                 "length": frequencies.total(),
                 "passage_count": len(passages),
-                "passages": pack(passages),
+                "passages": _pack(passages),
             }
             number = connection.scalar(numbered, document)
             if number is None:  # another process was quicker
                 continue
             for term, frequency in frequencies.items():
                 found = occurrences.get(term, [])
-                rows.append((term, number, frequency, len(found) or 1, pack(found)))
+                rows.append((term, number, frequency, len(found) or 1, _pack(found)))
         if rows:
             names = postings.columns.keys()
             in_key_order = [dict(zip(names, row, strict=True)) for row in sorted(rows)]

@@ -1,8 +1,8 @@
-"""From whatever a model wrote to a validated value."""
+"""A reply's schema as providers can enforce it, and a validated value from what a model wrote."""
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
@@ -12,7 +12,15 @@ from pydantic import BaseModel, ValidationError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.text.decoding import storable
-from doggedly.llm.schemas import resolve
+
+# Local servers turn these into a grammar, which stops a weak model from running on.
+GRAMMAR_BOUNDS = ("minItems", "maxItems")
+
+_ENFORCED = ("type", "enum", "const", "description")
+_DESCRIBED = (
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    *("minLength", "maxLength", "pattern", "format", "minItems", "maxItems", "uniqueItems"),
+)
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -22,6 +30,12 @@ _OBJECT_START = re.compile(r"""\{\s*(["']|//|\w+\s*:)""")
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.?)*+(?P<closed>")?|[{}\[\],]', re.DOTALL)
 _CLOSERS = {"{": "}", "[": "]"}
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+
+
+def strict_schema(schema: Mapping[str, Any], keep: Collection[str] = ()) -> dict[str, Any]:
+    """Closes each object, requires every property, and turns bounds into descriptions."""
+    title = {"title": schema["title"]} if "title" in schema else {}
+    return title | _strict(schema, schema.get("$defs", {}), keep)
 
 
 def parse_reply(text: str, shape: type[T]) -> T:
@@ -44,6 +58,35 @@ def parse_reply(text: str, shape: type[T]) -> T:
                 fault = error.errors()[0]
                 reason = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
     raise DoggedlyError(ErrorKind.UNREADABLE, f"The model's reply cannot be read: {reason}.")
+
+
+def _strict(
+    node: Mapping[str, Any], definitions: Mapping[str, Any], keep: Collection[str]
+) -> dict[str, Any]:
+    # Inlined, since OpenAI allows nothing beside a $ref. No provider takes recursion.
+    node = _resolve(node, definitions)
+    strict = {key: node[key] for key in (*_ENFORCED, *keep) if key in node}
+    bounds = [f"{key}: {json.dumps(node[key])}" for key in _DESCRIBED if key in node.keys() - keep]
+    if bounds:
+        strict["description"] = f"{node.get('description', '')} ({', '.join(bounds)})".strip()
+    if variants := node.get("anyOf") or node.get("oneOf"):
+        strict["anyOf"] = [_strict(variant, definitions, keep) for variant in variants]
+    if "items" in node:
+        strict["items"] = _strict(node["items"], definitions, keep)
+    if "prefixItems" in node or (node.get("type") == "object" and "properties" not in node):
+        raise TypeError("A reply cannot hold a dict or a tuple of fixed length; use a model.")
+    if "properties" in node:
+        fields = {
+            name: _strict(field, definitions, keep) for name, field in node["properties"].items()
+        }
+        strict |= {"properties": fields, "required": list(fields), "additionalProperties": False}
+    return strict
+
+
+def _resolve(node: Mapping[str, Any], definitions: Mapping[str, Any]) -> Mapping[str, Any]:
+    if "$ref" not in node:
+        return node
+    return {**definitions[node["$ref"].rpartition("/")[2]], **node}
 
 
 @cache
@@ -119,7 +162,7 @@ def _decode(span: str) -> dict[str, Any]:
 
 def _conform(value: Any, schema: Mapping[str, Any], definitions: Mapping[str, Any]) -> Any:
     """Mends what providers do not enforce: the case of choices and the length of lists."""
-    schema = resolve(schema, definitions)
+    schema = _resolve(schema, definitions)
     for variant in schema.get("anyOf") or schema.get("oneOf") or ():
         value = _conform(value, variant, definitions)
     if isinstance(value, str):

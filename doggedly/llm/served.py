@@ -18,7 +18,7 @@ from doggedly.core.text.decoding import storable
 from doggedly.llm.endpoint import Endpoint
 from doggedly.llm.failures import ProviderError, quotable
 from doggedly.llm.model import Charge, Prompt, Reply
-from doggedly.llm.schemas import GRAMMAR_BOUNDS, strict_schema
+from doggedly.llm.replies import GRAMMAR_BOUNDS, strict_schema
 
 _CHECK_SECONDS = 15
 # Chat templates and the provider's own instructions for structured output.

@@ -30,7 +30,7 @@ _CAPPED = ("budget", "max_tokens", "max_time")
 def adopt_baseline(connection: Connection, place: CheckRef, report: Report) -> None:
     state = ResearchState.model_validate_json(load_state(connection, report.id) or "")
     step = ModelStep(run_id=report.id, iteration=state.iteration, brief=state.brief)
-    memory = evidence.load_working_memory(connection, step)
+    memory = evidence.load_working_memory(connection, step, checked=True)
     searches = _searches(connection, report.id)
     listed = {
         canonical_url(url): Watched.at(url, snapshot_id=id, listed_id=id)
@@ -81,8 +81,6 @@ def _read(
     listed: dict[str, Watched],
     place: CheckRef,
 ) -> Iterator[Watched]:
-    refuted = evidence.refuted_numbers(connection, report.id)
-    facts = [fact.as_quoted() if fact.number in refuted else fact for fact in memory.facts]
     idle_copies = {each.id for each in report.sources if each.copy_of and not each.cited}
     for number, snapshot in memory.sources.items():
         entry, hits = (
@@ -100,7 +98,7 @@ def _read(
         yield Watched.at(
             snapshot.url,
             snapshot_id=snapshot.id,
-            facts=[Finding.model_validate(dict(fact)) for fact in facts if fact.source == number],
+            facts=[Finding.model_validate(dict(f)) for f in memory.facts if f.source == number],
             listed_id=entry and entry.listed_id,
             polled=is_page and is_url(snapshot.url),
             tried_in=place.number,

@@ -1,14 +1,14 @@
 """A report in each of its formats, and the audit that checks one."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.evidence import Document
+from doggedly.core.report import Report
+from doggedly.reports import bibliography, html, markdown, outline, text
+from doggedly.reports.bundle import write_bundle
 from doggedly.reports.printable import printable_json
-
-if TYPE_CHECKING:
-    from doggedly.core.evidence import Document
-    from doggedly.core.report import Report
 
 Format = Literal[
     "markdown", "text", "json", "html", "pdf", "docx", "bibtex", "ris", "csl-json", "bundle"
@@ -30,9 +30,9 @@ BINARY: tuple[Format, ...] = ("pdf", "docx", "bundle")
 WITH_SNAPSHOTS: tuple[Format, ...] = ("html", "bundle")
 
 
-def export(report: "Report", format: Format, documents: Mapping[str, "Document"]) -> bytes:
+def export(report: Report, format: Format, documents: Mapping[str, Document]) -> bytes:
     """`documents` are the snapshots by source id. Only `WITH_SNAPSHOTS` formats read them."""
-    # The CLI imports this package for `Format`, and its --help must not wait for these.
+    # The libraries for PDF and Word are slow to load, and most commands need neither.
     match format:
         case "pdf":
             from doggedly.reports import pdf
@@ -43,21 +43,16 @@ def export(report: "Report", format: Format, documents: Mapping[str, "Document"]
 
             return docx.write(report)
         case "html":
-            from doggedly.reports import html
-
             return html.write(report, documents).encode()
         case "bundle":
-            from doggedly.reports.bundle import write_bundle
-
             views = {"report.md": export(report, "markdown", documents)}
             views["report.html"] = export(report, "html", documents)
             return write_bundle(report, documents, views)
     return render(report, format).encode()
 
 
-def render(report: "Report", format: Format) -> str:
+def render(report: Report, format: Format) -> str:
     """A format that is text and needs no snapshot. It ends in a newline."""
-    from doggedly.reports import bibliography, markdown, outline, text
 
     match format:
         case "json":

@@ -1,20 +1,18 @@
 """Holds a report against its snapshots, offline: hashes, quotes, citations and the rules."""
 
 import hashlib
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice, product
 
 from doggedly.core.audit import Audit, Fault
 from doggedly.core.claims import unsupported
-from doggedly.core.evidence import Document
+from doggedly.core.evidence import Document, text_digest
 from doggedly.core.extractive.comparison import UNKNOWN
 from doggedly.core.report import Report, ReportFact
-from doggedly.core.text.passages import split_document
+from doggedly.core.text.passages import span_at, split_document
 from doggedly.reports import html, render
-from doggedly.reports.bundle import Bundle
-from doggedly.reports.statements import CitedStatement, statements_of
+from doggedly.reports.bundle import Bundle, CitedStatement, statements_of
 
 _MOST_READINGS = 64
 
@@ -50,8 +48,7 @@ class _Auditor:
         self._spoiled = {
             source.id: "was altered" if source.id in documents else "is missing"
             for source in report.sources
-            if source.id not in documents
-            or hashlib.sha256(documents[source.id].text.encode()).hexdigest() != source.sha256
+            if source.id not in documents or text_digest(documents[source.id].text) != source.sha256
         }
         self._misquoted = {fact.id: why for fact in report.facts if (why := self._misquote(fact))}
 
@@ -80,11 +77,8 @@ class _Auditor:
         if statement.kind == "quote":
             return self._misquoted.get(said.fact_ids[0])
         if not said.fact_ids:
-            needless = statement.kind == "criterion" or (statement.kind, said.text) == (
-                "cell",
-                UNKNOWN,
-            )
-            return None if needless else "cites nothing"
+            is_empty_cell = statement.kind == "cell" and said.text == UNKNOWN
+            return None if is_empty_cell or statement.kind == "criterion" else "cites nothing"
         for id in said.fact_ids:
             if id not in self._facts:
                 return f"cites {id}, which is not a fact of this report"
@@ -92,11 +86,9 @@ class _Auditor:
                 return f"cites {id}, whose quote {self._misquoted[id]}"
             if (source := self._facts[id].source_id) in self._spoiled:
                 return f"cites {source}, whose snapshot {self._spoiled[source]}"
-        return (
-            None
-            if statement.kind in ("criterion", "disagreement")
-            else self._against_quotes(statement)
-        )
+        if statement.kind in ("criterion", "disagreement"):
+            return None
+        return self._against_quotes(statement)
 
     def _against_quotes(self, statement: CitedStatement) -> str | None:
         said, is_answer = statement.sentence, statement.kind == "answer"
@@ -120,11 +112,9 @@ class _Auditor:
     def _readings(self, fact: ReportFact, dated: bool) -> list[tuple[str, ...]]:
         """What the run held a statement against, for each place of the quote in its snapshot."""
         source, document = self._sources[fact.source_id], self._documents[fact.source_id]
-        spans = split_document(document).spans
-        found = (
-            bisect_left(spans, start, key=lambda span: span.start)
-            for start in _places(fact.quote, document.text)
-        )
+        page = split_document(document)
+        spans = page.spans
+        found = (span_at(page, start) for start in _places(fact.quote, document.text))
         headings = dict.fromkeys(spans[at].heading for at in found if at < len(spans)) or [""]
         date = [source.published or ""] if dated else []
         return [(fact.quote, fact.header or "", each, source.title, *date) for each in headings]

@@ -1,11 +1,12 @@
-"""A zip of a report and its snapshots. It is read in memory, and never unpacked."""
+"""A zip of a report, its snapshots and its statements' seals. It is only read in memory."""
 
 import hashlib
 import io
+import json
 import os
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
@@ -13,10 +14,9 @@ from pydantic import ValidationError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document
-from doggedly.core.report import Report
+from doggedly.core.report import Report, Sentence
 from doggedly.core.value import Value
 from doggedly.reports.printable import printable_json
-from doggedly.reports.statements import statements_of
 
 FORMAT_VERSION = 1
 MOST_BYTES = 256 * 1024 * 1024
@@ -24,6 +24,48 @@ MOST_FILES = 20_000
 MANIFEST, REPORT = "manifest.json", "report.json"
 _AGAIN = "Ask for the file again, or make one with `doggedly show ID -o report.zip`."
 _Model = TypeVar("_Model", bound=Value)
+
+
+class CitedStatement(NamedTuple):
+    kind: Literal["answer", "sentence", "cell", "quote", "criterion", "disagreement"]
+    place: str
+    sentence: Sentence
+
+    @property
+    def seal(self) -> str:
+        """Part of the bundle format: what it covers cannot change within a format version."""
+        said = self.sentence
+        content = [self.kind, self.place, said.text, said.fact_ids, said.inference, said.verbatim]
+        return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+    @property
+    def name(self) -> str:
+        return f"The {self.kind} {self.place}".rstrip()
+
+
+def statements_of(report: Report) -> Iterator[CitedStatement]:
+    """Lists all that rests on facts, each with a name that a reader can find it by."""
+    if report.answer:
+        answer = Sentence(
+            text=report.answer, fact_ids=report.answer_fact_ids, inference=report.answer_inference
+        )
+        yield CitedStatement("answer", "", answer)
+    for section in report.sections:
+        for sentence in section.sentences:
+            yield CitedStatement("sentence", f"under “{section.heading}”", sentence)
+        if table := section.table:
+            for row in table.rows:
+                for column, cell in zip(table.columns, row.cells, strict=False):
+                    yield CitedStatement("cell", f"for {row.label}, {column}", cell)
+    for number, dispute in enumerate(report.disputes, 1):
+        for side in dispute.sides:
+            yield CitedStatement("disagreement", str(number), Sentence(text="", fact_ids=side))
+    for criterion in report.criteria:
+        judged = Sentence(text=criterion.text, fact_ids=criterion.fact_ids)
+        yield CitedStatement("criterion", "marked met" if criterion.met else "marked unmet", judged)
+    for fact in report.facts:
+        quote = Sentence(text=fact.quote, fact_ids=(fact.id,), verbatim=True)
+        yield CitedStatement("quote", f"{fact.id} from {fact.source_id}", quote)
 
 
 class _Label(Value):

@@ -7,16 +7,7 @@ from typing import get_args
 
 from doggedly.core.monitors.records import Change, ChangeKind, Check, Notice, Quoted
 from doggedly.reports import markdown
-from doggedly.reports.blocks import (
-    Address,
-    Block,
-    Heading,
-    Inline,
-    ItemList,
-    Mark,
-    Paragraph,
-    Quote,
-)
+from doggedly.reports.blocks import Address, Block, Heading, ItemList, Mark, Paragraph, Quote
 from doggedly.reports.links import link_to, readable
 from doggedly.reports.passages import read_passage, with_headers
 from doggedly.reports.printable import one_line
@@ -128,12 +119,8 @@ def _side(label: str, side: Quoted) -> Iterator[Block]:
         f"read {_moment(side.fetched_at)}",
     ]
     address = Address(side.url if link_to(side.url) else readable(side.url))
-    parts: tuple[Inline, ...] = (
-        one_line(side.title),
-        address,
-        f"({', '.join(filter(None, facts))})",
-    )
-    yield Paragraph((Mark("Source:"), *filter(None, parts)))
+    title = filter(None, [one_line(side.title)])
+    yield Paragraph((Mark("Source:"), *title, address, f"({', '.join(filter(None, facts))})"))
 
 
 def _account(check: Check) -> Iterator[Paragraph]:

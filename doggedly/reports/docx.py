@@ -64,11 +64,8 @@ def write(report: Report) -> bytes:
 
 
 def _set_up(document: Document, report: Report) -> None:
-    language, about, page = (
-        language_of(report.question),
-        document.core_properties,
-        document.sections[0],
-    )
+    language = language_of(report.question)
+    about, page = document.core_properties, document.sections[0]
     about.title = _NOT_IN_XML.sub("", one_line(report.question))[:255]
     about.author, about.comments, about.language = "Doggedly", "", language
     about.created = about.modified = report.created_at
@@ -116,12 +113,8 @@ def _paragraph(document: Document, line: StyledLine) -> None:
     paragraph = document.add_paragraph(
         style="List Bullet" if line.marker == "•" and style == "Normal" else style
     )
-    _write(
-        paragraph,
-        [StyledText(f"{line.marker}.\t"), *line.runs]
-        if isinstance(line.marker, int)
-        else line.runs,
-    )
+    number = [StyledText(f"{line.marker}.\t")] if isinstance(line.marker, int) else []
+    _write(paragraph, [*number, *line.runs])
     layout = paragraph.paragraph_format
     layout.left_indent = Pt(line.depth * _INDENT_PT + (8 if line.quoted else 0))
     if line.marker and style == "Normal":
@@ -153,10 +146,8 @@ def _table(document: Document, cells: Cells) -> None:
             if not index:
                 cell._tc.get_or_add_tcPr().append(_element("shd", val="clear", fill=SHADE))
             cell.paragraphs[0].style = "Cell"
-            _write(
-                cell.paragraphs[0],
-                runs if index and place else [r._replace(style="strong") for r in runs],
-            )
+            bold = [run._replace(style="strong") for run in runs]
+            _write(cell.paragraphs[0], runs if index and place else bold)
     # Word would join this table to one that follows it.
     document.add_paragraph(style="Cell").paragraph_format.line_spacing = Pt(2)
 

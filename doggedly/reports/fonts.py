@@ -55,13 +55,8 @@ def choose_fonts(text: str, bold_text: str, code: str, language: str) -> Typefac
     def rank(name: str) -> tuple[int, bool, bool, int]:
         preferred = _SANS.index(name) if name in _SANS else len(_SANS)
         # A font named after a script is likely to have it, which saves opening all the others.
-        unnamed = not any(script in name for script in scripts)
-        return (
-            min(preferred, 1) + unnamed * (name not in _SANS),
-            "sans" not in name,
-            preferred > 1,
-            len(name),
-        )
+        likely = name in _SANS or any(script in name for script in scripts)
+        return min(preferred, 1) if likely else 2, "sans" not in name, preferred > 1, len(name)
 
     upright = sorted((name for name in paths if not _VARIANT.search(name)), key=rank)
     regular = list(_covering(text, [paths[name] for name in upright], language))

@@ -9,19 +9,7 @@ from importlib.resources import files
 
 from doggedly.core.evidence import Document
 from doggedly.core.report import Report, ReportFact
-from doggedly.reports.blocks import (
-    Block,
-    Callout,
-    Citation,
-    Cited,
-    Code,
-    Grid,
-    Heading,
-    Inline,
-    ItemList,
-    Paragraph,
-    Quote,
-)
+from doggedly.reports import blocks
 from doggedly.reports.languages import language_of, translated
 from doggedly.reports.links import link_to_quote, readable
 from doggedly.reports.outline import outline
@@ -35,7 +23,7 @@ _HEADING_MARK = re.compile(r"^#+ ", re.MULTILINE)
 
 def write(report: Report, documents: Mapping[str, Document]) -> str:
     page = _Page(report, documents)
-    body = page.blocks(outline(report))
+    body = page.write(outline(report))
     style = files(__package__).joinpath("report.css").read_text("utf-8")
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
@@ -66,57 +54,59 @@ class _Page:
         self._sources = {source.id: source for source in report.sources}
         self._documents = documents
 
-    def blocks(self, blocks: Iterable[Block]) -> str:
-        return "\n".join(map(self._block, blocks))
+    def write(self, content: Iterable[blocks.Block]) -> str:
+        return "\n".join(map(self._block, content))
 
-    def _block(self, block: Block) -> str:
+    def _block(self, block: blocks.Block) -> str:
         match block:
-            case Heading(level, text):
+            case blocks.Heading(level, text):
                 return f'<h{level} dir="auto">{self._inline(text)}</h{level}>'
-            case Paragraph(_, small):
+            case blocks.Paragraph(_, small):
                 kind = ' class="small"' if small else ""
                 return f'<p dir="auto"{kind}>{self._words(block)}</p>'
-            case Code(text, _, ()):
+            case blocks.Code(text, _, ()):
                 return f"<pre><code>{escape(text)}</code></pre>"
-            case Code() | Grid():
+            case blocks.Code() | blocks.Grid():
                 return self._table(grid_of(block))
-            case Callout(blocks):
-                return f'<div role="note">{self.blocks(blocks)}</div>'
-            case Quote(blocks, link):
-                return f"<blockquote>{self.blocks(blocks)}{self._opener(link)}</blockquote>"
-            case ItemList(items, numbered):
+            case blocks.Callout(content):
+                return f'<div role="note">{self.write(content)}</div>'
+            case blocks.Quote(content, link):
+                return f"<blockquote>{self.write(content)}{self._opener(link)}</blockquote>"
+            case blocks.ItemList(items, numbered):
                 tag = "ol" if numbered else "ul"
-                listed = "\n".join(f"<li>{self.blocks(item)}</li>" for item in items)
+                listed = "\n".join(f"<li>{self.write(item)}</li>" for item in items)
                 return f"<{tag}>\n{listed}\n</{tag}>"
 
-    def _table(self, grid: Grid) -> str:
-        def row(tag: str, cells: list[Paragraph]) -> str:
+    def _table(self, grid: blocks.Grid) -> str:
+        def row(tag: str, cells: list[blocks.Paragraph]) -> str:
             inner = "".join(f'<{tag} dir="auto">{self._words(cell)}</{tag}>' for cell in cells)
             return f"<tr>{inner}</tr>\n"
 
         head, body = row("th", grid.rows[0]), "".join(row("td", each) for each in grid.rows[1:])
         return f'<div class="table"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>'
 
-    def _words(self, paragraph: Paragraph) -> str:
+    def _words(self, paragraph: blocks.Paragraph) -> str:
         words = ""
         for part in paragraph.parts:
-            words += (" " if words and not isinstance(part, Citation) else "") + self._inline(part)
+            words += (
+                " " if words and not isinstance(part, blocks.Citation) else ""
+            ) + self._inline(part)
         return words
 
-    def _inline(self, part: Inline) -> str:
-        if isinstance(part, Citation):
+    def _inline(self, part: blocks.Inline) -> str:
+        if isinstance(part, blocks.Citation):
             first, *rest = map(self._button, part.sources)
             return f'<span class="tied">&nbsp;{first}</span>{"".join(rest)}'
         return "".join(map(_run, runs_of(part)))
 
-    def _button(self, cited: Cited) -> str:
+    def _button(self, cited: blocks.Cited) -> str:
         if cited.facts not in self._card_ids:
             self._card_ids[cited.facts] = f"quote-{len(self.cards) + 1}"
             self.cards.append(self._card(cited, self._card_ids[cited.facts]))
         target, label = self._card_ids[cited.facts], cited.label.rstrip()
         return f'<button class="cite" popovertarget="{target}">{label}</button>'
 
-    def _card(self, cited: Cited, card_id: str) -> str:
+    def _card(self, cited: blocks.Cited, card_id: str) -> str:
         source = self._sources[cited.facts[0].source_id]
         close = translated("Close", self.language)
         warning = [translated("Retracted.", self.language)] if source.retracted else []

@@ -2,22 +2,7 @@
 
 import re
 
-from doggedly.reports.blocks import (
-    Address,
-    Block,
-    Callout,
-    Citation,
-    Code,
-    Grid,
-    Heading,
-    Inline,
-    ItemList,
-    Mark,
-    Paragraph,
-    Quote,
-    Remark,
-    write_list,
-)
+from doggedly.reports import blocks
 from doggedly.reports.links import link_to
 
 # Addresses become code too, because many renderers turn a bare one into a link.
@@ -42,8 +27,8 @@ _TAG = re.compile(r"<(?=[A-Za-z/!?]|[^\s<>]*@)")
 _BLOCK_OPENER = re.compile(r"(?:\d{1,9}(?=[.)](?: |$))|(?=[>\[]|#+(?: |$)|[-+*_](?:[-*_ ]|$)))")
 
 
-def write(blocks: list[Block]) -> str:
-    return "\n\n".join(map(_block, blocks))
+def write(content: list[blocks.Block]) -> str:
+    return "\n\n".join(map(_block, content))
 
 
 def _escape(line: str) -> str:
@@ -64,42 +49,42 @@ def _escape_start(line: str) -> str:
     return f"{opener[0]}\\{line[opener.end() :]}" if opener else line
 
 
-def _block(block: Block) -> str:
+def _block(block: blocks.Block) -> str:
     match block:
-        case Heading(level, text):
+        case blocks.Heading(level, text):
             # Hashes at the end would be read as closing the heading.
             return re.sub(r" (#+)$", r" \\\1", f"{'#' * level} {_escape(text)}")
-        case Paragraph(parts):
+        case blocks.Paragraph(parts):
             line = " ".join(map(_inline, parts))
             return line if not isinstance(parts[0], str) else _escape_start(line)
-        case Code(text, language):
+        case blocks.Code(text, language):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
             return f"{fence}{language}\n{text}\n{fence}"
-        case Grid(rows):
+        case blocks.Grid(rows):
             header, *body = ([_cell(cell) for cell in row] for row in rows)
             lines = (header, ["---"] * len(header), *body)
             return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-        case Quote(blocks) | Callout(blocks):
-            return "\n".join(f"> {line}" if line else ">" for line in write(blocks).split("\n"))
-        case ItemList(items, numbered):
-            return write_list([write(item) for item in items], numbered=numbered)
+        case blocks.Quote(content) | blocks.Callout(content):
+            return "\n".join(f"> {line}" if line else ">" for line in write(content).split("\n"))
+        case blocks.ItemList(items, numbered):
+            return blocks.write_list([write(item) for item in items], numbered=numbered)
 
 
-def _cell(cell: Paragraph) -> str:
+def _cell(cell: blocks.Paragraph) -> str:
     return " ".join(map(_inline, cell.parts)).replace("|", "\\|")
 
 
-def _inline(part: Inline) -> str:
+def _inline(part: blocks.Inline) -> str:
     match part:
         case str():
             return _escape(part)
-        case Mark(text, strong):
+        case blocks.Mark(text, strong):
             return f"**{text}**" if strong else text
-        case Remark() | Citation():
+        case blocks.Remark() | blocks.Citation():
             return part.text
-        case Address(url) if link := link_to(url):
+        case blocks.Address(url) if link := link_to(url):
             return f"<{link}>"
-        case Address(url):
+        case blocks.Address(url):
             return f"`{url.replace('`', '%60')}`"
 
 

@@ -65,7 +65,7 @@ class _Pages:
         height, left = size * _LEADING, _MARGIN + line.depth * _INDENT
         shaded = line.kind in ("code", "notice")
         inset = 2 * _PADDING if shaded or line.quoted else 0
-        width = self._right - left - inset * (1 + shaded)
+        width = self._right - left - (2 * inset if shaded else inset)
         self._y += 2 * _GAP if line.kind == "heading" else 0
         # A heading is never the last thing on its page.
         self._make_room(height * (4.5 if line.kind == "heading" else 1))
@@ -92,10 +92,8 @@ class _Pages:
         for index, row in enumerate(cells.rows):
             wrapped = self._wrapped(row, widths)
             needed = max(map(len, wrapped)) * height + 2 * _PADDING
-            if (
-                self._make_room(min(needed + (0 if index else 2 * height), self._bottom / 2))
-                and index
-            ):
+            turned = self._make_room(min(needed + (0 if index else 2 * height), self._bottom / 2))
+            if turned and index:
                 self._row(self._wrapped(cells.rows[0], widths), left, widths, shaded=True)
             self._row(wrapped, left, widths, shaded=not index)
         self._y += 2 * _GAP
@@ -133,7 +131,9 @@ class _Pages:
             self._pdf.add_link(y=self._y, name=f"source-{line.marker}")
         if line.marker:
             text = f"{line.marker}." if isinstance(line.marker, int) else line.marker
-            self._label(StyledText(text), left - _INDENT + (text == "•") * 6, self._y, height)
+            self._label(
+                StyledText(text), left - _INDENT + (6 if text == "•" else 0), self._y, height
+            )
 
     def _label(self, run: StyledText, x: float, y: float, height: float) -> None:
         (words,) = self._type.lines([run], _SIZES["body"], _MARGIN)

@@ -6,21 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from doggedly.reports.blocks import (
-    Address,
-    Block,
-    Callout,
-    Citation,
-    Code,
-    Grid,
-    Heading,
-    Inline,
-    ItemList,
-    Mark,
-    Paragraph,
-    Quote,
-    Remark,
-)
+from doggedly.reports import blocks
 from doggedly.reports.links import link_to, readable
 
 INK, MUTED, ACCENT, RULE, SHADE = "1F2328", "59636E", "1A5FB4", "D1D9E0", "F3F5F7"
@@ -64,26 +50,26 @@ class Cells:
         return [weight / sum(weights) for weight in weights]
 
 
-def flow(blocks: Sequence[Block], depth: int = 0) -> Iterator[StyledLine | Cells]:
-    for block in blocks:
+def flow(content: Sequence[blocks.Block], depth: int = 0) -> Iterator[StyledLine | Cells]:
+    for block in content:
         match block:
-            case Heading(level, text):
+            case blocks.Heading(level, text):
                 yield StyledLine(runs_of(text), "title" if level == 1 else "heading")
-            case Paragraph(parts, small):
+            case blocks.Paragraph(parts, small):
                 yield StyledLine(_joined(parts), "small" if small else "body", depth)
-            case Code(text, _, ()):
+            case blocks.Code(text, _, ()):
                 yield StyledLine([StyledText(text.expandtabs(4), "code")], "code", depth)
-            case Code() | Grid():
+            case blocks.Code() | blocks.Grid():
                 yield Cells([[_joined(c.parts) for c in row] for row in grid_of(block).rows], depth)
-            case Callout(inner):
+            case blocks.Callout(inner):
                 yield from (
                     replace(each, kind="notice")
                     for each in flow(inner)
                     if isinstance(each, StyledLine)
                 )
-            case Quote():
+            case blocks.Quote():
                 yield from _quote(block, depth)
-            case ItemList(items, numbered):
+            case blocks.ItemList(items, numbered):
                 for number, item in enumerate(items, 1):
                     first, *rest = flow(item, depth + 1)
                     marker = number if numbered else "•"
@@ -91,28 +77,31 @@ def flow(blocks: Sequence[Block], depth: int = 0) -> Iterator[StyledLine | Cells
                     yield from rest
 
 
-def grid_of(block: Code | Grid) -> Grid:
-    if isinstance(block, Grid):
+def grid_of(block: blocks.Code | blocks.Grid) -> blocks.Grid:
+    if isinstance(block, blocks.Grid):
         return block
     width = max(map(len, block.rows))
-    return Grid(
-        [[Paragraph((cell,)) for cell in (*row, *[""] * width)[:width]] for row in block.rows]
+    return blocks.Grid(
+        [
+            [blocks.Paragraph((cell,)) for cell in (*row, *[""] * width)[:width]]
+            for row in block.rows
+        ]
     )
 
 
-def runs_of(part: Inline) -> list[StyledText]:
+def runs_of(part: blocks.Inline) -> list[StyledText]:
     match part:
         case str():
             pieces = enumerate(_INLINE_CODE.split(part))
             return [StyledText(text, "code" if at % 2 else "plain") for at, text in pieces if text]
-        case Mark(text, strong):
+        case blocks.Mark(text, strong):
             return [StyledText(text, "strong" if strong else "plain")]
-        case Remark(text):
+        case blocks.Remark(text):
             return [StyledText(text, "quiet")]
-        case Address(url):
+        case blocks.Address(url):
             link = link_to(url)
             return [StyledText(readable(url), "plain" if link else "quiet", link)]
-        case Citation(sources):
+        case blocks.Citation(sources):
             return [StyledText(source.label.rstrip(), link=source.number) for source in sources]
 
 
@@ -122,16 +111,16 @@ def is_right_to_left(text: str) -> bool:
     return next((each for each in directions if each in ("L", "R", "AL")), "L") != "L"
 
 
-def _joined(parts: Sequence[Inline]) -> list[StyledText]:
+def _joined(parts: Sequence[blocks.Inline]) -> list[StyledText]:
     runs: list[StyledText] = []
     for part in parts:
         # A citation stays on the line of the word before it.
-        runs += [StyledText("\xa0" if isinstance(part, Citation) else " ")] if runs else []
+        runs += [StyledText("\xa0" if isinstance(part, blocks.Citation) else " ")] if runs else []
         runs += runs_of(part)
     return runs
 
 
-def _quote(quote: Quote, depth: int) -> Iterator[StyledLine | Cells]:
+def _quote(quote: blocks.Quote, depth: int) -> Iterator[StyledLine | Cells]:
     pieces = [
         replace(p, quoted=True) if isinstance(p, StyledLine) else p
         for p in flow(quote.blocks, depth)

@@ -4,45 +4,30 @@ import textwrap
 
 from rich.cells import cell_len, set_cell_size
 
-from doggedly.reports.blocks import (
-    Address,
-    Block,
-    Callout,
-    Citation,
-    Code,
-    Grid,
-    Heading,
-    Inline,
-    ItemList,
-    Mark,
-    Paragraph,
-    Quote,
-    Remark,
-    write_list,
-)
+from doggedly.reports import blocks
 
 WIDTH = 80
 
 
-def write(blocks: list[Block], width: int = WIDTH) -> str:
-    return "\n\n".join(_block(block, width) for block in blocks)
+def write(content: list[blocks.Block], width: int = WIDTH) -> str:
+    return "\n\n".join(_block(block, width) for block in content)
 
 
-def _block(block: Block, width: int) -> str:
+def _block(block: blocks.Block, width: int) -> str:
     match block:
-        case Heading(level, text):
+        case blocks.Heading(level, text):
             rule = ("=" if level == 1 else "-") * min(cell_len(text), width)
             return f"{_wrap(text, width)}\n{rule}"
-        case Paragraph(parts):
+        case blocks.Paragraph(parts):
             return _wrap(" ".join(map(_inline, parts)), width)
-        case Code(text):
+        case blocks.Code(text):
             return textwrap.indent(text, "    ")
-        case Grid(rows):
+        case blocks.Grid(rows):
             return _grid([[" ".join(map(_inline, c.parts)) for c in row] for row in rows], width)
-        case Quote(blocks) | Callout(blocks):
-            return "\n".join(f"| {line}".rstrip() for line in write(blocks, width - 2).split("\n"))
-        case ItemList(items, numbered):
-            return write_list([write(item, width - 4) for item in items], numbered=numbered)
+        case blocks.Quote(content) | blocks.Callout(content):
+            return "\n".join(f"| {line}".rstrip() for line in write(content, width - 2).split("\n"))
+        case blocks.ItemList(items, numbered):
+            return blocks.write_list([write(item, width - 4) for item in items], numbered=numbered)
 
 
 def _grid(rows: list[list[str]], width: int) -> str:
@@ -56,17 +41,17 @@ def _grid(rows: list[list[str]], width: int) -> str:
     for label, *cells in body:
         pairs = zip(header[1:], cells, strict=True)
         items = [_wrap(f"{column}: {cell}", width - 2) for column, cell in pairs]
-        records.append(f"{_wrap(label, width)}\n{write_list(items, numbered=False)}")
+        records.append(f"{_wrap(label, width)}\n{blocks.write_list(items, numbered=False)}")
     return "\n\n".join(records)
 
 
-def _inline(part: Inline) -> str:
+def _inline(part: blocks.Inline) -> str:
     match part:
         case str():
             return part
-        case Address(url):
+        case blocks.Address(url):
             return url
-        case Mark() | Remark() | Citation():
+        case blocks.Mark() | blocks.Remark() | blocks.Citation():
             return part.text
 
 

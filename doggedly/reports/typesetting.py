@@ -27,11 +27,8 @@ class Typesetter:
         bold, code = ("".join(r.text for r in runs if r.style == s) for s in ("strong", "code"))
         faces = choose_fonts(text, _normal(bold), _normal(code), language)
         self._fonts: dict[tuple[str, str], tuple[str, str]] = {}
-        for style, chosen in (
-            ("plain", faces.regular),
-            ("strong", faces.bold),
-            ("code", faces.mono),
-        ):
+        by_style = {"plain": faces.regular, "strong": faces.bold, "code": faces.mono}
+        for style, chosen in by_style.items():
             for number, face in enumerate(chosen):
                 family = f"{style}{number}"
                 pdf.add_font(family, fname=face.path, collection_font_number=face.number)

@@ -4,8 +4,10 @@ import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import httpx
+from lxml import etree
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
@@ -14,7 +16,7 @@ from doggedly.core.scope import Scope
 from doggedly.core.text.decoding import storable
 from doggedly.core.urls import canonical_url, is_web_url, without_login
 from doggedly.settings import Settings
-from doggedly.web.protocol import failure_kind, retry_after
+from doggedly.web.protocol import failure_kind, retry_after, user_agent
 
 SEARCH_SECONDS = 30
 
@@ -79,32 +81,20 @@ class Backend:
 
     def _refusal(self, response: httpx.Response, settings: Settings) -> DoggedlyError:
         status, kind = response.status_code, failure_kind(response)
+        wait, maybe_billed = None, False
         if self.key_variable and status in (401, 402, 403):
-            return DoggedlyError(
-                ErrorKind.CREDENTIALS,
-                f"{self.name} refused the search for want of a valid key (HTTP {status}).",
-                f"Set {self.key_variable} to a working key, or choose another --search.",
-            )
-        if kind is ErrorKind.THROTTLED:
-            return DoggedlyError(
-                kind,
-                f"{self.name} is limiting searches (HTTP {status}).",
-                "Wait, or choose another --search.",
-                retry_after=retry_after(response),
-            )
-        if kind is ErrorKind.UNAVAILABLE:
-            return DoggedlyError(
-                kind,
-                f"{self.name} failed (HTTP {status}).",
-                "Try again later, or choose another --search.",
-                # These two say that the work never began; after the others it may have been done.
-                maybe_billed=self.is_paid(settings) and status not in (408, 503),
-            )
-        return DoggedlyError(
-            kind,
-            f"{self.name} rejected the search (HTTP {status}).",
-            "Check its address in the settings, or choose another --search.",
-        )
+            kind, what = ErrorKind.CREDENTIALS, "refused the search for want of a valid key"
+            fix = f"Set {self.key_variable} to a working key"
+        elif kind is ErrorKind.THROTTLED:
+            what, fix, wait = "is limiting searches", "Wait", retry_after(response)
+        elif kind is ErrorKind.UNAVAILABLE:
+            what, fix = "failed", "Try again later"
+            # These two say that the work never began; after the others it may have been done.
+            maybe_billed = self.is_paid(settings) and status not in (408, 503)
+        else:
+            what, fix = "rejected the search", "Check its address in the settings"
+        cause, fix = f"{self.name} {what} (HTTP {status}).", f"{fix}, or choose another --search."
+        return DoggedlyError(kind, cause, fix, retry_after=wait, maybe_billed=maybe_billed)
 
     def _breakdown(self, error: Exception, settings: Settings) -> DoggedlyError:
         if isinstance(error, (httpx.InvalidURL, httpx.UnsupportedProtocol)):
@@ -154,6 +144,16 @@ def search_backend(
     return decorate
 
 
+async def send(
+    context: SearchContext, method: str, url: str, *, token: str = "", **options: Any
+) -> httpx.Response:
+    """Sends a request in Doggedly's name, with the time that a search may take."""
+    headers = {"User-Agent": user_agent()} | ({"Authorization": f"Bearer {token}"} if token else {})
+    return await context.http.request(
+        method, url, headers=headers, timeout=SEARCH_SECONDS, **options
+    )
+
+
 def with_sites(query: SearchQuery, longest: int) -> str:
     """Adds the `site:` operators that fit. The included domains go in together or not at all."""
     text, scope = query.text, query.scope
@@ -164,6 +164,20 @@ def with_sites(query: SearchQuery, longest: int) -> str:
         if operator and len(text) + len(operator) < longest:
             text += f" {operator}"
     return text
+
+
+def parse_xml(data: bytes, root: str) -> etree._Element:
+    """Parses XML without DTDs or entities. `root` is the element that a good reply has."""
+    element = etree.fromstring(data, etree.XMLParser(resolve_entities=False, no_network=True))
+    if etree.QName(element).localname != root:
+        raise ValueError(f"not a {root}")
+    return element
+
+
+def text_at(element: etree._Element, path: str = ".") -> str:
+    """Reads an element's text as one line, inline markup included. Empty if it is missing."""
+    found = element.find(path)
+    return "" if found is None else " ".join("".join(found.itertext()).split())
 
 
 def _storable_line(text: str) -> str:

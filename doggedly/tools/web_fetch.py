@@ -4,14 +4,17 @@ import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
+from pathlib import Path
 
 import httpx
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document, Snapshot
+from doggedly.core.goal import is_url
 from doggedly.core.run.steps import PAGE_SECONDS
+from doggedly.library.folders import read_file
 from doggedly.readers import readers_version
-from doggedly.readers.parsers import ParserLostError
+from doggedly.readers.parsers import ParserLostError, ReaderPool
 from doggedly.readers.source import ONLY_LINKS, Readers
 from doggedly.settings import Settings
 from doggedly.store.database import Database
@@ -24,6 +27,7 @@ from doggedly.web.download import Download, Downloader
 from doggedly.web.robots import Robots
 
 _MAX_SCRIPT_REDIRECTS = 2
+_RENDERED = "text/html; charset=utf-8"
 
 
 class WebFetcher:
@@ -68,9 +72,9 @@ class WebFetcher:
 
         async with _within(PAGE_SECONDS):
             page = await self._downloader.get(url, prepare)
-        return page, dict(conditions) if page.not_modified else _conditions(
-            *_validators(page.headers)
-        )
+        if page.not_modified:
+            return page, dict(conditions)
+        return page, _conditions(*_validators(page.headers))
 
     async def close(self) -> None:
         await self._downloader.close()
@@ -85,7 +89,8 @@ class WebFetcher:
         rendered = await self._renderer.render(page)
         if isinstance(rendered, str):
             return rendered
-        document = await self._read(rendered, page.url, "text/html; charset=utf-8")
+        document = await self._readers.read(rendered, url=page.url, content_type=_RENDERED)
+        _refuse_block_page(document)
         if is_notice(document.text):
             raise DoggedlyError(ErrorKind.UNREADABLE, "The page's scripts did not load its text.")
         # The validators are the empty page's, which stays the same when the text changes.
@@ -115,21 +120,18 @@ class WebFetcher:
     async def _read_as_sent(self, page: Download) -> Document | None:
         """Reads the page, or returns None if that takes a browser. A block page never gets one."""
         try:
-            document = await self._read(page.data, page.url, page.content_type)
-        except (ParserLostError, _WallError):
+            document = await self._readers.read(
+                page.data, url=page.url, content_type=page.content_type
+            )
+        except ParserLostError:
             raise
         except DoggedlyError as error:
             is_blank = error.kind is ErrorKind.UNREADABLE and error.cause != ONLY_LINKS
             if is_blank and is_shell(page, ""):
                 return None
             raise
+        _refuse_block_page(document)
         return None if is_shell(page, document.text) else document
-
-    async def _read(self, data: bytes, url: str, content_type: str) -> Document:
-        document = await self._readers.read(data, url=url, content_type=content_type)
-        if cause := wall_cause(document):
-            raise _WallError(ErrorKind.UNREADABLE, cause)
-        return document
 
     async def _keep(self, url: str, document: Document, headers: httpx.Headers) -> Snapshot:
         snapshot = Snapshot(url=url, document=document, fetched_at=datetime.now(UTC))
@@ -141,8 +143,24 @@ class WebFetcher:
         return snapshot
 
 
-class _WallError(DoggedlyError):
-    pass
+async def read_source(settings: Settings, source: str) -> Snapshot:
+    """Reads one file or page as a run would, and stores it nowhere."""
+    if not is_url(source):
+        return await asyncio.to_thread(read_file, Path(source))
+    readers = ReaderPool(1)
+    fetcher = WebFetcher(settings, readers)
+    try:
+        return await fetcher.fetch(source)
+    except DoggedlyError as error:
+        raise DoggedlyError(error.kind, f"{source}: {error.cause}", error.fix) from None
+    finally:
+        await fetcher.close()
+        await readers.close()
+
+
+def _refuse_block_page(document: Document) -> None:
+    if cause := wall_cause(document):
+        raise DoggedlyError(ErrorKind.UNREADABLE, cause)
 
 
 @asynccontextmanager

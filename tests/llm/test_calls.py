@@ -4,7 +4,7 @@ import json
 import pytest
 from pydantic import BaseModel
 
-from doggedly.llm.schemas import strict_schema
+from doggedly.llm.replies import strict_schema
 from testkit.standins.models import NoUsage, Refusal
 from testkit.standins.server import json_response
 from tests.llm.shapes import prompt

@@ -35,7 +35,7 @@ async def test_a_loopback_model_is_free_until_it_is_given_a_price(tmp_path, mode
     (tmp_path / "own.toml").write_text('[models."openai:llama3"]\ninput = 0\noutput = 1000')
     priced = model_of("openai:llama3", DOGGEDLY_PRICES=str(tmp_path / "own.toml"))
     assert priced.worst_charge(prompt(max_tokens=500)).cost_usd == 0.5
-    assert priced.concurrency == 1
+    assert priced.endpoint.concurrency == 1
 
 
 @pytest.mark.parametrize(

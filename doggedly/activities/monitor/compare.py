@@ -100,13 +100,9 @@ async def compare(services: Services, step: CompareStep) -> Result:
     changes = []
     for kind, was, is_now in outcome.shifts:
         rival = rivals.get(is_now) if is_now else None
-        changes.append(
-            Change(
-                kind="contradicted" if rival else kind,
-                before=quoted(was, old, source.seen_at) if was and old else rival,
-                after=is_now and quoted(is_now, new, now),
-            )
-        )
+        earlier = quoted(was, old, source.seen_at) if was and old else rival
+        later = is_now and quoted(is_now, new, now)
+        changes.append(Change(kind="contradicted" if rival else kind, before=earlier, after=later))
     polled = source.polled or (step.is_page and bool(outcome.facts))
     baseline = {"snapshot_id": new.id, "facts": tuple(outcome.facts), "seen_at": now}
     source = source.model_copy(update=baseline | {"polled": polled, "due": False, "hits": ()})

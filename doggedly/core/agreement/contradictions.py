@@ -48,7 +48,8 @@ def difference(one: SourcedStatement, other: SourcedStatement, relation: Relatio
     likeness = len(aligned) / min(len(a.tokens), len(b.tokens))
     # A scrap of a sentence is like too many others.
     likeness = min(likeness, 2 * len(aligned) / max(len(a.tokens), len(b.tokens)))
-    swaps = list(_cued_figures(a, b)) if _alike(a, b) else []
+    alike = len(a.keys & b.keys) >= SAME_MATTER * min(len(a.keys), len(b.keys))
+    swaps = list(_cued_figures(a, b)) if alike else []
     if likeness >= SAME_MATTER and len(aligned) > 1:
         if versions:
             swaps += [([x], [y]) for x, y in aligned if _figures_differ(x, y, a, b)]
@@ -117,7 +118,7 @@ def for_different_years(one: SourcedStatement, other: SourcedStatement) -> bool:
     a, b = one.statement, other.statement
     if all(isinstance(figure, Date) for figure in (*a.figures, *b.figures)):
         return False
-    if any(map(_is_once_only, (a, b))) and all(map(b.gives, _amounts(a))):
+    if any(map(_ONCE.fullmatch, a.keys | b.keys)) and all(map(b.gives, _amounts(a))):
         return False
     own, theirs = (
         {str(year) for year in each.statement.years}
@@ -131,10 +132,6 @@ def _amounts(statement: Statement) -> list[Figure]:
     return [figure for figure in statement.figures if not isinstance(figure, Date)]
 
 
-def _is_once_only(statement: Statement) -> bool:
-    return any(_ONCE.fullmatch(key) for key in statement.keys)
-
-
 def _align(a: Statement, b: Statement) -> tuple[list[tuple[Token, Token]], list[Swap]]:
     own, theirs = ([token.key for token in each.tokens] for each in (a, b))
     aligned: list[tuple[Token, Token]] = []
@@ -145,10 +142,6 @@ def _align(a: Statement, b: Statement) -> tuple[list[tuple[Token, Token]], list[
         elif tag == "replace" and max(j - i, m - k) <= _LONGEST_SWAP:
             replaced.append((a.tokens[i:j], b.tokens[k:m]))
     return aligned, replaced
-
-
-def _alike(a: Statement, b: Statement) -> bool:
-    return len(a.keys & b.keys) >= SAME_MATTER * min(len(a.keys), len(b.keys))
 
 
 def _figures_differ(x: Token, y: Token, a: Statement, b: Statement) -> bool:

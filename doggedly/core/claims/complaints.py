@@ -1,6 +1,6 @@
 """Which rules apply to a text, given its language and that of its evidence."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from doggedly.core.claims.figures import unknown_figures
 from doggedly.core.claims.languages import language_of
@@ -23,12 +23,7 @@ def unsupported(text: str, evidence: Iterable[str], *, inference: bool = False) 
     """
     pieces = _distinct(evidence)
     known = "\n".join(pieces)
-    complaints = [
-        *unknown_addresses(text, known),
-        *unknown_quotations(text, known),
-        *unknown_figures(text, pieces, inference=inference),
-        *altered_codes(text, known),
-    ]
+    complaints = [*_lacking(text, pieces, inference=inference), *altered_codes(text, known)]
     if language := _shared_language(text, pieces):
         # German gives every noun a capital.
         if language != "de":
@@ -41,14 +36,14 @@ def unsupported(text: str, evidence: Iterable[str], *, inference: bool = False) 
 
 def invented(text: str, evidence: Iterable[str]) -> list[str]:
     """Only the numbers, addresses and quotations that the evidence lacks."""
-    pieces = _distinct(evidence)
+    return list(dict.fromkeys(_lacking(text, _distinct(evidence), inference=False)))
+
+
+def _lacking(text: str, pieces: list[str], *, inference: bool) -> Iterator[str]:
     known = "\n".join(pieces)
-    complaints = [
-        *unknown_addresses(text, known),
-        *unknown_quotations(text, known),
-        *unknown_figures(text, pieces, inference=False),
-    ]
-    return list(dict.fromkeys(complaints))
+    yield from unknown_addresses(text, known)
+    yield from unknown_quotations(text, known)
+    yield from unknown_figures(text, pieces, inference=inference)
 
 
 def _distinct(evidence: Iterable[str]) -> list[str]:

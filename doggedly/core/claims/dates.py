@@ -1,7 +1,7 @@
 """Dates in the common formats of several languages."""
 
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from doggedly.core.claims.languages import language_of
@@ -90,17 +90,12 @@ def dates_in(text: str) -> tuple[Date, ...]:
     language = language_of(text)
     rest = plain(without_addresses(text))
     found: list[Date] = []
-    for pattern in _patterns():
-        for match in pattern.finditer(rest):
+    for pattern in _FORMATS:
+        for match in re.finditer(pattern, rest, re.IGNORECASE):
             if dates := _read(match, language):
                 found += dates
                 rest = rest[: match.start()] + "\0" * len(match[0]) + rest[match.end() :]
     return tuple(sorted(found, key=lambda date: date.start))
-
-
-@cache
-def _patterns() -> list[re.Pattern[str]]:
-    return [re.compile(pattern, re.IGNORECASE) for pattern in _FORMATS]
 
 
 def _read(match: re.Match[str], language: str) -> list[Date]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from doggedly.core.claims.dates import dates_in
 from doggedly.core.claims.languages import language_of
+from doggedly.core.claims.number_words import cardinals
 from doggedly.core.claims.numerals import Numeral, numerals_in, plain
 from doggedly.core.claims.units import Unit, unit_after, unit_before
 from doggedly.core.claims.verbatim import without_addresses
@@ -18,15 +19,7 @@ _FRACTION = re.compile(
     r"(?= of\b|[.,;]|\Z)|half(?! an? ))\b",
     re.IGNORECASE,
 )
-_FRACTION_WORDS = {
-    "two": 2,
-    "three": 3,
-    "four": 4,
-    "third": 3,
-    "quarter": 4,
-    "fifth": 5,
-    "tenth": 10,
-}
+_DENOMINATORS = {"third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
 
 
 class Quantity(NamedTuple):
@@ -96,6 +89,6 @@ def _quantity(numeral: Numeral, unit: Unit | None, start: int, end: int) -> Quan
 
 
 def _fraction(match: re.Match[str]) -> Quantity:
-    above = _FRACTION_WORDS.get((match["above"] or "").lower(), 1)
-    below = _FRACTION_WORDS.get((match["below"] or "").lower(), 2)
+    above = cardinals("en").get((match["above"] or "").lower(), 1)
+    below = _DENOMINATORS.get((match["below"] or "").lower(), 2)
     return Quantity(100 * above / below, "%", *match.span(), step=5, doubtful=not match["below"])

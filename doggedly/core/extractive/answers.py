@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from doggedly.core.extractive.leads import find_leads, source_about, subject_sources
-from doggedly.core.run.working_memory import Fact, WorkingMemory
+from doggedly.core.run.working_memory import Fact, Finding, WorkingMemory
 from doggedly.core.text.names import subjects_of, without_tail
 from doggedly.core.text.passages import (
     Relevance,
@@ -40,6 +40,13 @@ class Ranking(NamedTuple):
 
     facts: list[Ranked]
     relevance: Relevance
+
+
+def finding_in(page: SplitDocument, spans: Sequence[int], confidence: float) -> Finding:
+    """Makes a finding whose claim is the quote of these spans."""
+    start, end = page.spans[spans[0]].start, page.spans[spans[-1]].end
+    claim, header = page.text[start:end], page.header(spans[0])
+    return Finding(start=start, end=end, claim=claim, confidence=confidence, header=header)
 
 
 def rank_facts(memory: WorkingMemory, aim: str) -> Ranking:

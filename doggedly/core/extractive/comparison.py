@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from doggedly.core.evidence import Document
+from doggedly.core.extractive.answers import finding_in
 from doggedly.core.goal import Goal
 from doggedly.core.plan import Comparison, Search
 from doggedly.core.report import Row, Section, Sentence, Table
@@ -59,19 +60,9 @@ def cell_findings(document: Document, comparison: Comparison) -> list[Finding]:
                     best[things[0], attribute] = (score, index)
     findings = []
     for (thing, attribute), (score, index) in best.items():
-        span, quote = page.spans[index], page.sentence(index)
-        cell = Cell(thing=thing, attribute=attribute, value=quote)
-        confidence = round(0.3 + 0.35 * score, 2)
-        findings.append(
-            Finding(
-                start=span.start,
-                end=span.end,
-                claim=quote,
-                confidence=confidence,
-                header=page.header(index),
-                cells=(cell,),
-            )
-        )
+        cell = Cell(thing=thing, attribute=attribute, value=page.sentence(index))
+        found = finding_in(page, [index], round(0.3 + 0.35 * score, 2))
+        findings.append(found.model_copy(update={"cells": (cell,)}))
     return findings
 
 

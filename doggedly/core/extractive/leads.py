@@ -6,7 +6,7 @@ from typing import NamedTuple
 from doggedly.core.evidence import Hit
 from doggedly.core.run.working_memory import Fact, WorkingMemory
 from doggedly.core.text.names import names_in, subjects_of, title_match, without_tail
-from doggedly.core.text.passages import Relevance, SplitDocument, split_document
+from doggedly.core.text.passages import Relevance, split_document
 from doggedly.core.text.terms import root, terms
 
 LEAST_TITLE_MATCH = 0.5
@@ -58,10 +58,8 @@ def find_leads(memory: WorkingMemory) -> list[Lead]:
     pages = {number: split_document(source.document) for number, source in memory.sources.items()}
     relevance = Relevance(memory.spec.goal.question, pages.values(), memory.rarity)
     subjects = subject_sources(memory)
-    trust = {
-        number: 1 if number in subjects else MERELY_FOUND * _share(relevance, page) ** 2
-        for number, page in pages.items()
-    }
+    covered = {n: relevance.coverage([*p.spread, *p.title_terms]) for n, p in pages.items()}
+    trust = {n: 1 if n in subjects else MERELY_FOUND * share**2 for n, share in covered.items()}
     mentions = []
     for fact in memory.facts:
         title = set(terms(without_tail(memory.sources[fact.source].document.title)))
@@ -79,10 +77,6 @@ def find_leads(memory: WorkingMemory) -> list[Lead]:
     for lead in leads:
         best.setdefault(lead.name, lead)
     return list(best.values())
-
-
-def _share(relevance: Relevance, page: SplitDocument) -> float:
-    return relevance.coverage([*page.spread, *page.title_terms])
 
 
 def _promise(name: str, fact: Fact, wanted: set[str]) -> float:

@@ -7,6 +7,7 @@ from doggedly.core.extractive.answers import (
     Ranked,
     answering_quotes,
     covers,
+    finding_in,
     rank_facts,
     unfound_subjects,
 )
@@ -17,7 +18,6 @@ from doggedly.core.report import Criterion, Section
 from doggedly.core.run.working_memory import Fact, Finding, WorkingMemory, forbids
 from doggedly.core.text.passages import (
     Relevance,
-    SplitDocument,
     best_passages,
     opening_of,
     passage_around,
@@ -57,7 +57,7 @@ def pick_findings(
         if at is not None and at not in taken and page.spans[at].kind == "prose":
             picked.append((passage_around(page, at, taken), 0))
             taken.update(picked[-1][0])
-    return [_finding(page, passage, score) for passage, score in picked]
+    return [finding_in(page, spans, round(0.3 + 0.5 * min(score, 1), 2)) for spans, score in picked]
 
 
 def compose(memory: WorkingMemory) -> Draft:
@@ -106,13 +106,6 @@ def _beside_a_table(memory: WorkingMemory) -> Draft:
         every = tuple(dict.fromkeys(fact.id for fact, _ in filled.values()))
         criteria.insert(0, Criterion(text=ANSWERED, met=not empty, fact_ids=every))
     return Draft(criteria=tuple(criteria))
-
-
-def _finding(page: SplitDocument, passage: range, score: float) -> Finding:
-    start, end = page.spans[passage[0]].start, page.spans[passage[-1]].end
-    confidence = round(0.3 + 0.5 * min(score, 1), 2)
-    claim, header = page.text[start:end], page.header(passage[0])
-    return Finding(start=start, end=end, claim=claim, confidence=confidence, header=header)
 
 
 def _judge(criterion: Criterion, memory: WorkingMemory) -> tuple[Criterion, list[Ranked]]:

@@ -81,11 +81,11 @@ def failures_to_tell(latest: Sequence[Check]) -> list[Check]:
     return streak if _is_serious(streak) and not _is_serious(streak[:-1]) else []
 
 
-def next_digest(terms: MonitorConfig, now: datetime) -> datetime:
+def next_digest(config: MonitorConfig, now: datetime) -> datetime:
     """The coming morning in the monitor's time zone, or the coming Monday's."""
-    zone = ZoneInfo(terms.time_zone)
+    zone = ZoneInfo(config.time_zone)
     due = datetime.combine(now.astimezone(zone).date(), DIGEST_TIME, zone)
-    while due.astimezone(UTC) <= now or (terms.digest == "weekly" and due.weekday()):
+    while due.astimezone(UTC) <= now or (config.digest == "weekly" and due.weekday()):
         due += timedelta(days=1)
     return due
 
@@ -102,9 +102,9 @@ def _placed(side: Quoted | None, report: Report | None) -> tuple[Quoted | None, 
     cited = _cited(report)
 
     def importance(fact: ReportFact) -> Importance:
-        return (
-            "high" if fact.id in report.answer_fact_ids else "medium" if fact.id in cited else "low"
-        )
+        if fact.id in report.answer_fact_ids:
+            return "high"
+        return "medium" if fact.id in cited else "low"
 
     holding = [
         fact

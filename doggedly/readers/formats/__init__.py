@@ -1,1 +1,1 @@
-"""One module a format, found by itself. Each defines `FORMAT` and defers heavy imports."""
+"""One module a format, found by itself. Each defines `FORMAT`."""

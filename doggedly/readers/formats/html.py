@@ -41,7 +41,7 @@ def _read(source: Source) -> Document:
     simplify(page)
     if is_manual:
         return _read_manual(page, main)
-    from doggedly.readers.articles import read_article
+    from doggedly.readers.articles import read_article  # slow to load, and manuals need none
 
     if main is not None and _is_short_and_alone(page, main):
         text = render(main)

@@ -3,6 +3,9 @@
 import re
 from typing import Any
 
+import yaml
+from markdown_it import MarkdownIt
+
 from doggedly.core.evidence import Document
 from doggedly.readers.blocks import first_heading
 from doggedly.readers.markup import parse, simplify
@@ -28,7 +31,6 @@ def _recognises(source: Source) -> bool:
 
 
 def _read(source: Source) -> Document:
-    from markdown_it import MarkdownIt
 
     fields, body = _split_front_matter(source.text)
     markdown = MarkdownIt("commonmark").enable("table")
@@ -54,8 +56,6 @@ def _read(source: Source) -> Document:
 
 def _split_front_matter(text: str) -> tuple[dict[str, Any], str]:
     if found := _FRONT_MATTER.match(text):
-        import yaml
-
         try:
             fields = yaml.load(found[1], yaml.BaseLoader)
         except yaml.YAMLError:

@@ -1,18 +1,18 @@
-"""PDF, by PDFium. `printed` finds the structure, and this module writes it down page by page."""
+"""PDF, by PDFium. `pdf_layout` finds the structure, and this module writes it down page by page."""
 
 import re
 from collections.abc import Iterator
 from contextlib import closing
-from typing import TYPE_CHECKING
+
+from pypdfium2 import PdfDocument, PdfiumError
+from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY, FPDF_PAGEOBJ_IMAGE
 
 from doggedly.core.evidence import Document
 from doggedly.readers import blocks
+from doggedly.readers.pdf_layout.layout import in_reading_order, without_margins
+from doggedly.readers.pdf_layout.lines import lines_of
+from doggedly.readers.pdf_layout.paragraphs import BULLET, Block, Hyphens, blocks_of, has_figures
 from doggedly.readers.source import Evidence, Format, Source, unreadable
-
-if TYPE_CHECKING:
-    from pypdfium2 import PdfDocument
-
-    from doggedly.readers.pdf_layout.paragraphs import Block
 
 # Dense pages take about 30 ms each, and this many fit well within the time for one document.
 MOST_PAGES = 500
@@ -29,18 +29,17 @@ def _recognises(source: Source) -> bool:
 
 
 def _read(source: Source) -> Document:
-    import pypdfium2
 
     try:
-        with closing(pypdfium2.PdfDocument(source.data)) as pdf:
+        with closing(PdfDocument(source.data)) as pdf:
             return _document(pdf)
-    except pypdfium2.PdfiumError as error:
-        if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
+    except PdfiumError as error:
+        if error.err_code in (FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY):
             raise unreadable("It is an encrypted PDF, which needs a password.") from None
         raise unreadable("It is a damaged or incomplete PDF.") from None
 
 
-def _document(pdf: "PdfDocument") -> Document:
+def _document(pdf: PdfDocument) -> Document:
     if len(pdf) > MOST_PAGES:
         raise unreadable(f"It is a PDF of {len(pdf):,} pages; the limit is {MOST_PAGES:,}.")
     found = _blocks(pdf)
@@ -64,12 +63,7 @@ def _document(pdf: "PdfDocument") -> Document:
     )
 
 
-def _blocks(pdf: "PdfDocument") -> "list[Block]":
-    from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
-
-    from doggedly.readers.pdf_layout.layout import in_reading_order, without_margins
-    from doggedly.readers.pdf_layout.lines import lines_of
-    from doggedly.readers.pdf_layout.paragraphs import blocks_of
+def _blocks(pdf: PdfDocument) -> list[Block]:
 
     pages, scans = [], 0
     for index in range(len(pdf)):
@@ -87,9 +81,8 @@ def _blocks(pdf: "PdfDocument") -> "list[Block]":
     return blocks_of([line for page in without_margins(pages) for line in in_reading_order(page)])
 
 
-def _pieces(found: "list[Block]") -> Iterator[tuple[int, str]]:
+def _pieces(found: list[Block]) -> Iterator[tuple[int, str]]:
     """The text in order, each piece with the page that it is on."""
-    from doggedly.readers.pdf_layout.paragraphs import BULLET, Hyphens
 
     hyphens = Hyphens(line.text for block in found for line in block.lines)
     sizes = {round(block.lines[0].size) for block in found if block.kind == "heading"}
@@ -110,14 +103,13 @@ def _pieces(found: "list[Block]") -> Iterator[tuple[int, str]]:
 
 def _table(rows: list[tuple[str, ...]]) -> str:
     """Writes a table, or a plain block if rows are uneven or lack a header, which would mislead."""
-    from doggedly.readers.pdf_layout.paragraphs import has_figures
 
     if len(set(map(len, rows))) == 1 and not has_figures(rows[0]):
         return blocks.table(rows)
     return blocks.code_block("\n".join(" | ".join(row) for row in rows))
 
 
-def _title(found: "list[Block]") -> str:
+def _title(found: list[Block]) -> str:
     """The largest heading on the first page."""
     headings = [block for block in found if block.kind == "heading" and block.lines[0].page == 1]
     largest = max(headings, key=lambda block: block.lines[0].size, default=None)

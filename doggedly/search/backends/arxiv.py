@@ -10,9 +10,14 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
 from doggedly.core.papers import doi_in
 from doggedly.core.text.terms import keywords
-from doggedly.search.backend import SEARCH_SECONDS, SearchContext, SearchQuery, search_backend
-from doggedly.search.xml_replies import parse_xml, text_at
-from doggedly.web.protocol import user_agent
+from doggedly.search.backend import (
+    SearchContext,
+    SearchQuery,
+    parse_xml,
+    search_backend,
+    send,
+    text_at,
+)
 
 # No abstract holds every word of a long query.
 _MOST_REQUIRED_WORDS = 4
@@ -27,16 +32,9 @@ _WITHDRAWN = re.compile(
     min_interval_seconds=3,
 )
 async def arxiv(query: SearchQuery, context: SearchContext) -> list[Hit]:
-    response = await context.http.get(
-        f"{context.settings.arxiv_base_url.rstrip('/')}/api/query",
-        params={
-            "search_query": _expression(query),
-            "sortBy": "relevance",
-            "max_results": query.limit,
-        },
-        headers={"User-Agent": user_agent()},
-        timeout=SEARCH_SECONDS,
-    )
+    url = f"{context.settings.arxiv_base_url.rstrip('/')}/api/query"
+    asked = {"search_query": _expression(query), "sortBy": "relevance", "max_results": query.limit}
+    response = await send(context, "GET", url, params=asked)
     if response.status_code == 400:
         with suppress(SyntaxError, ValueError):
             _entries(response.content)

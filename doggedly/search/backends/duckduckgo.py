@@ -11,14 +11,8 @@ import lxml.html
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
 from doggedly.core.urls import in_domain
-from doggedly.search.backend import (
-    SEARCH_SECONDS,
-    SearchContext,
-    SearchQuery,
-    search_backend,
-    with_sites,
-)
-from doggedly.web.protocol import retry_after, user_agent
+from doggedly.search.backend import SearchContext, SearchQuery, search_backend, send, with_sites
+from doggedly.web.protocol import retry_after
 
 # DuckDuckGo turns away a client that searches too often with any of these, and names no wait.
 _TURNED_AWAY = (202, 403, 418, 429)
@@ -36,12 +30,8 @@ async def duckduckgo(query: SearchQuery, context: SearchContext) -> list[Hit]:
     form, scope = {"q": with_sites(query, _LONGEST_QUERY)}, query.scope
     if scope.has_dates:
         form["df"] = f"{scope.since or '1970-01-01'}..{scope.until or datetime.now(UTC).date()}"
-    response = await context.http.post(
-        f"{context.settings.duckduckgo_base_url.rstrip('/')}/html/",
-        data=form,
-        headers={"User-Agent": user_agent()},
-        timeout=SEARCH_SECONDS,
-    )
+    url = f"{context.settings.duckduckgo_base_url.rstrip('/')}/html/"
+    response = await send(context, "POST", url, data=form)
     if response.status_code in _TURNED_AWAY:
         raise _throttled(f"is limiting searches (HTTP {response.status_code})", response)
     response.raise_for_status()

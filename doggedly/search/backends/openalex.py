@@ -6,8 +6,8 @@ from typing import Any
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
-from doggedly.search.backend import SEARCH_SECONDS, SearchContext, SearchQuery, search_backend
-from doggedly.web.protocol import retry_after, user_agent
+from doggedly.search.backend import SearchContext, SearchQuery, search_backend, send
+from doggedly.web.protocol import retry_after
 
 _FIELDS = (
     "id,doi,display_name,publication_date,authorships,primary_location,best_oa_location,"
@@ -29,12 +29,8 @@ async def openalex(query: SearchQuery, context: SearchContext) -> list[Hit]:
     if scope.has_dates:
         bounds = (("from", scope.since), ("to", scope.until))
         parameters["filter"] = ",".join(f"{end}_publication_date:{d}" for end, d in bounds if d)
-    response = await context.http.get(
-        f"{context.settings.openalex_base_url.rstrip('/')}/works",
-        params=parameters,
-        headers={"User-Agent": user_agent()} | ({"Authorization": f"Bearer {key}"} if key else {}),
-        timeout=SEARCH_SECONDS,
-    )
+    url = f"{context.settings.openalex_base_url.rstrip('/')}/works"
+    response = await send(context, "GET", url, token=key, params=parameters)
     # Not a fault of credentials, which would stop a run whose user never asked for OpenAlex.
     if not key and response.status_code in (401, 402, 403, 429):
         raise DoggedlyError(

@@ -7,9 +7,14 @@ from lxml import etree
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
 from doggedly.core.text.terms import keywords
-from doggedly.search.backend import SEARCH_SECONDS, SearchContext, SearchQuery, search_backend
-from doggedly.search.xml_replies import parse_xml, text_at
-from doggedly.web.protocol import user_agent
+from doggedly.search.backend import (
+    SearchContext,
+    SearchQuery,
+    parse_xml,
+    search_backend,
+    send,
+    text_at,
+)
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _RETRACTED = (
@@ -49,14 +54,10 @@ async def _ask(
     context: SearchContext, utility: str, form: dict[str, str], root: str
 ) -> etree._Element:
     key = context.settings.pubmed_api_key
+    url = f"{context.settings.pubmed_base_url.rstrip('/')}/{utility}.fcgi"
+    form = {"db": "pubmed", "retmode": "xml", "tool": "doggedly", **form}
     # A POST keeps the key out of the address, and so out of logs.
-    response = await context.http.post(
-        f"{context.settings.pubmed_base_url.rstrip('/')}/{utility}.fcgi",
-        data={"db": "pubmed", "retmode": "xml", "tool": "doggedly", **form}
-        | ({"api_key": key} if key else {}),
-        headers={"User-Agent": user_agent()},
-        timeout=SEARCH_SECONDS,
-    )
+    response = await send(context, "POST", url, data=form | ({"api_key": key} if key else {}))
     if key and response.status_code == 400 and "API key" in response.text:
         fix = "Set it to a working key, or unset it."
         raise DoggedlyError(ErrorKind.CREDENTIALS, "pubmed refused PUBMED_API_KEY.", fix)

@@ -5,14 +5,7 @@ from typing import Any
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
-from doggedly.search.backend import (
-    SEARCH_SECONDS,
-    SearchContext,
-    SearchQuery,
-    search_backend,
-    with_sites,
-)
-from doggedly.web.protocol import user_agent
+from doggedly.search.backend import SearchContext, SearchQuery, search_backend, send, with_sites
 
 _LONGEST_QUERY = 400
 _DAYS_IN_RANGE = {"day": 1, "week": 7, "month": 28, "year": 365}
@@ -32,12 +25,8 @@ async def searxng(query: SearchQuery, context: SearchContext) -> list[Hit]:
         age = (datetime.now(UTC).date() - since).days
         if narrowest := next((name for name, days in _DAYS_IN_RANGE.items() if age < days), None):
             parameters["time_range"] = narrowest
-    response = await context.http.get(
-        f"{(context.settings.searxng_url or '').rstrip('/').removesuffix('/search')}/search",
-        params=parameters,
-        headers={"User-Agent": user_agent()},
-        timeout=SEARCH_SECONDS,
-    )
+    url = f"{(context.settings.searxng_url or '').rstrip('/').removesuffix('/search')}/search"
+    response = await send(context, "GET", url, params=parameters)
     if response.status_code == 403:
         raise DoggedlyError(
             ErrorKind.REJECTED,

@@ -98,8 +98,14 @@ def refuted_numbers(connection: Connection, run_id: str) -> set[int]:
     return set(connection.scalars(query))
 
 
-def load_working_memory(connection: Connection, step: ModelStep) -> WorkingMemory:
-    return replace(load_evidence(connection, step), actions=load_actions(connection, step))
+def load_working_memory(
+    connection: Connection, step: ModelStep, *, checked: bool = False
+) -> WorkingMemory:
+    """With `checked`, a fact whose claim was refuted becomes its quote."""
+    memory = load_evidence(connection, step)
+    refuted = refuted_numbers(connection, step.run_id) if checked else ()
+    found = (fact.as_quoted() if fact.number in refuted else fact for fact in memory.facts)
+    return replace(memory, facts=tuple(found), actions=load_actions(connection, step))
 
 
 def load_evidence(

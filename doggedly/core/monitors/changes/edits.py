@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from doggedly.core.evidence import Document
+from doggedly.core.extractive.answers import finding_in
 from doggedly.core.monitors.changes.meaning import meaning_of
 from doggedly.core.monitors.changes.noise import is_noise
 from doggedly.core.run.working_memory import Finding
@@ -67,16 +68,9 @@ def spans_under(split: SplitDocument, start: int, end: int) -> list[int]:
 
 
 def finding_at(split: SplitDocument, spans: Sequence[int], like: Finding) -> Finding:
-    start, end = split.spans[spans[0]].start, split.spans[spans[-1]].end
-    header = "" if split.headers.get(spans[0]) in spans else split.header(spans[0])
-    return Finding(
-        start=start,
-        end=end,
-        claim=split.text[start:end],
-        header=header,
-        confidence=like.confidence,
-        sub_question=like.sub_question,
-    )
+    found = finding_in(split, spans, like.confidence)
+    header = "" if split.headers.get(spans[0]) in spans else found.header
+    return found.model_copy(update={"header": header, "sub_question": like.sub_question})
 
 
 class SentencePair(NamedTuple):
