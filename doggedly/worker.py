@@ -62,7 +62,7 @@ ACTIVITIES: list[ActivityFunction] = [
     *(search.search, act.fetch, act.analyze),
     *(write.draft, write.verify, write.check, write.synthesize),
     *(lifecycle.open_check, lifecycle.close_check, lifecycle.deliver),
-    *(discover.agenda, discover.scan, compare.revisit, compare.compare, compare.gather),
+    *(discover.plan_check, discover.scan, compare.revisit, compare.compare, compare.gather),
 ]
 # Importing these anew for every run would cost more than the run's own logic.
 RUNNER = SandboxedWorkflowRunner(

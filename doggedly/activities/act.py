@@ -26,7 +26,7 @@ from doggedly.tools import content_analyzer
 
 
 async def fetch(services: Services, step: FetchStep) -> FetchResult:
-    """Researchers often want a page at the same moment. The later one then finds it known."""
+    """Stores a page as a source. Of researchers that want it at once, the later finds it known."""
     async with services.fetching.setdefault((step.run_id, step.url), asyncio.Lock()):
         return await _fetch(services, step)
 

@@ -37,7 +37,7 @@ class ChosenText(NamedTuple):
 async def choose_text(
     services: Services, spec: RunSpec, step: FetchStep, scope: Scope, hits: Sequence[StoredHit]
 ) -> ChosenText:
-    """`hits` are all that the run's searches found for this work."""
+    """Reads the best text for an address. `hits` are all that searches found for this work."""
     if given := next((hit.snapshot_id for hit in hits if hit.snapshot_id), None):
         snapshot = await services.database.query(load_snapshot, given)
         return ChosenText(_described(snapshot, merge_hits(hits)))
@@ -57,7 +57,7 @@ async def choose_text(
 async def read_entry(
     services: Services, spec: RunSpec, listed: Snapshot, scope: Scope
 ) -> ChosenText:
-    """A file as it was indexed; for a feed's summary, the page that it links to."""
+    """Reads a file as it was indexed, or for a feed's summary the page that it links to."""
     # A run on files alone makes no request.
     on_the_web = bool(spec.backends) or any(map(is_url, spec.goal.sources))
     document = listed.document
@@ -77,7 +77,7 @@ def require_in_scope(scope: Scope, url: str, published: str | None = None) -> No
 
 
 async def _fullest(
-    services: Services, addresses: Sequence[str], hit: Hit, scope: Scope, stand_in: str
+    services: Services, addresses: Sequence[str], hit: Hit, scope: Scope, fallback: str
 ) -> ChosenText:
     """The first address that can be read, or else the abstract. All share one page's time."""
     deadline = time.monotonic() + PAGE_SECONDS - retry_state().seconds
@@ -97,7 +97,7 @@ async def _fullest(
             cause = "Its page holds less."
     document = described(Document(text=hit.abstract), hit)
     snapshot = Snapshot(url=hit.url, document=document, fetched_at=datetime.now(UTC))
-    return ChosenText(snapshot, (f"Only {stand_in} of {hit.url[:200]} was read: {cause}",))
+    return ChosenText(snapshot, (f"Only {fallback} of {hit.url[:200]} was read: {cause}",))
 
 
 def _indexed(services: Services, step: FetchStep) -> str | None:

@@ -51,7 +51,7 @@ async def _merged_by_model(
     services: Services, spec: RunSpec, pairs: list[FactPair]
 ) -> list[FactPair]:
     """Without an answer both facts are kept, which loses nothing."""
-    question = ModelRequest(
+    request = ModelRequest(
         "consolidate",
         Duplicates,
         lambda _: {"pairs": pairs},
@@ -63,7 +63,7 @@ async def _merged_by_model(
     )
     try:
         async with asyncio.timeout(_MODEL_SECONDS):
-            reply, _ = await services.models.ask(spec, question)
+            reply, _ = await services.models.ask(spec, request)
     except (DoggedlyError, TimeoutError) as error:
         log.warning("duplicates left to the rules", cause=str(error) or "no reply in time")
         return []

@@ -18,7 +18,7 @@ from doggedly.store.runs.runs import last_brief
 
 
 async def outgoing_query(database: Database, spec: RunSpec, step: SearchStep) -> SentQuery:
-    """What may be sent for this search, whoever wrote it."""
+    """Decides what may be sent for this search, whoever wrote it."""
     if spec.goal.share_private or step.backend == OWN_SOURCES:
         return SentQuery(step.query)
     # A backend that gave private text learns nothing by getting it back.

@@ -48,12 +48,12 @@ async def working_memory(
     return replace(memory, rarity=await rarity(services, memory.spec, step.brief))
 
 
-async def rarity(services: Services, spec: RunSpec, brief: PromptContext) -> dict[str, float]:
+async def rarity(services: Services, spec: RunSpec, context: PromptContext) -> dict[str, float]:
     """How rare the goal's words are in the user's first set of files, if there is one."""
-    if not brief.corpus_ids:
+    if not context.corpus_ids:
         return {}
-    wanted = terms(" ".join(aims_of(spec, brief)))
-    return await asyncio.to_thread(services.library.rarity, brief.corpus_ids[-1], wanted)
+    wanted = terms(" ".join(aims_of(spec, context)))
+    return await asyncio.to_thread(services.library.rarity, context.corpus_ids[-1], wanted)
 
 
 async def _planner(services: Services, memory: WorkingMemory) -> Planner:

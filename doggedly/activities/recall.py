@@ -78,21 +78,21 @@ class _Recall:
     stale: list[Read] = field(default_factory=list)
 
     async def same_goal(self, episode: episodic.Episode) -> RecallResult | None:
-        """All its evidence, with nothing left to research, unless some is no longer good."""
+        """Recalls all the evidence of the same goal's run, unless some is no longer good."""
         pages = await self.services.database.query(_pages_of, episode.run_id)
         usable = await self._usable(pages)
         if len(usable) < len(pages) or not pages:
             self.stale.clear()
             return None
         kept = episode.brief.model_dump(include={"plan", "comparison"})
-        brief = PromptContext.model_validate(self.step.brief.model_dump() | kept)
-        recalled = await self._take(usable, brief, f"the research of {episode.run_id}")
+        context = PromptContext.model_validate(self.step.brief.model_dump() | kept)
+        recalled = await self._take(usable, context, f"the research of {episode.run_id}")
         return recalled.model_copy(
             update={"stop_reason": episode.stop_reason, "searched_at": episode.searched_at}
         )
 
     async def earlier_run(self, run_id: str) -> RecallResult:
-        """A follow-up starts from that run's evidence, and first rereads its most fitting pages."""
+        """Recalls the evidence of the run that is followed up, and rereads its best pages."""
         database, question = self.services.database, self.spec.goal.question
         pages = await self._usable(await database.query(_pages_of, run_id), named=True)
         # Its answer may rest on something that has since been forgotten.
@@ -110,10 +110,13 @@ class _Recall:
         return recalled.model_copy(update={"batch": batch + recalled.batch})
 
     async def related(self) -> RecallResult:
-        services, spec, brief = self.services, self.spec, self.step.brief
-        aims = [*aims_of(spec, brief), *(item.text for item in brief.plan if item.state == "open")]
-        has_private = await services.database.query(private_origins, spec.id, brief.corpus_ids)
-        own_aims = set(aims_of(spec, brief)).difference(brief.edits)
+        services, spec, context = self.services, self.spec, self.step.brief
+        aims = [
+            *aims_of(spec, context),
+            *(item.text for item in context.plan if item.state == "open"),
+        ]
+        has_private = await services.database.query(private_origins, spec.id, context.corpus_ids)
+        own_aims = set(aims_of(spec, context)).difference(context.edits)
         pages: Pages = {}
         for aim in list(dict.fromkeys(aims))[:8]:
             found = await services.semantic_memory.search(
@@ -133,8 +136,8 @@ class _Recall:
         usable = dict(list(usable.items())[:room])
         self.stale = self.stale[: room - len(usable)]
         if self.step.opening:
-            brief = await services.database.query(self._advised, brief)
-        return await self._take(usable, brief, "memory")
+            context = await services.database.query(self._advised, context)
+        return await self._take(usable, context, "memory")
 
     async def _follow_leads(self, pages: Pages) -> None:
         """Both ends of a lead must be usable. A mere lead is not worth fetching again."""
@@ -167,7 +170,7 @@ class _Recall:
         has_own = self.step.brief.corpus_ids or any(map(is_plugin, self.spec.backends))
         return self.spec.goal.recall_private or bool(has_own)
 
-    def _advised(self, connection: Connection, brief: PromptContext) -> PromptContext:
+    def _advised(self, connection: Connection, context: PromptContext) -> PromptContext:
         goal = self.spec.goal
         yields, runs = procedural.load_yields(connection, goal.collection, goal_kind(goal.question))
         mine = [y for y in yields if y.dimension != "backend" or y.name in self.spec.backends]
@@ -186,7 +189,7 @@ class _Recall:
             "poor_backends": poor_choices(mine, "backend", runs),
             "poor_domains": poor_choices(yields, "domain", runs)[:_MOST_POOR_DOMAINS],
         }
-        return brief.model_copy(update=learnt)
+        return context.model_copy(update=learnt)
 
     async def _usable(self, pages: Pages, *, named: bool = False) -> Pages:
         """Those within the run's limits and fresh enough. The too old go to `stale`."""
@@ -220,14 +223,14 @@ class _Recall:
             return False
         return fresh in (None, snapshot.id)
 
-    async def _take(self, pages: Pages, brief: PromptContext, origin: str) -> RecallResult:
+    async def _take(self, pages: Pages, context: PromptContext, origin: str) -> RecallResult:
         numbers, facts = await self.services.database.transact(_adopt, self.spec.id, pages)
         marks = {
-            "source_mark": max([brief.source_mark, *numbers.values()]),
-            "fact_mark": max([brief.fact_mark, *facts]),
+            "source_mark": max([context.source_mark, *numbers.values()]),
+            "fact_mark": max([context.fact_mark, *facts]),
         }
         return RecallResult(
-            brief=brief.model_copy(update=marks),
+            brief=context.model_copy(update=marks),
             sources=numbers,
             batch=Batch(reads=tuple(self.stale)),
             note=f"{counted(len(facts), 'fact')} from {origin}; "

@@ -48,25 +48,25 @@ async def remember(services: Services, step: RememberStep) -> Result:
 def _keep_episode(
     connection: Connection, memory: WorkingMemory, step: RememberStep, prices: dict[str, float]
 ) -> None:
-    spec, brief, report = memory.spec, memory.brief, load_report(connection, step.run_id)
+    spec, context, report = memory.spec, memory.brief, load_report(connection, step.run_id)
     if report is None or withheld_from(connection, step.run_id):
         return
     goal, now = spec.goal, datetime.now(UTC)
-    steered = bool(brief.directions or brief.banned)
+    steered = bool(context.directions or context.banned)
     # A run that was steered, or lost some of its research, is not what its goal alone would give.
     repeatable = not (steered or step.flawed)
     episode = episodic.Episode(
         run_id=spec.id,
         collection=goal.collection,
         question=goal.question,
-        digest=goal_digest(spec, brief.corpus_ids) if repeatable else "",
+        digest=goal_digest(spec, context.corpus_ids) if repeatable else "",
         kind=goal_kind(goal.question),
-        private=bool(brief.corpus_ids or private_origins(connection, spec.id, ())),
+        private=bool(context.corpus_ids or private_origins(connection, spec.id, ())),
         particular=steered or bool(goal.constraints) or goal.scope(()) != Scope(),
         status=report.status,
         stop_reason=report.stop_reason,
         queries=tuple(memory.queries),
-        brief=brief,
+        brief=context,
         searched_at=step.searched_at or now,
     )
     episodic.save_episode(connection, episode)

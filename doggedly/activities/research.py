@@ -41,23 +41,23 @@ async def begin(services: Services, request: BeginRequest) -> BeginResult:
         spec = await asyncio.to_thread(_settle, settings, binding, run_id, request.goal)
         spec = spec.model_copy(update={"unattended": bool(request.check)})
         await database.transact(runs.save_spec, spec)
-    begun = BeginResult(spec=spec, search_attributes=services.search_attributes)
+    result = BeginResult(spec=spec, search_attributes=services.search_attributes)
     if request.reopen:
-        return begun.model_copy(update={"notebook": await database.query(runs.load_state, run_id)})
+        return result.model_copy(update={"notebook": await database.query(runs.load_state, run_id)})
     if request.check == "later":
-        return begun  # it scans the files itself, and a missing folder must not fail it
+        return result  # it scans the files itself, and a missing folder must not fail it
     if request.corpus_id:
         corpus = await asyncio.to_thread(services.library.corpus, request.corpus_id)
     elif paths := [source for source in spec.goal.sources if not is_url(source)]:
         corpus = await asyncio.to_thread(corpus_of, services, paths)
     else:
-        return begun
+        return result
     skipped = [*await database.query(_banned_paths, spec), *corpus.skipped]
-    return begun.model_copy(update={"corpus_ids": (corpus.id,), "skipped": _skipped(skipped)})
+    return result.model_copy(update={"corpus_ids": (corpus.id,), "skipped": _skipped(skipped)})
 
 
 async def _bind(services: Services, request: BeginRequest) -> Binding:
-    """To the settings of the command that started it, or of its monitor, or else of this worker."""
+    """Binds the run to the settings of its command, or of its monitor, or of this worker."""
     database, settings, run_id = services.database, services.settings, request.run_id
     if binding := await database.query(bindings.load_binding, run_id):
         return binding
@@ -91,7 +91,7 @@ def _settle(settings: Settings, binding: Binding, run_id: str, goal: Goal) -> Ru
 
 
 def corpus_of(services: Services, sources: Sequence[str]) -> Corpus:
-    """For paths that came through Temporal, so that no client has read them."""
+    """Finds or builds the corpus of paths that came through Temporal, unread by any client."""
     paths = [Path(source) for source in sources]
     if relative := next((path for path in paths if not path.is_absolute()), None):
         raise DoggedlyError(

@@ -40,12 +40,12 @@ async def draft(services: Services, step: DraftStep) -> Result:
 
 
 async def check(services: Services, step: CheckStep) -> Result:
-    database, place = services.database, (step.run_id, step.version)
-    part = (await database.query(load_parts, *place)).get(step.part)
+    database, report_key = services.database, (step.run_id, step.version)
+    part = (await database.query(load_parts, *report_key)).get(step.part)
     if part and not part.checked:
         memory = await database.query(evidence.load_evidence, step, part.fact_numbers)
         part = await checker.checked_part(services.models, memory, part)
-        await database.transact(save_part, *place, step.part, part)
+        await database.transact(save_part, *report_key, step.part, part)
     failed = sum(line.verdict == "failed" for line in part.lines) if part else 0
     return Result(note=f"{failed} failed")
 
@@ -60,7 +60,7 @@ async def verify(services: Services, step: VerifyStep) -> Result:
 
 
 async def synthesize(services: Services, step: SynthesizeStep) -> ReportResult:
-    """It pays for nothing. Whatever a model did not draft is made of quotes."""
+    """Assembles and stores the report, with no paid call. What no model drafted is quotes."""
     database = services.database
     memory = await working_memory(services, step, checked=True)
     refuted = await database.query(evidence.refuted_numbers, step.run_id)

@@ -58,5 +58,5 @@ class DoggedlyError(Exception):
         return f"{self.cause} {self.fix}".strip()
 
     def as_gap(self) -> str:
-        """For a report, which is passed on: it has no use for the addresses of a run's settings."""
+        """Words it for a report, which is passed on and so omits the addresses of the settings."""
         return self.cause if self.kind is ErrorKind.SETTINGS else str(self)

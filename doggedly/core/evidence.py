@@ -42,7 +42,7 @@ class Document(Value):
     page_starts: tuple[int, ...] = ()
 
     def page_at(self, offset: int) -> int | None:
-        """Counted from 1, as a PDF viewer does, whatever number is printed on the page."""
+        """Finds an offset's page, counted from 1 as a PDF viewer does, whatever its label."""
         return bisect_right(self.page_starts, offset) or None
 
 

@@ -15,7 +15,7 @@ _ARXIV_PAGE = re.compile(
 
 
 def plain_doi(text: str | None) -> str | None:
-    """Without a prefix or address, and in lower case, as DOIs ignore case."""
+    """Finds a DOI, and gives it without prefix or address and in lower case."""
     found = _DOI.search(unquote(text or ""))
     return found[0].lower() if found else None
 
@@ -27,14 +27,14 @@ def doi_in(url: str) -> str | None:
 
 
 def identities(hit: Hit) -> tuple[str, ...]:
-    """Two hits that share one of these are the same work."""
+    """Lists a hit's addresses and DOIs. Two hits that share one are the same work."""
     full_text = hit.full_text_url and canonical_url(hit.full_text_url)
     known = (canonical_url(hit.url), full_text, hit.doi, doi_in(hit.url))
     return tuple(dict.fromkeys(filter(None, known)))
 
 
 def merge_hits(hits: Sequence[Hit]) -> Hit:
-    """At the first one's address. A catalogue's record is trusted over a web search's."""
+    """Merges hits at the first one's address, trusting a catalogue's record over a search's."""
     ranked = sorted(hits, key=lambda hit: not is_catalogued(hit))
     fields = {name: value for hit in reversed(ranked) for name, value in hit if value}
     return Hit.model_validate(fields | {"url": hits[0].url})
@@ -45,7 +45,7 @@ def is_catalogued(hit: Hit) -> bool:
 
 
 def described(document: Document, hit: Hit) -> Document:
-    """A paper's own title and date are often its file's, so a catalogue's replace them."""
+    """Adds a hit's record. A catalogue's replaces a paper's own, which is often its file's."""
     record = {name: value for name, value in hit if name in Document.model_fields and value}
     record.pop("text", None)
     if not is_catalogued(hit):

@@ -51,14 +51,14 @@ class Search(Value):
 
 
 class Read(Value):
-    """Fetch a page and analyse it. `query` is the search that found it."""
+    """Fetch a page and analyze it. `query` is the search that found it."""
 
     url: str
     query: str = ""
 
 
 class Batch(Value):
-    """Actions that run side by side. `analyses` are sources that were fetched but not analysed."""
+    """Actions that run side by side. `analyses` are sources that were fetched but not analyzed."""
 
     searches: tuple[Search, ...] = ()
     reads: tuple[Read, ...] = ()

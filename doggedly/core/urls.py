@@ -57,7 +57,7 @@ def canonical_url(url: str) -> str:
 
 
 def host_of(url: str) -> str:
-    """In lower-case ASCII, without a port. Empty for a file and for junk."""
+    """Gives the host in lower-case ASCII, without a port. Empty for a file and for junk."""
     try:
         parts = urlsplit(url.strip())
         if parts.scheme == "file":

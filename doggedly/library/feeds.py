@@ -51,7 +51,7 @@ def is_feed(data: bytes) -> bool:
 
 
 def parse_feed(data: bytes, url: str) -> list[Snapshot]:
-    """In the feed's order. `url` is the feed's own, against which links are resolved."""
+    """Makes a snapshot of each entry, in order. Links are resolved against the feed's `url`."""
     import feedparser  # slow to load, and most commands read no feed
 
     if len(data) > LARGEST_FEED:

@@ -46,7 +46,7 @@ def index_sources(
     paths: Sequence[Path],
     on_progress: Callable[[int, int], None] | None = None,
 ) -> Corpus:
-    """Blocks. `on_progress(done, total)` counts the new and changed files, on this thread."""
+    """Indexes files, blocking. `on_progress(done, total)` counts new and changed ones."""
     files, skipped = _find_files(paths)
     known = known_files(database, files)
     records = {url: known[url] for url in known if known[url].stamp == files[url].stamp}
@@ -71,7 +71,7 @@ def index_sources(
 
 
 def read_file(path: Path) -> Snapshot:
-    """Blocks. The snapshot that indexing would store."""
+    """Reads one file, blocking, into the snapshot that indexing would store."""
     fix = "Give a file, or a URL that starts with https://."
     found = _existing(path, fix)
     if found.is_dir():

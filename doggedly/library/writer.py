@@ -50,7 +50,7 @@ class DocumentTerms(NamedTuple):
 
 
 def _analyze(document: Document) -> DocumentTerms:
-    """Every passage also counts the words of its heading and of the title."""
+    """Counts terms by passage. Each also counts the words of its heading and of the title."""
     title = terms(document.title)
     analysis = DocumentTerms([], Counter(title + terms(document.text)), defaultdict(list))
     groups = [(g[0].start, g[-1].end, g[0].heading) for g in _groups(document.text)]
@@ -108,7 +108,7 @@ def save_files(database: Database, records: Sequence[FileRecord], new: Iterable[
 def save_corpus(
     database: Database, paths: Sequence[Path], snapshot_ids: Iterable[str], skipped: Sequence[str]
 ) -> str:
-    """Returns the id. The corpus appears whole or not at all."""
+    """Stores a corpus, whole or not at all, and returns its id."""
     ids = sorted(snapshot_ids)
     corpus_id = digest([*ids, *skipped])
     with database.read() as connection:

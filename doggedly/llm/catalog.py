@@ -14,7 +14,7 @@ DEFAULT_FAST = "claude-haiku-5-5"
 
 
 class ModelChoice(Value):
-    """The strong model plans and writes; the fast one analyses."""
+    """The strong model plans and writes; the fast one analyzes."""
 
     strong: str
     fast: str

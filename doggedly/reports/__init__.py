@@ -31,7 +31,7 @@ WITH_SNAPSHOTS: tuple[Format, ...] = ("html", "bundle")
 
 
 def export(report: Report, format: Format, documents: Mapping[str, Document]) -> bytes:
-    """`documents` are the snapshots by source id. Only `WITH_SNAPSHOTS` formats read them."""
+    """Writes a report. Only `WITH_SNAPSHOTS` formats read `documents`, which are by source id."""
     # The libraries for PDF and Word are slow to load, and most commands need neither.
     match format:
         case "pdf":
@@ -52,7 +52,7 @@ def export(report: Report, format: Format, documents: Mapping[str, Document]) ->
 
 
 def render(report: Report, format: Format) -> str:
-    """A format that is text and needs no snapshot. It ends in a newline."""
+    """Writes a report in a text format that needs no snapshot, ending in a newline."""
 
     match format:
         case "json":

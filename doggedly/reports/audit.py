@@ -33,7 +33,7 @@ def audit_report(report: Report, documents: Mapping[str, Document]) -> Audit:
 
 
 def audit_bundle(bundle: Bundle) -> Audit:
-    """The manifest also shows a change that the rules would accept."""
+    """Audits a bundle, whose manifest also shows a change that the rules would accept."""
     audit = audit_report(bundle.report, bundle.documents)
     faults = (*audit.faults, *_broken_seals(bundle), *_changed_files(bundle))
     return audit.model_copy(update={"faults": faults})

@@ -33,7 +33,7 @@ class CitedStatement(NamedTuple):
 
     @property
     def seal(self) -> str:
-        """Part of the bundle format: what it covers cannot change within a format version."""
+        """Hashes the statement. What it covers cannot change within a bundle format's version."""
         said = self.sentence
         content = [self.kind, self.place, said.text, said.fact_ids, said.inference, said.verbatim]
         return hashlib.sha256(json.dumps(content).encode()).hexdigest()
@@ -89,7 +89,7 @@ class Bundle(NamedTuple):
 
 
 def is_bundle(target: str | os.PathLike[str]) -> bool:
-    """Anything else is the id of a run."""
+    """Whether the target names a bundle. Anything else is the id of a run."""
     if not isinstance(target, str):
         return True
     return target.lower().endswith(".zip") or os.path.isfile(target)  # noqa: PTH113 - never raises

@@ -13,7 +13,7 @@ _BETWEEN_BLOCKS = re.compile(r"^\s*(?:```.*|~~~.*|[-*#]+ |\d+\. |[-|: ]+$)|\||\n
 
 
 def link_to(url: str) -> str | None:
-    """Only web addresses are ever live."""
+    """Makes a link of a web address. No other address is ever live."""
     return quote(url, safe="%/:?#@!$&'()*+,;=[]") if is_web_url(url) else None
 
 

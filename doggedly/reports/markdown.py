@@ -32,7 +32,7 @@ def write(content: list[blocks.Block]) -> str:
 
 
 def _escape(line: str) -> str:
-    """Inline code stays as it is."""
+    """Escapes what could become markup. Inline code stays as it is."""
     written, end = "", 0
     for found in _CODE_OR_ADDRESS.finditer(line):
         written += _escape_prose(line[end : found.start()])

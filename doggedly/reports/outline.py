@@ -43,7 +43,7 @@ def outline(report: Report) -> list[Block]:
 
 
 def cited_sources(report: Report) -> list[ReportSource]:
-    """In the order of their numbers."""
+    """Lists the cited sources in the order of their numbers."""
     written = _Outline(report)
     list(written.blocks())
     return [source for source, _ in written.citations.sources()]
@@ -179,10 +179,10 @@ class _Outline:
         sides: list[list[Block]] = []
         for side in dispute.sides:
             name = Mark(self._say("Against it:" if sides else "One side:"), strong=True)
-            sides.append([Paragraph((name,)), *map(self._testimony, self.citations.facts(side))])
+            sides.append([Paragraph((name,)), *map(self._side_quote, self.citations.facts(side))])
         return ItemList(sides)
 
-    def _testimony(self, fact: ReportFact) -> Quote:
+    def _side_quote(self, fact: ReportFact) -> Quote:
         source = self.citations.source_of(fact)
         self._printed.add(fact.id)
         date = one_line(source.published or "") or self._say("undated")

@@ -52,7 +52,7 @@ def with_rows_joined(
 
 
 def read_passage(text: str, *, quoted: bool = False) -> Iterator[Paragraph | Code]:
-    """Several table rows become code, which keeps their columns; one row is a line of text."""
+    """Splits a quote into blocks. Several table rows become code, which keeps their columns."""
     for piece in _PIECE.finditer(printable(text)):
         if piece["fence"]:
             language = piece["info"].strip()

@@ -18,6 +18,6 @@ def one_line(text: str) -> str:
 
 
 def printable_json(data: object) -> str:
-    """Loses nothing: what a terminal would obey is written as an escape."""
+    """Writes JSON in which whatever a terminal would obey is an escape."""
     document = json.dumps(data, indent=2, ensure_ascii=False)
     return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", document)

@@ -17,7 +17,7 @@ from doggedly.store.tables.run_tables import facts
 def load_documents(
     connection: Connection, run_id: str, source_ids: Iterable[str]
 ) -> dict[str, Document]:
-    """Those of the sources that the run has."""
+    """Loads the documents of those of the sources that the run has."""
     documents = {}
     for source_id in source_ids:
         if re.fullmatch(r"S[0-9]{1,9}", source_id):

@@ -41,7 +41,7 @@ class Cells:
     depth: int = 0
 
     def shares(self) -> list[float]:
-        """Of the width, for each column. Long text gets more, but less than in proportion."""
+        """Shares the width among the columns. Long text gets more, but less than in proportion."""
         longest = (
             max(sum(len(run.text) for run in cell) for cell in column)
             for column in zip(*self.rows, strict=True)
@@ -106,7 +106,7 @@ def runs_of(part: blocks.Inline) -> list[StyledText]:
 
 
 def is_right_to_left(text: str) -> bool:
-    """By its first letter."""
+    """Whether the text's first letter runs from right to left."""
     directions = map(unicodedata.bidirectional, text)
     return next((each for each in directions if each in ("L", "R", "AL")), "L") != "L"
 

@@ -20,7 +20,7 @@ STOPPED_BECAUSE: dict[StopReason, str] = {
 
 
 def dollars(amount: float) -> str:
-    """Small amounts keep four decimals, so that a paid call does not look free."""
+    """Writes an amount. Small ones keep four decimals, so that a paid call does not look free."""
     if 0 < amount < 0.0001:
         return "<$0.0001"
     return f"${amount:.4f}".removesuffix("00") if amount < 1 else f"${amount:,.2f}"

@@ -1,1 +1,1 @@
-"""What the agent can do: search, fetch, analyse and synthesize."""
+"""What the agent can do: search, fetch, analyze and synthesize."""

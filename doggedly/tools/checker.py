@@ -46,7 +46,7 @@ async def rule_on(
     *,
     repair: bool,
 ) -> list[Ruling | None]:
-    """One for each statement; None where the model passed it over."""
+    """Asks for a ruling on each statement. It is None where the model passed one over."""
     if not statements:
         return []
     if len(statements) <= CHECK_BATCH:
@@ -76,7 +76,7 @@ async def refuted_facts(models: ModelClient, memory: WorkingMemory) -> list[int]
 
 
 async def checked_part(models: ModelClient, memory: WorkingMemory, part: Part) -> Part:
-    """A line that fails is repaired once, and the repair is checked like any other line."""
+    """Checks each line. One that fails is repaired once, and the repair is checked too."""
     editor = Editor(memory)
     lines = [*([part.answer] if part.answer else []), *part.lines]
 

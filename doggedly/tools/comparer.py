@@ -31,7 +31,7 @@ class ChangedSource(NamedTuple):
     """`known` are the facts of the monitor's current report, from all its sources."""
 
     spec: RunSpec
-    brief: PromptContext
+    context: PromptContext
     old: Document | None
     new: Snapshot
     edit: Edit
@@ -60,10 +60,10 @@ class Changes(BaseModel):
 async def compare(
     models: ModelClient, case: ChangedSource
 ) -> tuple[SourceChanges, dict[Finding, Quoted]]:
-    """The outcome, and for each new fact that contradicts a known one, that one."""
+    """Gives the source's changes, and the known fact that each new one contradicts, if any."""
     spec, edit, document = case.spec, case.edit, case.new.document
     quotes = [case.old.text[each.start : each.end] for each in edit.disturbed if case.old]
-    aims = aims_of(spec, case.brief)
+    aims = aims_of(spec, case.context)
     page, scores = await asyncio.to_thread(scored, document, [*aims, *quotes])
     changed = _changed_text(page, edit, quotes)
     known = [
@@ -75,7 +75,7 @@ async def compare(
     def variables(characters: int) -> dict[str, object]:
         return {
             "spec": spec,
-            "brief": case.brief,
+            "brief": case.context,
             "source": case.new,
             "is_new": case.old is None,
             "watched": list(zip(edit.disturbed, quotes, strict=True)),
@@ -117,7 +117,7 @@ def _within(
     for index in sorted(changed, key=lambda at: (-scores[at], at)):
         above = (at for at in range(index, -1, -1) if page.spans[at].kind == "heading")
         same_block = index and page.spans[index - 1].block == page.spans[index].block
-        context = (next(above, index), page.headers.get(index, index - bool(same_block)))
+        context = (next(above, index), page.headers.get(index, index - 1 if same_block else index))
         for at in (index, *context):
             if at not in shown and (size := len(page.sentence(at)) + 6) <= characters:
                 characters -= size

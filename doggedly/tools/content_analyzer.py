@@ -123,7 +123,7 @@ def _adds_nothing(finding: Finding, earlier: list[Finding], page: SplitDocument)
 def finding_for(
     claim: Claim, page: SplitDocument, document: Document, table: Comparison | None
 ) -> Finding | None:
-    """A claim that its quote does not support is replaced by the quote."""
+    """Cuts a claim's quote. A claim that its quote does not support is replaced by the quote."""
     if not 1 <= claim.first <= len(page.spans):
         return None
     last = min(max(claim.last, claim.first), claim.first + LONGEST_QUOTE - 1, len(page.spans))

@@ -24,6 +24,7 @@ from doggedly.core.plan import (
 from doggedly.core.run.steps import Decision, DecisionStep, PlanStep, ReasonStep, ReflectStep
 from doggedly.core.run.working_memory import WorkingMemory, facts_within
 from doggedly.core.text.terms import terms
+from doggedly.reports.wording import counted
 from doggedly.tools.model_client import ModelClient, ModelRequest, Shape
 
 _HITS_SHOWN = 8
@@ -81,7 +82,7 @@ class Review(BaseModel):
 
 
 class Planner:
-    """`backends` maps the name of each place to search to its description."""
+    """Decides with a model. `backends` maps each backend's name to its description."""
 
     def __init__(
         self, models: ModelClient, memory: WorkingMemory, backends: Mapping[str, str]
@@ -106,7 +107,7 @@ class Planner:
             plan=plan or by_rules.plan,
             comparison=self._comparison(reply) or table,
             batch=_leaving_room(batch, plan, step.sources_left),
-            note=f"{len(plan)} sub-question{'s' * (len(plan) != 1)}",
+            note=counted(len(plan), "sub-question"),
         )
 
     async def reason(self, step: ReasonStep) -> Decision:

@@ -55,7 +55,7 @@ class Writing(BaseModel):
 
 
 async def draft_head(models: ModelClient, memory: WorkingMemory, step: DraftStep) -> Part:
-    """The answer, criteria and gaps; with them the findings, unless topics have writers."""
+    """Drafts the answer, criteria and gaps, and the findings too unless topics have writers."""
     effort, in_parts = memory.spec.effort, bool(step.topics)
     agreement = await _agreement(memory)
 
@@ -87,7 +87,7 @@ async def draft_head(models: ModelClient, memory: WorkingMemory, step: DraftStep
 
 
 async def draft_topic(models: ModelClient, memory: WorkingMemory, step: DraftStep) -> Part | None:
-    """One section, from the facts of its sub-question alone, so that no two repeat each other."""
+    """Drafts a section from its sub-question's facts alone, so that no two repeat each other."""
     topic = step.topics[step.part - 1]
     facts = facts_on(topic, step.topics, memory)
     if not facts:
@@ -118,7 +118,7 @@ def _summary_words(report_words: int) -> int:
 
 
 def _words_for(topics: tuple[int, ...], memory: WorkingMemory) -> dict[int, int]:
-    """Evenly, as the longest section holds up the report; but none gets more than it can fill."""
+    """Shares words evenly, as the longest section delays all; none gets more than it can fill."""
     counts = {topic: len(facts_on(topic, topics, memory)) for topic in topics}
     whole = memory.spec.effort.report_words
     left = whole - _summary_words(whole)
@@ -132,8 +132,10 @@ def _words_for(topics: tuple[int, ...], memory: WorkingMemory) -> dict[int, int]
 def _choose(
     facts: Sequence[Fact], characters: int, *, with_quotes: bool, disputed: Set[str]
 ) -> list[Fact]:
-    """The disputed ones first, so that the writer does not take one side for settled."""
-    return facts_within(facts, characters, lambda f: f.claim + f.quote * with_quotes, disputed)
+    """Picks the facts that fit, disputed ones first, so that no side is taken for settled."""
+    return facts_within(
+        facts, characters, lambda f: f.claim + f.quote if with_quotes else f.claim, disputed
+    )
 
 
 def facts_on(topic: int, topics: tuple[int, ...], memory: WorkingMemory) -> list[Fact]:

@@ -21,7 +21,7 @@ from doggedly.store.database import Database
 from doggedly.store.runs.http_cache import Latest, load_latest, save_latest
 from doggedly.store.runs.snapshots import load_snapshot
 from doggedly.web.addresses import AddressPolicy
-from doggedly.web.block_pages import wall_cause
+from doggedly.web.block_pages import block_cause
 from doggedly.web.browser import Renderer, is_notice, is_shell
 from doggedly.web.download import Download, Downloader
 from doggedly.web.robots import Robots
@@ -159,7 +159,7 @@ async def read_source(settings: Settings, source: str) -> Snapshot:
 
 
 def _refuse_block_page(document: Document) -> None:
-    if cause := wall_cause(document):
+    if cause := block_cause(document):
         raise DoggedlyError(ErrorKind.UNREADABLE, cause)
 
 

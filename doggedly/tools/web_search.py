@@ -42,7 +42,7 @@ class WebSearch:
         self._http = httpx.AsyncClient()
 
     async def describe(self, run_id: str, names: Sequence[str]) -> dict[str, str]:
-        """What each backend is good for, in words for a model."""
+        """Says what each backend is good for, in words for a model."""
         run = await self._database.query(load_run_settings, self._settings, run_id)
         with run.calling(*map(service_of, filter(is_plugin, names))):
             return {name: _description(run.settings, name) for name in names}

@@ -50,7 +50,7 @@ class AddressPolicy:
 
 
 class GuardedTransport(httpx.AsyncHTTPTransport):
-    """Never uses a proxy, which would hide the address from the check."""
+    """Connects only to permitted addresses, and never by a proxy, which would hide them."""
 
     def __init__(self, policy: AddressPolicy) -> None:
         # httpx has no option for a network backend; this pool is all that its constructor makes.

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from doggedly.core.evidence import Document
 
 # Lengths in characters of the extracted text.
-_LONGEST_WALL = 5000
+_LONGEST_BLOCK_PAGE = 5000
 _LONGEST_NOTICE = 1500
 
 
 @dataclass(frozen=True)
-class _Wall:
+class _BlockPage:
     """`titles` match a whole part of the title or a whole first line; `phrases` match anywhere.
 
     A phrase decides only when the sentences that have neither a phrase nor a word of `vocabulary`
@@ -29,8 +29,8 @@ class _Wall:
     room: int
 
 
-_WALLS = (
-    _Wall(
+_BLOCK_PAGES = (
+    _BlockPage(
         "The site showed a bot check instead of the page.",
         titles=r"just a moment|one moment,? please|attention required|access denied"
         r"|are you a (ro)?bot|(ro)?bot (check|verification)|human verification"
@@ -48,7 +48,7 @@ _WALLS = (
         vocabulary=r"browser|javascript|cookie|captcha|security|\b(ro)?bots?\b|ray id|request",
         room=300,
     ),
-    _Wall(
+    _BlockPage(
         "The page is behind a paywall or a login.",
         titles=r"subscribe to (read|continue)|subscription required|(log|sign) ?in required"
         r"|(log|sign) ?in to continue",
@@ -65,7 +65,7 @@ _WALLS = (
         vocabulary=r"subscri|(sign|log) ?in|per (week|month)|unlimited|cancel any|abonn|suscri",
         room=600,  # for the teaser
     ),
-    _Wall(
+    _BlockPage(
         "The site showed a cookie notice instead of the page.",
         titles=r"before you continue( to \w+)?|we value your privacy|bevor sie (zu \w+ )?"
         r"(fortfahren|weitergehen)|avant de continuer|antes de continuar",
@@ -78,7 +78,7 @@ _WALLS = (
         r"|publici|aceptar|aceitar|privacidad",
         room=150,
     ),
-    _Wall(
+    _BlockPage(
         'The site showed a "not found" page.',
         titles=r"(oops\W+)?((error )?404( error)?\W*)?((page|file|article) )?not found(\W*404)?"
         r"|error 404|404( error)?|(404\W*)?(seite nicht gefunden|page (introuvable|non trouvée)"
@@ -96,24 +96,24 @@ _WALLS = (
 )
 
 
-def wall_cause(document: Document) -> str | None:
+def block_cause(document: Document) -> str | None:
     """Why this is not the page that was asked for, or None if it seems to be."""
-    if len(document.text) > _LONGEST_WALL:
+    if len(document.text) > _LONGEST_BLOCK_PAGE:
         return None
     text, title = _plain(document.text), _plain(document.title[:300])
     headings = [*re.split(r"\s[|·•–—-]\s", title), text.partition("\n")[0]]
     headings = [heading.strip(" #.…!?") for heading in headings]
     sentences = re.split(r"(?<=[.!?])\s+|(?<=[。！？])|\n+", text)
-    for wall in _WALLS:
-        titled = any(re.fullmatch(wall.titles, heading) for heading in headings)
-        worded = re.search(wall.phrases, text) is not None
+    for kind in _BLOCK_PAGES:
+        titled = any(re.fullmatch(kind.titles, heading) for heading in headings)
+        worded = re.search(kind.phrases, text) is not None
         if not (titled or worded):
             continue
         if titled and worded and len(text) <= _LONGEST_NOTICE:
-            return wall.cause
-        own = f"{wall.phrases}|{wall.vocabulary}"
-        if sum(len(s) for s in sentences if not re.search(own, s)) <= wall.room:
-            return wall.cause
+            return kind.cause
+        own = f"{kind.phrases}|{kind.vocabulary}"
+        if sum(len(s) for s in sentences if not re.search(own, s)) <= kind.room:
+            return kind.cause
     return None
 
 

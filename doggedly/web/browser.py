@@ -54,12 +54,12 @@ _INHERITED = ("PATH", "HOME", "TMPDIR", "LANG", "LD_LIBRARY_PATH", "SYSTEMROOT",
 
 
 def is_notice(text: str) -> bool:
-    """It says little but that scripts are needed or that something is loading."""
+    """Whether the text says little but that scripts are needed or that something is loading."""
     return len(text) <= _LONGEST_NOTICE and bool(_NOTICE.search(text))
 
 
 def is_shell(page: Download, text: str) -> bool:
-    """`text` is what could be read without running anything."""
+    """Whether the page needs its scripts. `text` is what could be read without them."""
     if not (page.is_html and _SCRIPT.search(page.data)):
         return False
     if not text or is_notice(text):
@@ -68,7 +68,7 @@ def is_shell(page: Download, text: str) -> bool:
 
 
 class Renderer:
-    """Each page gets a new browser, so none is idle and nothing passes from page to page."""
+    """Renders each page in a new browser, so none is idle and nothing passes between pages."""
 
     def __init__(self, downloader: Downloader, robots: Robots) -> None:
         self._downloader = downloader

@@ -73,7 +73,7 @@ class Download:
 
 
 class Downloader:
-    """Has no deadline of its own: the caller sets one for all that it does."""
+    """Downloads through the address guard. The caller sets one deadline for all that it does."""
 
     def __init__(self, policy: AddressPolicy) -> None:
         # No client on top: it would carry one run's cookies into the next.

@@ -19,7 +19,7 @@ def user_agent() -> str:
 
 
 def failure_kind(response: httpx.Response) -> ErrorKind:
-    """For a reply that is not a success."""
+    """Classifies a reply that is not a success."""
     status = response.status_code
     if status == 429 or (status == 503 and retry_after(response) is not None):
         return ErrorKind.THROTTLED
@@ -29,7 +29,7 @@ def failure_kind(response: httpx.Response) -> ErrorKind:
 
 
 def retry_after(response: httpx.Response) -> float | None:
-    """In seconds from now. The header holds either seconds or a date."""
+    """Reads Retry-After, which holds seconds or a date, as seconds from now."""
     header = response.headers.get("Retry-After", "")
     try:
         seconds = float(header)

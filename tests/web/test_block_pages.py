@@ -1,7 +1,7 @@
 import pytest
 
 from doggedly.core.evidence import Document
-from doggedly.web.block_pages import wall_cause
+from doggedly.web.block_pages import block_cause
 
 PROSE = "Sea otters keep urchins in check, and kelp forests recover where they return. "
 
@@ -29,7 +29,7 @@ PROSE = "Sea otters keep urchins in check, and kelp forests recover where they r
     ],
 )
 def test_walls_are_named(title, text, cause):
-    assert cause in wall_cause(Document(title=title, text=text))
+    assert cause in block_cause(Document(title=title, text=text))
 
 
 @pytest.mark.parametrize(
@@ -46,4 +46,4 @@ def test_walls_are_named(title, text, cause):
     ],
 )
 def test_real_pages_pass(title, text):
-    assert wall_cause(Document(title=title, text=text)) is None
+    assert block_cause(Document(title=title, text=text)) is None

@@ -43,11 +43,11 @@ from doggedly.web.download import PageGoneError
 
 async def revisit(services: Services, step: RevisitStep) -> RevisitResult:
     database = services.database
-    spec, place, source, old = await database.query(_context, step.run_id, step.source)
+    spec, check_ref, source, old = await database.query(_load_source, step.run_id, step.source)
     scope = await database.query(load_scope, spec)
     if any(covers(each, source.url) for each in scope.banned_sources):
         # Its baseline stays, in case the ban is lifted.
-        await database.transact(note_visit, place, source, "unchanged")
+        await database.transact(note_visit, check_ref, source, "unchanged")
         return RevisitResult(note="banned")
     try:
         new, is_page = await _read_again(services, spec, scope, source)
@@ -59,11 +59,11 @@ async def revisit(services: Services, step: RevisitStep) -> RevisitResult:
         ]
         source = source.model_copy(update={"snapshot_id": None, "facts": (), "due": False})
         outcome: watched.Outcome = "changed" if old else "unchanged"
-        await database.transact(note_visit, place, source, outcome, changes=gone)
+        await database.transact(note_visit, check_ref, source, outcome, changes=gone)
         return RevisitResult(note="gone")
     except DoggedlyError as error:
         if isinstance(error, FeedFoundError) and source.url in spec.goal.sources:
-            await database.transact(watched.list_as_feed, place, source)
+            await database.transact(watched.list_as_feed, check_ref, source)
             return RevisitResult(note="a feed")
         if not gives_up(step, error) and (error.retry_after or 0) < PAGE_SECONDS:
             raise
@@ -71,12 +71,14 @@ async def revisit(services: Services, step: RevisitStep) -> RevisitResult:
         may_return = error.kind in (ErrorKind.THROTTLED, ErrorKind.UNAVAILABLE)
         source = source.model_copy(update={"due": may_return and not source.tried_in})
         cause = f"Could not read {source.url[:200]}: {error.cause}"
-        await database.transact(note_visit, place, source, "down", cause=cause)
+        await database.transact(note_visit, check_ref, source, "down", cause=cause)
         return RevisitResult(note=error.cause)
-    is_same = old.sha256 == new.sha256 if old else await _is_mirror(services, place, source, new)
+    is_same = (
+        old.sha256 == new.sha256 if old else await _is_mirror(services, check_ref, source, new)
+    )
     if is_same:
         source = source.model_copy(update={"due": False, "hits": ()})
-        await database.transact(note_visit, place, source, "unchanged")
+        await database.transact(note_visit, check_ref, source, "unchanged")
         return RevisitResult(note="unchanged" if old else "a copy")
     await database.transact(save_snapshots, [new])
     return RevisitResult(snapshot_id=new.id, is_page=is_page, note="changed" if old else "new")
@@ -84,8 +86,8 @@ async def revisit(services: Services, step: RevisitStep) -> RevisitResult:
 
 async def compare(services: Services, step: CompareStep) -> Result:
     database, now = services.database, datetime.now(UTC)
-    spec, place, source, old = await database.query(_context, step.run_id, step.source)
-    if source.tried_in == place.number:
+    spec, check_ref, source, old = await database.query(_load_source, step.run_id, step.source)
+    if source.tried_in == check_ref.number:
         return Result(note="compared already")
     new = await database.query(load_snapshot, step.snapshot_id)
     before, aims = old.document if old else None, aims_of(spec, step.brief)
@@ -106,7 +108,7 @@ async def compare(services: Services, step: CompareStep) -> Result:
     polled = source.polled or (step.is_page and bool(outcome.facts))
     baseline = {"snapshot_id": new.id, "facts": tuple(outcome.facts), "seen_at": now}
     source = source.model_copy(update=baseline | {"polled": polled, "due": False, "hits": ()})
-    await database.transact(note_visit, place, source, "changed", changes=changes)
+    await database.transact(note_visit, check_ref, source, "changed", changes=changes)
     return Result(note=counted(len(changes), "change"))
 
 
@@ -120,13 +122,13 @@ async def gather(services: Services, step: GatherStep) -> GatherResult:
     )
 
 
-def _context(
+def _load_source(
     connection: Connection, run_id: str, id: str
 ) -> tuple[RunSpec, CheckRef, Watched, Snapshot | None]:
-    place = watched.place_of(connection, run_id)
-    source = watched.load_watched(connection, place.monitor, id)
+    check_ref = watched.place_of(connection, run_id)
+    source = watched.load_watched(connection, check_ref.monitor, id)
     old = load_snapshot(connection, source.snapshot_id) if source.snapshot_id else None
-    return load_spec(connection, run_id), place, source, old
+    return load_spec(connection, run_id), check_ref, source, old
 
 
 async def _read_again(
@@ -152,11 +154,15 @@ async def _read_again(
     return reading.snapshot, is_page
 
 
-async def _is_mirror(services: Services, place: CheckRef, source: Watched, new: Snapshot) -> bool:
-    """A file is never a mirror: it may have been moved and edited."""
+async def _is_mirror(
+    services: Services, check_ref: CheckRef, source: Watched, new: Snapshot
+) -> bool:
+    """Whether a new page copies a known one. A file never does: it may be moved and edited."""
 
     def known(connection: Connection) -> list[Snapshot]:
-        others = (each for each in watched.with_facts(connection, place.monitor) if not each.due)
+        others = (
+            each for each in watched.with_facts(connection, check_ref.monitor) if not each.due
+        )
         return [load_snapshot(connection, each.snapshot_id or "") for each in others]
 
     if source.polled or not is_url(source.url):

@@ -24,49 +24,49 @@ from doggedly.store.runs.runs import load_goal
 from doggedly.store.tables.run_tables import snapshots
 
 
-async def agenda(services: Services, step: CheckPlanRequest) -> CheckPlan:
+async def plan_check(services: Services, step: CheckPlanRequest) -> CheckPlan:
     return await services.database.query(watched.load_agenda, step.run_id, step.most_sources)
 
 
 async def scan(services: Services, step: ScanStep) -> Result:
-    database, listing = services.database, step.listing
-    place = await database.query(watched.place_of, step.run_id)
+    database, source = services.database, step.listing
+    check_ref = await database.query(watched.place_of, step.run_id)
     cause, conditions = step.cause, None
     try:
-        if listing.kind == "search":
-            await database.transact(_take_hits, place, step)
-        elif listing.kind == "feed":
-            conditions = await _scan_feed(services, place, step)
+        if source.kind == "search":
+            await database.transact(_take_hits, check_ref, step)
+        elif source.kind == "feed":
+            conditions = await _scan_feed(services, check_ref, step)
         else:
-            await _scan_files(services, place, step)
+            await _scan_files(services, check_ref, step)
     except DoggedlyError as error:
         cause = error.cause
     gap = cause and f"Could not check {step.target[:200]}: {cause}"
-    await database.transact(watched.note_scan, place, listing, gap, conditions)
+    await database.transact(watched.note_scan, check_ref, source, gap, conditions)
     return Result(note=cause or "scanned")
 
 
-async def _scan_feed(services: Services, place: CheckRef, step: ScanStep) -> dict[str, str]:
-    """An entry that has dropped off the feed's end is not withdrawn."""
+async def _scan_feed(services: Services, check_ref: CheckRef, step: ScanStep) -> dict[str, str]:
+    """Takes in a feed's entries. One that has dropped off the feed's end is not withdrawn."""
     database = services.database
-    conditions = await database.query(watched.feed_conditions, place.monitor, step.listing)
+    conditions = await database.query(watched.feed_conditions, check_ref.monitor, step.listing)
     feed, conditions = await services.fetcher.download(step.listing.target, conditions)
     if not feed.not_modified:
         corpus = await asyncio.to_thread(index_feed, database, feed.data, feed.url)
         entries = await database.query(watched.entries_of, corpus.id)
-        await database.transact(_take_entries, place, entries, lambda url: False)
+        await database.transact(_take_entries, check_ref, entries, lambda url: False)
     return conditions
 
 
-async def _scan_files(services: Services, place: CheckRef, step: ScanStep) -> None:
-    """A source that is missing does not keep the others from being checked."""
+async def _scan_files(services: Services, check_ref: CheckRef, step: ScanStep) -> None:
+    """Takes in the files. A missing source does not keep the others from being checked."""
     database = services.database
     goal = await database.query(load_goal, step.run_id)
     paths = [source for source in goal.sources if not is_url(source)]
     missing: Sequence[str] = ()
     down: Sequence[Path] = ()
     if services.reads_local_files:
-        known = await database.query(watched.listed_now, place.monitor)
+        known = await database.query(watched.listed_now, check_ref.monitor)
         urls = {url for url, _ in known.values()}
         missing, down = await asyncio.to_thread(_missing_and_down, paths, urls)
     entries: Mapping[str, str] = {}
@@ -75,7 +75,7 @@ async def _scan_files(services: Services, place: CheckRef, step: ScanStep) -> No
         corpus = await asyncio.to_thread(corpus_of, services, present)
         entries, skipped = await database.query(watched.entries_of, corpus.id), corpus.skipped
     is_deleted = partial(_is_deleted, skipped=skipped, down=down)
-    await database.transact(_take_entries, place, entries, is_deleted)
+    await database.transact(_take_entries, check_ref, entries, is_deleted)
     if down:
         raise DoggedlyError(ErrorKind.UNAVAILABLE, f"The source {down[0]} cannot be found.")
 
@@ -91,37 +91,39 @@ def _missing_and_down(paths: Sequence[str], known: set[str]) -> tuple[list[str],
     return missing, down
 
 
-def _take_hits(connection: Connection, place: CheckRef, step: ScanStep) -> None:
+def _take_hits(connection: Connection, check_ref: CheckRef, step: ScanStep) -> None:
     for url in step.urls:
         hits = hits_for(connection, step.run_id, url)
         names = [canonical_url(url), *(name for hit in hits for name in hit.identities)]
-        if not watched.any_known(connection, place.monitor, names):
-            watched.add_watched(connection, place.monitor, [Watched.at(url, hits=hits, due=True)])
+        if not watched.any_known(connection, check_ref.monitor, names):
+            watched.add_watched(
+                connection, check_ref.monitor, [Watched.at(url, hits=hits, due=True)]
+            )
 
 
 def _take_entries(
     connection: Connection,
-    place: CheckRef,
+    check_ref: CheckRef,
     entries: Mapping[str, str],
     is_deleted: Callable[[str], bool],
 ) -> None:
-    known, new = watched.listed_now(connection, place.monitor), []
+    known, new = watched.listed_now(connection, check_ref.monitor), []
     for url, snapshot_id in entries.items():
         id = canonical_url(url)
         if id not in known:
             new.append(Watched.at(url, listed_id=snapshot_id, due=True))
         elif known.pop(id)[1] != snapshot_id:
-            watched.relist(connection, place.monitor, id, snapshot_id)
+            watched.relist(connection, check_ref.monitor, id, snapshot_id)
     arrived = None
     for id, (url, listed_id) in known.items():
         if listed_id and is_deleted(url):
             if arrived is None:
                 arrived = {_hash(connection, each.listed_id): each for each in new}
             if moved := arrived.pop(_hash(connection, listed_id), None):
-                watched.move(connection, place.monitor, id, moved)
+                watched.move(connection, check_ref.monitor, id, moved)
             else:
-                watched.relist(connection, place.monitor, id, None)
-    watched.add_watched(connection, place.monitor, new)
+                watched.relist(connection, check_ref.monitor, id, None)
+    watched.add_watched(connection, check_ref.monitor, new)
 
 
 def _hash(connection: Connection, snapshot_id: str | None) -> str | None:

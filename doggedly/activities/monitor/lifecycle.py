@@ -23,11 +23,11 @@ async def open_check(services: Services, request: OpenCheckRequest) -> OpenCheck
 async def close_check(services: Services, request: CloseCheckRequest) -> CloseCheckResult:
     database = services.database
     check = await database.transact(checks.close_check, request.run_id, request.problem)
-    place = await database.query(place_of, request.run_id)
+    check_ref = await database.query(place_of, request.run_id)
     changes = counted(len(check.changes), "change")
     outcome = check.problem.as_error() if check.problem else f"{changes}."
     return CloseCheckResult(
-        parcels=tuple(await database.query(notices.pending_deliveries, place.monitor)),
+        parcels=tuple(await database.query(notices.pending_deliveries, check_ref.monitor)),
         note=f"Check {check.number}: {check.state}. {outcome}",
     )
 

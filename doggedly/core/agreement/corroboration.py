@@ -82,8 +82,8 @@ class Agreement:
             )
         return self._relations[one, other]
 
-    def _is_about(self, source: int, home: int) -> bool:
-        relation, name = self._relation(home, source), self._topics[home].name
+    def _is_about(self, source: int, origin: int) -> bool:
+        relation, name = self._relation(origin, source), self._topics[origin].name
         if relation == "unknown":
             return bool(name) and name <= self._topics[source].vocabulary
         return relation in ("versions", "same_title")
@@ -106,10 +106,10 @@ class Agreement:
 
     def _echoes(self, value: ContestedValue, rivals: set[ContestedValue]) -> Iterator[int]:
         """Other facts on the same thing that repeat the contested value."""
-        home = self._facts[value[0]].source
+        origin = self._facts[value[0]].source
         contested = value[1].difference(*(values for _, values in rivals))
         for fact in self._facts.values() if contested else ():
-            if fact.source == home or self._is_about(fact.source, home):
+            if fact.source == origin or self._is_about(fact.source, origin):
                 values = {t.value for each in statements_in(fact.claim) for t in each.tokens}
                 if contested <= values:
                     yield fact.number

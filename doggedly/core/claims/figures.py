@@ -42,7 +42,7 @@ def unknown_figures(text: str, pieces: list[str], *, inference: bool) -> list[st
     ]
     for quantity in quantities:
         if not (known.has(quantity, text) or (inference and known.yields(quantity, text))):
-            hint = " and does not follow from their numbers" * inference or known.hint(quantity)
+            hint = " and does not follow from their numbers" if inference else known.hint(quantity)
             complaints.append(f'"{text[quantity.start : quantity.end]}" is not in the quotes{hint}')
     complaints += (
         f'"{vague[0]}" is not in the quotes'

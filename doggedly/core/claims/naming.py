@@ -35,8 +35,8 @@ def unknown_names(text: str, known: str) -> list[str]:
             missing = [at for at in missing if not (opens and at == run[0] and own[at].istitle())]
             # Symbols such as Kat8 have too many spellings to be missed, unless one is replaced.
             missing = [at for at in missing if own[at].isalpha() and not _is_mixed(own[at])]
-            wrong = 2 * len(missing) > len(run) or (len(missing) == 1 == len(run) - opens)
-            wrong = wrong and bool(missing)
+            is_lone_name = len(run) == (2 if opens else 1)
+            wrong = 2 * len(missing) > len(run) or (len(missing) == 1 and is_lone_name)
         if wrong:
             complaints.append(f'the name "{" ".join(own[at] for at in run)}" is not in the quotes')
     return complaints

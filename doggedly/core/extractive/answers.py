@@ -65,7 +65,7 @@ def is_settled(ranking: Ranking) -> bool:
 
 
 def covers(quotes: Sequence[Ranked], aim: str, ranking: Ranking) -> bool:
-    """Naming the right things is not enough: the quotes must touch on what is asked about them."""
+    """Whether the quotes name the aim's subjects and also touch on what is asked about them."""
     found = frozenset().union(*(one.context for one in quotes))
     asked = set(terms(aim)).difference(*map(terms, subjects_of(aim)))
     roots = {root(term) for term in found}
@@ -109,7 +109,7 @@ def _unfound_kinds(memory: WorkingMemory) -> list[str]:
 
 
 def answering_quotes(memory: WorkingMemory, ranking: Ranking) -> list[Ranked]:
-    """Empty if what was read only comes near the question."""
+    """Finds the quotes that answer the question, or none if what was read only comes near it."""
     if not ranking.facts or unfound_subjects(memory):
         return []
     question = memory.spec.goal.question

@@ -28,7 +28,7 @@ _ARTICLE = re.compile(r"^(?:the|their|its)\s+|\s+(?:compare|differ)$", re.IGNORE
 
 
 def comparison_in(goal: Goal) -> Comparison | None:
-    """Two lists in an English question, or one there and the criteria."""
+    """Finds a comparison: two lists in an English question, or one there and the criteria."""
     question = re.split(r"[?]|(?<!\bvs)\.\s+(?=[A-Z])|\.$", goal.question)[0].strip()
     readings = []
     if asked := _THINGS_FIRST.fullmatch(question):
@@ -55,7 +55,8 @@ def cell_findings(document: Document, comparison: Comparison) -> list[Finding]:
         things = next(filter(None, (_named(comparison, place) for place in places)), [])
         if span.kind in ("prose", "row") and len(things) == 1:
             for attribute, match in _attributes_in(page, index, things[0], comparison):
-                score = match + 0.4 * any(map(str.isdigit, sentence.replace(things[0], "")))
+                has_figure = any(map(str.isdigit, sentence.replace(things[0], "")))
+                score = match + 0.4 if has_figure else match
                 if score > best.get((things[0], attribute), (0, 0))[0]:
                     best[things[0], attribute] = (score, index)
     findings = []
@@ -81,7 +82,7 @@ def empty_cells(memory: WorkingMemory) -> list[tuple[str, str]]:
 
 
 def searches_for_cells(memory: WorkingMemory) -> list[Search]:
-    """Each empty cell is looked for once."""
+    """Makes a search for each empty cell that has not been looked for yet."""
     queries = (f"{thing} {attribute}" for thing, attribute in empty_cells(memory))
     return [Search(query=query, take=1) for query in queries if query not in memory.queries]
 

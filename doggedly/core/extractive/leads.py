@@ -54,7 +54,7 @@ def subject_sources(memory: WorkingMemory) -> set[int]:
 
 
 def find_leads(memory: WorkingMemory) -> list[Lead]:
-    """The most promising first: names near the question's words, on pages near its subjects."""
+    """Lists leads, best first: names near the question's words, on pages near its subjects."""
     pages = {number: split_document(source.document) for number, source in memory.sources.items()}
     relevance = Relevance(memory.spec.goal.question, pages.values(), memory.rarity)
     subjects = subject_sources(memory)

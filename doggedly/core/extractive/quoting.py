@@ -13,7 +13,7 @@ from doggedly.core.extractive.answers import (
 )
 from doggedly.core.extractive.comparison import empty_cells, filled_cells
 from doggedly.core.extractive.leads import source_about
-from doggedly.core.extractive.second_source import without_witnesses
+from doggedly.core.extractive.second_source import without_second_sources
 from doggedly.core.report import Criterion, Section
 from doggedly.core.run.working_memory import Fact, Finding, WorkingMemory, forbids
 from doggedly.core.text.passages import (
@@ -64,7 +64,7 @@ def compose(memory: WorkingMemory) -> Draft:
     """A report made of quotes, grouped by the place they come from."""
     if filled_cells(memory):
         return _beside_a_table(memory)
-    memory = without_witnesses(memory)
+    memory = without_second_sources(memory)
     question = memory.spec.goal.question
     ranking = rank_facts(memory, question)
     answer = answering_quotes(memory, ranking)

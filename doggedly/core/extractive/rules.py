@@ -43,7 +43,7 @@ def plan_by_rules(memory: WorkingMemory) -> Decision:
 
 
 def choose_by_rules(memory: WorkingMemory, *, may_stop: bool = True) -> Decision:
-    """Enough facts, stop; leads, follow; unread hits, fetch; otherwise search for what is unmet."""
+    """Chooses the next step: follow leads, stop, read unread hits, or search for what is unmet."""
     memory = memory.focused()
     if cells := searches_for_cells(memory):
         return Decision(
@@ -85,7 +85,7 @@ def reflect_by_rules(memory: WorkingMemory) -> Decision:
 
 
 def new_searches(searches: list[Search], memory: WorkingMemory) -> Batch:
-    """Without those that repeat an earlier query, or each other."""
+    """Drops the searches that repeat an earlier query, or each other."""
     kept: list[Search] = []
     for search in searches:
         if not repeats(search.query, [*memory.queries, *(other.query for other in kept)]):

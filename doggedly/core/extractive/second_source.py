@@ -17,7 +17,7 @@ LAST_WORD = " source"
 
 
 def search_for_second(memory: WorkingMemory, key_ids: Collection[str]) -> Batch:
-    """For the last key claim with one voice. A researcher leaves this to its lead."""
+    """Searches for the last key claim with one publisher. A child leaves this to its parent."""
     spec = memory.spec
     if spec.goal.depth == "quick" or not spec.backends or memory.brief.focus or spec.goal.follows:
         return Batch()
@@ -28,8 +28,8 @@ def search_for_second(memory: WorkingMemory, key_ids: Collection[str]) -> Batch:
     return Batch(searches=tuple(Search(query=_query(f, memory), take=HITS_READ) for f in lone[-1:]))
 
 
-def without_witnesses(memory: WorkingMemory) -> WorkingMemory:
-    """Without the pages that were read last, only to confirm or dispute an answer."""
+def without_second_sources(memory: WorkingMemory) -> WorkingMemory:
+    """Leaves out the pages that were read last, only to confirm or dispute an answer."""
     last = max((entry.iteration for entry in memory.actions), default=0)
     final = [entry for entry in memory.actions if entry.iteration == last]
     queries = {entry.target for entry in final if entry.activity == "search"}

@@ -41,7 +41,7 @@ def quoted(finding: Finding, snapshot: Snapshot, seen_at: datetime | None) -> Qu
 
 
 def quotes_of(report: Report) -> list[Quoted]:
-    """The facts that the report cites come first."""
+    """Lists a report's facts with their sources, the cited ones first."""
     sources, cited = {source.id: source for source in report.sources}, _cited(report)
     record = {"url", "title", "sha256", "published", "fetched_at"}
     return [
@@ -51,7 +51,7 @@ def quotes_of(report: Report) -> list[Quoted]:
 
 
 def ranked(changes: Sequence[Change], old: Report | None, new: Report | None) -> list[Change]:
-    """A change is as important as either of its sides is in the full report that holds it."""
+    """Sorts changes. Each is as important as either side is in the full report that holds it."""
     weighed = []
     for change in changes:
         (before, was), (after, now) = _placed(change.before, old), _placed(change.after, new)

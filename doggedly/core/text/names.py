@@ -46,13 +46,13 @@ def subjects_of(question: str) -> list[str]:
 
 
 def without_tail(title: str) -> str:
-    """Without the site's name or a remark in brackets."""
+    """Strips a title of the site's name or a remark in brackets."""
     return _TITLE_TAIL.sub("", title)
 
 
 @lru_cache(maxsize=16384)
 def title_match(name: str, title: str) -> float:
-    """From 0 to 1. A name of one word matches only a title that is that word."""
+    """Scores a title from 0 to 1. A name of one word matches only a title that is that word."""
     wanted = set(terms(name))
     readings = ((title, 1), (without_tail(title), 0.95), (title.partition(",")[0], 0.85))
     matches = [0.0]
@@ -61,7 +61,7 @@ def title_match(name: str, title: str) -> float:
         shared = len(wanted & words)
         if shared > 1 or (words and words == wanted):
             # A run of capitals often holds more than the name, such as an office or a party.
-            matches.append(weight * max(shared / len(wanted | words), 0.6 * (words < wanted)))
+            matches.append(weight * max(shared / len(wanted | words), 0.6 if words < wanted else 0))
     return max(matches)
 
 

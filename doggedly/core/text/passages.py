@@ -132,7 +132,8 @@ class Relevance:
         damping = 0.6 + 0.6 * words.total() / TYPICAL_SECTION_TERMS
         score = 0.0
         for word, weight in self.weights.items():
-            count = words[word] / damping + 2 * (word in name) + 0.5 * (word in page.title_terms)
+            count = words[word] / damping + (2 if word in name else 0)
+            count += 0.5 if word in page.title_terms else 0
             score += weight * count / (count + 1)
         return score / self._total
 
@@ -149,14 +150,15 @@ class Relevance:
         heading = heading.union(page.header_terms(index))
         nearby = set().union(*present[max(index - 1, 0) : index + 2])
         length = len(page.terms[index])
+        in_heading = 1 if opens_section else IN_HEADING
         dilution = 0.85 + 0.15 * max(length / TYPICAL_TERMS, 1)
         score = 0.0
         for word, weight in self.weights.items():
             score += weight * max(
-                (word in own) / dilution,
-                (word in heading) * (1 if opens_section else IN_HEADING),
-                (word in nearby) * NEXT_DOOR,
-                (word in page.title_terms) * IN_TITLE,
+                1 / dilution if word in own else 0,
+                in_heading if word in heading else 0,
+                NEXT_DOOR if word in nearby else 0,
+                IN_TITLE if word in page.title_terms else 0,
             )
         if len(own) > 1:
             phrases = sorted(self._phrases.intersection(pairwise(page.terms[index])))
@@ -199,11 +201,13 @@ def passage_around(page: SplitDocument, index: int, taken: Set[int]) -> range:
     if joined(first - 1) and spans[first - 1].kind == "prose":
         same_block = spans[first - 1].block == spans[first].block
         leans = same_block and _LEANS_BACK.match(page.sentence(first))
-        first -= bool(leans or spans[first].kind == "code")
+        if leans or spans[first].kind == "code":
+            first -= 1
     if spans[last].kind == "prose" and joined(last):
         following = spans[last + 1]
         introduced = page.sentence(last).endswith(":") or following.kind == "code"
-        last += introduced and following.end - following.start <= LONGEST_CODE
+        if introduced and following.end - following.start <= LONGEST_CODE:
+            last += 1
     return range(index if first in taken else first, (index if last in taken else last) + 1)
 
 

@@ -69,7 +69,8 @@ def split_sentences(text: str) -> list[Span]:
     heading = ""
     block = -1
     for start, end, kind, continues in _lines(text):
-        block += not continues
+        if not continues:
+            block += 1
         if kind == "heading":
             heading = text[start:end]
         if kind != "prose":

@@ -73,7 +73,7 @@ def terms(text: str) -> list[str]:
 
 
 def root(term: str) -> str:
-    """Looser than a stem, so that "director" meets "directed"."""
+    """Cuts a stem shorter, so that "director" meets "directed"."""
     return term[:5]
 
 
@@ -106,7 +106,7 @@ def wanted_terms(text: str, occurs: Callable[[str], bool]) -> list[str]:
 
 
 def count_words(text: str) -> int:
-    """Where no space parts them, words are taken to be of a usual length."""
+    """Counts words. Where no space parts them, they are taken to be of a usual length."""
     return len(_COUNTED_WORD.findall(text))
 
 

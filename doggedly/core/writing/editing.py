@@ -46,7 +46,7 @@ def without_citations(text: str) -> str:
 
 
 def cited_line(sentence: str, heading: str) -> DraftLine | None:
-    """From "Text. [F1, F2]" or "Text. [inference: F1, F2]"."""
+    """Parses "Text. [F1, F2]" or "Text. [inference: F1, F2]"."""
     citations = _INLINE_CITATION.findall(sentence)
     ids = (id for _, listed in citations for id in re.findall(r"F\d+", listed.upper()))
     inference, text = any(mark for mark, _ in citations), without_citations(sentence)
@@ -76,7 +76,7 @@ class Editor:
         return unsupported(line.text, evidence, inference=line.inference)
 
     def edit(self, parts: Sequence[Part]) -> Draft:
-        """The first part has the answer, the criteria and the gaps."""
+        """Keeps the supported lines. The first part has the answer, criteria and gaps."""
         head = parts[0]
         answer = self._passed(head.answer) if head.answer else None
         gaps = [gap for gap in head.gaps if self._invents_nothing(gap)]
@@ -88,7 +88,7 @@ class Editor:
         lines = [line for part in parts for line in part.lines]
         headings = {text: self._heading(text) for text in {line.heading for line in lines}}
         for line in lines:
-            sentence = self._passed(line) or self._stand_in(line)
+            sentence = self._passed(line) or self._replacement(line)
             if sentence and sentence.text not in said:
                 said.add(sentence.text)
                 sections.setdefault(headings[line.heading], []).append(sentence)
@@ -113,19 +113,18 @@ class Editor:
     def _passed(self, line: DraftLine) -> Sentence | None:
         cited = self.cited(line.fact_ids)
         self._counts["sentences"] += 1
-        self._counts["by_model"] += line.verdict != "unchecked"
+        if line.verdict != "unchecked":
+            self._counts["by_model"] += 1
         # The rules are too free with an inference to vouch for it alone.
         unvouched = line.inference and line.verdict == "unchecked"
         if not cited or line.verdict == "failed" or unvouched or self.faults(line):
             return None
-        self._counts["repaired"] += line.verdict == "repaired"
-        return Sentence(
-            text=line.text,
-            fact_ids=tuple(fact.id for fact in cited),
-            inference=line.inference,
-        )
+        if line.verdict == "repaired":
+            self._counts["repaired"] += 1
+        ids = tuple(fact.id for fact in cited)
+        return Sentence(text=line.text, fact_ids=ids, inference=line.inference)
 
-    def _stand_in(self, line: DraftLine) -> Sentence | None:
+    def _replacement(self, line: DraftLine) -> Sentence | None:
         cited = self.cited(line.fact_ids)
         self._counts["replaced" if cited else "dropped"] += 1
         return quoted(cited[0]) if cited else None

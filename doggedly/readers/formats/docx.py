@@ -148,14 +148,14 @@ class _Writer:
         return marker + blocks.unwrap(text) if marker else blocks.paragraph(text)
 
     def _marker(self, paragraph: Element) -> str:
-        listing = self._inherited(paragraph, "pPr/numPr/numId")
-        if listing in ("", "0"):
+        list_id = self._inherited(paragraph, "pPr/numPr/numId")
+        if list_id in ("", "0"):
             return ""
         depth = _number(self._inherited(paragraph, "pPr/numPr/ilvl"), 0)
-        level = self._levels.get((listing, depth))
-        counts = {at: n for at, n in self._counts.get(listing, {}).items() if at <= depth}
+        level = self._levels.get((list_id, depth))
+        counts = {at: n for at, n in self._counts.get(list_id, {}).items() if at <= depth}
         counts[depth] = counts.get(depth, _number(_setting(level, "start"), 1) - 1) + 1
-        self._counts[listing] = counts
+        self._counts[list_id] = counts
         return f"{counts[depth]}. " if _setting(level, "numFmt") == "decimal" else "- "
 
     def _table(self, table: Element) -> Iterator[str]:

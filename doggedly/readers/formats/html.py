@@ -90,9 +90,9 @@ def _has_permalinks(main: HtmlElement) -> bool:
 
 def _read_manual(page: HtmlElement, main: HtmlElement) -> Document:
     """Reads documentation whole: news extractors drop link-rich tables and some sections."""
-    for listing in main.xpath(".//ul[not(ancestor::ul)][.//li[3] or .//ul]"):
-        if link_share(listing) > 0.95 and not listing.xpath(".//p"):  # a table of contents
-            listing.drop_tree()
+    for items in main.xpath(".//ul[not(ancestor::ul)][.//li[3] or .//ul]"):
+        if link_share(items) > 0.95 and not items.xpath(".//p"):  # a table of contents
+            items.drop_tree()
     for furniture in main.xpath(".//footer | .//*[@hidden or @role='navigation']"):
         furniture.drop_tree()
     text = render(main)

@@ -46,16 +46,16 @@ async def openalex(query: SearchQuery, context: SearchContext) -> list[Hit]:
 
 
 def _hit(work: dict[str, Any]) -> Hit:
-    home, open_copy = work.get("primary_location") or {}, work.get("best_oa_location") or {}
+    primary, open_copy = work.get("primary_location") or {}, work.get("best_oa_location") or {}
     authors = (each.get("author") or {} for each in work.get("authorships") or ())
     index = work.get("abstract_inverted_index") or {}
     words = sorted((place, word) for word, places in index.items() for place in places)
     return Hit(
-        url=home.get("landing_page_url") or work.get("doi") or work["id"],
+        url=primary.get("landing_page_url") or work.get("doi") or work["id"],
         title=_plain(work.get("display_name") or ""),
         published=work.get("publication_date"),
         authors=tuple(author.get("display_name") or "" for author in authors),
-        venue=(home.get("source") or {}).get("display_name"),
+        venue=(primary.get("source") or {}).get("display_name"),
         doi=work.get("doi"),
         retracted=bool(work.get("is_retracted")),
         full_text_url=open_copy.get("pdf_url") or open_copy.get("landing_page_url"),

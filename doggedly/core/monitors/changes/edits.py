@@ -171,14 +171,14 @@ def _attach(
     left: Marks, sides: Sequence[tuple[list[int], list[int]]], own: Marks, theirs: Marks
 ) -> None:
     """Adds a sentence to a pair whose other side has its words to spare."""
-    homes = defaultdict(list)
+    holders = defaultdict(list)
     for side, opposite in sides:
         for mark in frozenset[str]().union(*(theirs[at] for at in opposite)):
-            homes[mark].append((side, opposite))
+            holders[mark].append((side, opposite))
     for at, marks in left.items():
-        best, home = 0.0, None
+        best, chosen = 0.0, None
         near = {
-            s[0]: (s, o) for m in sorted(marks) if len(homes[m]) <= _COMMON for s, o in homes[m]
+            s[0]: (s, o) for m in sorted(marks) if len(holders[m]) <= _COMMON for s, o in holders[m]
         }
         for side, opposite in near.values():
             whole = frozenset[str]().union(*(theirs[each] for each in opposite))
@@ -186,7 +186,7 @@ def _attach(
             spare = len((marks & whole) - taken)
             share = spare / max(len(marks - taken), 1)
             if share >= PART and spare >= min(2, len(marks)) and share > best:
-                best, home = share, side
-        if home is not None:
-            home.append(at)
-            home.sort()
+                best, chosen = share, side
+        if chosen is not None:
+            chosen.append(at)
+            chosen.sort()

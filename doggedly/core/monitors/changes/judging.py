@@ -33,8 +33,8 @@ from doggedly.core.text.passages import LONGEST_CODE, Relevance, SplitDocument, 
 from doggedly.core.text.terms import terms
 
 # A source that nothing is known of must match better than one that is known to be on the topic.
-STRANGER_SCORE = 0.4
-MOST_OF_A_STRANGER, MOST_OF_A_KNOWN_SOURCE = 3, 10
+NEW_SOURCE_SCORE = 0.4
+MOST_OF_A_NEW_SOURCE, MOST_OF_A_KNOWN_SOURCE = 3, 10
 REPEATED_SHARE = 0.75
 _FEWEST_TERMS, _FEWEST_IN_A_ROW = 3, 2
 
@@ -95,10 +95,10 @@ class _Versions:
         watched = {at for fact in facts for at in spans_under(now, fact.start, fact.end)}
         fresh = [at for at in self.fresh if at not in watched and _states_something(now, at)]
         scores = _relevance(now, aims, known=known) if fresh else []
-        floor = LEAST_SCORE if known else STRANGER_SCORE
+        floor = LEAST_SCORE if known else NEW_SOURCE_SCORE
         found: list[Finding] = []
         for at in sorted((at for at in fresh if scores[at] >= floor), key=lambda at: -scores[at]):
-            if len(found) == (MOST_OF_A_KNOWN_SOURCE if known else MOST_OF_A_STRANGER):
+            if len(found) == (MOST_OF_A_KNOWN_SOURCE if known else MOST_OF_A_NEW_SOURCE):
                 break
             confidence = round(0.3 + 0.5 * min(scores[at], 1), 2)
             like = Finding(start=0, end=0, claim="", confidence=confidence)
