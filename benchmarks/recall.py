@@ -20,7 +20,8 @@ import numpy as np
 
 from benchmarks.weaviate_server import HELP, WeaviateServer
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.memory.semantic.semantic_memory import NewFact, SemanticMemory
+from doggedly.memory.semantic.facts import NewFact
+from doggedly.memory.semantic.semantic_memory import SemanticMemory
 from doggedly.settings import Settings
 from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.database import Database

@@ -47,7 +47,7 @@ def bind(settings: Settings, models: ModelChoice | None) -> Binding:
 
 
 def bind_models_of(settings: Settings, spec: RunSpec) -> Binding:
-    """For a run under way, whose models stay the same wherever they are served."""
+    """Binds a run under way, whose models stay the same wherever they are served."""
     strong, fast = spec.strong_model, spec.fast_model
     return bind(settings, ModelChoice(strong=strong, fast=fast or strong) if strong else None)
 

@@ -15,7 +15,7 @@ _TALKATIVE = ("httpx", "httpx2", "httpcore", "httpcore2", "alembic")
 
 
 def log_to_stderr() -> None:
-    """By default structlog writes to stdout, and shows each variable of a traceback, keys too."""
+    """Logs to stderr. structlog's default is stdout, with a traceback's variables, keys too."""
     structlog.configure(
         processors=[structlog.processors.format_exc_info, structlog.processors.JSONRenderer()],
         logger_factory=structlog.PrintLoggerFactory(sys.stderr),

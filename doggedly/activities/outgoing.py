@@ -14,7 +14,7 @@ from doggedly.core.spec import OWN_SOURCES, RunSpec
 from doggedly.search.registry import built_in_names, is_plugin
 from doggedly.store.database import Database
 from doggedly.store.runs import journal, privacy
-from doggedly.store.runs.runs import last_brief
+from doggedly.store.runs.runs import last_context
 
 
 async def outgoing_query(database: Database, spec: RunSpec, step: SearchStep) -> SentQuery:
@@ -51,7 +51,7 @@ def _seen_by(connection: Connection, step: SearchStep) -> tuple[list[str], list[
     public: list[str] = []
     private: list[str] = []
     for run_id, goal in goals.items():
-        typed += last_brief(connection, run_id).typed
+        typed += last_context(connection, run_id).typed
         typed += [goal.question, *goal.criteria, *goal.constraints, *goal.include_domains]
         typed += filter(is_url, goal.sources)
     known = {None, step.backend, *built_in_names()}

@@ -36,7 +36,7 @@ from doggedly.store.runs import evidence
 from doggedly.store.runs.bans import load_scope, withheld_from
 from doggedly.store.runs.privacy import private_origin
 from doggedly.store.runs.reports import load_report
-from doggedly.store.runs.runs import last_brief, load_spec
+from doggedly.store.runs.runs import last_context, load_spec
 from doggedly.store.runs.snapshots import load_snapshot
 
 _FACTS_SEARCHED = 20
@@ -54,7 +54,7 @@ async def recall(services: Services, step: RecallStep) -> RecallResult:
     spec = await database.query(load_spec, step.run_id)
     follows = spec.goal.follows if step.opening else None
     if follows:
-        banned = (*step.brief.banned, *(await database.query(last_brief, follows)).banned)
+        banned = (*step.brief.banned, *(await database.query(last_context, follows)).banned)
         step = step.model_copy(update={"brief": step.brief.model_copy(update={"banned": banned})})
     recall = _Recall(services, spec, step, datetime.now(UTC) - max_age(spec))
     if follows:

@@ -11,7 +11,7 @@ from doggedly.core.run.steps import RememberStep, Result
 from doggedly.core.run.working_memory import WorkingMemory
 from doggedly.core.scope import Scope
 from doggedly.memory import episodic, procedural
-from doggedly.memory.semantic.semantic_memory import NewFact
+from doggedly.memory.semantic.facts import NewFact
 from doggedly.reports.wording import counted
 from doggedly.search.registry import backend_named
 from doggedly.store.runs import evidence

@@ -11,7 +11,8 @@ from doggedly.core.value import Value
 from doggedly.memory import forget, inspection
 from doggedly.memory.graph import draw_graph
 from doggedly.memory.inspection import Entity, FactRecord, Named
-from doggedly.memory.semantic.semantic_memory import Remembered, SemanticMemory, SemanticStats
+from doggedly.memory.semantic.facts import Remembered
+from doggedly.memory.semantic.semantic_memory import SemanticMemory, SemanticStats
 from doggedly.memory.upkeep.exports import Moved, collections_in, export_home, import_home
 from doggedly.settings import Settings, expand_home
 from doggedly.store.billing.paid_calls import PaidCalls

@@ -36,7 +36,7 @@ class LabelledClaim(Record):
 
     @property
     def heading(self) -> str:
-        """A run gives the checker each source's title. A page without one opens with it."""
+        """The source's title, which a run gives the checker. A page without one opens with it."""
         first, _, rest = self.evidence.partition("\n")
         return self.title or (first if rest and len(first) <= _LONGEST_TITLE else "")
 
@@ -73,7 +73,7 @@ def claims_file(suite: Path | None) -> Path | None:
 async def evaluate_claims(
     file: Path, settings: Settings, model: str | None, limit: int | None, seed: int, budget: float
 ) -> ClaimResults:
-    """The rules see every pair, and the model a sample of `limit`."""
+    """Checks every pair with the rules, and a sample of `limit` with the model."""
     pairs = read_lines(file, LabelledClaim)
     rules = {pair.id: not unsupported(pair.claim, pair.cited) for pair in pairs}
     whole = {pair.id: not unsupported(pair.claim, [pair.evidence, pair.heading]) for pair in pairs}
@@ -105,7 +105,8 @@ def render_claims(results: ClaimResults) -> str:
         (results.without_quotes, "had no marked quotes, so the whole evidence stood in"),
         (results.not_judged, "got no verdict, from the model or for want of budget"),
     ):
-        lines += ["", f"{counted(number, 'pair')} {what}."] if number else []
+        if number:
+            lines += ["", f"{counted(number, 'pair')} {what}."]
     return "\n".join(lines)
 
 

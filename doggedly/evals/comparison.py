@@ -99,7 +99,7 @@ def compare(
 
 
 def estimate(values: Sequence[float], seed: int) -> Estimate:
-    """The percentile bootstrap."""
+    """Gives the mean, with an interval from the percentile bootstrap."""
     n, mean = len(values), fmean(values)
     if len(set(values)) == 1:
         return Estimate(mean=mean, n=n, interval=(mean, mean) if n > 1 else None)

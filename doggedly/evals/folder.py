@@ -34,7 +34,7 @@ class Folder:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Two commands in one folder would each spend the total budget."""
+        """Locks the folder, since two commands in it would each spend the total budget."""
         lock = FileLock(self.path / "lock", blocking=False)
         try:
             self.path.mkdir(parents=True, exist_ok=True)

@@ -76,7 +76,7 @@ class Judge:
         self.ledger = OwnLedger(settings, ledger_file(settings))
 
     async def verdict(self, case: Case, report: Report) -> Verdict | None:
-        """None if the total budget has no room for it, or the model gave none."""
+        """Grades the answer. None if the total budget has no room, or the model gave no grade."""
         account = f"{report.id}-verdict"
         if not await self._total_budget.hold(account, VERDICT_CAP_USD):
             return None

@@ -15,7 +15,7 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 
 
 def render_table(results: Results) -> str:
-    """Each score has a line of means and, when variants are compared, a line of differences."""
+    """Gives each score a line of means and, among variants, a line of differences."""
     rows = [["", "n", *(variant.name for variant in results.variants)]]
     for measure in results.measures:
         means = (mean_text(variant, measure) for variant in results.variants)
@@ -88,7 +88,7 @@ def mean_text(variant: VariantResult, measure: str) -> str:
 
 
 def difference_text(variant: VariantResult, measure: str) -> str:
-    """Empty where no case differs."""
+    """Words the difference from the first variant. Empty where no case differs."""
     found = variant.differences.get(measure)
     if not found or not (found.mean or any(found.interval or ())):
         return ""

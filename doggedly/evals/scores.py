@@ -54,7 +54,7 @@ _SITE_PREFIX = re.compile(r"^(https?://)?(www\.)?|(?<=\.)m\.(?=wikipedia\.org/)"
 
 
 def score(case: Case, outcome: Outcome) -> dict[str, float]:
-    """A run that failed earns nothing: it neither answered nor abstained."""
+    """Scores a run. One that failed earns nothing: it neither answered nor abstained."""
     report, usage = outcome.report, outcome.usage
     scores: dict[str, float | None] = {
         **_answer_scores(case, report),

@@ -96,7 +96,7 @@ def load_suite(path: Path | None, corpus: Path | None = None) -> Suite:
 
 
 def sample(cases: Sequence[R], limit: int | None, seed: int) -> list[R]:
-    """A larger sample with the same seed holds the smaller one."""
+    """Draws `limit` cases. A larger sample with the same seed holds the smaller one."""
     return random.Random(seed).sample(cases, len(cases))[:limit] if limit else list(cases)
 
 

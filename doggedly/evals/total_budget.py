@@ -16,7 +16,7 @@ class TotalBudget:
         return round(sum(self._spent.values()), 9)
 
     def inherit(self, name: str, spent: float, cap: float = 0) -> None:
-        """Work of an earlier command. If it is still open, it may yet spend up to its `cap`."""
+        """Counts an earlier command's work. If still open, it may yet spend up to its `cap`."""
         self._spent[name] = spent
         if cap:
             self._held[name] = cap - spent

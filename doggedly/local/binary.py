@@ -24,7 +24,7 @@ def find_temporal(settings: Settings) -> Path | None:
 
 
 def provide_temporal(settings: Settings, *, conda_forge_only: bool = False) -> Path:
-    """`conda_forge_only` is for the tests, which reach nothing but package registries."""
+    """Finds or downloads the CLI. `conda_forge_only` is for tests, which reach only registries."""
     if found := find_temporal(settings):
         return found
     target = _cached_path(settings)

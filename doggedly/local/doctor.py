@@ -54,7 +54,7 @@ class Diagnosis(Value):
 
 
 async def examine(settings: Settings) -> list[Diagnosis]:
-    """A part that will be set up on first use is in order, and its detail says so."""
+    """Checks each part. One that will be set up on first use is in order, and says so."""
     (home, database, search, embeddings, index), temporal, models = await asyncio.gather(
         asyncio.gather(
             _check("Home", _home, settings),

@@ -13,16 +13,12 @@ from doggedly.settings import Settings
 PACKAGE = Path(__file__).parents[1]
 _PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
 _NETWORK = (*_PROXIES, *map(str.upper, _PROXIES), "SSL_CERT_FILE", "SSL_CERT_DIR")
-
-
-def _setting_names() -> set[str]:
-    return {name.upper() for name in Settings.model_fields}
+_SETTINGS = {name.upper() for name in Settings.model_fields}
 
 
 def worker_environment(settings: Settings) -> dict[str, str]:
     """The caller's environment with exactly these settings, and nothing about another cluster."""
-    ours = _setting_names()
-    merged = {name: text for name, text in os.environ.items() if name not in ours}
+    merged = {name: text for name, text in os.environ.items() if name not in _SETTINGS}
     merged |= settings.as_variables()
     return {name: text for name, text in merged.items() if not name.startswith("TEMPORAL_")} | {
         "DOGGEDLY_EMBEDDED_WORKER": "1",
@@ -33,10 +29,10 @@ def worker_environment(settings: Settings) -> dict[str, str]:
 def inheritance(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:
     """The keys that `new` lacks, each with its address: a key must never go to another server."""
     inherited: dict[str, str] = {}
-    for key in _setting_names():
+    for key in _SETTINGS:
         if key.endswith("_API_KEY") and not new.get(key):
             service = key.removesuffix("_API_KEY")
-            addresses = _setting_names() & {f"{service}_BASE_URL", f"{service}_URL"}
+            addresses = _SETTINGS & {f"{service}_BASE_URL", f"{service}_URL"}
             if all(new[name] == old.get(name) for name in addresses if name in new):
                 names = (key, *addresses)
                 inherited |= {name: old[name] for name in names if name in old and name not in new}
@@ -48,7 +44,7 @@ def inheritance(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str
 
 def fingerprint(environment: Mapping[str, str], salt: str) -> str:
     """Changes with the settings, the route to the network, and the installed code."""
-    names = sorted(_setting_names().union(_NETWORK) & environment.keys())
+    names = sorted(_SETTINGS.union(_NETWORK) & environment.keys())
     libraries = [folder for folder in sys.path if folder.endswith("site-packages")]
     facts = [
         salt,

@@ -27,7 +27,7 @@ PREFERRED_PORT, PREFERRED_UI_PORT = 7233, 8233
 
 
 def bring_up(folder: StackFolder, settings: Settings, *, adopt_settings: bool) -> State:
-    """The caller holds the folder's change lock."""
+    """Starts or replaces the supervisor if need be. The caller holds the folder's change lock."""
     log = LogFile(settings.log_folder, "supervisor")
     if state := folder.supervised_state():
         if adopt_settings:
@@ -59,7 +59,7 @@ def _replace(
     is_change, could_ask = old not in ("", _database_name(wanted)), _server_is_up(folder)
     if is_change and could_ask:
         _require_open_work_in(wanted, folder.read().ui_port, old, patience=2)
-    _launch(folder, settings, environment, _database_name(wanted), log)
+    _launch(folder, settings, environment, log)
     state = _await_ready(folder, log)
     if state and is_change and not could_ask:
         try:
@@ -100,11 +100,7 @@ def _server_is_up(folder: StackFolder) -> bool:
 
 
 def _launch(
-    folder: StackFolder,
-    settings: Settings,
-    environment: dict[str, str],
-    database: str,
-    log: LogFile,
+    folder: StackFolder, settings: Settings, environment: dict[str, str], log: LogFile
 ) -> None:
     binary = provide_temporal(settings)
     processes.end(processes.find(folder, "supervisor"), "supervisor")
@@ -117,7 +113,7 @@ def _launch(
         idle_seconds=settings.doggedly_idle_seconds,
         salt=salt,
         fingerprint=fingerprint(environment, salt),
-        database=database,
+        database=_database_name(Settings.from_variables(environment)),
         port=old.port or PREFERRED_PORT,
         ui_port=old.ui_port or PREFERRED_UI_PORT,
         server_pid=old.server_pid,

@@ -33,7 +33,7 @@ class LogFile:
         self._start = 0
 
     def open(self) -> BinaryIO:
-        """For a new process. `recent` leaves out what earlier ones wrote."""
+        """Opens the file for a new process. `recent` leaves out what earlier ones wrote."""
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         file = self.path.open("ab")
         self._start = file.tell()
@@ -47,7 +47,7 @@ class LogFile:
         return lines[-1].strip()[:500] if lines else ""
 
     def trim(self) -> None:
-        """Copy and truncate, because the writer keeps the file open."""
+        """Rotates a large file by copying and truncating, because the writer keeps it open."""
         with suppress(OSError):
             if self.path.stat().st_size > MAX_BYTES:
                 kept = self._tail(MAX_BYTES, 0)
@@ -82,7 +82,7 @@ def spawn(
     log: LogFile,
     descriptor: int,
 ) -> subprocess.Popen[bytes]:
-    """Detached from the terminal, in a folder that has no `.env`, and holding `descriptor`."""
+    """Starts a detached process that holds `descriptor`, in a folder that has no `.env`."""
     with log.open() as output:
         return subprocess.Popen(
             command,
@@ -108,7 +108,7 @@ def find(folder: StackFolder, role: Role) -> list[psutil.Process]:
 
 
 def is_alive(process: psutil.Process) -> bool:
-    """In a container without an init process, a dead orphan stays a zombie for ever."""
+    """Counts a zombie as dead: in a container with no init process it stays one for ever."""
     try:
         if not process.is_running():
             return False
@@ -125,7 +125,7 @@ def ask_to_end(process: psutil.Process) -> None:
 
 
 def kill(process: psutil.Process) -> None:
-    """Whatever the process started goes with it: they share its process group."""
+    """Kills the process and whatever it started, since they share its process group."""
     with suppress(psutil.NoSuchProcess):
         process.kill()
     # While a group has members, its id is given to no other process.
@@ -150,7 +150,7 @@ def end(processes: Sequence[psutil.Process], role: Role) -> None:
 
 
 def dismiss(supervisors: Sequence[psutil.Process]) -> None:
-    """A supervisor ends its worker and then its server, even if the caller is interrupted."""
+    """Has supervisors end their worker and then their server, even if we are interrupted."""
     for supervisor in supervisors:
         ask_to_end(supervisor)
     _await_death(supervisors, sum(GRACE_SECONDS.values()))

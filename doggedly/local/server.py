@@ -43,7 +43,7 @@ def server_command(binary: Path, database: Path, port: int, ui_port: int) -> lis
 
 
 def server_environment() -> dict[str, str]:
-    """No keys, no proxy, no profile of another cluster, and no check for new versions."""
+    """Gives the server no keys, no proxy, no cluster's profile and no check for new versions."""
     kept = ("PATH", "HOME", "TMPDIR", "TZ", "SYSTEMROOT", "APPDATA")
     return {name: os.environ[name] for name in kept if name in os.environ} | {
         "TEMPORAL_VERSION_CHECK_DISABLED": "1"
@@ -51,7 +51,7 @@ def server_environment() -> dict[str, str]:
 
 
 def announces_ready(output: str, port: int) -> bool:
-    """The server prints its address once it listens and has registered the search attributes.
+    """Looks for the address that the server prints once it listens and is fully set up.
 
     Probing the port instead could take a stranger's server for ours.
     """
@@ -61,7 +61,7 @@ def announces_ready(output: str, port: int) -> bool:
 
 
 def server_version(output: str) -> tuple[int, int] | None:
-    """From `temporal --version`. Some builds give the CLI's own version as 0.0.0."""
+    """Reads `temporal --version`, in which some builds give the CLI's own version as 0.0.0."""
     match = re.search(r"Server (\d+)\.(\d+)", output)
     return (int(match[1]), int(match[2])) if match else None
 

@@ -51,7 +51,7 @@ def running_stack(settings: Settings) -> Stack | None:
 
 
 def stop_stack(settings: Settings) -> bool:
-    """Whether anything was running. Open runs go on when the stack next starts."""
+    """Stops the stack, and says whether anything ran. Open runs go on when it next starts."""
     folder = _folder(settings)
     turn = holding(folder.change_lock, _TURN_SECONDS) if folder.path.is_dir() else nullcontext()
     with _explaining_os_errors(), turn:

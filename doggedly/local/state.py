@@ -8,7 +8,7 @@ import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
@@ -51,7 +51,7 @@ class StackFolder:
         self._last_use = self.path / "last-use"
 
     def read(self) -> State:
-        """A missing or damaged record is an empty one: all it holds can be found again."""
+        """Reads the record. A missing or damaged one is empty: all it holds can be found again."""
         try:
             stored = json.loads(self._record.read_bytes())
         except (OSError, ValueError):
@@ -67,14 +67,12 @@ class StackFolder:
     def supervised_state(self) -> State | None:
         import fcntl  # not on Windows, where this module is still imported
 
-        try:
-            with self.supervisor_lock.open("rb") as lock:
+        with suppress(OSError), self.supervisor_lock.open("rb") as lock:
+            try:
                 # Shared, so that two commands that look at once do not see each other.
                 fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return self.read()
-        except OSError:
-            return None
+            except BlockingIOError:
+                return self.read()
         return None
 
     def note_use(self) -> None:

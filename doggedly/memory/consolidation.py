@@ -40,7 +40,7 @@ def found_by(connection: Connection, run_id: str) -> Sequence[int]:
 
 
 def revive(connection: Connection, ids: Sequence[int]) -> None:
-    """A page that has gone back to an earlier text makes that text's facts current again."""
+    """Makes a text's facts current again, when their page has gone back to that text."""
     for fact in load_remembered(connection, ids, ~recallable(private=True)):
         for heir in load_remembered(connection, [fact.duplicate_of or fact.superseded_by or 0]):
             if heir.url == fact.url and heir.snapshot_id != fact.snapshot_id:
@@ -49,7 +49,7 @@ def revive(connection: Connection, ids: Sequence[int]) -> None:
 
 
 def compare(connection: Connection, ids: Sequence[int]) -> list[FactPair]:
-    """Private and public facts are never paired: one must not hide or betray the other."""
+    """Pairs new facts with old ones, but never private with public: one could betray the other."""
     candidates, pages, own = [], set[str](), set(ids)
     for new in load_remembered(connection, ids[:_MOST_FACTS], recallable(private=True)):
         near = lexical.matching(connection, new.collection, new.claim, _NEIGHBOURS, new.private)
@@ -63,7 +63,7 @@ def compare(connection: Connection, ids: Sequence[int]) -> list[FactPair]:
     return [
         FactPair(new, old, verdict)
         for new, old in candidates
-        if (verdict := comparer.verdict(_said(new), _said(old)))
+        if (verdict := comparer.verdict(_claim(new), _claim(old)))
     ]
 
 
@@ -83,5 +83,5 @@ def link(connection: Connection, pairs: Iterable[FactPair]) -> None:
             connection.execute(update(memories).filter_by(id=gone.id).values({column: heir.id}))
 
 
-def _said(fact: Remembered) -> StoredClaim:
+def _claim(fact: Remembered) -> StoredClaim:
     return StoredClaim(fact.snapshot_id, fact.claim, fact.quote, fact.header)

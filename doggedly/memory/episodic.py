@@ -52,13 +52,12 @@ def same_episode(connection: Connection, digests: Iterable[str], since: datetime
 def similar_episodes(
     connection: Connection, collection: str, question: str, *, private: bool
 ) -> list[Episode]:
-    """The closest first. One with constraints of its own has nothing to teach another."""
+    """Finds similar runs, the closest first. One with its own constraints teaches no other."""
     query = select(episodes.c.run_id, episodes.c.question).filter_by(
         collection=collection, particular=False, **({} if private else {"private": False})
     )
-    recent = connection.execute(
-        query.order_by(episodes.c.searched_at.desc()).limit(_EPISODES_SEARCHED)
-    )
+    newest = query.order_by(episodes.c.searched_at.desc())
+    recent = connection.execute(newest.limit(_EPISODES_SEARCHED))
     scored = sorted(((similarity(question, asked), id) for id, asked in recent), reverse=True)
     ids = [id for score, id in scored[:3] if score >= SIMILAR_GOAL]
     rows = connection.execute(select(episodes).where(episodes.c.run_id.in_(ids)))
@@ -83,8 +82,7 @@ def note_pages(
 
 def fresh_page(connection: Connection, collection: str, url: str, since: datetime) -> str | None:
     """The snapshot of an address, if it was read recently enough."""
-    query = select(known_pages.c.snapshot_id).filter_by(
-        collection=collection, url=canonical_url(url)
-    )
+    page = {"collection": collection, "url": canonical_url(url)}
+    query = select(known_pages.c.snapshot_id).filter_by(**page)
     snapshot_id: str | None = connection.scalar(query.where(known_pages.c.checked_at >= since))
     return snapshot_id

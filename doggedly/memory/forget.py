@@ -1,5 +1,5 @@
 """Closes every way back to a fact, a source or a run. Each function returns the facts to delete,
-which is left to `Knowledge`, and can be repeated if that fails."""
+which is left to `SemanticMemory`, and can be repeated if that fails."""
 
 import hashlib
 from collections.abc import Sequence
@@ -18,32 +18,32 @@ from doggedly.store.tables.run_tables import facts, runs, snapshots, sources, va
 
 
 def within(table: Table, collection: str | None) -> ColumnElement[bool]:
-    """No collection means all of them."""
+    """Selects a table's rows in the collection, or in all of them if none is given."""
     column = runs.c.goal["collection"].as_string() if table is runs else table.c.collection
     return true() if collection is None else column == collection
 
 
 def forget_fact(connection: Connection, fact: Remembered) -> list[int]:
-    """With the facts that were merged with it, which say the same."""
-    family, reached = {fact.id: fact}, [fact]
+    """Forgets the fact and those that were merged with it, which say the same."""
+    merged, reached = {fact.id: fact}, [fact]
     while reached:
-        kin = or_(
+        linked = or_(
             memories.c.duplicate_of.in_([each.id for each in reached]),
             memories.c.id.in_([each.duplicate_of for each in reached if each.duplicate_of]),
         )
-        ids = set(connection.scalars(select(memories.c.id).where(kin))) - set(family)
+        ids = set(connection.scalars(select(memories.c.id).where(linked))) - set(merged)
         reached = load_remembered(connection, ids)
-        family |= {each.id: each for each in reached}
-    for each in family.values():
+        merged |= {each.id: each for each in reached}
+    for each in merged.values():
         row = {"collection": each.collection, "url": canonical_url(each.url), "quote": each.quote}
         key = hashlib.sha256(repr(row).encode()).hexdigest()[:32]
         insert_new(connection, barred, [row | {"id": key}])
         _close_page(connection, each.collection, each.snapshot_id)
-    return sorted(family)
+    return sorted(merged)
 
 
 def forget_source(connection: Connection, collection: str | None, url: str) -> list[int] | None:
-    """Every version of a page or file, or of the files in a folder. None if none was read."""
+    """Forgets every version of a page or file, or of a folder's files. None if none was read."""
     wanted = canonical_url(url)
     folder = f"{wanted.rstrip('/')}/" if wanted.startswith("file:") else None
     pages = [
@@ -55,17 +55,16 @@ def forget_source(connection: Connection, collection: str | None, url: str) -> l
 
 
 def ban_source(connection: Connection, collection: str, source: str) -> list[int]:
-    """Also forgets what was read of it, if anything was."""
+    """Bans the source, and forgets whatever was read of it."""
     add_ban(connection, collection, source)
     pages = [id for id, address in _pages_read(connection, collection) if covers(source, address)]
     return _forget_pages(connection, collection, pages)
 
 
 def forget_run(connection: Connection, collection: str | None, run_id: str) -> list[int] | None:
-    """Its episode and the pages that it read itself. None if the collection has no such run."""
-    if not connection.scalar(
-        select(runs.c.id).where(runs.c.id == run_id, within(runs, collection))
-    ):
+    """Forgets its episode and the pages that it read itself. None if there is no such run."""
+    run = select(runs.c.id).where(runs.c.id == run_id, within(runs, collection))
+    if not connection.scalar(run):
         return None
     if load_status(connection, run_id).is_open:
         fix = f"Wait for it, or run `doggedly cancel {run_id}`."
@@ -84,12 +83,9 @@ def forget_run(connection: Connection, collection: str | None, run_id: str) -> l
 
 def _pages_read(connection: Connection, collection: str | None) -> list[tuple[str, str]]:
     """The id and address of each snapshot."""
-    read = or_(
-        snapshots.c.id.in_(
-            select(sources.c.snapshot_id).join(runs).where(within(runs, collection))
-        ),
-        snapshots.c.id.in_(select(memories.c.snapshot_id).where(within(memories, collection))),
-    )
+    in_runs = select(sources.c.snapshot_id).join(runs).where(within(runs, collection))
+    in_memory = select(memories.c.snapshot_id).where(within(memories, collection))
+    read = snapshots.c.id.in_(in_runs) | snapshots.c.id.in_(in_memory)
     return list(connection.execute(select(snapshots.c.id, snapshots.c.url).where(read)))
 
 

@@ -51,7 +51,7 @@ def draw_graph(connection: Connection, ids: Sequence[int]) -> None:
 def facts_about(
     connection: Connection, collection: str, name: str, *conditions: ColumnElement[bool]
 ) -> list[Remembered]:
-    """The newest first."""
+    """Loads the facts that name an entity, the newest first."""
     query = (
         select(mentions.c.memory)
         .join(memories)

@@ -86,18 +86,14 @@ def load_entity(connection: Connection, collection: str, name: str) -> Entity:
 
 def most_related(connection: Connection, collection: str, limit: int) -> list[Named]:
     current = (memories.c.collection == collection) & recallable(private=True)
-    ends = union_all(
-        *(
-            select(end.label("name")).join(memories).where(current)
-            for end in (relations.c.subject, relations.c.object)
-        )
-    ).subquery()
+    subjects = select(relations.c.subject.label("name")).join(memories).where(current)
+    objects = select(relations.c.object.label("name")).join(memories).where(current)
+    ends = union_all(subjects, objects).subquery()
     query = select(ends.c.name, func.count()).group_by(ends.c.name)
     spellings: dict[str, str] = {}
     counts: Counter[str] = Counter()
-    for name, count in connection.execute(
-        query.order_by(func.count().desc(), ends.c.name).limit(2 * max(limit, 0))
-    ):
+    query = query.order_by(func.count().desc(), ends.c.name).limit(2 * max(limit, 0))
+    for name, count in connection.execute(query):
         counts[spellings.setdefault(entity_key(name), name)] += count
     return [Named(name=name, relations=count) for name, count in counts.most_common(limit)]
 

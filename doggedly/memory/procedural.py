@@ -20,7 +20,7 @@ _RUNS_TO_KNOW_A_KIND = 5
 def yields_of(
     report: Report, actions: Sequence[JournalEntry], prices: Mapping[str, float]
 ) -> list[Yield]:
-    """A search is credited with the cited facts of every page among its hits."""
+    """Credits each search with the cited facts of its hits, and each domain with its pages'."""
     cited = {id for part in report.sections for line in part.statements for id in line.fact_ids}
     cited.update(report.answer_fact_ids)
     urls = {source.id: canonical_url(source.url) for source in report.sources}
@@ -45,10 +45,10 @@ def save_yields(connection: Connection, run_id: str, yields: Sequence[Yield]) ->
 
 
 def load_yields(connection: Connection, collection: str, kind: str) -> tuple[list[Yield], int]:
-    """For this kind of goal, or for all kinds while it is new; and the number of runs."""
+    """Sums the yields of this kind of goal, or of all kinds while it is new, and counts runs."""
     ours = [episodes.c.collection == collection, ~episodes.c.particular]
     counts = select(episodes.c.kind, func.count()).where(*ours).group_by(episodes.c.kind)
-    runs: dict[str, int] = {name: count for name, count in connection.execute(counts)}  # noqa: C416
+    runs: dict[str, int] = dict(connection.execute(counts).all())
     if runs.get(kind, 0) >= _RUNS_TO_KNOW_A_KIND:
         ours.append(episodes.c.kind == kind)
     recent = select(episodes.c.run_id).where(*ours).order_by(episodes.c.searched_at.desc())

@@ -27,7 +27,7 @@ MOST_SEARCHES = 6
 _CAPPED = ("budget", "max_tokens", "max_time")
 
 
-def adopt_baseline(connection: Connection, place: CheckRef, report: Report) -> None:
+def adopt_baseline(connection: Connection, ref: CheckRef, report: Report) -> None:
     state = ResearchState.model_validate_json(load_state(connection, report.id) or "")
     step = ModelStep(run_id=report.id, iteration=state.iteration, brief=state.brief)
     memory = evidence.load_working_memory(connection, step, checked=True)
@@ -42,21 +42,21 @@ def adopt_baseline(connection: Connection, place: CheckRef, report: Report) -> N
     unread = (url for url in named if not state.was_read(url))
     hits_left = memory.spec.effort.hits_per_search if report.stop_reason in _CAPPED else 0
 
-    forget_baseline(connection, place.monitor)
+    forget_baseline(connection, ref.monitor)
     sources = [
-        *_read(connection, memory, report, listed, place),
+        *_read(connection, memory, report, listed, ref),
         *listed.values(),
         *(Watched.at(url, polled=True) for url in unread),
         *_found(connection, report.id, searches, hits_left, state),
     ]
-    watched.add_watched(connection, place.monitor, sources)
-    asked = _listings(memory.spec, feeds, searches)
+    watched.add_watched(connection, ref.monitor, sources)
+    asked = _discovery_sources(memory.spec, feeds, searches)
     if rows := [each.model_dump() for each in asked]:
-        connection.execute(insert(listings).values(monitor=place.monitor), rows)
+        connection.execute(insert(listings).values(monitor=ref.monitor), rows)
     kept = state.brief.model_dump(include={"plan", "comparison", "directions", "edits", "banned"})
     sent = [each.target for each in asked if each.kind == "search"]
-    brief = PromptContext.model_validate(kept | {"sent_queries": sent}).model_dump(mode="json")
-    connection.execute(update(monitors).filter_by(key=place.monitor).values(brief=brief))
+    context = PromptContext.model_validate(kept | {"sent_queries": sent}).model_dump(mode="json")
+    connection.execute(update(monitors).filter_by(key=ref.monitor).values(brief=context))
 
 
 def _searches(connection: Connection, run_id: str) -> list[JournalEntry]:
@@ -79,14 +79,12 @@ def _read(
     memory: WorkingMemory,
     report: Report,
     listed: dict[str, Watched],
-    place: CheckRef,
+    ref: CheckRef,
 ) -> Iterator[Watched]:
     idle_copies = {each.id for each in report.sources if each.copy_of and not each.cited}
     for number, snapshot in memory.sources.items():
-        entry, hits = (
-            listed.get(canonical_url(snapshot.url)),
-            hits_for(connection, report.id, snapshot.url),
-        )
+        entry = listed.get(canonical_url(snapshot.url))
+        hits = hits_for(connection, report.id, snapshot.url)
         if f"S{number}" in idle_copies and not entry:
             yield Watched.at(snapshot.url)
             continue
@@ -101,7 +99,7 @@ def _read(
             facts=[Finding.model_validate(dict(f)) for f in memory.facts if f.source == number],
             listed_id=entry and entry.listed_id,
             polled=is_page and is_url(snapshot.url),
-            tried_in=place.number,
+            tried_in=ref.number,
             seen_at=datetime.now(UTC),
         )
 
@@ -111,30 +109,24 @@ def _found(
     run_id: str,
     searches: Sequence[JournalEntry],
     hits_left: int,
-    done: ResearchState,
+    state: ResearchState,
 ) -> Iterator[Watched]:
     """A hit that was passed over is not news later, unless a cap kept it from being read."""
     for search in searches:
         for hit in search.hits[:hits_left]:
-            if not done.was_tried(hit.url):
+            if not state.was_tried(hit.url):
                 yield Watched.at(hit.url, hits=hits_for(connection, run_id, hit.url), due=True)
     yield from (Watched.at(hit.url) for search in searches for hit in search.hits)
 
 
-def _listings(
+def _discovery_sources(
     spec: RunSpec, feeds: Sequence[str], searches: Sequence[JournalEntry]
 ) -> list[DiscoverySource]:
     asked = [(each.target, each.backend) for each in searches if not each.failed]
     asked = asked or [(spec.goal.question, backend) for backend in spec.backends]
     has_files = not all(map(is_url, spec.goal.sources))
-    found = [
-        *([{"kind": "files", "target": ""}] if has_files else []),
-        *({"kind": "feed", "target": url} for url in feeds),
-        *(
-            {"kind": "search", "target": query, "backend": backend}
-            for query, backend in list(dict.fromkeys(asked))[:MOST_SEARCHES]
-        ),
-    ]
-    return [
-        DiscoverySource.model_validate({**each, "number": n}) for n, each in enumerate(found, 1)
-    ]
+    found = [{"kind": "files", "target": ""}] if has_files else []
+    found += [{"kind": "feed", "target": url} for url in feeds]
+    for query, backend in list(dict.fromkeys(asked))[:MOST_SEARCHES]:
+        found.append({"kind": "search", "target": query, "backend": backend})
+    return [DiscoverySource.model_validate(each | {"number": n}) for n, each in enumerate(found, 1)]

@@ -30,9 +30,9 @@ _ABANDONED = Problem(kind=ErrorKind.INTERNAL, cause="The check was stopped befor
 
 
 def open_check(connection: Connection, request: OpenCheckRequest) -> OpenCheckResult:
-    """A firing is answered by the first check that starts after it was due."""
-    terms = monitors.lock_monitor(connection, request.name)
-    query = select(checks).filter_by(monitor=terms.key).order_by(checks.c.number.desc())
+    """Begins a check, unless one that started after this firing was due has answered it."""
+    config = monitors.lock_monitor(connection, request.name)
+    query = select(checks).filter_by(monitor=config.key).order_by(checks.c.number.desc())
     last = connection.execute(query.limit(1)).first()
     if last and last.execution == request.execution:
         return _opened(connection, last.run_id, last.is_baseline)
@@ -42,27 +42,30 @@ def open_check(connection: Connection, request: OpenCheckRequest) -> OpenCheckRe
         close_check(connection, last.run_id, _ABANDONED)
     number = last.number + 1 if last else 1
     check = Check(
-        id=f"{terms.name}-{terms.key}-{number}",
-        monitor=terms.name,
-        question=terms.goal.question,
+        id=f"{config.name}-{config.key}-{number}",
+        monitor=config.name,
+        question=config.goal.question,
         number=number,
         started_at=request.at,
         report_id=Check.model_validate_json(last.body).report_id if last else None,
     )
-    left = max(terms.monthly_budget - monitors.spent_this_month(connection, terms, request.at), 0)
+    left = max(config.monthly_budget - monitors.spent_this_month(connection, config, request.at), 0)
     # A baseline made of remembered pages would date older changes to the next check.
-    limits = {"budget": min(terms.goal.budget, round(left, 9)), "max_age": terms.goal.max_age or 0}
-    runs.announce_run(connection, check.id, terms.goal.model_copy(update=limits))
-    is_baseline = not connection.scalar(select(monitor_rows.c.brief).filter_by(key=terms.key))
-    row = {"monitor": terms.key, "number": number, "run_id": check.id, "started_at": request.at}
+    limits = {
+        "budget": min(config.goal.budget, round(left, 9)),
+        "max_age": config.goal.max_age or 0,
+    }
+    runs.announce_run(connection, check.id, config.goal.model_copy(update=limits))
+    is_baseline = not connection.scalar(select(monitor_rows.c.brief).filter_by(key=config.key))
+    row = {"monitor": config.key, "number": number, "run_id": check.id, "started_at": request.at}
     row |= {"execution": request.execution, "is_baseline": is_baseline}
     connection.execute(insert(checks), row | _body(check))
     return _opened(connection, check.id, is_baseline)
 
 
 def close_check(connection: Connection, run_id: str, problem: Problem | None) -> Check:
-    place = watched.place_of(connection, run_id)
-    terms = monitors.lock_monitor(connection, _stored(connection, run_id)[0].monitor)
+    watched.load_check_ref(connection, run_id)  # raises if the monitor has been removed
+    config = monitors.lock_monitor(connection, _stored(connection, run_id)[0].monitor)
     check, is_baseline = _stored(connection, run_id)
     if check.state != "running":
         return check
@@ -72,21 +75,21 @@ def close_check(connection: Connection, run_id: str, problem: Problem | None) ->
     usage = load_usage(connection, run_id, in_flight=True)
     check = check.model_copy(update={"problem": problem, "usage": usage})
     close = _as_baseline if is_baseline else _as_comparison
-    check = close(connection, terms, place, check, report)
+    check = close(connection, config, check, report)
     if check.problem:
         check = check.model_copy(update={"state": "failed"})
-    elif not terms.binding and runs.load_goal(connection, run_id).model == terms.goal.model:
-        monitors.bind_monitor(connection, terms.name, load_binding(connection, run_id))
+    elif not config.binding and runs.load_goal(connection, run_id).model == config.goal.model:
+        monitors.bind_monitor(connection, config.name, load_binding(connection, run_id))
     connection.execute(update(checks).filter_by(run_id=run_id).values(_body(check)))
-    notices.post(connection, terms, check, datetime.now(UTC))
+    notices.post(connection, config, check, datetime.now(UTC))
     return check
 
 
 def monitor_binding(connection: Connection, run_id: str) -> Binding | None:
-    """That of the monitor whose check this run is, if it is one."""
+    """Loads the binding of the monitor whose check this run is, if it is one."""
     query = select(monitor_rows.c.terms).join(checks).where(checks.c.run_id == run_id)
-    terms = connection.scalar(query)
-    return MonitorConfig.model_validate(terms).binding if terms else None
+    stored = connection.scalar(query)
+    return MonitorConfig.model_validate(stored).binding if stored else None
 
 
 def is_later_check(connection: Connection, run_id: str) -> bool:
@@ -100,21 +103,17 @@ def current_report(connection: Connection, run_id: str) -> Report | None:
 
 
 def report_is_stale(connection: Connection, run_id: str) -> bool:
-    """Also when an earlier check found changes, and failed before it could write."""
-    place = watched.place_of(connection, run_id)
+    """Whether the report lacks changes, of this check or of one that failed before writing."""
+    ref = watched.load_check_ref(connection, run_id)
     written = select(checks.c.number).filter_by(run_id=_stored(connection, run_id)[0].report_id)
-    failed_since = select(checks.c.body).filter_by(monitor=place.monitor, state="failed")
+    failed_since = select(checks.c.body).filter_by(monitor=ref.monitor, state="failed")
     bodies = connection.scalars(failed_since.where(checks.c.number > written.scalar_subquery()))
     missed = any(Check.model_validate_json(body).changes for body in bodies)
-    return missed or bool(_unreported(connection, place.monitor))
+    return missed or bool(_unreported(connection, ref.monitor))
 
 
 def _as_baseline(
-    connection: Connection,
-    terms: MonitorConfig,
-    place: CheckRef,
-    check: Check,
-    report: Report | None,
+    connection: Connection, config: MonitorConfig, check: Check, report: Report | None
 ) -> Check:
     if check.problem or not report:
         return check.model_copy(update={"problem": check.problem or _ABANDONED})
@@ -124,30 +123,28 @@ def _as_baseline(
         kind = kinds.get(report.stop_reason, ErrorKind.UNAVAILABLE)
         return check.model_copy(update={"problem": Problem(kind=kind, cause=cause)})
     # If the goal was edited meanwhile, the next check takes another baseline.
-    if monitors.subject_of(runs.load_goal(connection, check.id)) == monitors.subject_of(terms.goal):
-        adopt_baseline(connection, place, report)
+    if monitors.subject_of(runs.load_goal(connection, check.id)) == monitors.subject_of(
+        config.goal
+    ):
+        adopt_baseline(connection, CheckRef(config.key, check.number), report)
     coverage = Coverage(checked=len(report.sources))
     outcome = {"state": "baseline", "coverage": coverage, "gaps": report.gaps}
     return check.model_copy(update=outcome | {"report_id": report.id})
 
 
 def _as_comparison(
-    connection: Connection,
-    terms: MonitorConfig,
-    place: CheckRef,
-    check: Check,
-    report: Report | None,
+    connection: Connection, config: MonitorConfig, check: Check, report: Report | None
 ) -> Check:
-    changes = _unreported(connection, place.monitor)
+    changes = _unreported(connection, config.key)
     if changes:
         changes = ranked(changes, current_report(connection, check.id), report)
-    connection.execute(delete(unreported).filter_by(monitor=place.monitor))
-    coverage, gaps = watched.load_coverage(connection, place)
+    connection.execute(delete(unreported).filter_by(monitor=config.key))
+    coverage, gaps = watched.load_coverage(connection, CheckRef(config.key, check.number))
     stored = runs.load_state(connection, check.id)
     state = ResearchState.model_validate_json(stored) if stored else None
     problem = check.problem
     if not problem and state and state.is_capped:
-        problem = _starved(terms, state, check.usage, coverage)
+        problem = _starved(config, state, check.usage, coverage)
     if not problem and coverage.down and not coverage.checked:
         problem = Problem(kind=ErrorKind.UNAVAILABLE, cause="No source could be reached.")
     return check.model_copy(
@@ -163,18 +160,18 @@ def _as_comparison(
 
 
 def _starved(
-    terms: MonitorConfig, state: ResearchState, usage: Usage, coverage: Coverage
+    config: MonitorConfig, state: ResearchState, usage: Usage, coverage: Coverage
 ) -> Problem | None:
     """A cap that lets no paid call through would leave the same things to every next check."""
     if usage.cost_usd or usage.model_calls or not coverage.left:
         return None
     if state.capped_at is None:
         cause, option = "The limit on tokens is too low for one call.", "--max-tokens"
-    elif state.capped_at < terms.goal.budget:
+    elif state.capped_at < config.goal.budget:
         cause, option = "This month's budget is spent.", "--monthly-budget"
     else:
         cause, option = "The budget of a check is too low for one call.", "--budget"
-    fix = f"Raise it with `doggedly monitor edit {terms.name} {option}`."
+    fix = f"Raise it with `doggedly monitor edit {config.name} {option}`."
     return Problem(kind=ErrorKind.BUDGET, cause=cause, fix=fix)
 
 
@@ -184,16 +181,16 @@ def _unreported(connection: Connection, monitor: str) -> list[Change]:
     if not changes:
         return []
     arrived = {(each.after.url, each.after.quote) for each in changes if each.after}
-    standing = []
+    unchanged = []
     for source in watched.with_facts(connection, monitor):
         snapshot = load_snapshot(connection, source.snapshot_id or "")
         facts = (quoted(finding, snapshot, source.seen_at) for finding in source.facts)
-        standing += [
+        unchanged += [
             fact
             for fact in facts
             if not any(url == fact.url and quote in fact.quote for url, quote in arrived)
         ]
-    return reconcile(changes, standing)
+    return reconcile(changes, unchanged)
 
 
 def _opened(connection: Connection, run_id: str, is_baseline: bool) -> OpenCheckResult:

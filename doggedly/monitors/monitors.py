@@ -40,9 +40,8 @@ def edit_monitor(connection: Connection, config: MonitorConfig) -> bool:
 
 def bind_monitor(connection: Connection, name: str, binding: Binding | None) -> None:
     config = lock_monitor(connection, name).model_copy(update={"binding": binding})
-    connection.execute(
-        update(monitors).filter_by(name=name).values(terms=config.model_dump(mode="json"))
-    )
+    this = update(monitors).filter_by(name=name)
+    connection.execute(this.values(terms=config.model_dump(mode="json")))
 
 
 def subject_of(goal: Goal) -> dict[str, object]:

@@ -20,27 +20,27 @@ from doggedly.store.tables.monitor_tables import deliveries, monitors, notices
 _UNSENT = deliveries.c.state.in_(["waiting", "retrying"])
 
 
-def post(connection: Connection, terms: MonitorConfig, check: Check, now: datetime) -> None:
-    """Whatever this check gives the user to know."""
+def post(connection: Connection, config: MonitorConfig, check: Check, now: datetime) -> None:
+    """Stores a notice of whatever this check gives the user to know."""
 
     def notice(id: str, kind: str, at: datetime, *checks: Check) -> Notice:
-        fields = {"monitor": terms.name, "question": check.question, "checks": checks}
+        fields = {"monitor": config.name, "question": check.question, "checks": checks}
         return Notice.model_validate({"id": id, "kind": kind, "created_at": at, **fields})
 
-    if not terms.targets:
+    if not config.targets:
         return
-    if changes := worth_telling(check, terms.threshold):
+    if changes := worth_telling(check, config.threshold):
         told = check.model_copy(update={"changes": changes})
-        if terms.digest:
+        if config.digest:
             # With the time, or after a change of zone it could name a digest that has gone out.
-            due = next_digest(terms, now).astimezone(UTC)
-            id = f"{terms.name}-{terms.key}-{due:%Y-%m-%d-%H%M}"
-            _put(connection, terms, notice(id, "digest", due, told))
+            due = next_digest(config, now).astimezone(UTC)
+            id = f"{config.name}-{config.key}-{due:%Y-%m-%d-%H%M}"
+            _put(connection, config, notice(id, "digest", due, told))
         else:
-            _put(connection, terms, notice(check.id, "changes", now, told))
-    if failed := failures_to_tell(load_checks(connection, terms.key, FAILURES_BEFORE_TELLING + 1)):
+            _put(connection, config, notice(check.id, "changes", now, told))
+    if failed := failures_to_tell(load_checks(connection, config.key, FAILURES_BEFORE_TELLING + 1)):
         bare = (each.model_copy(update={"changes": ()}) for each in failed)
-        _put(connection, terms, notice(f"{check.id}-failing", "failing", now, *bare))
+        _put(connection, config, notice(f"{check.id}-failing", "failing", now, *bare))
 
 
 def pending_deliveries(connection: Connection, monitor: str) -> list[PendingDelivery]:
@@ -56,7 +56,7 @@ def pending_deliveries(connection: Connection, monitor: str) -> list[PendingDeli
 def load_unsent(
     connection: Connection, notice_id: str, number: int
 ) -> tuple[Notice, Target | None] | None:
-    """None if there is nothing to send. The target is None if the monitor no longer has it."""
+    """Loads a notice that is still to be sent, with its target if the monitor still has that."""
     query = select(notices.c.body, deliveries.c.target, monitors.c.terms)
     query = query.select_from(deliveries.join(notices).join(monitors))
     this = (deliveries.c.notice_id == notice_id, deliveries.c.number == number)
@@ -80,7 +80,7 @@ def note_attempt(
 
 
 def load_deliveries(connection: Connection, key: str, limit: int) -> list[Delivery]:
-    """The newest first."""
+    """Loads a monitor's deliveries, the newest first."""
     rows = connection.execute(_deliveries(key).limit(limit))
     return [
         Delivery.model_validate({**row._mapping, "target": str(Target.model_validate(row.target))})
@@ -93,18 +93,18 @@ def _deliveries(monitor: str) -> Select[*tuple[object, ...]]:
     return query.order_by(notices.c.due_at.desc(), deliveries.c.number)
 
 
-def _put(connection: Connection, terms: MonitorConfig, notice: Notice) -> None:
+def _put(connection: Connection, config: MonitorConfig, notice: Notice) -> None:
     """A digest that is there already takes the checks of this one."""
     if body := connection.scalar(select(notices.c.body).filter_by(id=notice.id)):
         checks = (*Notice.model_validate_json(body).checks, *notice.checks)
         body = notice.model_copy(update={"checks": checks}).model_dump_json()
         connection.execute(update(notices).filter_by(id=notice.id).values(body=body))
     else:
-        row = {"id": notice.id, "monitor": terms.key, "due_at": notice.created_at}
+        row = {"id": notice.id, "monitor": config.key, "due_at": notice.created_at}
         insert_new(connection, notices, [row | {"body": notice.model_dump_json()}])
     stored = select(deliveries.c.target).filter_by(notice_id=notice.id)
     addressed = [(each["kind"], each["address"]) for each in connection.scalars(stored)]
-    new = (target for target in terms.targets if (target.kind, target.address) not in addressed)
+    new = (target for target in config.targets if (target.kind, target.address) not in addressed)
     rows = [
         {
             "notice_id": notice.id,

@@ -1,10 +1,10 @@
-"""What a monitor watches: each source's baseline, and the listings where new sources turn up."""
+"""What a monitor watches: each source's baseline, and the discovery sources that give new ones."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, func, insert, select, true, update
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.monitors.records import Change, Coverage
@@ -32,7 +32,7 @@ class CheckRef(NamedTuple):
 
 
 class Watched(Value):
-    """`facts` are places in the snapshot, whose text was first met at `seen_at`."""
+    """`facts` are quotes from the snapshot, whose text was first met at `seen_at`."""
 
     id: str
     url: StoredAddress
@@ -50,26 +50,26 @@ class Watched(Value):
         return cls.model_validate({"id": canonical_url(url), "url": url, **fields})
 
 
-def place_of(connection: Connection, run_id: str) -> CheckRef:
+def load_check_ref(connection: Connection, run_id: str) -> CheckRef:
     query = select(checks.c.monitor, checks.c.number).filter_by(run_id=run_id)
     if row := connection.execute(query).first():
         return CheckRef(*row)
     raise DoggedlyError(ErrorKind.NOT_FOUND, "The monitor has been removed.")
 
 
-def load_agenda(connection: Connection, run_id: str, most_sources: int) -> CheckPlan:
-    place = place_of(connection, run_id)
-    brief = connection.scalar(select(monitors.c.brief).filter_by(key=place.monitor))
-    untried = select(listings).where(_untried(listings, place))
+def load_check_plan(connection: Connection, run_id: str, most_sources: int) -> CheckPlan:
+    ref = load_check_ref(connection, run_id)
+    context = connection.scalar(select(monitors.c.brief).filter_by(key=ref.monitor))
+    untried = select(listings).where(_untried(listings, ref))
     rows = connection.execute(untried.order_by(listings.c.tried_in, listings.c.number))
     sources = connection.scalars(
         select(watched.c.id)
-        .where(_untried(watched, place), _WANTED)
+        .where(_untried(watched, ref), _WANTED)
         .order_by(watched.c.tried_in, watched.c.id)
         .limit(most_sources)
     ).all()
     return CheckPlan(
-        brief=PromptContext.model_validate(brief or {}),
+        brief=PromptContext.model_validate(context or {}),
         listings=tuple(DiscoverySource.model_validate(row, from_attributes=True) for row in rows),
         sources=tuple(sources),
     )
@@ -92,13 +92,13 @@ def any_known(connection: Connection, monitor: str, ids: Sequence[str]) -> bool:
 
 
 def add_watched(connection: Connection, monitor: str, sources: Iterable[Watched]) -> None:
-    """Of two with one id, the first stays."""
+    """Adds sources to the baseline. Of two with one id, the first stays."""
     insert_new(connection, watched, [{"monitor": monitor, **_row(each)} for each in sources])
 
 
 def note_visit(
     connection: Connection,
-    place: CheckRef,
+    ref: CheckRef,
     source: Watched,
     outcome: Outcome,
     *,
@@ -106,13 +106,13 @@ def note_visit(
     cause: str = "",
 ) -> None:
     """Moves the source's baseline and stores its changes together, and only once in a check."""
-    connection.execute(select(monitors.c.key).filter_by(key=place.monitor).with_for_update())
-    values = _row(source) | {"tried_in": place.number, "outcome": outcome, "cause": cause}
-    this = update(watched).where(_untried(watched, place), watched.c.id == source.id)
+    connection.execute(select(monitors.c.key).filter_by(key=ref.monitor).with_for_update())
+    values = _row(source) | {"tried_in": ref.number, "outcome": outcome, "cause": cause}
+    this = update(watched).where(_untried(watched, ref), watched.c.id == source.id)
     if connection.execute(this.values(values)).rowcount and changes:
-        last = select(func.max(unreported.c.number)).filter_by(monitor=place.monitor)
+        last = select(func.max(unreported.c.number)).filter_by(monitor=ref.monitor)
         rows = [
-            {"monitor": place.monitor, "number": number, "body": change.model_dump_json()}
+            {"monitor": ref.monitor, "number": number, "body": change.model_dump_json()}
             for number, change in enumerate(changes, (connection.scalar(last) or 0) + 1)
         ]
         connection.execute(insert(unreported), rows)
@@ -120,30 +120,28 @@ def note_visit(
 
 def note_scan(
     connection: Connection,
-    place: CheckRef,
-    listing: DiscoverySource,
+    ref: CheckRef,
+    source: DiscoverySource,
     cause: str = "",
     conditions: Mapping[str, str] | None = None,
 ) -> None:
-    values: dict[str, object] = {"tried_in": place.number, "cause": cause}
-    values |= {"outcome": "down" if cause else "unchanged"}
-    values |= {} if conditions is None else {"conditions": dict(conditions)}
-    this = update(listings).filter_by(monitor=place.monitor, number=listing.number)
-    connection.execute(this.values(values))
+    this = update(listings).filter_by(monitor=ref.monitor, number=source.number)
+    this = this.values(tried_in=ref.number, cause=cause, outcome="down" if cause else "unchanged")
+    connection.execute(this if conditions is None else this.values(conditions=dict(conditions)))
 
 
-def list_as_feed(connection: Connection, place: CheckRef, source: Watched) -> None:
-    """For an address that the user gave, which was down when the baseline was taken."""
-    number = select(func.max(listings.c.number)).filter_by(monitor=place.monitor)
-    row = {"monitor": place.monitor, "number": (connection.scalar(number) or 0) + 1}
-    if connection.execute(delete(watched).filter_by(monitor=place.monitor, id=source.id)).rowcount:
+def list_as_feed(connection: Connection, ref: CheckRef, source: Watched) -> None:
+    """Makes a feed of an address that the user gave, which was down at the baseline."""
+    number = select(func.max(listings.c.number)).filter_by(monitor=ref.monitor)
+    row = {"monitor": ref.monitor, "number": (connection.scalar(number) or 0) + 1}
+    if connection.execute(delete(watched).filter_by(monitor=ref.monitor, id=source.id)).rowcount:
         connection.execute(insert(listings), row | {"kind": "feed", "target": source.url})
 
 
 def feed_conditions(
-    connection: Connection, monitor: str, listing: DiscoverySource
+    connection: Connection, monitor: str, source: DiscoverySource
 ) -> dict[str, str]:
-    query = select(listings.c.conditions).filter_by(monitor=monitor, number=listing.number)
+    query = select(listings.c.conditions).filter_by(monitor=monitor, number=source.number)
     return dict(connection.scalar(query) or {})
 
 
@@ -166,7 +164,7 @@ def relist(connection: Connection, monitor: str, id: str, listed_id: str | None)
 
 
 def move(connection: Connection, monitor: str, id: str, to: Watched) -> None:
-    """A file with another name and the same text keeps its facts."""
+    """Gives a renamed file its new address. Its text is the same, so it keeps its facts."""
     source = load_watched(connection, monitor, id)
     is_current = source.snapshot_id == source.listed_id
     values = to.model_dump(include={"id", "url", "listed_id"})
@@ -174,32 +172,22 @@ def move(connection: Connection, monitor: str, id: str, to: Watched) -> None:
     connection.execute(update(watched).filter_by(monitor=monitor, id=id).values(values))
 
 
-def load_coverage(connection: Connection, place: CheckRef) -> tuple[Coverage, list[str]]:
-    """With a gap for each thing that was down."""
-    tried = [
-        row
-        for table in (listings, watched)
-        for row in connection.execute(
-            select(table.c.outcome, table.c.cause).filter_by(
-                monitor=place.monitor, tried_in=place.number
-            )
-        )
-    ]
-    left = sum(
-        connection.scalar(select(func.count()).select_from(table).where(*conditions)) or 0
-        for table, *conditions in (
-            (listings, _untried(listings, place)),
-            (watched, _untried(watched, place), _WANTED),
-        )
-    )
+def load_coverage(connection: Connection, ref: CheckRef) -> tuple[Coverage, list[str]]:
+    """Counts what the check looked at, and gives a gap for each thing that was down."""
+    tried: list[tuple[str, str]] = []
+    left = 0
+    for table, wanted in ((listings, true()), (watched, _WANTED)):
+        outcomes = select(table.c.outcome, table.c.cause).filter_by(monitor=ref.monitor)
+        tried += connection.execute(outcomes.filter_by(tried_in=ref.number))
+        left += connection.scalar(select(func.count()).where(_untried(table, ref), wanted)) or 0
     gaps = sorted(cause for outcome, cause in tried if outcome == "down")
     changed = sum(outcome == "changed" for outcome, _ in tried)
     coverage = Coverage(checked=len(tried) - len(gaps), changed=changed, down=len(gaps), left=left)
     return coverage, gaps[:_MOST_GAPS]
 
 
-def _untried(table: Table, place: CheckRef) -> ColumnElement[bool]:
-    return (table.c.monitor == place.monitor) & (table.c.tried_in < place.number)
+def _untried(table: Table, ref: CheckRef) -> ColumnElement[bool]:
+    return (table.c.monitor == ref.monitor) & (table.c.tried_in < ref.number)
 
 
 def _row(source: Watched) -> dict[str, object]:

@@ -25,7 +25,7 @@ _STATUS = {
 
 
 def explained(error: Exception) -> DoggedlyError:
-    """An unexpected error's own words could hold anything, so they go only to the log."""
+    """Gives an error fit for a caller. An unexpected one could say anything, so it is logged."""
     if isinstance(error, DoggedlyError):
         return error
     if isinstance(error, OUTAGES):

@@ -75,7 +75,7 @@ class Access:
         return _same(given, self._token)
 
     def new_session(self) -> str:
-        """It outlives a restart and ends with the token, which it does not reveal."""
+        """Makes a cookie that outlives a restart, ends with the token and does not reveal it."""
         return self._signed(str(int(time.time()) + SESSION_SECONDS))
 
     def _signed(self, until: str) -> str:

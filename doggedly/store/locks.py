@@ -15,7 +15,7 @@ _LOCK = (
 
 
 def lock_run(connection: Connection, run_id: str) -> Row[*tuple[Any, ...]]:
-    """Whoever numbers a run's facts or spends its budget holds this lock."""
+    """Locks a run's row. Whoever numbers its facts or spends its budget must do so."""
     if row := connection.execute(_LOCK, {"run": run_id}).first():
         return row
     raise no_such_run(run_id)

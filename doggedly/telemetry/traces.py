@@ -66,7 +66,7 @@ class Traces:
         self._tracer = self._provider.get_tracer("doggedly")
 
     def close(self) -> None:
-        """The SDK would wait half a minute for a collector that is down."""
+        """Flushes briefly. The SDK would wait half a minute for a collector that is down."""
         closing = threading.Thread(target=self._provider.shutdown, daemon=True)
         closing.start()
         closing.join(_FLUSH_SECONDS)
@@ -105,7 +105,7 @@ class Traces:
                 span.set_attribute("gen_ai.request.model", payment.payee)
 
     def run_started(self) -> None:
-        """A run outlives its workers, so the one that sees it end makes its span."""
+        """Does nothing: a run outlives its workers, so the one that sees it end makes its span."""
 
     def run_ended(self, ending: Ending) -> None:
         about = {"doggedly.run.id": ending.run_id, "doggedly.run.state": ending.state}

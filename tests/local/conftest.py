@@ -28,9 +28,9 @@ def until():
 class Home:
     """One DOGGEDLY_HOME, with a real server and a fake worker."""
 
-    def __init__(self, path, orders):
+    def __init__(self, path, worker_folder):
         self.path = path
-        self.orders = orders
+        self.worker_folder = worker_folder
         self.folder = StackFolder(path / "stack")
 
     def settings(self, **variables):
@@ -54,7 +54,7 @@ class Home:
 
         def report():
             pid = self.folder.read().worker_pid
-            file = self.orders / f"{pid}.json"
+            file = self.worker_folder / f"{pid}.json"
             alive = file.exists() and pid in self.pids("worker")
             return alive and json.loads(file.read_text()) | {"pid": pid}
 
@@ -78,8 +78,8 @@ class Home:
 
 @pytest.fixture
 def make_home(temporal_binary, tmp_path_factory, monkeypatch):
-    orders = tmp_path_factory.mktemp("orders")
-    monkeypatch.setenv("FAKE_WORKER_FOLDER", str(orders))
+    worker_folder = tmp_path_factory.mktemp("orders")
+    monkeypatch.setenv("FAKE_WORKER_FOLDER", str(worker_folder))
     monkeypatch.setattr(launch, "WORKER_MODULE", "tests.local.fake_worker")
     # The usual ports may belong to the developer's own stack.
     monkeypatch.setattr(launch, "PREFERRED_PORT", free_port())
@@ -88,7 +88,7 @@ def make_home(temporal_binary, tmp_path_factory, monkeypatch):
     homes = []
 
     def make():
-        homes.append(Home(tmp_path_factory.mktemp("stack") / "a home", orders))
+        homes.append(Home(tmp_path_factory.mktemp("stack") / "a home", worker_folder))
         return homes[-1]
 
     yield make

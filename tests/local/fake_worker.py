@@ -12,17 +12,17 @@ from doggedly.settings import Settings
 
 if __name__ == "__main__":
     settings = Settings.load()
-    orders = Path(os.environ["FAKE_WORKER_FOLDER"])
-    if (orders / "crash").exists():
+    worker_folder = Path(os.environ["FAKE_WORKER_FOLDER"])
+    if (worker_folder / "crash").exists():
         sys.exit("The database is on fire.")
-    if (orders / "shout").exists():
+    if (worker_folder / "shout").exists():
         print("x" * 12_000_000)
-    if (orders / "linger").exists():
-        signal.signal(signal.SIGTERM, lambda *_: (orders / "draining").touch())
+    if (worker_folder / "linger").exists():
+        signal.signal(signal.SIGTERM, lambda *_: (worker_folder / "draining").touch())
     report = {"variables": settings.as_variables(), "flag": os.environ["DOGGEDLY_EMBEDDED_WORKER"]}
-    if (orders / "fork").exists():
+    if (worker_folder / "fork").exists():
         report["child"] = subprocess.Popen(["sleep", "300"], start_new_session=True).pid
-    (orders / f"{os.getpid()}.draft").write_text(json.dumps(report))
-    (orders / f"{os.getpid()}.draft").rename(orders / f"{os.getpid()}.json")
-    while not (orders / "draining").exists() or (orders / "linger").exists():
+    (worker_folder / f"{os.getpid()}.draft").write_text(json.dumps(report))
+    (worker_folder / f"{os.getpid()}.draft").rename(worker_folder / f"{os.getpid()}.json")
+    while not (worker_folder / "draining").exists() or (worker_folder / "linger").exists():
         time.sleep(0.05)

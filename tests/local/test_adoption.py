@@ -33,11 +33,11 @@ def test_a_change_replaces_the_worker_and_only_the_worker(home, until):
 
 
 def test_the_old_worker_drains_beside_the_new_one(home, until):
-    (home.orders / "linger").touch()
+    (home.worker_folder / "linger").touch()
     home.ensure()
     old = home.worker()["pid"]
     home.ensure(LOG_LEVEL="DEBUG")
-    until((home.orders / "draining").exists)
+    until((home.worker_folder / "draining").exists)
     assert set(home.pids("worker")) == {old, home.worker()["pid"]}
 
 

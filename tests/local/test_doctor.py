@@ -112,7 +112,7 @@ async def test_the_worker_must_poll_and_must_not_keep_dying(home, until):
     assert stack.ui_url in checks["Stack"].detail
     assert "polling" in checks["Worker"].detail
 
-    (home.orders / "crash").touch()
+    (home.worker_folder / "crash").touch()
     home.kill("worker")
     until(lambda: worker_problem(home.settings()))
     assert "The database is on fire." in failures(await examine(home.settings()))["Worker"]

@@ -115,10 +115,10 @@ def test_another_home_keeps_off_the_port_that_an_orphaned_worker_dials(make_home
 
 
 def test_a_worker_that_keeps_dying_is_explained_until_it_is_mended(home, until):
-    (home.orders / "crash").touch()
+    (home.worker_folder / "crash").touch()
     home.ensure()
     assert until(lambda: worker_problem(home.settings())) == "The database is on fire."
-    (home.orders / "crash").unlink()
+    (home.worker_folder / "crash").unlink()
     home.ensure()
     assert worker_problem(home.settings()) is None
     assert home.worker()

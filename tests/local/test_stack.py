@@ -51,7 +51,7 @@ async def test_starts_on_demand_and_keeps_runs_and_ports_across_a_stop(home):
     assert stop_stack(home.settings()) is False
     assert not home.path.exists()
 
-    (home.orders / "fork").touch()
+    (home.worker_folder / "fork").touch()
     stack = home.ensure()
     assert stack.address == f"127.0.0.1:{launch.PREFERRED_PORT}"
     assert stack.ui_url == f"http://127.0.0.1:{launch.PREFERRED_UI_PORT}"
@@ -145,18 +145,18 @@ def test_stops_when_its_home_is_deleted(home, until):
 
 
 def test_an_interrupted_stop_leaves_no_server_behind(home, until):
-    (home.orders / "linger").touch()
+    (home.worker_folder / "linger").touch()
     home.ensure()
     home.worker()
     with terminal(home, "import doggedly.local.stack as s; s.stop_stack(settings)") as stopping:
-        until((home.orders / "draining").exists)
+        until((home.worker_folder / "draining").exists)
         stopping.kill()
-    (home.orders / "linger").unlink()
+    (home.worker_folder / "linger").unlink()
     until(lambda: not home.pids())
 
 
 def test_logs_are_bounded(home, until, tmp_path):
-    (home.orders / "shout").touch()
+    (home.worker_folder / "shout").touch()
     home.ensure(LOG_DIR=str(tmp_path / "logs"))
     home.worker()
     until(lambda: (tmp_path / "logs/stack-worker.log.1").exists())

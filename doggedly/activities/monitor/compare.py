@@ -125,7 +125,7 @@ async def gather(services: Services, step: GatherStep) -> GatherResult:
 def _load_source(
     connection: Connection, run_id: str, id: str
 ) -> tuple[RunSpec, CheckRef, Watched, Snapshot | None]:
-    check_ref = watched.place_of(connection, run_id)
+    check_ref = watched.load_check_ref(connection, run_id)
     source = watched.load_watched(connection, check_ref.monitor, id)
     old = load_snapshot(connection, source.snapshot_id) if source.snapshot_id else None
     return load_spec(connection, run_id), check_ref, source, old
@@ -171,7 +171,9 @@ async def _is_mirror(
 
 
 def _copy_facts(connection: Connection, run_id: str) -> dict[str, int]:
-    for source in watched.with_facts(connection, watched.place_of(connection, run_id).monitor):
+    for source in watched.with_facts(
+        connection, watched.load_check_ref(connection, run_id).monitor
+    ):
         snapshot = load_snapshot(connection, source.snapshot_id or "")
         number = evidence.add_source(connection, run_id, snapshot.id)
         evidence.add_facts(connection, run_id, number, snapshot.document.text, source.facts)

@@ -25,12 +25,12 @@ from doggedly.store.tables.run_tables import snapshots
 
 
 async def plan_check(services: Services, step: CheckPlanRequest) -> CheckPlan:
-    return await services.database.query(watched.load_agenda, step.run_id, step.most_sources)
+    return await services.database.query(watched.load_check_plan, step.run_id, step.most_sources)
 
 
 async def scan(services: Services, step: ScanStep) -> Result:
     database, source = services.database, step.listing
-    check_ref = await database.query(watched.place_of, step.run_id)
+    check_ref = await database.query(watched.load_check_ref, step.run_id)
     cause, conditions = step.cause, None
     try:
         if source.kind == "search":

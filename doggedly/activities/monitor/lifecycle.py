@@ -12,7 +12,7 @@ from doggedly.core.monitors.steps import (
 )
 from doggedly.core.run.steps import Result
 from doggedly.monitors import checks, notices
-from doggedly.monitors.watched import place_of
+from doggedly.monitors.watched import load_check_ref
 from doggedly.reports.wording import counted
 
 
@@ -23,7 +23,7 @@ async def open_check(services: Services, request: OpenCheckRequest) -> OpenCheck
 async def close_check(services: Services, request: CloseCheckRequest) -> CloseCheckResult:
     database = services.database
     check = await database.transact(checks.close_check, request.run_id, request.problem)
-    check_ref = await database.query(place_of, request.run_id)
+    check_ref = await database.query(load_check_ref, request.run_id)
     changes = counted(len(check.changes), "change")
     outcome = check.problem.as_error() if check.problem else f"{changes}."
     return CloseCheckResult(

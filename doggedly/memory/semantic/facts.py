@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, func, select, true, update
+from sqlalchemy import ColumnElement, Connection, and_, func, select, true, update
 
 from doggedly.core.text.terms import terms
 from doggedly.core.value import Value
@@ -49,21 +49,21 @@ def add_remembered(
 ) -> list[int]:
     """Stores facts and returns their ids. A known one gains the run and a later `checked_at`."""
     # In one order, so that two writers of the same facts cannot deadlock.
-    given = dict(sorted({_place(one): one for one in reversed(new)}.items()))
+    given = dict(sorted({_position(one): one for one in reversed(new)}.items()))
     known = _ids_at(connection, collection, given)
-    fresh = {place: one for place, one in given.items() if place not in known}
+    fresh = {position: one for position, one in given.items() if position not in known}
     fields = set(NewFact.model_fields)
     rows = [{"collection": collection, **one.model_dump(include=fields)} for one in fresh.values()]
     insert_new(connection, memories, rows)
     ids = _ids_at(connection, collection, given)
-    for place in sorted(known):
-        checked_at = given[place].checked_at
-        older = (memories.c.id == ids[place], memories.c.checked_at < checked_at)
+    for position in sorted(known):
+        checked_at = given[position].checked_at
+        older = (memories.c.id == ids[position], memories.c.checked_at < checked_at)
         connection.execute(update(memories).where(*older).values(checked_at=checked_at))
-    _make_searchable(connection, [ids[place] for place in fresh])
+    _make_searchable(connection, [ids[position] for position in fresh])
     if run_id is not None:
         insert_new(connection, memory_runs, [{"memory": ids[p], "run_id": run_id} for p in given])
-    return [ids[_place(one)] for one in new]
+    return [ids[_position(one)] for one in new]
 
 
 def load_remembered(
@@ -78,11 +78,6 @@ def load_remembered(
         for row in connection.execute(query.where(memories.c.id.in_(some), *conditions))
     }
     return [found[number] for number in wanted if number in found]
-
-
-def delete_remembered(connection: Connection, ids: Sequence[int]) -> None:
-    for some in portions(ids):
-        connection.execute(delete(memories).where(memories.c.id.in_(some)))
 
 
 def recallable(private: bool) -> ColumnElement[bool]:
@@ -100,18 +95,18 @@ def portions(ids: Sequence[int]) -> Iterator[Sequence[int]]:
     return (ids[at : at + _MOST_PARAMETERS] for at in range(0, len(ids), _MOST_PARAMETERS))
 
 
-def _place(fact: NewFact) -> QuotePosition:
+def _position(fact: NewFact) -> QuotePosition:
     return fact.snapshot_id, fact.start, fact.end
 
 
 def _ids_at(
-    connection: Connection, collection: str, places: Iterable[QuotePosition]
+    connection: Connection, collection: str, positions: Iterable[QuotePosition]
 ) -> dict[QuotePosition, int]:
-    wanted = set(places)
+    wanted = set(positions)
     query = select(memories.c.start, memories.c.end, memories.c.id)
     return {
         (snapshot_id, start, end): number
-        for snapshot_id in {place[0] for place in wanted}
+        for snapshot_id in {position[0] for position in wanted}
         for start, end, number in connection.execute(
             query.where(memories.c.collection == collection, memories.c.snapshot_id == snapshot_id)
         )

@@ -26,8 +26,6 @@ from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.database import OUTAGES, Database
 from doggedly.store.tables.memory_tables import memories
 
-__all__ = ["NewFact", "Remembered", "SemanticMemory", "SemanticStats"]
-
 # Reciprocal rank fusion's usual constant.
 _RANK_OFFSET = 60
 # An index knows nothing of duplicates, so it is asked for more than is wanted.
@@ -99,11 +97,10 @@ class SemanticMemory:
         if limit < 1 or not query.strip():
             return []
         depth = max(limit * _SURPLUS, _LEAST_CANDIDATES)
-        rankings = await asyncio.gather(
-            self._database.query(lexical.matching, collection, query, depth, private),
-            self._nearest(collection, query, depth, private, run_id, private_query),
-        )
-        return await self._database.query(_fuse, rankings, limit, private)
+        searches = [self._database.query(lexical.matching, collection, query, depth, private)]
+        if self._embedder and not (private_query and self._embedder.paid):
+            searches.append(self._nearest(collection, query, depth, private, run_id))
+        return await self._database.query(_fuse, await asyncio.gather(*searches), limit, private)
 
     async def forget(self, ids: Sequence[int]) -> None:
         """Deletes facts. If the index is down, it drops them when it is next caught up."""
@@ -151,7 +148,8 @@ class SemanticMemory:
         self._resting_until = 0
 
     async def stats(self) -> SemanticStats:
-        sizes, head = await self._database.query(_sizes), await self._vector_search.head()
+        sizes = await self._database.query(_sizes)
+        head = await self._database.query(vector_log.load_head)
         indexed = None
         try:
             indexed = await self._vector_search.count_indexed()
@@ -172,17 +170,9 @@ class SemanticMemory:
         await self._vector_search.close()
 
     async def _nearest(
-        self,
-        collection: str,
-        query: str,
-        limit: int,
-        private: bool,
-        run_id: str | None,
-        private_query: bool,
+        self, collection: str, query: str, limit: int, private: bool, run_id: str | None
     ) -> list[int]:
-        if not self._embedder or time.monotonic() < self._resting_until:
-            return []
-        if private_query and self._embedder.paid:
+        if time.monotonic() < self._resting_until:
             return []
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, func, insert, literal, select, update
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.memory.semantic.facts import delete_remembered, portions
+from doggedly.memory.semantic.facts import portions
 from doggedly.store.database import insert_new
 from doggedly.store.tables.columns import UtcDateTime
 from doggedly.store.tables.memory_tables import (
@@ -86,8 +86,8 @@ def append_vectors(connection: Connection, model: str, new: Mapping[int, bytes |
 
 def forget_remembered(connection: Connection, ids: Sequence[int]) -> None:
     head = _lock(connection)
-    delete_remembered(connection, ids)
     for some in portions(ids):
+        connection.execute(delete(memories).where(memories.c.id.in_(some)))
         logged = delete(vectors).where(vectors.c.memory.in_(some)).returning(vectors.c.memory)
         head = _append(connection, head, dict.fromkeys(connection.scalars(logged).all()))
 

@@ -16,7 +16,7 @@ from doggedly.store.database import Database
 # Some fact is always the nearest. Below this similarity it is about something else.
 _LEAST_SIMILARITY = 0.3
 _ENTRIES_AT_ONCE = 500
-_LEASE, _SHELVED = timedelta(seconds=30), timedelta(hours=1)
+_LEASE, _POSTPONED = timedelta(seconds=30), timedelta(hours=1)
 _NOT_FOR_THIS_RUN = (ErrorKind.BUDGET, ErrorKind.TOKENS, ErrorKind.NOT_FOUND, ErrorKind.REJECTED)
 
 
@@ -28,9 +28,6 @@ class VectorSearch:
         self._index: VectorIndex | None = None
         self._following = asyncio.Lock()
 
-    async def head(self) -> Head:
-        return await self._database.query(vector_log.load_head)
-
     def embedder_for(self, head: Head) -> Embedder:
         if self._embedder is None:
             fix = "Set it to auto, local or voyage to have vectors."
@@ -41,7 +38,7 @@ class VectorSearch:
     async def nearest(
         self, collection: str, query: str, limit: int, private: bool, run_id: str | None
     ) -> list[int]:
-        head = await self.head()
+        head = await self._database.query(vector_log.load_head)
         embedder = self.embedder_for(head)
         if not head.position:
             return []
@@ -54,7 +51,7 @@ class VectorSearch:
 
     async def embed_due(self) -> bool:
         """Embeds one batch of waiting facts, and says whether there was any."""
-        head = await self.head()
+        head = await self._database.query(vector_log.load_head)
         embedder = self.embedder_for(head)
         due = await self._database.query(vector_log.due, 1)
         if due or head.position:
@@ -64,27 +61,27 @@ class VectorSearch:
         taken = await self._database.transact(vector_log.take_due, embedder.batch_size, _LEASE)
         for run_id, ids in taken.items():
             if not await self._embed_for_run(embedder, ids, run_id):
-                await self._database.transact(vector_log.postpone, ids, _SHELVED)
+                await self._database.transact(vector_log.postpone, ids, _POSTPONED)
         return True
 
     async def push(self) -> None:
         """Brings the index up to date, unless it is in this process and was never loaded."""
         if self._settings.weaviate_url or self._index:
-            await self._follow(await self.head())
+            await self._follow(await self._database.query(vector_log.load_head))
 
     async def reindex(self, on_progress: Callable[[int, int], None]) -> None:
         embedder = self.embedder_for(Head())
         await embedder.prepare()
         # The old vectors go only once the new model is known to work.
         await embedder.embed_query("memory", None)
-        ids = await self._database.transact(vector_log.begin_anew, embedder.model, _SHELVED)
+        ids = await self._database.transact(vector_log.begin_anew, embedder.model, _POSTPONED)
         for at in range(0, len(ids), embedder.batch_size):
             await self._embed(embedder, ids[at : at + embedder.batch_size], None)
             on_progress(min(at + embedder.batch_size, len(ids)), len(ids))
         await self.push()
 
     async def count_indexed(self) -> int:
-        head = await self.head()
+        head = await self._database.query(vector_log.load_head)
         if self._settings.weaviate_url:
             return await (await self._open()).count(head)
         await self._follow(head)

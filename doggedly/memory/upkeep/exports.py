@@ -71,7 +71,7 @@ def collections_in(connection: Connection) -> list[str]:
 
 
 def export_home(connection: Connection, path: Path, collection: str | None) -> Moved:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """Writes the file, which appears whole or not at all, and only its owner can read."""
     # One view of the database throughout, though runs go on writing.
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("BEGIN")
@@ -116,10 +116,8 @@ def _conditions(collection: str) -> dict[Table, ColumnElement[bool]]:
     fact_ids = select(memories.c.id).filter_by(collection=collection)
     pages = union(
         select(sources.c.snapshot_id).where(sources.c.run_id.in_(run_ids)),
-        *(
-            select(t.c.snapshot_id).filter_by(collection=collection)
-            for t in (memories, known_pages)
-        ),
+        select(memories.c.snapshot_id).filter_by(collection=collection),
+        select(known_pages.c.snapshot_id).filter_by(collection=collection),
     )
     return {
         snapshots: snapshots.c.id.in_(pages),
@@ -186,9 +184,8 @@ class _Importer:
 
     def _add_facts(self, collection: str, rows: list[Row]) -> None:
         new = [NewFact.model_validate(row) for row in rows]
-        for row, id in zip(
-            rows, add_remembered(self._connection, collection, None, new), strict=True
-        ):
+        ids = add_remembered(self._connection, collection, None, new)
+        for row, id in zip(rows, ids, strict=True):
             self._ids[row["id"]] = id
             if id > self._last_known:
                 links = ("duplicate_of", "superseded_by")

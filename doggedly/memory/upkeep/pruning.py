@@ -65,7 +65,7 @@ class Pruned(Value):
 async def prune(
     database: Database, before: datetime, *, delete_runs: bool, delete_facts: bool, dry_run: bool
 ) -> Pruned:
-    """Each condition takes what goes before it as gone, so a dry run counts the same rows."""
+    """Prunes in stages. Each takes those before it as done, so a dry run counts the same rows."""
 
     async def sweep(key: Column[Any], condition: Condition, remove: Remove) -> int:
         count = 0
@@ -219,9 +219,8 @@ def _trim_runs(connection: Connection, ids: Sequence[str]) -> None:
 
 
 def _delete_runs(connection: Connection, ids: Sequence[str]) -> None:
-    for day, payee, count, nanodollars in connection.execute(
-        BY_DAY.where(calls.c.run_id.in_(ids))
-    ).all():
+    spend = connection.execute(BY_DAY.where(calls.c.run_id.in_(ids))).all()
+    for day, payee, count, nanodollars in spend:
         line = {"day": day, "payee": payee}
         insert_new(connection, past_spend, [line | {"calls": 0, "nanodollars": 0}])
         connection.execute(

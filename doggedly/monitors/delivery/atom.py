@@ -45,7 +45,7 @@ def add_entry(path: Path, notice: Notice) -> None:
 
 
 def read_feed(path: Path) -> etree._Element:
-    """An empty feed if there is no file. Any file but a feed of Doggedly's is an error."""
+    """Reads the feed, which is empty if there is no file. Any other kind of file is an error."""
     if not path.exists():
         return _make.feed(
             _make.id(uuid4().urn),

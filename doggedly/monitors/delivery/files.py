@@ -25,7 +25,7 @@ _LASTING = {
 
 
 def write_notice(folder: Path, notice: Notice) -> None:
-    """A file that is there stays as it is, with any notes that its reader has added."""
+    """Writes the notice's file. One that is there stays, with any notes of its reader's."""
     path = folder / f"{_file_stem(notice)}.md"
     with explained(folder):
         folder.mkdir(parents=True, exist_ok=True)
@@ -48,7 +48,7 @@ def replace(path: Path, content: bytes) -> None:
 
 
 def require_writable(folder: Path) -> None:
-    """The folder need not exist yet."""
+    """Raises unless the folder can be written to. It need not exist yet."""
     nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     with explained(folder):
         is_folder = nearest.is_dir()
@@ -59,7 +59,7 @@ def require_writable(folder: Path) -> None:
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
-    """A full disk or a lost mount may pass; a missing permission will not."""
+    """Explains a failed write. A full disk or a lost mount may pass; a denial will not."""
     try:
         yield
     except OSError as error:

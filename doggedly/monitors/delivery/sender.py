@@ -18,7 +18,7 @@ class Sender:
         self._transport = GuardedTransport(AddressPolicy(settings.doggedly_allow_hosts))
 
     async def send(self, notice: Notice, target: Target) -> None:
-        """An error of the kind UNAVAILABLE or THROTTLED is worth another attempt."""
+        """Makes one attempt. An error of the kind UNAVAILABLE or THROTTLED is worth another."""
         try:
             async with asyncio.timeout(DEADLINE_SECONDS):
                 return await self._send(notice, target)

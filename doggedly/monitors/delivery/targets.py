@@ -19,7 +19,7 @@ _MAILBOX = re.compile(
 
 
 def parse_target(kind: TargetKind, address: str, secret: str = "") -> Target:
-    """No error repeats a webhook's address or its secret."""
+    """Checks and builds a target. No error repeats a webhook's address or its secret."""
     address = address.strip()
     if secret and kind != "webhook":
         raise _usage("Only a webhook is signed with a secret.", "Leave the secret out.")
@@ -45,7 +45,7 @@ def new_secret() -> str:
 
 
 def signing_key(secret: str) -> bytes:
-    """`whsec_` is followed by the key in base64. Any other text is the key itself."""
+    """Decodes the base64 key after `whsec_`. Any other text is the key itself."""
     with suppress(ValueError):
         if not secret.startswith(_SECRET_PREFIX):
             return secret.encode()

@@ -18,7 +18,7 @@ from doggedly.web.protocol import failure_kind, retry_after, user_agent
 
 
 def signed_headers(notice_id: str, body: bytes, secret: str) -> dict[str, str]:
-    """The timestamp is the attempt's, so that a late retry passes the receiver's replay check."""
+    """Signs with the attempt's time, so that a late retry passes the receiver's replay check."""
     message_id, now = quote(notice_id, safe="/:@+="), str(int(time.time()))
     headers = {"webhook-id": message_id, "webhook-timestamp": now}
     if secret:

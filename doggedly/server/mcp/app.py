@@ -56,7 +56,7 @@ class _Server(MCPServer[None]):
 
 
 def build_server(client: Client) -> MCPServer[None]:
-    """The caller opens and closes the client."""
+    """Builds the server around a client, which the caller opens and closes."""
     server = _Server(
         "doggedly",
         title="Doggedly",
@@ -98,7 +98,7 @@ def _limits(choices: Choices) -> str:
 
 
 async def serve(settings: Settings) -> None:
-    """Until stdin closes."""
+    """Serves until stdin closes."""
     log_to_stderr()
     limits = CallerLimits.for_callers(settings, remote=False)
     async with Client(settings, limits=limits) as client:

@@ -102,7 +102,7 @@ def renew(connection: Connection, reservation: Reservation) -> None:
 def settle(
     connection: Connection, reservation: Reservation, reply: str | None, charge: Charge | None
 ) -> None:
-    """Without a `charge`, the call stays counted at its reservation."""
+    """Stores a call's outcome. Without a `charge`, it stays counted at its reservation."""
     values = {"reply": reply, "alive_until": None, **(_columns(charge) if charge else {})}
     connection.execute(_UPDATE, _call_id(reservation) | values)
 
@@ -114,7 +114,7 @@ def payment(paid: PaidRequest, reservation: Reservation, charge: Charge | None) 
 
 
 def release(connection: Connection, reservation: Reservation) -> None:
-    """For an attempt that is known not to have been billed."""
+    """Drops the reservation of an attempt that is known not to have been billed."""
     connection.execute(delete(calls).where(_THIS_CALL), _call_id(reservation))
 
 

@@ -47,12 +47,11 @@ def load_usage(connection: Connection, run_id: str, *, in_flight: bool = False) 
 def load_spends(
     connection: Connection, ids: Sequence[str], *, in_flight: bool = False
 ) -> dict[str, list[Spend]]:
-    """By step and payee."""
+    """Sums each run's calls by step and payee."""
     found: dict[str, list[Spend]] = {id: [] for id in ids}
-    query, given = _ALL_CALLS if in_flight else _ENDED_CALLS, {"ids": ids, "now": datetime.now(UTC)}
-    for id, step, payee, count, read, written, nanodollars in connection.execute(
-        query, given
-    ).all():
+    query = _ALL_CALLS if in_flight else _ENDED_CALLS
+    rows = connection.execute(query, {"ids": ids, "now": datetime.now(UTC)}).all()
+    for id, step, payee, count, read, written, nanodollars in rows:
         line = Spend(
             step=step,
             model=payee,
@@ -86,7 +85,7 @@ def load_usages(connection: Connection, spends: dict[str, list[Spend]]) -> dict[
 
 
 def daily_spend(connection: Connection, since: datetime) -> list[DailySpend]:
-    """`since` is a midnight, in UTC. Deleted runs count too."""
+    """Sums by day and payee from `since`, a midnight in UTC. Deleted runs count too."""
     lines = union_all(
         BY_DAY.order_by(None).where(calls.c.started_at >= since),
         select(past_spend).where(past_spend.c.day >= since.date()),

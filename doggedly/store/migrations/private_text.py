@@ -25,7 +25,7 @@ _known_pages = table("known_pages", column("snapshot_id"))
 
 
 def mark_private_text(connection: Connection, run_ids: Iterable[str]) -> None:
-    """Of plugins and feed files, so that no later run recalls it as a page or searches for it."""
+    """Marks the text of plugins and feed files, so that no run recalls or searches for it."""
     marked = set(connection.scalars(select(_private_texts.c.sha256)))
     private_episodes = update(_episodes).values(private=True)
     for run_id in run_ids:

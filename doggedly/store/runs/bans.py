@@ -43,7 +43,7 @@ def withheld_from(connection: Connection, run_id: str) -> set[str]:
 def unbarred(
     connection: Connection, run_id: str, source: int, text: str, findings: Sequence[Finding]
 ) -> Sequence[Finding]:
-    """Without those from a source or a passage that the run's collection has ruled out."""
+    """Drops the findings from a source or a passage that the run's collection has ruled out."""
     page = select(snapshots.c.url).join(sources).filter_by(run_id=run_id, number=source)
     url = canonical_url(connection.scalar(page) or "")
     goal = load_goal(connection, run_id)

@@ -17,7 +17,7 @@ _BOUND = (
 
 
 def save_binding(connection: Connection, run_id: str, binding: Binding, prices: Prices) -> None:
-    """A run that is bound already stays as it is."""
+    """Binds a run, unless it is bound already."""
     row = {
         "run_id": run_id,
         "binding": binding.model_dump(mode="json"),
@@ -27,7 +27,7 @@ def save_binding(connection: Connection, run_id: str, binding: Binding, prices: 
 
 
 def unbind(connection: Connection, run_id: str) -> None:
-    """The worker that takes the run's next step binds it anew."""
+    """Drops a run's binding. The worker that takes its next step binds it anew."""
     connection.execute(delete(bindings).filter_by(run_id=run_id))
 
 
@@ -37,7 +37,7 @@ def rebind(connection: Connection, run_id: str, binding: Binding, prices: Prices
 
 
 def is_bound(connection: Connection, run_id: str) -> bool | None:
-    """None if there is no such run."""
+    """Whether the run has a binding. None if there is no such run."""
     row = connection.execute(_BOUND, {"run": run_id}).first()
     return None if row is None else row.run_id is not None
 

@@ -23,8 +23,8 @@ def add_source(connection: Connection, run_id: str, snapshot_id: str, researcher
     number = connection.scalar(select(sources.c.number).where(*same))
     if number is None:
         number = last_number(connection, sources, run_id) + 1
-        place = {"run_id": run_id, "number": number, "snapshot_id": snapshot_id}
-        connection.execute(insert(sources), place | {"researcher": researcher})
+        row = {"run_id": run_id, "number": number, "snapshot_id": snapshot_id}
+        connection.execute(insert(sources), row | {"researcher": researcher})
     return int(number)
 
 
@@ -59,19 +59,16 @@ def add_facts(
     """Cuts each quote from the source's `text`, so that it is verbatim by construction."""
     lock_run(connection, run_id)
     findings = unbarred(connection, run_id, source, text, findings)
-    stored = connection.execute(
-        select(facts.c.start, facts.c.end, facts.c.number).where(
-            facts.c.run_id == run_id, facts.c.source == source
-        )
-    )
+    query = select(facts.c.start, facts.c.end, facts.c.number)
+    stored = connection.execute(query.filter_by(run_id=run_id, source=source))
     numbers = {(row.start, row.end): row.number for row in stored}
     last = last_number(connection, facts, run_id)
     rows = []
     for finding in _merged(findings):
         if (finding.start, finding.end) not in numbers:
             last = numbers[finding.start, finding.end] = last + 1
-            place = {"run_id": run_id, "number": last, "source": source, "recalled": recalled}
-            rows.append(place | finding.model_dump() | {"quote": text[finding.start : finding.end]})
+            row = {"run_id": run_id, "number": last, "source": source, "recalled": recalled}
+            rows.append(row | finding.model_dump() | {"quote": text[finding.start : finding.end]})
     if rows:
         connection.execute(insert(facts), rows)
     return sorted({numbers[finding.start, finding.end] for finding in findings})
@@ -79,16 +76,16 @@ def add_facts(
 
 def _merged(findings: Sequence[Finding]) -> Iterable[Finding]:
     """One quote is one fact, with the table cells of every finding in it."""
-    by_place: dict[tuple[int, int], Finding] = {}
+    by_position: dict[tuple[int, int], Finding] = {}
     for finding in findings:
-        first = by_place.setdefault((finding.start, finding.end), finding)
+        first = by_position.setdefault((finding.start, finding.end), finding)
         cells = tuple(dict.fromkeys(first.cells + finding.cells))
-        by_place[finding.start, finding.end] = first.model_copy(update={"cells": cells})
-    return by_place.values()
+        by_position[finding.start, finding.end] = first.model_copy(update={"cells": cells})
+    return by_position.values()
 
 
 def refute_facts(connection: Connection, run_id: str, numbers: Sequence[int]) -> None:
-    """Their claims stay as they were, because prompts that are under way hold them."""
+    """Marks facts as refuted. Their claims stay, because prompts under way hold them."""
     these = (facts.c.run_id == run_id, facts.c.number.in_(numbers))
     connection.execute(update(facts).where(*these).values(refuted=True))
 
@@ -111,14 +108,14 @@ def load_working_memory(
 def load_evidence(
     connection: Connection, step: ModelStep, numbers: Sequence[int] | None = None
 ) -> WorkingMemory:
-    """Without the actions; given facts' `numbers`, with only those and their sources.
+    """Loads working memory without the actions, or only the facts `numbers` and their sources.
 
     Facts from banned sites are left out, but their sources stay listed as read.
     """
-    run_id, brief = step.run_id, step.brief
-    wanted = select(facts).where(facts.c.run_id == run_id, facts.c.number <= brief.fact_mark)
+    run_id, context = step.run_id, step.brief
+    wanted = select(facts).where(facts.c.run_id == run_id, facts.c.number <= context.fact_mark)
     listed = select(sources.c.number, snapshots).join(snapshots)
-    listed = listed.where(sources.c.run_id == run_id, sources.c.number <= brief.source_mark)
+    listed = listed.where(sources.c.run_id == run_id, sources.c.number <= context.source_mark)
     if numbers is not None:
         wanted = wanted.where(facts.c.number.in_(numbers))
         listed = listed.where(sources.c.number.in_(wanted.with_only_columns(facts.c.source)))
@@ -127,11 +124,11 @@ def load_evidence(
     allowed = {
         number
         for number, snapshot in read.items()
-        if not any(in_domain(snapshot.url, domain) for domain in brief.banned)
+        if not any(in_domain(snapshot.url, domain) for domain in context.banned)
     }
     rows = connection.execute(wanted.order_by(facts.c.number)).all()
     found = tuple(Fact.model_validate(row._asdict()) for row in rows if row.source in allowed)
-    return WorkingMemory(load_spec(connection, run_id), brief, read, found, ())
+    return WorkingMemory(load_spec(connection, run_id), context, read, found, ())
 
 
 def last_number(connection: Connection, table: Table, run_id: str) -> int:

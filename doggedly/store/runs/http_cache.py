@@ -30,7 +30,7 @@ def save_latest(
 
 
 def load_latest(connection: Connection, url: str, readers: str) -> Latest | None:
-    """`url` is a snapshot's own: the address after any redirects."""
+    """Loads the entry of a snapshot's own `url`: the address after any redirects."""
     query = select(validators).where(validators.c.url == url, validators.c.readers == readers)
     row = connection.execute(query).first()
     return Latest(row.snapshot_id, row.etag, row.last_modified) if row else None

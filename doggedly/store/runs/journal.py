@@ -41,14 +41,14 @@ def open_entry(connection: Connection, step: Step) -> None:
 def close_entry(
     connection: Connection, step: Step, note: str, *, failed: bool = False, reused: bool = False
 ) -> None:
-    """A `reused` fetch made no request, and does not count as one."""
+    """Numbers a step that has ended. A `reused` fetch made no request, and counts as none."""
     lock_run(connection, step.run_id)
     number = (connection.scalar(_LAST_NUMBER, {"run": step.run_id}) or 0) + 1
     _set(connection, step, number=number, note=note, failed=failed, reused=reused)
 
 
 def drop_entry(connection: Connection, step: Step) -> None:
-    """One that has ended stays, so that its number is not given out again."""
+    """Drops a step's entry. One that has ended stays, so that its number is not used again."""
     this_entry = delete(journal).filter_by(run_id=step.run_id, key=entry_key(step), number=None)
     connection.execute(this_entry)
 
@@ -61,7 +61,7 @@ def save_sent(connection: Connection, step: SearchStep, query: SentQuery) -> Sen
 
 
 def load_sent(connection: Connection, run_id: str) -> Mapping[str, SentQuery]:
-    """By the key of the search in the journal."""
+    """Loads the queries as they were sent, by the key of the search in the journal."""
     rows = connection.execute(select(sent_queries).filter_by(run_id=run_id))
     return {row.key: SentQuery(row.text, tuple(row.withheld)) for row in rows}
 
@@ -88,7 +88,7 @@ def load_actions(connection: Connection, step: Step) -> tuple[JournalEntry, ...]
 
 
 def entry_key(step: Step) -> str:
-    """The same for every attempt at a step, with the model or with the rules."""
+    """Gives a key that is the same for every attempt at a step, by model or by the rules."""
     backend = step.backend if isinstance(step, SearchStep) else ""
     identity = f"{step.researcher}\n{step.iteration}\n{step.activity}\n{backend}\n{step.target}"
     return hashlib.sha256(identity.encode()).hexdigest()[:32]
@@ -124,10 +124,8 @@ def hits_for(connection: Connection, run_id: str, url: str) -> list[StoredHit]:
     """The hits at this address, and then those for the same work elsewhere."""
     searches = (journal.c.run_id == run_id, journal.c.activity == "search")
     lists = connection.scalars(select(journal.c.hits).where(*searches).order_by(journal.c.key))
-    rows, page = (
-        [row for hits in lists for row in hits if row.get("identities")],
-        canonical_url(url),
-    )
+    rows = [row for hits in lists for row in hits if row.get("identities")]
+    page = canonical_url(url)
     here = [row for row in rows if row["identities"][0] == page]
     names = {page, *(name for row in here for name in row["identities"])}
     elsewhere = [row for row in rows if names & set(row["identities"]) and row not in here]

@@ -28,7 +28,7 @@ def private_origin(connection: Connection, snapshot: Snapshot) -> str | None:
 
 
 def origin_at(url: str, marked: str | None) -> str | None:
-    """`marked` is the text's origin in `private_texts`, if it is there."""
+    """Gives a text's origin, or None if public. `marked` is its origin in `private_texts`."""
     is_own_file = url.startswith("file:")
     return OWN_SOURCES if is_own_file else marked or (None if is_url(url) else OWN_SOURCES)
 
@@ -58,7 +58,7 @@ def origins_met(
 def texts_read(
     connection: Connection, run_ids: Collection[str]
 ) -> Iterator[tuple[str | None, list[str]]]:
-    """Each with its origin, which is None if it is public. A check has its monitor's pages too."""
+    """Yields each text with its origin, or None if public. A check has its monitor's too."""
     baseline = select(watched.c.snapshot_id).join(checks, checks.c.monitor == watched.c.monitor)
     met = _read_by(run_ids) | snapshots.c.id.in_(baseline.where(checks.c.run_id.in_(run_ids)))
     query = select(snapshots.c.url, private_texts.c.origin, snapshots.c.title, snapshots.c.text)

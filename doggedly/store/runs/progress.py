@@ -40,7 +40,7 @@ def load_marker(connection: Connection, run_id: str) -> ProgressMarker:
 
 
 def load_events(connection: Connection, run_id: str, at: Cursor, until: Cursor) -> list[Event]:
-    """The next few. A source comes before its facts."""
+    """Loads the next few events. A source comes before its facts."""
     events = []
     about = (snapshots.c.url, snapshots.c.title, snapshots.c.published, snapshots.c.fetched_at)
     for kind, table, query in (
@@ -54,13 +54,12 @@ def load_events(connection: Connection, run_id: str, at: Cursor, until: Cursor) 
         query = query.where(table.c.run_id == run_id, table.c.number.between(first, last))
         for row in connection.execute(query.order_by(table.c.number).limit(_AT_ONCE)):
             at, fields = at._replace(**{kind: row.number}), dict(row._mapping)
-            data = (
-                SourceRead(id=f"S{row.number}", **fields)
-                if kind == "source"
-                else FactFound(id=f"F{row.number}", source_id=f"S{row.source}", **fields)
-                if kind == "fact"
-                else StepDone(**fields)
-            )
+            if kind == "source":
+                data: object = SourceRead(id=f"S{row.number}", **fields)
+            elif kind == "fact":
+                data = FactFound(id=f"F{row.number}", source_id=f"S{row.source}", **fields)
+            else:
+                data = StepDone(**fields)
             events.append(Event.model_validate({"id": str(at), "kind": kind, "data": data}))
         if len(events) >= _AT_ONCE:
             break

@@ -14,13 +14,13 @@ from doggedly.store.tables.run_tables import calls, drafts, reports
 
 
 def save_part(connection: Connection, run_id: str, version: int, number: int, part: Part) -> None:
-    """A late attempt at drafting does not undo a check."""
+    """Stores a part, unless it is checked: a late attempt at drafting must not undo that."""
     lock_run(connection, run_id)
     stored = load_parts(connection, run_id, version).get(number)
     if not (stored and stored.checked):
-        place = {"run_id": run_id, "version": version, "part": number}
-        connection.execute(delete(drafts).filter_by(**place))
-        connection.execute(insert(drafts), place | {"body": part.model_dump_json()})
+        key = {"run_id": run_id, "version": version, "part": number}
+        connection.execute(delete(drafts).filter_by(**key))
+        connection.execute(insert(drafts), key | {"body": part.model_dump_json()})
 
 
 def load_parts(connection: Connection, run_id: str, version: int) -> dict[int, Part]:

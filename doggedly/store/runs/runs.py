@@ -23,7 +23,7 @@ _SPEC = select(runs.c.spec).where(runs.c.id == bindparam("run"))
 class IdempotencyKey(NamedTuple):
     """Hashes of an idempotency key and of its request."""
 
-    ticket: str
+    key: str
     request: str
 
 
@@ -45,18 +45,18 @@ def announce_run(
 ) -> str | None:
     """Take the id before the workflow starts, so that the run is listed from the first moment.
 
-    If another run holds the ticket, that one's id is returned instead.
+    If another run holds the key, that one's id is returned instead.
     """
     if earlier := idempotency and run_with_key(connection, idempotency):
         return earlier
     require_unused(connection, run_id)
-    _insert(connection, run_id, goal, **(idempotency._asdict() if idempotency else {}))
+    _insert(connection, run_id, goal, idempotency)
     holder = run_with_key(connection, idempotency) if idempotency else None
     return None if holder == run_id else holder
 
 
 def run_with_key(connection: Connection, idempotency: IdempotencyKey) -> str | None:
-    query = select(runs.c.id, runs.c.request).filter_by(ticket=idempotency.ticket)
+    query = select(runs.c.id, runs.c.request).filter_by(ticket=idempotency.key)
     row = connection.execute(query).first()
     if row and row.request != idempotency.request:
         cause = "That idempotency key came with another request before."
@@ -75,7 +75,7 @@ def withdraw_run(connection: Connection, run_id: str) -> None:
 def claim_run(connection: Connection, begin: BeginRequest) -> Row[*tuple[Any, ...]]:
     """Make the execution the row's owner. Only a reopening may take it from another."""
     if not begin.reopen:
-        _insert(connection, begin.run_id, begin.goal)
+        _insert(connection, begin.run_id, begin.goal, None)
     row = lock_run(connection, begin.run_id)
     if row.execution not in (None, begin.execution) and not begin.reopen:
         raise id_in_use(begin.run_id)
@@ -92,7 +92,7 @@ def load_spec(connection: Connection, run_id: str) -> RunSpec:
 
 
 def find_spec(connection: Connection, run_id: str) -> RunSpec | None:
-    """None until the run has begun."""
+    """Loads the run's spec, which is None until the run has begun."""
     stored = connection.scalar(_SPEC, {"run": run_id})
     return RunSpec.model_validate(stored) if stored else None
 
@@ -106,8 +106,8 @@ def load_state(connection: Connection, run_id: str) -> str | None:
     return state
 
 
-def last_brief(connection: Connection, run_id: str) -> PromptContext:
-    """As the run ended. It is empty before that."""
+def last_context(connection: Connection, run_id: str) -> PromptContext:
+    """Loads the prompt context with which the run ended. It is empty before that."""
     state = load_state(connection, run_id)
     return ResearchState.model_validate_json(state).brief if state else PromptContext()
 
@@ -139,28 +139,29 @@ def published_at(connection: Connection, run_id: str) -> datetime | None:
 
 def reopen_run(connection: Connection, run_id: str, usd: float, since: datetime | None) -> None:
     """Show the run as running at once, unless its new execution has spoken first."""
-    standing = PublishedStatus.model_validate(lock_run(connection, run_id).standing)
+    published = PublishedStatus.model_validate(lock_run(connection, run_id).standing)
     if published_at(connection, run_id) == since:
-        running = standing.model_copy(update={"state": "running", "budget_usd": usd})
+        running = published.model_copy(update={"state": "running", "budget_usd": usd})
         _set(connection, run_id, standing=running.model_dump(mode="json"))
 
 
 def abandon_run(connection: Connection, run_id: str, problem: Problem) -> None:
     """Mark as failed a run whose workflow ended without being able to say so."""
-    standing = PublishedStatus.model_validate(lock_run(connection, run_id).standing)
-    if standing.state in OPEN_STATES:
-        failed = standing.model_copy(update={"state": "failed", "problem": problem})
+    published = PublishedStatus.model_validate(lock_run(connection, run_id).standing)
+    if published.state in OPEN_STATES:
+        failed = published.model_copy(update={"state": "failed", "problem": problem})
         _set(connection, run_id, standing=failed.model_dump(mode="json"))
 
 
-def _insert(connection: Connection, run_id: str, goal: Goal, **more: str) -> None:
+def _insert(connection: Connection, run_id: str, goal: Goal, given: IdempotencyKey | None) -> None:
     row = {
         "id": run_id,
         "goal": goal.model_dump(mode="json"),
         "started_at": datetime.now(UTC),
         "standing": PublishedStatus(budget_usd=goal.budget).model_dump(mode="json"),
     }
-    insert_new(connection, runs, [row | more])
+    hashes = {"ticket": given.key, "request": given.request} if given else {}
+    insert_new(connection, runs, [row | hashes])
 
 
 def _set(connection: Connection, run_id: str, **values: object) -> None:

@@ -16,7 +16,7 @@ _AT_ONCE = 500
 
 
 def save_snapshots(connection: Connection, new: Iterable[Snapshot]) -> None:
-    """Storing one again keeps it from being pruned before whoever stored it has used it."""
+    """Stores snapshots. A known one is stamped again, so that it is not pruned before its use."""
     now = datetime.now(UTC)
     rows = [
         {

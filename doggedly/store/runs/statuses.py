@@ -45,7 +45,7 @@ def load_latest(
     state: str | None = None,
     before: str | None = None,
 ) -> list[Status]:
-    """A monitor's checks are in its timeline instead."""
+    """Lists runs, the newest first. A monitor's checks are in its timeline instead."""
     query = select(runs.c.id).where(~exists().where(checks.c.run_id == runs.c.id))
     text = runs.c.goal["question"].as_string() + " " + runs.c.id
     for word in search.split()[:_MOST_WORDS]:
@@ -59,10 +59,8 @@ def load_latest(
             raise no_such_run(before)
         earlier = runs.c.started_at < at
         query = query.where(earlier | ((runs.c.started_at == at) & (runs.c.id < before)))
-    ids = connection.scalars(
-        query.order_by(runs.c.started_at.desc(), runs.c.id.desc()).limit(limit)
-    )
-    return _load(connection, ids.all())
+    newest = query.order_by(runs.c.started_at.desc(), runs.c.id.desc()).limit(limit)
+    return _load(connection, connection.scalars(newest).all())
 
 
 def load_status(connection: Connection, run_id: str) -> Status:
@@ -79,12 +77,12 @@ def _load(connection: Connection, ids: Sequence[str]) -> list[Status]:
 
 
 def _status(run: Row[*tuple[Any, ...]], spend: Sequence[Spend], usage: Usage) -> Status:
-    standing = PublishedStatus.model_validate(run.standing)
+    published = PublishedStatus.model_validate(run.standing)
     phase = PHASES[run.activity] if run.activity else "starting"
     step = f"{run.activity}: {run.target}" if run.target else ""
-    if has_ended := standing.state in ("finished", "cancelled", "failed"):
-        phase, step = standing.state, ""
-    elif standing.awaiting_approval:
+    if has_ended := published.state in ("finished", "cancelled", "failed"):
+        phase, step = published.state, ""
+    elif published.awaiting_approval:
         phase, step = AWAITING_APPROVAL, ""
     return Status(
         id=run.id,
@@ -98,5 +96,5 @@ def _status(run: Row[*tuple[Any, ...]], spend: Sequence[Spend], usage: Usage) ->
         spend=tuple(spend),
         report_status=run.status if has_ended else None,
         stop_reason=run.stop_reason if has_ended else None,
-        **standing.as_status(),
+        **published.as_status(),
     )

@@ -9,7 +9,8 @@ import pytest
 
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.memory.semantic.embedders.local import MODEL, LocalEmbedder, is_downloaded
-from doggedly.memory.semantic.semantic_memory import NewFact, SemanticMemory
+from doggedly.memory.semantic.facts import NewFact
+from doggedly.memory.semantic.semantic_memory import SemanticMemory
 from doggedly.settings import Settings
 from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.runs.snapshots import save_snapshots

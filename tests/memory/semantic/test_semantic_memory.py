@@ -14,7 +14,8 @@ from doggedly.binding import bind, prices_for
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.run.steps import PublishedStatus
 from doggedly.memory.semantic import lexical
-from doggedly.memory.semantic.semantic_memory import NewFact, SemanticMemory
+from doggedly.memory.semantic.facts import NewFact
+from doggedly.memory.semantic.semantic_memory import SemanticMemory
 from doggedly.settings import Settings
 from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.billing.spending import load_spend

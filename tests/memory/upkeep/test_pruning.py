@@ -34,9 +34,9 @@ def hits(name):
 
 def add_run(connection, run_id, state="finished", ended=LONG_AGO):
     times = {"started_at": LONG_AGO, "published_at": ended}
-    standing = {"state": state, "budget_usd": 1}
+    published = {"state": state, "budget_usd": 1}
     connection.execute(
-        update(run_tables.runs).filter_by(id=run_id).values(standing=standing, **times)
+        update(run_tables.runs).filter_by(id=run_id).values(standing=published, **times)
     )
     call = {"id": "1", "key": "k", "step": "plan", "payee": "model", "nanodollars": 7}
     call |= {"input_tokens": 1, "output_tokens": 1, "request": "Why?", "reply": "So."}
@@ -51,10 +51,10 @@ def add_monitor(connection):
     source = {"snapshot_id": page("watched").id, "hits": hits("watched hit")}
     connection.execute(insert(watched).values(monitor="m", id="1", url="", **source))
     for number in range(1, 5):
-        id, place = f"check-{number}", {"monitor": "m", "number": number, "started_at": LONG_AGO}
-        body = Check(id=id, question="", report_id=f"check-{min(number, 2)}", **place)
+        id, key = f"check-{number}", {"monitor": "m", "number": number, "started_at": LONG_AGO}
+        body = Check(id=id, question="", report_id=f"check-{min(number, 2)}", **key)
         row = {"run_id": id, "execution": "", "is_baseline": False, "state": "unchanged"}
-        connection.execute(insert(checks), place | row | {"body": body.model_dump_json()})
+        connection.execute(insert(checks), key | row | {"body": body.model_dump_json()})
 
 
 @pytest.fixture(autouse=True)

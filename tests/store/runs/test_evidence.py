@@ -47,8 +47,10 @@ def test_working_memory_stops_at_the_marks_and_leaves_out_banned_facts(database,
         read(connection, "www.banned.example", TIDES)
         read(connection, "a.example", SEALS, TIDES)
         read(connection, "late.example", TIDES)
-        brief = PromptContext(source_mark=2, fact_mark=2, banned=("banned.example",))
-        memory = load_working_memory(connection, ModelStep(run_id="run", brief=brief, iteration=1))
+        context = PromptContext(source_mark=2, fact_mark=2, banned=("banned.example",))
+        memory = load_working_memory(
+            connection, ModelStep(run_id="run", brief=context, iteration=1)
+        )
 
     assert list(memory.sources) == [1, 2]
     assert [(fact.id, fact.quote) for fact in memory.facts] == [("F2", "Seals swim.")]

@@ -26,7 +26,7 @@ class InProcessIndex:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._head = Head()
-        self._shelves: dict[tuple[str, bool], list[_Block]] = {}
+        self._blocks: dict[tuple[str, bool], list[_Block]] = {}
         self._rows: dict[int, tuple[_Block, int]] = {}
 
     async def position(self, head: Head) -> int:
@@ -51,7 +51,7 @@ class InProcessIndex:
         return (head.home, head.generation) == (self._head.home, self._head.generation)
 
     def _begin(self, head: Head) -> None:
-        self._head, self._shelves, self._rows = head._replace(position=0), {}, {}
+        self._head, self._blocks, self._rows = head._replace(position=0), {}, {}
 
     def _apply(self, head: Head, entries: Sequence[VectorEntry]) -> None:
         with self._lock:
@@ -71,7 +71,7 @@ class InProcessIndex:
 
     def _add(self, entry: VectorEntry, packed: bytes) -> None:
         vector = np.frombuffer(packed, "<f4")
-        blocks = self._shelves.setdefault((entry.collection, entry.private), [])
+        blocks = self._blocks.setdefault((entry.collection, entry.private), [])
         if not blocks or len(blocks[-1].ids) == _BLOCK_ROWS:
             blocks.append(_Block(len(vector)))
         block, row = blocks[-1], len(blocks[-1].ids)
@@ -85,8 +85,8 @@ class InProcessIndex:
     ) -> list[tuple[int, float]]:
         vector = np.frombuffer(packed, "<f4")
         with self._lock:
-            shelves = (self._shelves.get((collection, kind), []) for kind in {False, private})
-            blocks = [block for shelf in shelves for block in shelf]
+            groups = (self._blocks.get((collection, kind), []) for kind in {False, private})
+            blocks = [block for group in groups for block in group]
             if not blocks or not self._follows(head):
                 return []
             # Not `@`, which would set a BLAS thread spinning on every core.
