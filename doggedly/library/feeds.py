@@ -20,8 +20,7 @@ from doggedly.core.urls import canonical_url, is_web_url, without_login
 from doggedly.library.folders import index_sources
 from doggedly.library.search import Corpus, Library
 from doggedly.library.writer import save_corpus
-from doggedly.readers.markup import parse, simplify
-from doggedly.readers.rendering import render
+from doggedly.readers.markup import parse, render, simplify
 from doggedly.readers.source import Readers
 from doggedly.store.database import Database
 from doggedly.store.runs.privacy import mark_private

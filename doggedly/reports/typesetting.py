@@ -44,7 +44,8 @@ class Typesetter:
         lines: list[list[StyledText]] = [[]]
         used = 0.0
         for word in self._words(runs, size, width):
-            if lines[-1] and used + self._width([*word[:-1], _stripped(word[-1])], size) > width:
+            trimmed = [*word[:-1], word[-1]._replace(text=word[-1].text.strip(" "))]
+            if lines[-1] and used + self._width(trimmed, size) > width:
                 lines.append([])
                 used = 0
             lines[-1] += [run._replace(text=run.text.replace("\n", "")) for run in word]
@@ -174,10 +175,6 @@ class Typesetter:
 
 def _normal(text: str) -> str:
     return unicodedata.normalize("NFC", text)
-
-
-def _stripped(run: StyledText) -> StyledText:
-    return run._replace(text=run.text.strip(" "))
 
 
 def _is_mark(character: str) -> bool:

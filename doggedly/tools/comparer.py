@@ -86,9 +86,8 @@ async def compare(
         }
 
     tokens = 1500 + 120 * len(quotes)
-    reply, _ = await models.ask(
-        spec, ModelRequest("compare", Changes, variables, 9000, tokens, False)
-    )
+    request = ModelRequest("compare", Changes, variables, 9000, tokens, strong=False)
+    reply, _ = await models.ask(spec, request)
     outcome = await asyncio.to_thread(_with_fates, case, page, reply.watched, aims)
     rivals = {}
     for claim in reply.new:
@@ -142,9 +141,8 @@ def _with_fates(
         else:
             unjudged.append(fact)
     if unjudged:
-        ruled = judge(
-            case.old, document, Edit(kept=[], disturbed=unjudged, fresh=case.edit.fresh), aims
-        )
+        rest = Edit(kept=[], disturbed=unjudged, fresh=case.edit.fresh)
+        ruled = judge(case.old, document, rest, aims)
         added = [shift.after for shift in ruled.shifts if shift.kind == "new"]
         outcome.facts.extend(fact for fact in ruled.facts if fact not in added)
         outcome.shifts.extend(shift for shift in ruled.shifts if shift.kind != "new")

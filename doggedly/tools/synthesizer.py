@@ -150,13 +150,12 @@ def facts_on(topic: int, topics: tuple[int, ...], memory: WorkingMemory) -> list
 
 
 def _variables(memory: WorkingMemory, facts: list[Fact], agreement: Agreement) -> dict[str, object]:
-    disputes = agreement.disputes_among({fact.id for fact in facts})
     return {
         "spec": memory.spec,
         "brief": memory.brief,
         "sources": memory.sources,
         "facts": facts,
-        "disputes": disputes,
+        "disputes": agreement.disputes_among({fact.id for fact in facts}),
     }
 
 

@@ -96,10 +96,9 @@ def new_searches(searches: list[Search], memory: WorkingMemory) -> Batch:
 def _follow_leads(memory: WorkingMemory) -> Batch:
     """Look the best names up, and ask what is left of the question about the very best."""
     question = memory.spec.goal.question
-    leads = [
-        lead for lead in find_leads(memory) if lead.promise >= LEAST_PROMISE and not lead.source
-    ]
-    leads = [lead for lead in leads if not repeats(lead.name, memory.queries)][:LEADS_PER_ROUND]
+    unread = (lead for lead in find_leads(memory) if not lead.source)
+    promising = (lead for lead in unread if lead.promise >= LEAST_PROMISE)
+    leads = [lead for lead in promising if not repeats(lead.name, memory.queries)][:LEADS_PER_ROUND]
     found_by = dict(memory.unread_hits)
     reads, searches = [], []
     for lead in leads:

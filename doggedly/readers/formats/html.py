@@ -6,8 +6,7 @@ from lxml.html import HtmlElement
 
 from doggedly.core.evidence import Document
 from doggedly.readers.blocks import first_heading
-from doggedly.readers.markup import link_share, parse, simplify, text_of
-from doggedly.readers.rendering import render
+from doggedly.readers.markup import link_share, parse, render, simplify, text_of
 from doggedly.readers.source import ONLY_LINKS, Evidence, Format, Source, unreadable
 
 _PROLOGUE = r"(?:\s|<\?.*?>|<!--.*?-->)*+"

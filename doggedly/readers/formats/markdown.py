@@ -8,8 +8,7 @@ from markdown_it import MarkdownIt
 
 from doggedly.core.evidence import Document
 from doggedly.readers.blocks import first_heading
-from doggedly.readers.markup import parse, simplify
-from doggedly.readers.rendering import render
+from doggedly.readers.markup import parse, render, simplify
 from doggedly.readers.source import Evidence, Format, Source
 
 _FRONT_MATTER = re.compile(r"---\n(.*?)\n(?:---|\.\.\.)\n", re.S)

@@ -131,9 +131,8 @@ def _measured(page: PdfTextPage, text: str, first: int, last: int) -> tuple[int,
         box[2] * cos + box[3] * sin,
     ]
     down, bold = x.value * sin - y.value * cos, bool(_BOLD.search(font.value))
-    return round(math.degrees(angle) / 10) % 36, Word(
-        text, min(edges), max(edges), down, size, bold
-    )
+    direction = round(math.degrees(angle) / 10) % 36
+    return direction, Word(text, min(edges), max(edges), down, size, bold)
 
 
 def _parted(row: list[Word], page: int) -> Iterator[Line]:

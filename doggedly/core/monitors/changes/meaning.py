@@ -90,7 +90,8 @@ def verdict(
     lost, gained = missing_names(old, new), missing_names(new, old)
     if (lost and gained) or lost.difference(new_page) or gained.difference(old_page):
         return "revised"
-    if (lost or gained) and _opener_swapped(old, new):
+    opener_swapped = old.openers - new.stems and new.openers - old.stems
+    if (lost or gained) and opener_swapped:
         return "revised"
     return "revised" if _field_differs(old, new) else None
 
@@ -174,10 +175,6 @@ def _figures_swapped(old: Meaning, new: Meaning) -> bool:
     own, theirs = statement_of(old.text).tokens, statement_of(new.text).tokens
     same_words = [(t.key, t.lead) for t in own] == [(t.key, t.lead) for t in theirs]
     return same_words and not all(map(_is_same, old.figures, new.figures))
-
-
-def _opener_swapped(old: Meaning, new: Meaning) -> bool:
-    return bool(old.openers - new.stems and new.openers - old.stems)
 
 
 def _field_differs(old: Meaning, new: Meaning) -> bool:
