@@ -35,11 +35,11 @@ def export(report: Report, format: Format, documents: Mapping[str, Document]) ->
     # The libraries for PDF and Word are slow to load, and most commands need neither.
     match format:
         case "pdf":
-            from doggedly.reports import pdf
+            from doggedly.reports.paged import pdf
 
             return pdf.write(report)
         case "docx":
-            from doggedly.reports import docx
+            from doggedly.reports.paged import docx
 
             return docx.write(report)
         case "html":

@@ -13,8 +13,8 @@ from doggedly.reports import blocks
 from doggedly.reports.languages import language_of, translated
 from doggedly.reports.links import link_to_quote, readable
 from doggedly.reports.outline import outline
+from doggedly.reports.paged.styled_text import StyledText, grid_of, runs_of
 from doggedly.reports.printable import one_line, printable
-from doggedly.reports.styled_text import StyledText, grid_of, runs_of
 
 CONTEXT_CHARACTERS = 280
 _TAGS = {"strong": "strong", "quiet": "small", "code": "code"}

@@ -14,8 +14,9 @@ import pytest
 
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.report import Report
-from doggedly.reports import export, fonts, render
+from doggedly.reports import export, render
 from doggedly.reports.links import link_to_quote
+from doggedly.reports.paged import fonts
 from tests.reports.samples import DOCUMENTS, fact, full_report, quoting, report, source
 from tests.reports.test_text_stays_text import everywhere
 

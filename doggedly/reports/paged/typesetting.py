@@ -8,8 +8,8 @@ from itertools import groupby
 from fpdf import FPDF
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.reports.fonts import choose_fonts, script_of
-from doggedly.reports.styled_text import ACCENT, INK, MUTED, StyledText, is_right_to_left
+from doggedly.reports.paged.fonts import choose_fonts, script_of
+from doggedly.reports.paged.styled_text import ACCENT, INK, MUTED, StyledText, is_right_to_left
 
 _WIDE = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 # A line may end after a space or a wide character, but not before the punctuation that closes it.

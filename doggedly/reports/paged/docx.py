@@ -18,8 +18,7 @@ from docx.text.paragraph import Paragraph
 from doggedly.core.report import Report
 from doggedly.reports.languages import language_of
 from doggedly.reports.outline import outline
-from doggedly.reports.printable import one_line
-from doggedly.reports.styled_text import (
+from doggedly.reports.paged.styled_text import (
     ACCENT,
     INK,
     MUTED,
@@ -32,6 +31,7 @@ from doggedly.reports.styled_text import (
     flow,
     is_right_to_left,
 )
+from doggedly.reports.printable import one_line
 
 _WIDTH_MM, _MARGIN_MM, _INDENT_PT = 210, 22, 18
 _NOT_IN_XML = re.compile("[\ufffe\uffff]")

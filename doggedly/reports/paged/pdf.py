@@ -7,8 +7,7 @@ from fpdf import FPDF
 from doggedly.core.report import Report
 from doggedly.reports.languages import language_of
 from doggedly.reports.outline import outline
-from doggedly.reports.printable import one_line
-from doggedly.reports.styled_text import (
+from doggedly.reports.paged.styled_text import (
     RULE,
     SHADE,
     Cells,
@@ -18,7 +17,8 @@ from doggedly.reports.styled_text import (
     flow,
     is_right_to_left,
 )
-from doggedly.reports.typesetting import Typesetter
+from doggedly.reports.paged.typesetting import Typesetter
+from doggedly.reports.printable import one_line
 
 # Lengths are in points.
 _MARGIN, _INDENT, _PADDING, _LEADING, _GAP, _TABLE_SIZE = 60, 18, 5, 1.45, 5, 9

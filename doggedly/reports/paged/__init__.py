@@ -1,0 +1,1 @@
+"""The formats that are laid out on pages: PDF and Word."""
