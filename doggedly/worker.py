@@ -103,6 +103,7 @@ async def running_worker(
             resources.push_async_callback(resource.close)
         resources.push_async_callback(paid_calls.drain, _CALL_DRAIN_SECONDS)
         resources.callback(asyncio.create_task(semantic_memory.keep_up()).cancel)
+        resources.callback(asyncio.create_task(models.preload()).cancel)
         indexed = await _has_search_attributes(client)
         services = Services(
             settings,

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Generic, TypeVar
@@ -13,7 +14,7 @@ from pydantic import BaseModel
 from doggedly.core.budget import SHORTEST_REPLY_SHARE
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.spec import RunSpec
-from doggedly.llm.catalog import open_model
+from doggedly.llm.catalog import choose_models, open_model
 from doggedly.llm.endpoint import Endpoint, find_endpoint, split_name
 from doggedly.llm.model import Charge, Prompt, Reply
 from doggedly.llm.prices import Prices
@@ -64,6 +65,12 @@ class ModelClient:
         self._paid_calls = paid_calls
         self._open: dict[Endpoint, ServedModel] = {}
         self._opening = asyncio.Lock()
+
+    async def preload(self) -> None:
+        """Opens the default model, so that a worker's first run does not wait 2 s for its SDK."""
+        with suppress(DoggedlyError):  # a fault in the settings is the run's to report
+            if chosen := choose_models(self._settings):
+                await self._model(find_endpoint(self._settings, chosen.strong))
 
     async def _model(self, endpoint: Endpoint) -> ServedModel:
         async with self._opening:
