@@ -11,6 +11,7 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=1
 
 POLISH = "Środki na świadczenia są wypłacane w ciągu miesiąca."
 RUSSIAN = "Сколько стоит аренда квартиры в Москве?"
+CHINESE = "北京的房租是多少钱一个月？"
 NUMBERS = str(list(range(1000))).encode()
 
 
@@ -71,6 +72,26 @@ def test_a_label_settles_what_is_too_short_to_guess(label, encoding, text):
     assert decode(text.encode(encoding), label).text == text
     page = f"<meta charset={label}>{text}"
     assert decode(page.encode(encoding)).text == page
+
+
+@pytest.mark.parametrize("charset", [None, "utf-8", "utf-16", "gbk"])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32"])
+def test_a_byte_order_mark_outweighs_a_label(encoding, charset):
+    assert decode(CHINESE.encode(encoding), charset).text == CHINESE
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text", "stray"),
+    [("utf-8", POLISH, b"\xe9"), ("gbk", CHINESE, b"\xff"), ("cp1252", "It costs €5.", b"\x9d")],
+)
+def test_a_stray_byte_does_not_overrule_the_server(encoding, text, stray):
+    data = text.encode(encoding) + stray + f" {text}".encode(encoding)
+    assert decode(data, encoding).text == f"{text}\ufffd {text}"
+
+
+@pytest.mark.parametrize("data", [b"\x1b[2K\x1b[?25la,b\n", b"a,b\r\n\x1a"], ids=["log", "DOS"])
+def test_the_controls_of_terminals_and_old_editors_do_not_make_text_binary(data):
+    assert clean(decode(data).text) == "a,b\n"
 
 
 @pytest.mark.parametrize("charset", [None, "utf-8", "iso-8859-1"])
