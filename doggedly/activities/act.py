@@ -13,7 +13,8 @@ from doggedly.core.memory.reuse import max_age
 from doggedly.core.run.steps import AnalyzeResult, AnalyzeStep, FetchResult, FetchStep
 from doggedly.core.scope import UNDATED, days_of
 from doggedly.core.spec import RunSpec
-from doggedly.library.feeds import FeedFoundError, index_feed
+from doggedly.library.feeds import FeedFoundError
+from doggedly.library.indexing import index_feed
 from doggedly.memory.episodic import fresh_page
 from doggedly.reports.wording import counted
 from doggedly.store.locks import lock_run

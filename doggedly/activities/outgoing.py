@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from itertools import chain
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -17,6 +18,12 @@ from doggedly.store.runs import journal, privacy
 from doggedly.store.runs.runs import last_context
 
 
+class _Seen(NamedTuple):
+    typed: list[str]
+    public: list[str]
+    private: list[str]
+
+
 async def outgoing_query(database: Database, spec: RunSpec, step: SearchStep) -> SentQuery:
     """Decides what may be sent for this search, whoever wrote it."""
     if spec.goal.share_private or step.backend == OWN_SOURCES:
@@ -24,9 +31,9 @@ async def outgoing_query(database: Database, spec: RunSpec, step: SearchStep) ->
     # A backend that gave private text learns nothing by getting it back.
     if await database.query(private_origins, spec.id, step.corpus_ids) <= {step.backend}:
         return SentQuery(step.query)
-    typed, public, private = await database.query(_seen_by, step)
+    seen = await database.query(_seen_by, step)
     query = await asyncio.to_thread(
-        public_part, step.query, typed=typed, public=public, private=private
+        public_part, step.query, typed=seen.typed, public=seen.public, private=seen.private
     )
     return await database.transact(journal.save_sent, step, query)
 
@@ -44,7 +51,7 @@ def private_origins(connection: Connection, run_id: str, corpus_ids: Sequence[st
     return origins | privacy.origins_met(connection, goals, added_by_redirects)
 
 
-def _seen_by(connection: Connection, step: SearchStep) -> tuple[list[str], list[str], list[str]]:
+def _seen_by(connection: Connection, step: SearchStep) -> _Seen:
     """Sorts the texts that the run has met into typed, public and private, for this backend."""
     goals = privacy.goals_followed(connection, step.run_id)
     typed = [*step.cleared, LAST_WORD]
@@ -58,4 +65,4 @@ def _seen_by(connection: Connection, step: SearchStep) -> tuple[list[str], list[
     met = chain(privacy.texts_read(connection, goals), privacy.hits_shown(connection, goals))
     for origin, texts in met:
         (public if origin in known else private).extend(texts)
-    return typed, public, private
+    return _Seen(typed=typed, public=public, private=private)

@@ -15,7 +15,7 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal, is_url
 from doggedly.core.run.steps import BeginRequest, BeginResult
 from doggedly.core.spec import RunSpec, limits_for
-from doggedly.library.feeds import index_paths
+from doggedly.library.indexing import index_paths
 from doggedly.library.search import Corpus
 from doggedly.llm.catalog import choose_models
 from doggedly.monitors import checks

@@ -38,7 +38,7 @@ from doggedly.store.database import Database
 from doggedly.store.runs.reports import load_report
 from doggedly.store.runs.runs import load_goal
 from doggedly.store.runs.statuses import load_latest
-from doggedly.tools.web_fetch import read_source
+from doggedly.tools.read_source import read_source
 
 _GREATEST_AGE = timedelta(weeks=9999)
 

@@ -13,7 +13,7 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal, is_url
 from doggedly.core.text.terms import keywords
 from doggedly.core.urls import HIDDEN, is_web_url
-from doggedly.library.feeds import index_paths
+from doggedly.library.indexing import index_paths
 from doggedly.llm.catalog import choose_models
 from doggedly.llm.prompting import load_prompts
 from doggedly.personas import load_persona

@@ -219,6 +219,7 @@ _PLURALS = {each.option.singular: name for name, each in OPTIONS.items() if each
 _ALWAYS_WRITTEN = """criteria constraints depth words sources search since until include_domains
     exclude_domains model budget max_sources max_iterations max_tool_calls max_tokens max_time
     review_plan no_memory max_age collection recall_private follows persona prompts"""
+# `Value` builds its schema on first use, so the fields can still be changed here.
 for _name in OPTIONS.keys() - _ALWAYS_WRITTEN.split():
     Goal.model_fields[_name].exclude_if = partial(eq, OPTIONS[_name].default)
 

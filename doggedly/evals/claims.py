@@ -11,7 +11,7 @@ from doggedly.core.claims import unsupported
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
 from doggedly.core.value import Value
-from doggedly.evals.judge import OwnLedger
+from doggedly.evals.own_ledger import OwnLedger
 from doggedly.evals.rendering import aligned
 from doggedly.evals.suites import Record, read_lines, sample
 from doggedly.llm.catalog import check_model

@@ -2,32 +2,28 @@
 
 import asyncio
 from contextlib import closing
-from datetime import date
 from pathlib import Path
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, select
+from sqlalchemy import select
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
 from doggedly.core.report import Report
-from doggedly.core.spec import RunSpec, limits_for
+from doggedly.core.spec import RunSpec
 from doggedly.evals.outcomes import Verdict
+from doggedly.evals.own_ledger import OwnLedger, spent_by
 from doggedly.evals.scores import findings
 from doggedly.evals.suites import Case
 from doggedly.evals.total_budget import TotalBudget
 from doggedly.settings import Settings
-from doggedly.store.billing.paid_calls import PaidCalls
-from doggedly.store.billing.spending import load_spend
 from doggedly.store.database import Database
-from doggedly.store.runs import runs
 from doggedly.store.tables import run_tables
-from doggedly.tools.model_client import ModelClient, ModelRequest
+from doggedly.tools.model_client import ModelRequest
 
 VERDICT_CAP_USD = 0.15
 
 _ATTEMPTS = 3
-_DRAIN_SECONDS = 8
 _PASSING = (ErrorKind.THROTTLED, ErrorKind.UNAVAILABLE)
 _OF_ONE_CASE = (ErrorKind.UNREADABLE, ErrorKind.DECLINED, ErrorKind.TOO_LARGE, ErrorKind.BUDGET)
 
@@ -35,36 +31,6 @@ _OF_ONE_CASE = (ErrorKind.UNREADABLE, ErrorKind.DECLINED, ErrorKind.TOO_LARGE, E
 class Grade(BaseModel):
     reason: str = ""
     verdict: Verdict
-
-
-class OwnLedger:
-    """Lets a model be asked outside any run. Each account is capped as a run would be."""
-
-    def __init__(self, settings: Settings, file: Path) -> None:
-        self._database = Database(f"sqlite:///{file}")
-        self._paid_calls = PaidCalls(self._database)
-        self.models = ModelClient(settings, self._database, self._paid_calls)
-
-    async def open_account(self, id: str, goal: Goal, model: str) -> RunSpec:
-        limits = limits_for(goal, 1, 0)
-        spec = RunSpec(
-            id=id,
-            goal=goal,
-            today=date.today(),
-            limits=limits,
-            strong_model=model,
-            fast_model=model,
-        )
-        await self._database.transact(_open_account, spec)
-        return spec
-
-    async def spent(self, account: str) -> float:
-        return await self._database.query(_spent, account)
-
-    async def aclose(self) -> None:
-        await self._paid_calls.drain(_DRAIN_SECONDS)
-        await self.models.close()
-        self._database.close()
 
 
 class Judge:
@@ -114,14 +80,4 @@ def earlier_spend(settings: Settings) -> dict[str, float]:
     url = f"sqlite:///{ledger_file(settings)}"
     with closing(Database(url)) as database, database.read() as connection:
         accounts = connection.scalars(select(run_tables.runs.c.id)).all()
-        return {account: _spent(connection, account) for account in accounts}
-
-
-def _open_account(connection: Connection, spec: RunSpec) -> None:
-    if not connection.scalar(select(run_tables.runs.c.id).where(run_tables.runs.c.id == spec.id)):
-        runs.announce_run(connection, spec.id, spec.goal)
-        runs.save_spec(connection, spec)
-
-
-def _spent(connection: Connection, account: str) -> float:
-    return sum(line.cost_usd for line in load_spend(connection, account, in_flight=True))
+        return {account: spent_by(connection, account) for account in accounts}

@@ -3,29 +3,17 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime
 from io import BytesIO
-from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
-from sqlalchemy import select
-
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.spec import OWN_SOURCES
 from doggedly.core.text.decoding import clean, clean_line
 from doggedly.core.urls import canonical_url, is_web_url, without_login
-from doggedly.library.folders import index_sources
-from doggedly.library.search import Corpus, Library
-from doggedly.library.writer import save_corpus
 from doggedly.readers.markup import parse, render, simplify
 from doggedly.readers.source import Readers
-from doggedly.store.database import Database
-from doggedly.store.runs.privacy import mark_private
-from doggedly.store.runs.snapshots import save_snapshots
-from doggedly.store.tables.library_tables import documents, members
 
 HEAD_BYTES = 4096
 LARGEST_FEED = 10_000_000
@@ -101,31 +89,6 @@ class FeedSpotter:
         return await self._readers.read(data, url=url, content_type=content_type)
 
 
-def index_feed(database: Database, data: bytes, url: str) -> Corpus:
-    ids = _save(database, parse_feed(data, url))
-    return Library(database).corpus(save_corpus(database, [], ids, []))
-
-
-def index_paths(
-    database: Database,
-    paths: Sequence[Path],
-    on_progress: Callable[[int, int], None] | None = None,
-) -> Corpus:
-    """One corpus of the files, the folders and the entries of the feed files. Blocks."""
-    feeds = [path for path in paths if _is_feed_file(path)]
-    if not feeds:
-        return index_sources(database, paths, on_progress)
-    ids = {id for path in feeds for id in _save(database, _entries_in(path), private=True)}
-    skipped: Sequence[str] = ()
-    if others := [path for path in paths if path not in feeds]:
-        rest = index_sources(database, others, on_progress)
-        query = select(documents.c.snapshot_id).join(members).where(members.c.corpus_id == rest.id)
-        with database.read() as connection:
-            ids.update(connection.scalars(query))
-        skipped = rest.skipped
-    return Library(database).corpus(save_corpus(database, paths, ids, skipped))
-
-
 def _entry(item: Any, feed_url: str) -> _Entry:
     bodies = [*item.get("content", ()), item.get("summary_detail")]
     title = " ".join(_text(item.get("title_detail")).split())
@@ -168,30 +131,3 @@ def _distinct(url: str, key: str) -> str:
     parts, digest = urlsplit(url), hashlib.sha256(key.encode(errors="replace")).hexdigest()[:10]
     query = "&".join(filter(None, (parts.query, f"{_ENTRY_PARAMETER}{digest}")))
     return parts._replace(query=query).geturl()
-
-
-def _is_feed_file(path: Path) -> bool:
-    try:
-        return path.is_file() and is_feed(_head(path, HEAD_BYTES))
-    except (OSError, ValueError):
-        return False  # indexing it as a file says what is wrong
-
-
-def _entries_in(path: Path) -> list[Snapshot]:
-    try:
-        return parse_feed(_head(path, LARGEST_FEED + 1), path.resolve().as_uri())
-    except DoggedlyError as error:
-        raise DoggedlyError(ErrorKind.USAGE, f"Cannot read {path}: {error.cause}") from None
-
-
-def _head(path: Path, size: int) -> bytes:
-    with path.open("rb") as file:
-        return file.read(size)
-
-
-def _save(database: Database, entries: Sequence[Snapshot], *, private: bool = False) -> set[str]:
-    with database.write() as connection:
-        save_snapshots(connection, sorted(entries, key=lambda entry: entry.id))
-        if private:
-            mark_private(connection, (entry.document.text for entry in entries), OWN_SOURCES)
-    return {entry.id for entry in entries}

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from doggedly.core.binding import Binding
 from doggedly.core.errors import ErrorKind
-from doggedly.core.monitors.change_report import quoted, ranked
+from doggedly.core.monitors.change_report import quote_of, ranked
 from doggedly.core.monitors.changes.across_sources import reconcile
 from doggedly.core.monitors.records import Change, Check, Coverage, MonitorConfig
 from doggedly.core.monitors.steps import OpenCheckRequest, OpenCheckResult
@@ -123,7 +123,7 @@ def _as_baseline(
         kind = kinds.get(report.stop_reason, ErrorKind.UNAVAILABLE)
         return check.model_copy(update={"problem": Problem(kind=kind, cause=cause)})
     # If the goal was edited meanwhile, the next check takes another baseline.
-    if monitors.subject_of(runs.load_goal(connection, check.id)) == monitors.subject_of(
+    if monitors.watched_options(runs.load_goal(connection, check.id)) == monitors.watched_options(
         config.goal
     ):
         adopt_baseline(connection, CheckRef(config.key, check.number), report)
@@ -184,7 +184,7 @@ def _unreported(connection: Connection, monitor: str) -> list[Change]:
     unchanged = []
     for source in watched.with_facts(connection, monitor):
         snapshot = load_snapshot(connection, source.snapshot_id or "")
-        facts = (quoted(finding, snapshot, source.seen_at) for finding in source.facts)
+        facts = (quote_of(finding, snapshot, source.seen_at) for finding in source.facts)
         unchanged += [
             fact
             for fact in facts

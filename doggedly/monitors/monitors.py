@@ -30,7 +30,10 @@ def name_in_use(name: str) -> DoggedlyError:
 
 def edit_monitor(connection: Connection, config: MonitorConfig) -> bool:
     """Stores the change, and returns whether the next check must take a new baseline."""
-    before, after = subject_of(lock_monitor(connection, config.name).goal), subject_of(config.goal)
+    before, after = (
+        watched_options(lock_monitor(connection, config.name).goal),
+        watched_options(config.goal),
+    )
     this = update(monitors).filter_by(key=config.key)
     connection.execute(this.values(terms=config.model_dump(mode="json")))
     if before != after:
@@ -44,7 +47,7 @@ def bind_monitor(connection: Connection, name: str, binding: Binding | None) -> 
     connection.execute(this.values(terms=config.model_dump(mode="json")))
 
 
-def subject_of(goal: Goal) -> dict[str, object]:
+def watched_options(goal: Goal) -> dict[str, object]:
     """Gives the part of a goal that says what is watched. A baseline holds while that does."""
     options = (name for name, each in OPTIONS.items() if each.option.changes == "subject")
     return goal.model_dump(include={"question", *options})

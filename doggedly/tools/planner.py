@@ -58,14 +58,14 @@ class Answered(BaseModel):
     fact_ids: list[str] = Field(default=[], max_length=8)
 
 
-class Option(BaseModel):
+class Alternative(BaseModel):
     action: str
     gain: Literal["high", "medium", "low"] = "medium"
 
 
 class NextStep(BaseModel):
     answered: list[Answered] = Field(default=[], max_length=8)
-    options: list[Option] = Field(default=[], max_length=3)
+    options: list[Alternative] = Field(default=[], max_length=3)
     searches: list[Query] = Field(default=[], max_length=8)
     read: list[int] = Field(default=[], max_length=_HITS_SHOWN)
     done: bool = False

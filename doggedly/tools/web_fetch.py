@@ -4,17 +4,14 @@ import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
-from pathlib import Path
 
 import httpx
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.goal import is_url
 from doggedly.core.run.steps import PAGE_SECONDS
-from doggedly.library.folders import read_file
 from doggedly.readers import readers_version
-from doggedly.readers.parsers import ParserLostError, ReaderPool
+from doggedly.readers.parsers import ParserLostError
 from doggedly.readers.source import ONLY_LINKS, Readers
 from doggedly.settings import Settings
 from doggedly.store.database import Database
@@ -22,7 +19,7 @@ from doggedly.store.runs.http_cache import Latest, load_latest, save_latest
 from doggedly.store.runs.snapshots import load_snapshot
 from doggedly.web.addresses import AddressPolicy
 from doggedly.web.block_pages import block_cause
-from doggedly.web.browser import Renderer, is_notice, is_shell
+from doggedly.web.browser import Renderer, asks_for_scripts, needs_scripts
 from doggedly.web.download import Download, Downloader
 from doggedly.web.robots import Robots
 
@@ -91,7 +88,7 @@ class WebFetcher:
             return rendered
         document = await self._readers.read(rendered, url=page.url, content_type=_RENDERED)
         _refuse_block_page(document)
-        if is_notice(document.text):
+        if asks_for_scripts(document.text):
             raise DoggedlyError(ErrorKind.UNREADABLE, "The page's scripts did not load its text.")
         # The validators are the empty page's, which stays the same when the text changes.
         return await self._keep(page.url, document, httpx.Headers())
@@ -127,11 +124,11 @@ class WebFetcher:
             raise
         except DoggedlyError as error:
             is_blank = error.kind is ErrorKind.UNREADABLE and error.cause != ONLY_LINKS
-            if is_blank and is_shell(page, ""):
+            if is_blank and needs_scripts(page, ""):
                 return None
             raise
         _refuse_block_page(document)
-        return None if is_shell(page, document.text) else document
+        return None if needs_scripts(page, document.text) else document
 
     async def _keep(self, url: str, document: Document, headers: httpx.Headers) -> Snapshot:
         snapshot = Snapshot(url=url, document=document, fetched_at=datetime.now(UTC))
@@ -141,21 +138,6 @@ class WebFetcher:
                 save_latest, snapshot, self._readers_version, etag, modified
             )
         return snapshot
-
-
-async def read_source(settings: Settings, source: str) -> Snapshot:
-    """Reads one file or page as a run would, and stores it nowhere."""
-    if not is_url(source):
-        return await asyncio.to_thread(read_file, Path(source))
-    readers = ReaderPool(1)
-    fetcher = WebFetcher(settings, readers)
-    try:
-        return await fetcher.fetch(source)
-    except DoggedlyError as error:
-        raise DoggedlyError(error.kind, f"{source}: {error.cause}", error.fix) from None
-    finally:
-        await fetcher.close()
-        await readers.close()
 
 
 def _refuse_block_page(document: Document) -> None:

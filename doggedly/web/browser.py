@@ -53,16 +53,16 @@ _FLAGS = (
 _INHERITED = ("PATH", "HOME", "TMPDIR", "LANG", "LD_LIBRARY_PATH", "SYSTEMROOT", "TEMP")
 
 
-def is_notice(text: str) -> bool:
+def asks_for_scripts(text: str) -> bool:
     """Whether the text says little but that scripts are needed or that something is loading."""
     return len(text) <= _LONGEST_NOTICE and bool(_NOTICE.search(text))
 
 
-def is_shell(page: Download, text: str) -> bool:
+def needs_scripts(page: Download, text: str) -> bool:
     """Whether the page needs its scripts. `text` is what could be read without them."""
     if not (page.is_html and _SCRIPT.search(page.data)):
         return False
-    if not text or is_notice(text):
+    if not text or asks_for_scripts(text):
         return True
     return len(text) <= _LONGEST_FRAME and bool(_EMPTY_MOUNT.search(page.data))
 

@@ -106,8 +106,7 @@ async def _use_page(run: Run, read: Read, fetched: FetchResult) -> ReadOutcome:
     for gap in fetched.gaps:
         state.note_gap(gap)
     if source is None:
-        assert fetched.corpus_id
-        state.feed_read(read.url, fetched.corpus_id)
+        state.feed_read(read.url, fetched.corpus_id or "")
         await act(run, Batch(searches=(search_of_own_sources(run.spec),)))
         return "done"
     if fetched.reused:

@@ -64,6 +64,7 @@ class Run:
         return tuple(n for n in names if n not in self.state.brief.poor_backends) or names
 
     def stop_reason(self) -> StopReason | None:
+        """Says why no further round should start, if none should."""
         state = self.state
         if stop_reason := state.stop_reason(self.budget_usd):
             return stop_reason

@@ -36,7 +36,8 @@ async def test_an_assistant_researches_through_the_real_process(lab, tmp_path):
         assert str(allowed) in heard[0]
         asked = {"question": QUESTION, "review_plan": True, "idempotency_key": "one"}
         run = {"run_id": (await call("start_research", **asked))["run_id"]}
-        assert (await call("start_research", **asked))["run_id"] == run["run_id"]
+        fillers = {"words": 0, "max_sources": 0, "since": "", "criteria": []}
+        assert (await call("start_research", **asked, **fillers))["run_id"] == run["run_id"]
         assert "set_plan" in (await call("check_research", **run))["next"]
 
         for tool, arguments, expected in [

@@ -11,10 +11,10 @@ from doggedly.activities.wrapper import gives_up
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Snapshot
 from doggedly.core.goal import is_url
-from doggedly.core.monitors.change_report import quoted, quotes_of
+from doggedly.core.monitors.change_report import quote_of, quotes_of
 from doggedly.core.monitors.changes.across_sources import is_copy
 from doggedly.core.monitors.changes.edits import edit_between
-from doggedly.core.monitors.changes.judging import bears_on, judge
+from doggedly.core.monitors.changes.judging import has_relevant_edit, judge
 from doggedly.core.monitors.records import Change
 from doggedly.core.monitors.steps import (
     CompareStep,
@@ -53,7 +53,7 @@ async def revisit(services: Services, step: RevisitStep) -> RevisitResult:
         new, is_page = await _read_again(services, spec, scope, source)
     except PageGoneError:
         gone = [
-            Change(kind="withdrawn", before=quoted(fact, old, source.seen_at))
+            Change(kind="withdrawn", before=quote_of(fact, old, source.seen_at))
             for fact in source.facts
             if old
         ]
@@ -92,7 +92,7 @@ async def compare(services: Services, step: CompareStep) -> Result:
     new = await database.query(load_snapshot, step.snapshot_id)
     before, aims = old.document if old else None, aims_of(spec, step.brief)
     edit = await asyncio.to_thread(edit_between, before, source.facts, new.document)
-    if step.use_model and await asyncio.to_thread(bears_on, new.document, edit, aims):
+    if step.use_model and await asyncio.to_thread(has_relevant_edit, new.document, edit, aims):
         report = await database.query(checks.current_report, step.run_id)
         known = quotes_of(report) if report else []
         case = comparer.ChangedSource(spec, step.brief, before, new, edit, known)
@@ -102,8 +102,8 @@ async def compare(services: Services, step: CompareStep) -> Result:
     changes = []
     for kind, was, is_now in outcome.shifts:
         rival = rivals.get(is_now) if is_now else None
-        earlier = quoted(was, old, source.seen_at) if was and old else rival
-        later = is_now and quoted(is_now, new, now)
+        earlier = quote_of(was, old, source.seen_at) if was and old else rival
+        later = is_now and quote_of(is_now, new, now)
         changes.append(Change(kind="contradicted" if rival else kind, before=earlier, after=later))
     polled = source.polled or (step.is_page and bool(outcome.facts))
     baseline = {"snapshot_id": new.id, "facts": tuple(outcome.facts), "seen_at": now}

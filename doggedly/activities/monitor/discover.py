@@ -16,7 +16,7 @@ from doggedly.core.goal import is_url
 from doggedly.core.monitors.steps import CheckPlan, CheckPlanRequest, ScanStep
 from doggedly.core.run.steps import Result
 from doggedly.core.urls import canonical_url
-from doggedly.library.feeds import index_feed
+from doggedly.library.indexing import index_feed
 from doggedly.monitors import watched
 from doggedly.monitors.watched import CheckRef, Watched
 from doggedly.store.runs.journal import hits_for

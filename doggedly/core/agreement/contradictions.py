@@ -27,10 +27,10 @@ Swap = tuple[Sequence[Token], Sequence[Token]]
 
 
 class SourcedStatement(NamedTuple):
-    """A statement with its document's topic and year."""
+    """A statement with its document's subject and year."""
 
     statement: Statement
-    topic: Subject
+    subject: Subject
     year: str
 
 
@@ -65,7 +65,7 @@ def difference(one: SourcedStatement, other: SourcedStatement, relation: Relatio
 
 def confirms(witness: SourcedStatement, claim: SourcedStatement, relation: Relation) -> bool:
     """Whether the witness has every name and figure of the claim, and most of its other words."""
-    statement, known = claim.statement, witness.statement.keys | witness.topic.name
+    statement, known = claim.statement, witness.statement.keys | witness.subject.name
     return (
         relation != "namesakes"
         and len(statement.keys & known) >= SAME_WORDING * len(statement.keys)
@@ -106,10 +106,13 @@ def _same_subject(one: SourcedStatement, other: SourcedStatement, relation: Rela
     ):
         if relation == "named_apart":
             return False
-        own, theirs = own | one.topic.name, theirs | other.topic.name
+        own, theirs = own | one.subject.name, theirs | other.subject.name
         if not (own or theirs):
             return True
-    known, they_know = one.statement.keys | one.topic.name, other.statement.keys | other.topic.name
+    known, they_know = (
+        one.statement.keys | one.subject.name,
+        other.statement.keys | other.subject.name,
+    )
     return bool(own & theirs) and own <= they_know and theirs <= known
 
 
@@ -188,8 +191,8 @@ def _is_alteration(swap: Swap, one: SourcedStatement, other: SourcedStatement) -
     own, theirs = _new(swap[0], other.statement), _new(swap[1], one.statement)
     if not (own and theirs):
         return False
-    unheard = any(t.key not in other.topic.vocabulary for t in own) or any(
-        t.key not in one.topic.vocabulary for t in theirs
+    unheard = any(t.key not in other.subject.vocabulary for t in own) or any(
+        t.key not in one.subject.vocabulary for t in theirs
     )
     if all(any(token.kind == "name" for token in side) for side in (own, theirs)):
         return unheard
@@ -206,6 +209,6 @@ def _is_another_maker(swap: Swap, one: SourcedStatement, other: SourcedStatement
     for side, own, rival in ((swap[0], one, other), (swap[1], other, one)):
         before = own.statement.tokens[: own.statement.tokens.index(side[0])][-3:]
         led = any("by" in token.lead for token in (*before, side[0]))
-        if not led or side[0].kind != "name" or side[0].key in rival.topic.vocabulary:
+        if not led or side[0].kind != "name" or side[0].key in rival.subject.vocabulary:
             return False
     return True

@@ -15,7 +15,7 @@ from doggedly.core.agreement.contradictions import (
     other_figure,
 )
 from doggedly.core.agreement.independence import SourceGroups
-from doggedly.core.agreement.namesakes import Relation, relation_of, topic_of
+from doggedly.core.agreement.namesakes import Relation, relation_of, subject_of
 from doggedly.core.agreement.statements import statements_in
 from doggedly.core.evidence import Snapshot
 from doggedly.core.report import Dispute
@@ -32,11 +32,11 @@ class Agreement:
     def __init__(self, facts: Sequence[Fact], sources: Mapping[int, Snapshot]) -> None:
         self.groups = SourceGroups(sources)
         self._facts = {fact.number: fact for fact in facts}
-        self._topics = {n: topic_of(source.document) for n, source in sources.items()}
+        self._subjects = {n: subject_of(source.document) for n, source in sources.items()}
         self._relations: dict[tuple[int, int], Relation] = {}
         years = {n: (source.document.published or "")[:4] for n, source in sources.items()}
         sourced = [
-            (fact, SourcedStatement(statement, self._topics[fact.source], years[fact.source]))
+            (fact, SourcedStatement(statement, self._subjects[fact.source], years[fact.source]))
             for fact in facts
             for statement in statements_in(fact.claim)
         ]
@@ -78,14 +78,14 @@ class Agreement:
         if (one, other) not in self._relations:
             overlap = self.groups.overlap(one, other)
             self._relations[one, other] = relation_of(
-                self._topics[one], self._topics[other], overlap
+                self._subjects[one], self._subjects[other], overlap
             )
         return self._relations[one, other]
 
     def _is_about(self, source: int, origin: int) -> bool:
-        relation, name = self._relation(origin, source), self._topics[origin].name
+        relation, name = self._relation(origin, source), self._subjects[origin].name
         if relation == "unknown":
-            return bool(name) and name <= self._topics[source].vocabulary
+            return bool(name) and name <= self._subjects[source].vocabulary
         return relation in ("versions", "same_title")
 
     def _dispute(self, rivals: Mapping[ContestedValue, set[ContestedValue]]) -> Dispute:

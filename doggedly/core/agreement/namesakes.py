@@ -35,7 +35,7 @@ class Subject(NamedTuple):
     days: frozenset[tuple[int | None, ...]]
 
 
-def topic_of(document: Document) -> Subject:
+def subject_of(document: Document) -> Subject:
     split, title = split_document(document), document.title
     # The prefix lets a title's first word count as a name.
     name = next((each for each in names_in(f"of {title}") if each in title[: len(each) + 4]), "")

@@ -64,7 +64,7 @@ def is_settled(ranking: Ranking) -> bool:
     return any(coverage(one.context) >= SETTLED_COVERAGE for one in ranking.facts)
 
 
-def covers(quotes: Sequence[Ranked], aim: str, ranking: Ranking) -> bool:
+def meets_aim(quotes: Sequence[Ranked], aim: str, ranking: Ranking) -> bool:
     """Whether the quotes name the aim's subjects and also touch on what is asked about them."""
     found = frozenset().union(*(one.context for one in quotes))
     asked = set(terms(aim)).difference(*map(terms, subjects_of(aim)))
@@ -117,9 +117,9 @@ def answering_quotes(memory: WorkingMemory, ranking: Ranking) -> list[Ranked]:
     # No source words a comparison as the question does: its answer is a quote about each thing.
     side_by_side = len({source_about(name, memory) for name in subjects_of(question)} - {None}) > 1
     enough = ranking.relevance.coverage(t for one in chain for t in one.context) >= LEAST_COVERAGE
-    if len(chain) > 1 and (covers(chain, question, ranking) or (side_by_side and enough)):
+    if len(chain) > 1 and (meets_aim(chain, question, ranking) or (side_by_side and enough)):
         return chain
-    best = [one for one in ranking.facts[:_CANDIDATES] if covers([one], question, ranking)]
+    best = [one for one in ranking.facts[:_CANDIDATES] if meets_aim([one], question, ranking)]
     return sorted(best, key=lambda one: -one.score - _backing(one, ranking))[:1]
 
 

@@ -6,8 +6,8 @@ from doggedly.core.evidence import Document
 from doggedly.core.extractive.answers import (
     Ranked,
     answering_quotes,
-    covers,
     finding_in,
+    meets_aim,
     rank_facts,
     unfound_subjects,
 )
@@ -112,7 +112,7 @@ def _judge(criterion: Criterion, memory: WorkingMemory) -> tuple[Criterion, list
     if criterion.kind == "constraint" and forbids(criterion.text):
         return criterion, []
     ranking = rank_facts(memory, criterion.text)
-    support = [one for one in ranking.facts if covers([one], criterion.text, ranking)][:2]
+    support = [one for one in ranking.facts if meets_aim([one], criterion.text, ranking)][:2]
     verdict = {"met": bool(support), "fact_ids": tuple(one.fact.id for one in support)}
     return criterion.model_copy(update=verdict), support
 

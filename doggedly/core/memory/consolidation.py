@@ -12,7 +12,7 @@ from doggedly.core.agreement.contradictions import (
     for_different_years,
 )
 from doggedly.core.agreement.independence import SourceGroups
-from doggedly.core.agreement.namesakes import Relation, relation_of, topic_of
+from doggedly.core.agreement.namesakes import Relation, relation_of, subject_of
 from doggedly.core.agreement.statements import Statement, statements_in
 from doggedly.core.claims import opposed
 from doggedly.core.evidence import Snapshot
@@ -45,7 +45,7 @@ class Comparer:
         self._snapshots = snapshots
         self._numbers = {id: number for number, id in enumerate(snapshots)}
         self._groups = SourceGroups(dict(enumerate(snapshots.values())))
-        self._topics = {id: topic_of(each.document) for id, each in snapshots.items()}
+        self._subjects = {id: subject_of(each.document) for id, each in snapshots.items()}
 
     def verdict(self, new: StoredClaim, old: StoredClaim) -> Verdict | None:
         """Relates a new claim to an old one. None if unrelated, or if it corroborates the old."""
@@ -53,7 +53,7 @@ class Comparer:
         if canonical_url(snapshot.url) == canonical_url(other.url):
             return _on_one_page(new, old, snapshot)
         a, b = self._numbers[new.snapshot_id], self._numbers[old.snapshot_id]
-        topics = self._topics[new.snapshot_id], self._topics[old.snapshot_id]
+        topics = self._subjects[new.snapshot_id], self._subjects[old.snapshot_id]
         relation = relation_of(*topics, self._groups.overlap(a, b))
         own, theirs = self._sourced(new), self._sourced(old)
         if new.header != old.header:
@@ -71,8 +71,8 @@ class Comparer:
 
     def _sourced(self, stored: StoredClaim) -> list[SourcedStatement]:
         days = days_of(self._snapshots[stored.snapshot_id].document.published)
-        topic, year = self._topics[stored.snapshot_id], str(days[0].year) if days else ""
-        return [SourcedStatement(each, topic, year) for each in statements_in(stored.claim)]
+        subject, year = self._subjects[stored.snapshot_id], str(days[0].year) if days else ""
+        return [SourcedStatement(each, subject, year) for each in statements_in(stored.claim)]
 
 
 def _on_one_page(new: StoredClaim, old: StoredClaim, snapshot: Snapshot) -> Verdict | None:

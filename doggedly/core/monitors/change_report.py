@@ -24,7 +24,7 @@ DIGEST_TIME = time(8)
 _IMPORTANCE: tuple[Importance, ...] = get_args(Importance)
 
 
-def quoted(finding: Finding, snapshot: Snapshot, seen_at: datetime | None) -> Quoted:
+def quote_of(finding: Finding, snapshot: Snapshot, seen_at: datetime | None) -> Quoted:
     document = snapshot.document
     return Quoted(
         claim=finding.claim,

@@ -118,6 +118,7 @@ class ResearchState(BaseModel):
         return [*([withheld_gap(words)] if words else []), *self.gaps]
 
     def stop_reason(self, budget_usd: float) -> StopReason | None:
+        """Returns the verdict, or the limit that has been reached."""
         # Even with no money at all there is one round, of what is free.
         capped = self.iteration > 0 and self.capped_at is not None and budget_usd <= self.capped_at
         if capped or (self.iteration > 0 and self.out_of_tokens):

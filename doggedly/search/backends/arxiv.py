@@ -10,14 +10,8 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
 from doggedly.core.papers import doi_in
 from doggedly.core.text.terms import keywords
-from doggedly.search.backend import (
-    SearchContext,
-    SearchQuery,
-    parse_xml,
-    search_backend,
-    send,
-    text_at,
-)
+from doggedly.search.backend import SearchContext, SearchQuery, search_backend
+from doggedly.search.requests import parse_xml, send, text_at
 
 # No abstract holds every word of a long query.
 _MOST_REQUIRED_WORDS = 4

@@ -11,7 +11,8 @@ import lxml.html
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
 from doggedly.core.urls import in_domain
-from doggedly.search.backend import SearchContext, SearchQuery, search_backend, send, with_sites
+from doggedly.search.backend import SearchContext, SearchQuery, search_backend
+from doggedly.search.requests import send, with_sites
 from doggedly.web.protocol import retry_after
 
 # DuckDuckGo turns away a client that searches too often with any of these, and names no wait.

@@ -6,7 +6,8 @@ from typing import Any
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
-from doggedly.search.backend import SearchContext, SearchQuery, search_backend, send
+from doggedly.search.backend import SearchContext, SearchQuery, search_backend
+from doggedly.search.requests import send
 from doggedly.web.protocol import retry_after
 
 _FIELDS = (

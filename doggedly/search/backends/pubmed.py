@@ -7,14 +7,8 @@ from lxml import etree
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
 from doggedly.core.text.terms import keywords
-from doggedly.search.backend import (
-    SearchContext,
-    SearchQuery,
-    parse_xml,
-    search_backend,
-    send,
-    text_at,
-)
+from doggedly.search.backend import SearchContext, SearchQuery, search_backend
+from doggedly.search.requests import parse_xml, send, text_at
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _RETRACTED = (

@@ -5,7 +5,8 @@ from typing import Any
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
-from doggedly.search.backend import SearchContext, SearchQuery, search_backend, send, with_sites
+from doggedly.search.backend import SearchContext, SearchQuery, search_backend
+from doggedly.search.requests import send, with_sites
 
 _LONGEST_QUERY = 400
 _DAYS_IN_RANGE = {"day": 1, "week": 7, "month": 28, "year": 365}

@@ -97,10 +97,8 @@ class Tools:
         With sources, the web is not searched. A local source is an absolute path on the user's
         computer, and is indexed before this returns; a large new folder takes minutes.
         """
-        # Zero is a value here: a budget of 0 must not become the default.
-        numbers = {name: value for name, value in given.items() if type(value) in (int, float)}
-        options: dict[str, Any] = _given(**given) | numbers
-        budget = options.pop("budget", None)
+        budget = given.pop("budget", None)  # apart, as a budget of 0 is not an empty filler
+        options: dict[str, Any] = _given(**given)
         if not follow_up_to:
             goal = {"question": question, "budget": budget, **options}
             started = self._client.start(

@@ -5,7 +5,7 @@ import pytest
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.monitors.changes.across_sources import is_copy, reconcile
 from doggedly.core.monitors.changes.edits import edit_between
-from doggedly.core.monitors.changes.judging import bears_on, judge
+from doggedly.core.monitors.changes.judging import has_relevant_edit, judge
 from doggedly.core.monitors.records import Change, Quoted
 from doggedly.core.run.working_memory import Cell, Finding
 
@@ -123,7 +123,7 @@ def test_a_moved_fact_is_kept_and_noise_is_not_fresh():
     edit = edit_between(old, [watch(old, TOLL)], new)
     assert (edit.disturbed, edit.fresh) == ([], [])
     assert new.text[edit.kept[0].start : edit.kept[0].end].split() == TOLL.split()
-    assert not bears_on(new, edit, AIMS)
+    assert not has_relevant_edit(new, edit, AIMS)
 
 
 def test_only_fresh_text_on_the_topic_is_new():

@@ -12,7 +12,7 @@ from doggedly.core.agreement.contradictions import (
     difference,
 )
 from doggedly.core.agreement.independence import SourceGroups
-from doggedly.core.agreement.namesakes import Relation, Subject, relation_of, topic_of
+from doggedly.core.agreement.namesakes import Relation, Subject, relation_of, subject_of
 from doggedly.core.agreement.statements import statements_in
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.monitors.changes.meaning import bears_out, meaning_of
@@ -27,7 +27,7 @@ _MOST_COMPARED = 12
 
 
 def is_copy(new: Snapshot, known: Sequence[Snapshot]) -> bool:
-    words, topic = set(terms(new.document.text)), topic_of(new.document)
+    words, subject = set(terms(new.document.text)), subject_of(new.document)
     for other in known:
         theirs = _vocabulary(other.document)
         if 2 * len(words & theirs) < min(len(words), len(theirs)):
@@ -36,7 +36,9 @@ def is_copy(new: Snapshot, known: Sequence[Snapshot]) -> bool:
             continue
         groups = SourceGroups({0: other, 1: new})
         # Pages that are written to one pattern, such as each year's report, are no copies.
-        apart = relation_of(topic_of(other.document), topic, groups.overlap(0, 1)) == "namesakes"
+        apart = (
+            relation_of(subject_of(other.document), subject, groups.overlap(0, 1)) == "namesakes"
+        )
         if groups.original[1] == 0 and not apart:
             return True
     return False
@@ -128,19 +130,19 @@ def _bears_out(witness: SourcedStatement, claim: SourcedStatement, relation: Rel
 
 
 def _sourced(fact: Quoted) -> list[SourcedStatement]:
-    topic, year = _topic(fact.title, fact.quote), (fact.published or "")[:4]
-    return [SourcedStatement(statement, topic, year) for statement in statements_in(fact.claim)]
+    subject, year = _subject(fact.title, fact.quote), (fact.published or "")[:4]
+    return [SourcedStatement(statement, subject, year) for statement in statements_in(fact.claim)]
 
 
 def _relation(one: Quoted, other: Quoted) -> Relation:
     if one.url == other.url:
         return "same_title"
-    return relation_of(_topic(one.title, one.quote), _topic(other.title, other.quote), 0)
+    return relation_of(_subject(one.title, one.quote), _subject(other.title, other.quote), 0)
 
 
 @lru_cache(maxsize=2048)
-def _topic(title: str, quote: str) -> Subject:
-    return topic_of(Document(title=title, text=quote))
+def _subject(title: str, quote: str) -> Subject:
+    return subject_of(Document(title=title, text=quote))
 
 
 @lru_cache(maxsize=256)

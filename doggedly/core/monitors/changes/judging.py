@@ -144,7 +144,7 @@ class _Versions:
         return bool(kind)
 
 
-def bears_on(new: Document, edit: Edit, aims: Sequence[str]) -> bool:
+def has_relevant_edit(new: Document, edit: Edit, aims: Sequence[str]) -> bool:
     """Whether there is anything that a model should be paid to look at."""
     if edit.disturbed or not edit.fresh:
         return bool(edit.disturbed)
