@@ -1,13 +1,16 @@
 """Monitors and their timelines, in words and tables. Times are in the monitor's own zone."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from doggedly.cli.streams import command_for
 from doggedly.cli.views import fitted, table
+from doggedly.core.goal import Goal
 from doggedly.core.monitors.options import Monitor
 from doggedly.core.monitors.records import Check
+from doggedly.core.persona import Persona
 from doggedly.reports.wording import counted, dollars
 
 
@@ -22,6 +25,7 @@ def describe_monitor(monitor: Monitor) -> str:
         "Monitor": [monitor.name],
         "Question": [monitor.goal.question],
         "Sources": monitor.goal.sources,
+        "Options": _options(monitor.goal),
         "State": [_state(monitor)],
         "Schedule": [f"{monitor.cadence} ({monitor.time_zone})" if monitor.cadence else mend],
         "Next checks": [_time(moment, monitor) for moment in monitor.next_times],
@@ -38,6 +42,17 @@ def describe_monitor(monitor: Monitor) -> str:
             for index, line in enumerate(lines)
         ]
     )
+
+
+def _options(goal: Goal) -> list[str]:
+    """Lists the research options that are not at their defaults, and have no line of their own."""
+    given = goal.model_dump(
+        mode="json", exclude_defaults=True, exclude={"question", "sources", "budget"}
+    )
+    # These two hold whole files by now.
+    given |= {"persona": goal.persona.name} if isinstance(goal.persona, Persona) else {}
+    given |= {"prompts": list(goal.prompts)} if isinstance(goal.prompts, Mapping) else {}
+    return [f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in given.items()]
 
 
 def describe_monitors(monitors: Sequence[Monitor]) -> str:

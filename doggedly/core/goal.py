@@ -121,7 +121,7 @@ class Goal(Value):
     search: Annotated[
         Texts, Option("Search with", "Sources", changes="subject", not_in=_USER_ONLY)
     ] = ()
-    """Where to search: tavily, duckduckgo, searxng, arxiv, pubmed, openalex, or your own."""
+    """A backend: tavily, duckduckgo, searxng, arxiv, pubmed, openalex, scholarly or your own."""
     since: Annotated[FirstDay | None, Option("Published since", "Sources", changes="subject")] = (
         None
     )
@@ -159,7 +159,7 @@ class Goal(Value):
     no_memory: Annotated[bool, Option("Do not use memory", "Memory", changes="subject")] = False
     """Draw on no earlier run, and leave nothing for a later one."""
     max_age: Annotated[Age | None, Option("Recheck after", "Memory", changes="nothing")] = None
-    """Check a remembered fact against its source again if it is older. The default is 7d."""
+    """Recheck a remembered fact that is older than this, such as 12h or 2w. By default 7d."""
     collection: Annotated[
         Name, Option("Collection", "Memory", changes="subject", not_in=_USER_ONLY)
     ] = "default"
