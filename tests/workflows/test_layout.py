@@ -17,7 +17,6 @@ MUTATORS = {"add", "append", "clear", "extend", "pop", "remove", "update"}
 def test_an_activity_is_called_from_the_workflow_module_of_its_own_name(function):
     _, request, _ = get_type_hints(function).values()
     caller = import_module(function.__module__.replace("activities", "workflows"))
-    assert request.activity == function.__name__
     assert getattr(caller, request.__name__) is request
 
 

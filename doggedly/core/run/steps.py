@@ -1,7 +1,7 @@
 """What the workflow sends to each activity and gets back.
 
 All of it enters Temporal's history, so it never holds a page or a key, and its fields keep their
-names. A request's `activity` is the name of the function under `activities/` that serves it.
+names. A request's `activity` is the name that histories have for it, which never changes.
 """
 
 from collections.abc import Mapping
