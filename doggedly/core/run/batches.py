@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from doggedly.core.plan import Batch, Plan, Search
-from doggedly.core.run.controls import PlanItem
+from doggedly.core.run.controls import PlanItem, unpruned_by_text
 from doggedly.core.run.steps import SearchResult
 from doggedly.core.spec import OWN_SOURCES, RunSpec
 from doggedly.core.urls import canonical_url, host_of
@@ -76,7 +76,7 @@ def searches_for_plan(
     items: Sequence[PlanItem], old_plan: Plan, old_searches: Sequence[Search], spec: RunSpec
 ) -> tuple[Search, ...]:
     """A sub-question that stays in an edited plan keeps its searches. A new one is searched for."""
-    old = {item.text: item for item in old_plan if item.state != "pruned"}
+    old = unpruned_by_text(old_plan)
     searches = []
     for number, item in enumerate(items, 1):
         kept = old.get(item.text)

@@ -45,9 +45,14 @@ def _in_order(plan: tuple[PlanItem, ...]) -> tuple[PlanItem, ...]:
     return plan
 
 
+def unpruned_by_text(plan: Plan) -> dict[str, SubQuestion]:
+    """Returns the sub-questions that an edit of the plan can keep, by repeating their text."""
+    return {item.text: item for item in plan if item.state != "pruned"}
+
+
 def edited_plan(plan: Plan, items: Sequence[PlanItem]) -> Plan:
     """The user's items as a plan. One that was there before keeps its state and answer."""
-    old = {item.text: item for item in plan if item.state != "pruned"}
+    old = unpruned_by_text(plan)
     return tuple(
         old.get(item.text, SubQuestion(number=number, text=item.text)).model_copy(
             update={"number": number, "after": item.after}

@@ -12,7 +12,7 @@ from doggedly.core.plan import Batch, Read, Search, SubQuestion
 from doggedly.core.privacy import added_words, typed_since, withheld_gap
 from doggedly.core.report import StopReason, Usage
 from doggedly.core.run.batches import kept_after_redirect, searches_for_plan
-from doggedly.core.run.controls import PlanItem, Redirect, edited_plan
+from doggedly.core.run.controls import PlanItem, Redirect, edited_plan, unpruned_by_text
 from doggedly.core.run.steps import Decision, PromptContext, RecallResult, SearchResult
 from doggedly.core.spec import Limits, RunSpec
 from doggedly.core.urls import canonical_url, in_domain
@@ -363,7 +363,7 @@ class ResearchState(BaseModel):
             searches=(*loose, *searches_for_plan(items, plan, old_searches, spec))
         )
         # As directions, new sub-questions are looked for in what is read, with or without a model.
-        known = {item.text for item in plan if item.state != "pruned"}
+        known = unpruned_by_text(plan)
         added = [item.text for item in items if item.text not in known]
         directions = (*self.brief.directions, *added)[-MOST_DIRECTIONS:]
         shown = " ".join(item.text for item in plan)
