@@ -24,12 +24,23 @@ class Hit(Value):
     text: str = ""
 
 
+class Link(Value):
+    """A link in a document's main text. `url` is absolute, and `text` is what the link shows."""
+
+    url: str
+    text: str
+
+
 class Document(Value):
     """The readable content of a page or file.
 
-    `text` is light Markdown: blocks apart by a blank line, `#` headings, `- ` list items, fenced
-    code and `|` table rows. A paragraph is one line. `page_starts` has the offset in `text` of each
-    page, if the format has pages.
+    `text` is light Markdown, and holds all of the structure: blocks apart by a blank line, `#` for
+    headings and definition terms, `- ` list items, fenced code and `|` table rows. A paragraph is
+    one line. A table has one header row, which is blank if the source has none, and may follow a
+    line `Table: ` with its caption and units. Crossed-out words are written `[struck out: …]`.
+
+    `page_starts` has the offset in `text` of each page, if the format has pages. `ocr_pages` are
+    the pages whose text was recognised from a picture.
     """
 
     text: str
@@ -40,6 +51,8 @@ class Document(Value):
     doi: str | None = None
     retracted: bool = False
     page_starts: tuple[int, ...] = ()
+    ocr_pages: tuple[int, ...] = ()
+    links: tuple[Link, ...] = ()
 
     def page_at(self, offset: int) -> int | None:
         """Finds an offset's page, counted from 1 as a PDF viewer does, whatever its label."""

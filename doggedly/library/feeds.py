@@ -12,7 +12,7 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.text.decoding import clean, clean_line
 from doggedly.core.urls import canonical_url, is_web_url, without_login
-from doggedly.readers.markup import parse, render, simplify
+from doggedly.readers.html.markup import parse, render, simplify
 from doggedly.readers.source import Readers
 
 HEAD_BYTES = 4096

@@ -28,12 +28,15 @@ def read_document(data: bytes, *, url: str, content_type: str = "") -> Document:
         raise unreadable(f"It holds more than {LONGEST_TEXT:,} characters of text.")
     if not any(map(str.isalnum, text)):
         raise unreadable("It holds no text.")
-    return Document(
-        text=text,
-        title=clean_line(document.title),
-        authors=tuple(filter(None, map(clean_line, document.authors))),
-        published=clean_line(document.published or "") or None,
-        page_starts=document.page_starts,
+    return document.model_copy(
+        update={
+            "text": text,
+            "title": clean_line(document.title),
+            "authors": tuple(filter(None, map(clean_line, document.authors))),
+            "published": clean_line(document.published or "") or None,
+            "venue": clean_line(document.venue or "") or None,
+            "doi": clean_line(document.doi or "") or None,
+        }
     )
 
 

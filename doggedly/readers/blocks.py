@@ -1,16 +1,12 @@
 """The blocks that `Document.text` is made of."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import zip_longest
-
-from doggedly.core.text.sentences import LONGEST_SENTENCE
 
 _UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 _WRAP_WITHOUT_SPACE = re.compile(rf"\n(?<=[{_UNSPACED}]\n)[ \t]*(?=[{_UNSPACED}])")
 _BLOCK_MARKER = re.compile(r"#{1,6} |```[^`]*$|~~~[^~]*$")
 
-_LONGEST_NAME = 120
+_LONGEST_STRUCK = 200
 
 
 def unwrap(text: str) -> str:
@@ -33,12 +29,11 @@ def code_block(code: str) -> str:
     return f"{fence}\n{lines}\n{fence}" if lines else ""
 
 
-def table(rows: Sequence[Sequence[str]]) -> str:
-    """Writes a Markdown table whose header is the first row."""
-    width = max(map(len, rows))
-    cells = [[unwrap(cell).replace("|", "\\|") for cell in row] for row in rows]
-    cells.insert(1, ["---"] * width)
-    return "\n".join(f"| {' | '.join(row + [''] * (width - len(row)))} |" for row in cells)
+def struck(text: str) -> str:
+    """Marks crossed-out words. Long passages are cut, so that no quote begins inside the mark."""
+    words = unwrap(text).replace("[", "(").replace("]", ")")
+    shown = words if len(words) <= _LONGEST_STRUCK else f"{words[:_LONGEST_STRUCK]}…"
+    return f"[struck out: {shown}]" if shown else ""
 
 
 def first_heading(text: str) -> str:
@@ -49,28 +44,3 @@ def first_heading(text: str) -> str:
         if found := re.match("#{1,6} (.+)", block):
             return found[1]
     return ""
-
-
-def record_blocks(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    """Writes a table. A row too long to quote follows it as a section, whose sentences can be."""
-    short = [row for row in rows if _fits(header) and _fits(row)]
-    if short or not rows:
-        yield table([header, *short])
-    for number, row in enumerate(rows, 1):
-        if not (_fits(header) and _fits(row)):
-            yield from section(number, list(zip_longest(header, row, fillvalue="")))
-
-
-def section(number: int, fields: Sequence[tuple[str, str]]) -> Iterator[str]:
-    filled = [(name, value) for name, value in fields if value.strip()]
-    names = [value for _, value in filled if len(value) <= _LONGEST_NAME][:2]
-    yield heading(", ".join([f"Record {number}", *names]), 3)
-    yield from (field(name, value) for name, value in filled)
-
-
-def field(name: str, value: str) -> str:
-    return unwrap(f"- {name}: {value}" if name else f"- {value}")
-
-
-def _fits(row: Sequence[str]) -> bool:
-    return sum(map(len, row)) + 3 * len(row) <= LONGEST_SENTENCE

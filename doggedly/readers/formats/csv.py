@@ -9,8 +9,8 @@ from itertools import islice
 
 from doggedly.core.evidence import Document
 from doggedly.readers import blocks
-from doggedly.readers.blocks import record_blocks
 from doggedly.readers.source import Evidence, Format, Source, unreadable
+from doggedly.readers.tables import record_blocks
 
 # A comma comes last: it wins no tie, since it is also found in numbers and sentences.
 _DELIMITERS = "\t;|,"

@@ -11,8 +11,8 @@ from lxml.etree import _Element as Element
 
 from doggedly.core.evidence import Document
 from doggedly.readers import blocks
-from doggedly.readers.blocks import record_blocks
 from doggedly.readers.source import Evidence, Format, Source, unreadable
+from doggedly.readers.tables import record_blocks
 
 LARGEST_PART = 50_000_000
 _MAIN_PART = re.compile(r"word/document\d?\.xml")

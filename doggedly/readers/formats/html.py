@@ -6,7 +6,7 @@ from lxml.html import HtmlElement
 
 from doggedly.core.evidence import Document
 from doggedly.readers.blocks import first_heading
-from doggedly.readers.markup import link_share, parse, render, simplify, text_of
+from doggedly.readers.html.markup import link_share, parse, render, simplify, text_of
 from doggedly.readers.source import ONLY_LINKS, Evidence, Format, Source, unreadable
 
 _PROLOGUE = r"(?:\s|<\?.*?>|<!--.*?-->)*+"
@@ -40,7 +40,7 @@ def _read(source: Source) -> Document:
     simplify(page)
     if is_manual:
         return _read_manual(page, main)
-    from doggedly.readers.articles import read_article  # slow to load, and manuals need none
+    from doggedly.readers.html.articles import read_article  # slow to load, and manuals need none
 
     if main is not None and _is_short_and_alone(page, main):
         text = render(main)

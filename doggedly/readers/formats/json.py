@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from doggedly.core.evidence import Document
 from doggedly.readers import blocks
-from doggedly.readers.blocks import field, record_blocks, section
 from doggedly.readers.source import Evidence, Format, Source, unreadable
+from doggedly.readers.tables import field, record_blocks, section
 
 _OPENING = re.compile(r'\s*(?:\[\s*)*\{\s*"')
 _BETWEEN = re.compile(r"\s*")

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from doggedly.core.evidence import Document
 from doggedly.readers.blocks import first_heading
-from doggedly.readers.markup import parse, render, simplify
+from doggedly.readers.html.markup import html_to_text
 from doggedly.readers.source import Evidence, Format, Source
 
 _FRONT_MATTER = re.compile(r"---\n(.*?)\n(?:---|\.\.\.)\n", re.S)
@@ -37,9 +37,7 @@ def _read(source: Source) -> Document:
         markdown.add_render_rule(
             rule, lambda _, tokens, at, *rest: _UNKNOWN_TAG.sub("&lt;", tokens[at].content)
         )
-    page = parse(markdown.render(body))
-    simplify(page)
-    text = render(page)
+    text = html_to_text(markdown.render(body))
     authors = fields.get("authors") or fields.get("author") or []
     return Document(
         text=text,

@@ -13,6 +13,7 @@ from doggedly.readers.pdf_layout.layout import in_reading_order, without_margins
 from doggedly.readers.pdf_layout.lines import lines_of
 from doggedly.readers.pdf_layout.paragraphs import BULLET, Block, Hyphens, blocks_of, has_figures
 from doggedly.readers.source import Evidence, Format, Source, unreadable
+from doggedly.readers.tables import table_text
 
 # Dense pages take about 30 ms each, and this many fit well within the time for one document.
 MOST_PAGES = 500
@@ -105,7 +106,7 @@ def _table(rows: list[tuple[str, ...]]) -> str:
     """Writes a table, or a plain block if rows are uneven or lack a header, which would mislead."""
 
     if len(set(map(len, rows))) == 1 and not has_figures(rows[0]):
-        return blocks.table(rows)
+        return table_text(rows)
     return blocks.code_block("\n".join(" | ".join(row) for row in rows))
 
 

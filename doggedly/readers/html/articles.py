@@ -10,7 +10,7 @@ from lxml.html import HtmlElement
 
 from doggedly.core.evidence import Document
 from doggedly.readers.blocks import first_heading, paragraph
-from doggedly.readers.markup import link_share, parse, render, text_of
+from doggedly.readers.html.markup import link_share, parse, render, text_of
 
 _HTML_TAGS = {
     "cell": "td",

@@ -9,6 +9,7 @@ from lxml.html import HtmlElement
 from doggedly.core.text.decoding import clean
 from doggedly.readers import blocks
 from doggedly.readers.blocks import unwrap
+from doggedly.readers.html.tables import holds_data, write_table
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
@@ -26,7 +27,6 @@ _BLOCKS = frozenset(
     """.split()  # noqa: SIM905
 )
 _SHAPING = _BLOCKS | {*HEADINGS, "br", "dl", "li", "pre"}
-_WIDEST_SPAN = 50
 
 
 def parse(text: str) -> HtmlElement:
@@ -67,6 +67,13 @@ def simplify(root: HtmlElement) -> None:
             _set_text(raised, f"^{mark}")
     for code in list(root.iter("code")):
         _mark_code(code)
+
+
+def html_to_text(markup: str) -> str:
+    """Writes all of some HTML, with no search for its main text."""
+    root = parse(markup)
+    simplify(root)
+    return render(root)
 
 
 def render(root: HtmlElement) -> str:
@@ -114,12 +121,9 @@ class _Writer:
             self._write_numbered(element)
         elif tag == "dl":
             self._write_definitions(element)
-        elif tag == "table" and _holds_data(element):
-            for caption in element.findall("caption"):
-                self.write_inside(caption)
+        elif tag == "table" and holds_data(element):
             self._end_paragraph()
-            rows = _rows(element)
-            self._add(blocks.table(rows) if rows else "")
+            self._add(write_table(element, _flat))
         else:
             self.write_inside(element)
 
@@ -240,32 +244,3 @@ def _flat(element: HtmlElement) -> str:
         else:
             inner.text, inner.tail = f" {inner.text or ''}", f" {inner.tail or ''}"
     return text_of(element)
-
-
-def _holds_data(table: HtmlElement) -> bool:
-    """Whether a table holds data, and does not just lay out a page or number lines of code."""
-    if table.xpath("boolean(.//table | .//h1 | .//h2)"):
-        return False
-    has_header = table.find(".//th") is not None
-    return has_header or bool(table.xpath("count(.//tr) > 1 and .//tr/td[2] and not(.//pre)"))
-
-
-def _rows(table: HtmlElement) -> list[list[str]]:
-    """Lists the rows, repeating a cell that spans several so that each stays under its header."""
-    lines = table.xpath("./*[not(self::tfoot)]/descendant-or-self::tr") + table.xpath("./tfoot/tr")
-    grid: list[dict[int, str]] = [{} for _ in lines]
-    for number, line in enumerate(lines):
-        column = 0
-        for cell in line.iterchildren("td", "th"):
-            while column in grid[number]:
-                column += 1
-            text, columns = _flat(cell), range(column, column + _span(cell, "colspan"))
-            for row in grid[number : number + _span(cell, "rowspan")]:
-                row.update(dict.fromkeys(columns, text))
-    filled = (row for row in grid if any(row.values()))
-    return [[row.get(column, "") for column in range(max(row) + 1)] for row in filled]
-
-
-def _span(cell: HtmlElement, attribute: str) -> int:
-    given = re.match(r"[1-9]\d{0,3}", cell.get(attribute, ""))
-    return min(int(given[0]), _WIDEST_SPAN) if given else 1
