@@ -18,7 +18,7 @@ _UNIT = re.compile(
 _BRACKETED = re.compile(r"[(\[](?=.*[-−+*/×·^])(?!.*[^\W\d]{4})[^(\[]+[)\]]$|\(\w\)$|\)\)$")
 _NOTE_MARKS = re.compile(r"\(?((?:\d{1,3}|[a-z])(?:\s?[-–,;]\s?(?:\d{1,3}|[a-z]))*,?)\)?")
 _SIGNED = re.compile(r"[-+] ?(?:\d[\d.]*|[a-z])|\d?[-+]")
-_ORDINAL = re.compile(r"st|nd|rd|th|[eè](?:r|re|me)?s?|re|de|ste", re.I)
+_ORDINAL = re.compile(r"st|nd|rd|th|[eè](?:r|re|me)?s?|re|de|ste|me|lle", re.I)
 _ELEMENT = re.compile(r"[A-Z][a-z]?(?![a-z]| [a-z]+ [a-z]+ [a-z])")
 
 
@@ -78,7 +78,7 @@ def _is_numerator(before: str, mark: str, after: str) -> bool:
 def _is_ordinal(before: str, mark: str, after: str) -> bool:
     if mark in ("o", "a"):  # Spanish and Italian, but also a note on a figure
         return bool(re.search(r"\b(?:\d\d?\.?|[Nn])$", before) and re.match(r" \w", after))
-    return bool(_ORDINAL.fullmatch(mark) and re.search(r"(?:\d|\b[IVX]+|\b[a-z])$", before))
+    return bool(_ORDINAL.fullmatch(mark) and re.search(r"(?:\d|\b[IVX]+|\b[Ma-z])$", before))
 
 
 def _is_exponent(before: str, mark: str) -> bool:
