@@ -33,7 +33,7 @@ def test_a_title_and_empty_columns_are_not_the_header():
 
 
 def test_a_first_row_of_figures_is_no_header():
-    assert read("North,61\nSouth,31", "a.csv").startswith("| Column 1 | Column 2 |")
+    assert read("North,61\nSouth,31", "a.csv").startswith("|  |  |\n| --- | --- |\n| North")
 
 
 def test_prose_with_commas_is_no_table():
@@ -53,13 +53,6 @@ def test_json_values_keep_their_keys_and_their_spelling():
         "## gates",
         "| size.m | open |\n| --- | --- |\n| 1.10 | true |",
     ]
-
-
-def test_a_record_too_long_to_quote_becomes_a_section():
-    notes = " ".join(["It was painted."] * 60)
-    assert read(f"Gate,Notes\nNorth,{notes}", "a.csv") == (
-        f"### Record 1, North\n\n- Gate: North\n\n- Notes: {notes}"
-    )
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,12 @@ from itertools import islice
 from doggedly.core.evidence import Document
 from doggedly.readers import blocks
 from doggedly.readers.source import Evidence, Format, Source, unreadable
-from doggedly.readers.tables import record_blocks
+from doggedly.readers.tables import table_text
 
 # A comma comes last: it wins no tie, since it is also found in numbers and sentences.
 _DELIMITERS = "\t;|,"
 _DECLARED = re.compile(r'"?sep=(.)"?\n')
 _SAMPLE_CHARACTERS, _SAMPLE_ROWS = 100_000, 200
-_NUMBER = re.compile(r"[-+]?[\d.,]*\d")
-_YEAR = re.compile(r"(?:1[89]|20)\d\d")
 
 
 def _recognises(source: Source) -> bool:
@@ -45,10 +43,7 @@ def _read(source: Source) -> Document:
         raise unreadable("It holds no text.")
     start = _header_at(rows)
     titles = [" ".join(filter(None, row)) for row in rows[:start]]
-    header, *body = _without_empty_columns(rows[start:])
-    if any(_NUMBER.fullmatch(name) and not _YEAR.fullmatch(name) for name in header[:2]):
-        header, body = [f"Column {n}" for n in range(1, len(header) + 1)], [header, *body]
-    parts = [*map(blocks.paragraph, titles), *record_blocks(header, body)]
+    parts = [*map(blocks.paragraph, titles), table_text(rows[start:], expects_header=True)]
     return Document(text="\n\n".join(parts), title=titles[0].lstrip("# ") if titles else "")
 
 
@@ -98,13 +93,6 @@ def _header_at(rows: list[list[str]]) -> int:
         if count > usual / 2 or is_corner_blank:
             return at
     return 0
-
-
-def _without_empty_columns(rows: list[list[str]]) -> list[list[str]]:
-    used = sorted({at for row in rows for at, cell in enumerate(row) if cell})
-    if len(used) == max(map(len, rows)):
-        return rows
-    return [[row[at] for at in used if at < len(row)] for row in rows]
 
 
 FORMAT = Format(Evidence.HABIT, _recognises, _read)

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from doggedly.core.evidence import Document
 from doggedly.readers import blocks
 from doggedly.readers.source import Evidence, Format, Source, unreadable
-from doggedly.readers.tables import field, record_blocks, section
+from doggedly.readers.tables import table_text
 
 _OPENING = re.compile(r'\s*(?:\[\s*)*\{\s*"')
 _BETWEEN = re.compile(r"\s*")
 _MOST_COLUMNS = 40
+_LONGEST_NAME = 120
 
 
 def _recognises(source: Source) -> bool:
@@ -51,7 +52,7 @@ def _values(text: str) -> Iterator[object]:
 def _blocks(value: object, path: str) -> Iterator[str]:
     """Lays a value out, plain fields first, so that none falls under the heading of a list."""
     lists: list[tuple[str, list[object]]] = []
-    yield from (field(*each) for each in _fields(value, path, lists))
+    yield from (_field(*each) for each in _fields(value, path, lists))
     for name, items in lists:
         if name:
             yield blocks.heading(name, 2)
@@ -63,9 +64,21 @@ def _records(records: list[dict[str, str]]) -> Iterator[str]:
     keys = list(dict.fromkeys(key for record in records for key in record))
     if len(keys) > _MOST_COLUMNS:
         for number, record in enumerate(records, 1):
-            yield from section(number, list(record.items()))
+            yield from _section(number, record)
     elif keys:
-        yield from record_blocks(keys, [[each.get(key, "") for key in keys] for each in records])
+        rows = [[each.get(key, "") for key in keys] for each in records]
+        yield table_text([keys, *rows], header_rows=1)
+
+
+def _section(number: int, record: dict[str, str]) -> Iterator[str]:
+    filled = {name: value for name, value in record.items() if value.strip()}
+    names = [value for value in filled.values() if len(value) <= _LONGEST_NAME][:2]
+    yield blocks.heading(", ".join([f"Record {number}", *names]), 3)
+    yield from (_field(name, value) for name, value in filled.items())
+
+
+def _field(name: str, value: str) -> str:
+    return blocks.unwrap(f"- {name}: {value}" if name else f"- {value}")
 
 
 def _fields(

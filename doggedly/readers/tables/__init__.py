@@ -1,0 +1,58 @@
+"""Writes a table of any format, so that each figure stays under its header."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from doggedly.readers.blocks import unwrap
+from doggedly.readers.tables.cells import Row, has_value, is_figure, only_text
+from doggedly.readers.tables.columns import join_columns
+from doggedly.readers.tables.headers import split_header
+from doggedly.readers.tables.writing import table_blocks
+
+
+def table_text(
+    rows: Sequence[Sequence[str]],
+    *,
+    header_rows: int | None = None,
+    caption: str = "",
+    expects_header: bool = False,
+) -> str:
+    """Writes a grid in which a merged cell is repeated in every place that it covers.
+
+    `header_rows` is how many rows the source marks as its header, or None if it does not say.
+    Then the rows decide, and `expects_header` decides if they cannot. Gives "" for a blank grid.
+    """
+    one_line = cache(unwrap)
+    grid = [
+        {at: text for at, cell in enumerate(row) if cell and (text := one_line(cell))}
+        for row in rows
+    ]
+    marked = None if header_rows is None else sum(map(bool, grid[:header_rows]))
+    grid = _from_first_column(list(filter(None, grid)))
+    if not grid:
+        return ""
+    titles, header, body = split_header(_with_subheadings(grid), marked, is_expected=expects_header)
+    caption = " ".join(dict.fromkeys(filter(None, [unwrap(caption), *titles])))
+    return "\n\n".join(table_blocks(*join_columns(header, body), caption))
+
+
+def record_blocks(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    yield table_text([header, *rows], header_rows=1)
+
+
+def _from_first_column(grid: list[Row]) -> list[Row]:
+    first = min(map(min, grid), default=0)
+    return [{at - first: text for at, text in row.items()} for row in grid] if first else grid
+
+
+def _with_subheadings(grid: list[Row]) -> list[Row]:
+    """Leaves the text of a row that spans the table in its first cell only."""
+    # In a row such as "yes, yes, yes" the cells are equal, not merged: other rows have them too.
+    values = {text for row in grid if not only_text(row) for at, text in row.items() if at}
+
+    def spans(row: Row) -> bool:
+        text = only_text(row)
+        is_words = has_value(text) and not is_figure(text) and text not in values
+        return is_words and 0 in row and (len(row) > 2 or row is grid[0])
+
+    return [{0: row[0]} if spans(row) else row for row in grid]

@@ -1,0 +1,148 @@
+"""Finds a table's header, and the titles and units around it."""
+
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+from doggedly.readers.tables.cells import (
+    Row,
+    has_value,
+    is_figure,
+    is_subheading,
+    is_units,
+    is_year,
+    only_text,
+)
+
+_MOST_TITLES, _MOST_LEVELS, _SAMPLE_ROWS = 8, 6, 30
+_LONGEST_LABEL = 60
+_LONGEST_NAME = 300
+
+
+class Table(NamedTuple):
+    titles: list[str]
+    header: list[Row]
+    body: list[Row]
+
+
+def split_header(rows: list[Row], marked: int | None, *, is_expected: bool = False) -> Table:
+    """Parts the rows. `is_expected` settles the doubt when a first row looks like the others."""
+    if marked == 0:
+        return Table([], [], rows)
+    start = 0
+    while start < min(len(rows) - 1, _MOST_TITLES) and _is_title(rows[start], rows[start + 1]):
+        start += 1
+    rest = rows[start:]
+    depth = marked - start if marked and marked > start else int(_is_header(rest, is_expected))
+    while 0 < depth < _MOST_LEVELS and _continues_header(rest, depth):
+        depth += 1
+    header, body = rest[:depth], rest[depth:]
+    if not header or any(len(name) > _LONGEST_NAME for row in header for name in row.values()):
+        return Table([], [], rows)
+    titles = [only_text(row) for row in rows[:start]]
+    body = [row for row in body if row not in rows[:start]]
+    if titles and any(is_subheading(row) and after == header[0] for row, after in pairwise(body)):
+        # Each part has its title and the header, so the first title is not that of the whole.
+        body.insert(0, {0: titles.pop()})
+    elif len(body) > 1 and is_subheading(body[0]) and is_units(body[0][0]):
+        header.append(body.pop(0))
+    columns = {column for row in header for column in row} - {0}
+    notes = [row for row in header[1:] if _is_note(row, columns)]
+    return Table(
+        titles + [only_text(row) for row in notes],
+        [row for row in header if row not in notes],
+        [row for row in body if row not in header or is_subheading(row)],
+    )
+
+
+def column_name(levels: Iterable[str]) -> str:
+    return " ".join(dict.fromkeys(filter(None, levels)))
+
+
+def _is_title(row: Row, following: Row) -> bool:
+    text = only_text(row)
+    if is_subheading(row):
+        return bool(following.keys() - {0}) or not is_figure(text)
+    return is_units(text) and row.keys() >= following.keys() - {0}
+
+
+def _is_note(row: Row, columns: set[int]) -> bool:
+    """Whether a row of the header gives the units of all columns."""
+    return is_units(only_text(row)) and (is_subheading(row) or row.keys() >= columns)
+
+
+def _is_header(rows: list[Row], is_expected: bool) -> bool:
+    """Whether the first row names the columns. In doubt it does not: it is then still quoted."""
+    first, below = rows[0], _sample(rows, 1)
+    if not below or is_subheading(first):
+        return is_expected and not any(map(is_figure, first.values()))
+    if 0 not in first and sum(0 in row for row in below) >= len(below) / 2:
+        return True
+    if first.get(0, "").endswith((":", "：")) and below[0].get(0, "").endswith((":", "：")):
+        return False
+    is_pairs = all(len(row) <= 2 for row in (first, *below)) and not is_expected
+    votes = _votes(first, below, share=0.9 if is_pairs else 0.5)
+    if any(votes):
+        return sum(votes) > 0
+    if is_pairs:  # a key and its value, unless a word or two stand over longer texts
+        last = max(first)
+        words = len(first[last].split())
+        return words <= 2 and all(len(row.get(last, "").split()) > words + 1 for row in below)
+    return is_expected or max(map(len, first.values())) <= _LONGEST_LABEL
+
+
+def _continues_header(rows: list[Row], depth: int) -> bool:
+    """Whether the row after `depth` rows of header is another level of it."""
+    below = _sample(rows, depth + 1)
+    if not below or is_subheading(rows[depth]):
+        return False
+    above, row = rows[depth - 1], rows[depth]
+    has_own_label = 0 in row and row[0] != above.get(0) and not is_units(row[0])
+    is_grouping = any(above.get(at + 1) == name for at, name in above.items())
+    adds_columns = any(at and all(at not in level for level in rows[:depth]) for at in row)
+    if has_own_label and not is_grouping and not adds_columns:
+        return False
+    votes = _votes({at: text for at, text in row.items() if at}, below, share=0.5)
+    if any(votes):
+        return min(votes) >= 0 and (not has_own_label or sum(votes) > len(votes) / 2)
+    return is_grouping and not has_own_label and not any(map(is_figure, row.values()))
+
+
+def _sample(rows: list[Row], start: int) -> list[Row]:
+    below = rows[start : start + _SAMPLE_ROWS]
+    return [row for row in below if not is_subheading(row) and row not in rows[:start]]
+
+
+def _votes(row: Row, below: list[Row], share: float) -> list[int]:
+    """Gives 1 for each cell that is of another kind than its column, and -1 for one of the same."""
+    votes = []
+    for column, text in row.items():
+        values = [each[column] for each in below if has_value(each.get(column, ""))]
+        if values and has_value(text):
+            # In a short list of pairs a year is rather a value, as after "Founded".
+            is_pair = row.keys() == {0, 1} and len(values) <= 2
+            names_period = is_year(text) and column > 0 and not is_pair
+            votes.append(_vote(text, values, share, names_period))
+    return votes
+
+
+def _vote(text: str, values: list[str], share: float, names_period: bool) -> int:
+    enough = share * len(values)
+    if names_period and sum(is_figure(each) and not is_year(each) for each in values) >= enough:
+        return 1
+    if is_figure(text):
+        return -1
+    shape = _shape(text)
+    is_coded = bool(re.search(r"\d|@|://", text))
+    if is_coded and sum(_shape(each) == shape for each in values) >= len(values) / 2:
+        return -1
+    if sum(map(is_figure, values)) >= enough:
+        return 1
+    if not is_coded and sum(bool(re.search(r"\d|@|://", each)) for each in values) >= enough:
+        return 1
+    return -1 if text in values[1:] else 0
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+(?:[.,]\d+)*", "9", re.sub(r"[^\W\d]+", "a", text[:_LONGEST_LABEL]))
