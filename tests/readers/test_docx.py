@@ -1,8 +1,7 @@
 import pytest
 
 from doggedly.core.errors import DoggedlyError
-from doggedly.readers import read_document
-from doggedly.readers.formats import docx as docx_format
+from doggedly.readers import archives, read_document
 from tests.readers.documents import docx
 
 STYLES = (
@@ -67,10 +66,11 @@ def test_merged_cells_stay_under_their_headers():
 
 def test_tracked_changes_are_accepted_and_footnotes_follow():
     changed = (
-        f"<w:p>{run('It has ')}<w:del>{run('five')}</w:del><w:ins>{run('nine.')}</w:ins></w:p>"
+        f"<w:p>{run('It has ')}<w:del>{run('five')}</w:del><w:ins>{run('nine.')}</w:ins>"
+        '<w:r><w:footnoteReference w:id="5"/></w:r></w:p>'
     )
-    notes = f"<w:footnote>{paragraph('As of May.')}</w:footnote>"
-    assert read(docx(changed, footnotes=notes)).text == "It has nine.\n\nAs of May."
+    notes = f'<w:footnote w:id="5">{paragraph("As of May.")}</w:footnote>'
+    assert read(docx(changed, footnotes=notes)).text == "It has nine.[1]\n\n[1] As of May."
 
 
 @pytest.mark.parametrize(
@@ -84,6 +84,6 @@ def test_tracked_changes_are_accepted_and_footnotes_follow():
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_refusals_name_their_cause(data, cause, monkeypatch):
-    monkeypatch.setattr(docx_format, "LARGEST_PART", 1_000_000)
+    monkeypatch.setattr(archives, "LARGEST_PART", 1_000_000)
     with pytest.raises(DoggedlyError, match=cause):
         read(data)

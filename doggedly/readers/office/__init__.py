@@ -1,0 +1,1 @@
+"""What word processors and slide programs save: their runs, numbers, equations and tables."""

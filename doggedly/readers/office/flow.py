@@ -1,0 +1,166 @@
+"""The paragraphs and tables of an office document, and how they become `Document.text`."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from doggedly.core.evidence import Link
+from doggedly.readers import blocks
+from doggedly.readers.source import unreadable
+from doggedly.readers.tables import table_text
+
+Role = Literal["title", "code", "caption", "note", ""]
+
+LARGEST_TABLE = 2_000_000  # cells, with merged ones repeated
+_LONGEST_HEADING = 200
+_CLAUSE = re.compile(r"(?:\S+\s+){6}.*(?:[.;:,]|[;,] (?:and|or))$")
+_CODE_STYLE = re.compile(r"\bcode\b|preformatted")
+_TABLE_LABEL = re.compile(r"Tab(?:le|elle|leau|la|ela|ella|el)? [A-Z]?[\d.-]+(?:$|\W ?\W|\s[A-Z])")
+_FIGURE_LABEL = re.compile(r"fig|abb|illus|image|chart|graph|рис|图|図", re.I)
+_MADE_UP_DESCRIPTION = re.compile(r"automatically generated|AI-generated|^\S*$|\.\w{3,4}$|:\\")
+
+
+class Paragraph(NamedTuple):
+    """`label` is its bullet or number, and `level` is above 0 for a heading."""
+
+    text: str
+    label: str = ""
+    level: int = 0
+    role: Role = ""
+
+
+class Table(NamedTuple):
+    rows: list[list[str]]
+    header_rows: int | None = None
+    caption: str = ""
+
+
+Block = Paragraph | Table | str  # a string is already written
+Cell = list[Block]
+
+
+def role_of(style_name: str) -> Role:
+    if _CODE_STYLE.search(style_name):
+        return "code"
+    if style_name == "title":
+        return "title"
+    return "caption" if style_name.endswith("caption") else ""
+
+
+def picture(description: str) -> list[Block]:
+    """Keeps what an author wrote to describe a picture, but no file name or program's guess."""
+    is_made_up = _MADE_UP_DESCRIPTION.search(description.strip())
+    return [] if is_made_up else [Paragraph(f"[image: {description.strip()}]")]
+
+
+def section(name: str, content: Sequence[Block], level: int = 1) -> list[Block]:
+    return [blocks.heading(name, level), *content] if content else []
+
+
+def note(mark: str, content: Sequence[Block]) -> list[Block]:
+    """Labels the paragraphs of a footnote with its mark."""
+    return [
+        Paragraph(_line(each), mark, role="note") if isinstance(each, Paragraph) else each
+        for each in content
+    ]
+
+
+def web_links(found: Iterable[tuple[str, str]]) -> tuple[Link, ...]:
+    """Keeps the first of each web address among pairs of an address and its text."""
+    links: dict[str, Link] = {}
+    for url, text in found:
+        if url.startswith(("http://", "https://")) and text.strip():
+            links.setdefault(url, Link(url=url, text=blocks.unwrap(text)))
+    return tuple(links.values())
+
+
+def check_size(cells: int) -> None:
+    if cells > LARGEST_TABLE:
+        raise unreadable(f"It holds a table of more than {LARGEST_TABLE:,} cells.")
+
+
+def table_blocks(grid: list[list[Cell]], header_rows: int) -> list[Block]:
+    """Turns cells into a table, unless they only frame text. A merged cell is one list, repeated.
+
+    Notes and inner tables follow the table.
+    """
+    cells = {id(cell): cell for row in grid for cell in row}
+    inside = [block for cell in cells.values() for block in cell]
+    is_one_column = all(len(set(map(id, row))) <= 1 for row in grid)
+    if is_one_column or (len(grid) == 1 and any(len(cell) > 1 for cell in cells.values())):
+        return inside
+    texts = {key: _cell_text(cell) for key, cell in cells.items()}
+    rows = [[texts[id(cell)] for cell in row] for row in grid]
+    # Some writers mark every row as a header.
+    stated = header_rows if 0 < header_rows < len(rows) else None
+    table = [Table(rows, stated)] if any(texts.values()) else []
+    return [*table, *(block for block in inside if not _is_cell_text(block))]
+
+
+def _is_cell_text(block: Block) -> bool:
+    return isinstance(block, Paragraph) and block.role != "note"
+
+
+def _cell_text(cell: Cell) -> str:
+    lines = [_line(each) for each in cell if isinstance(each, Paragraph) and _is_cell_text(each)]
+    # Figures on two lines must not read as one figure, or the second as negative.
+    return re.sub(r"(?<=\d)\n(?=\d)|\n- ", "; ", "\n".join(lines)).removeprefix("- ").strip()
+
+
+def _line(paragraph: Paragraph) -> str:
+    return blocks.unwrap(f"{paragraph.label} {paragraph.text}")
+
+
+def write(flow: Iterable[Block]) -> str:
+    written: list[str] = []
+    for is_code, group in groupby(_with_captions(list(flow)), lambda each: _is(each, "code")):
+        if is_code:
+            lines = (each.text for each in group if isinstance(each, Paragraph))
+            written.append(blocks.code_block("\n".join(lines)))
+        else:
+            written += map(_written, group)
+    return "\n\n".join(filter(None, written))
+
+
+def title_of(flow: Sequence[Block]) -> str:
+    """Finds the paragraph near the top that is styled as the title."""
+    return next((e.text for e in flow[:10] if isinstance(e, Paragraph) and e.role == "title"), "")
+
+
+def _is(block: Block, role: Role) -> bool:
+    return isinstance(block, Paragraph) and block.role == role
+
+
+def _with_captions(flow: list[Block]) -> list[Block]:
+    """Moves into each table the caption above it, or else the one below."""
+    for step in (-1, 1):
+        for at, table in enumerate(flow):
+            if not isinstance(table, Table) or table.caption or not 0 <= at + step < len(flow):
+                continue
+            if caption := _caption(flow[at + step]):
+                flow[at], flow[at + step] = table._replace(caption=caption), ""
+    return flow
+
+
+def _caption(block: Block) -> str:
+    if not isinstance(block, Paragraph) or block.level or _FIGURE_LABEL.match(line := _line(block)):
+        return ""
+    return line if block.role == "caption" or _TABLE_LABEL.match(line) else ""
+
+
+def _written(block: Block) -> str:
+    if isinstance(block, str):
+        return block
+    if isinstance(block, Table):
+        return table_text(block.rows, header_rows=block.header_rows, caption=block.caption)
+    line = _line(block)
+    if block.role == "title":
+        return blocks.heading(line, block.level or 1)
+    if not block.level:
+        return blocks.paragraph(line)
+    if len(line) <= _LONGEST_HEADING and not _CLAUSE.match(blocks.unwrap(block.text)):
+        return blocks.heading(line, block.level)
+    # Contracts set whole clauses in heading styles. Only the number heads what follows.
+    number = f"{blocks.heading(block.label, block.level)}\n\n" if block.label else ""
+    return number + blocks.paragraph(line)

@@ -1,0 +1,69 @@
+"""Joins the differently formatted runs of a paragraph into one line that keeps their meaning."""
+
+import re
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from doggedly.readers import blocks
+from doggedly.readers.raised import CONTEXT, raised_text
+
+Height = Literal["raised", "lowered", ""]
+
+_PICTURE_FONTS = ("Symbol", "Webdings", "Wingdings", "Wingdings 2", "Wingdings 3")
+_PRIVATE = re.compile("[\uf020-\uf0ff]")
+
+
+class Run(NamedTuple):
+    text: str
+    struck: bool = False
+    height: Height = ""
+
+
+def line_of(runs: Iterable[Run]) -> str:
+    pieces = []
+    for is_struck, group in groupby((run for run in runs if run.text), lambda run: run.struck):
+        text = _on_the_line(group)
+        if is_struck and text.strip():
+            text = text.replace(text.strip(), blocks.struck(text), 1)
+        pieces.append(text)
+    return "".join(pieces)
+
+
+def _on_the_line(runs: Iterable[Run]) -> str:
+    # Editors cut runs anywhere, even between an exponent's sign and its digits.
+    merged = [
+        (height, "".join(run.text for run in group))
+        for height, group in groupby(runs, lambda run: run.height)
+    ]
+    pieces, before = [], ""
+    for at, (height, text) in enumerate(merged):
+        if height == "raised":
+            after = "".join(each[:CONTEXT] for _, each in merged[at + 1 : at + 4])
+            text = raised_text(before, text, after)
+        elif height == "lowered" and before[-1:].isdigit() and text[0].isdigit():
+            text = f"_{text}"
+        pieces.append(text)
+        before = (before + text)[-CONTEXT:]
+    return "".join(pieces)
+
+
+def in_font(text: str, font: str, symbol_font: str = "") -> str:
+    """Gives the characters that a font draws: in Symbol an "m" is a "μ".
+
+    `symbol_font` draws only the private characters, as which Office saves inserted symbols.
+    """
+    if font.title() in _PICTURE_FONTS:
+        return "".join(_drawn(character, font) for character in text)
+    if text.isascii():
+        return text
+    return _PRIVATE.sub(lambda found: _drawn(found[0], symbol_font or font), text)
+
+
+def _drawn(character: str, font: str) -> str:
+    from mammoth.docx.dingbats import dingbats  # type: ignore[import-untyped]
+
+    if not _PRIVATE.match(character):
+        return chr(dingbats.get((font.title(), ord(character)), ord(character)))
+    # A symbol that cannot be told must not vanish from between a figure and its unit.
+    return chr(dingbats.get((font.title(), ord(character) - 0xF000), 0xFFFD))
