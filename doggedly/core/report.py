@@ -92,7 +92,11 @@ class Section(Value):
 
 
 class ReportFact(Value):
-    """`page` is where a quote from a PDF starts. `header` names the columns of a quoted row."""
+    """`page` is where a quote from a PDF starts. `header` names the columns of a quoted row.
+
+    `context` is the path of headings above the quote, such as "Pricing > Pro". For a row it goes on
+    with the caption, units and header. `ocr` says that the quote was recognised from a picture.
+    """
 
     id: str
     claim: str
@@ -103,6 +107,8 @@ class ReportFact(Value):
     status: Literal["single_source", "corroborated", "disputed"] = "single_source"
     page: int | None = None
     header: str | None = None
+    context: str | None = None
+    ocr: bool = False
 
 
 class Dispute(Value):

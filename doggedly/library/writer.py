@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Table, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from doggedly.core.evidence import Document, Snapshot
+from doggedly.core.text.context import Context, contexts_of
 from doggedly.core.text.sentences import Span, split_sentences
 from doggedly.core.text.terms import terms
 from doggedly.store.database import Database, insert_new
@@ -50,14 +51,18 @@ class DocumentTerms(NamedTuple):
 
 
 def _analyze(document: Document) -> DocumentTerms:
-    """Counts terms by passage. Each also counts the words of its heading and of the title."""
-    title = terms(document.title)
-    analysis = DocumentTerms([], Counter(title + terms(document.text)), defaultdict(list))
-    groups = [(g[0].start, g[-1].end, g[0].heading) for g in _groups(document.text)]
-    for number, (start, end, heading) in enumerate(groups or [(0, len(document.text), "")]):
-        counts = Counter(terms(document.text[start:end]))
-        if heading != document.title:
-            counts.update(list(set(terms(heading))) * _HEADING_WEIGHT)
+    """Counts terms by passage. Each also counts the words of its context and of the title."""
+    text, title = document.text, terms(document.title)
+    analysis = DocumentTerms([], Counter(title + terms(text)), defaultdict(list))
+    spans = split_sentences(text)
+    contexts = contexts_of(text, spans)
+    groups = [(spans[g[0]].start, spans[g[-1]].end, contexts[g[0]]) for g in _groups(spans)]
+    for number, (start, end, context) in enumerate(groups or [(0, len(text), Context())]):
+        counts = Counter(terms(text[start:end]))
+        for at in context.spans:
+            if (above := text[spans[at].start : spans[at].end]) != document.title:
+                weight = _HEADING_WEIGHT if at in context.headings[-1:] else 1
+                counts.update(list(set(terms(above))) * weight)
         counts.update(set(title))
         analysis.passages.append(IndexedPassage(start, end, counts.total()))
         for term, count in counts.items():
@@ -124,17 +129,17 @@ def save_corpus(
     return corpus_id
 
 
-def _groups(text: str) -> Iterator[list[Span]]:
-    group: list[Span] = []
-    for span in split_sentences(text):
+def _groups(spans: list[Span]) -> Iterator[list[int]]:
+    group: list[int] = []
+    for at, span in enumerate(spans):
         if group:
-            size = group[-1].end - group[0].start
-            is_full = size > _ENOUGH_CHARACTERS and span.block != group[-1].block
+            size = spans[group[-1]].end - spans[group[0]].start
+            is_full = size > _ENOUGH_CHARACTERS and span.block != spans[group[-1]].block
             if span.kind == "heading" or is_full or size > _MOST_CHARACTERS:
                 yield group
                 group = []
         if span.kind != "heading":
-            group.append(span)
+            group.append(at)
     if group:
         yield group
 

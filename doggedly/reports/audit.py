@@ -10,6 +10,7 @@ from doggedly.core.claims import unsupported
 from doggedly.core.evidence import Document, text_digest
 from doggedly.core.extractive.comparison import UNKNOWN
 from doggedly.core.report import Report, ReportFact
+from doggedly.core.text.context import parts_of
 from doggedly.core.text.passages import span_at, split_document
 from doggedly.reports import html, render
 from doggedly.reports.bundle import Bundle, CitedStatement, statements_of
@@ -70,6 +71,8 @@ class _Auditor:
             return "is not on the page given"
         if (fact.header or "") not in document.text:
             return "has a table header that is not in its snapshot"
+        if any(document.text.find(part, 0, starts[-1]) < 0 for part in parts_of(fact.context)):
+            return "has a context that is not above it in its snapshot"
         return None
 
     def _problem(self, statement: CitedStatement) -> str | None:
@@ -99,7 +102,6 @@ class _Auditor:
             # A quote may also cite the facts that agree with it.
             is_one = any(said.text == fact.quote for fact in facts)
             return None if is_one else "is given as a quote, but differs from the one it cites"
-        # A report does not record where a repeated quote was cut, so one passing reading will do.
         complaints: list[str] = []
         readings = product(*(self._readings(fact, statement.kind != "cell") for fact in facts))
         for reading in islice(readings, _MOST_READINGS):
@@ -110,14 +112,16 @@ class _Auditor:
         return f"is not supported by its quotes ({'; '.join(complaints)})"
 
     def _readings(self, fact: ReportFact, dated: bool) -> list[tuple[str, ...]]:
-        """What the run held a statement against, for each place of the quote in its snapshot."""
+        """What the run held a statement against."""
         source, document = self._sources[fact.source_id], self._documents[fact.source_id]
+        about = (source.title, *([source.published or ""] if dated else []))
+        if fact.context:
+            return [(fact.quote, *parts_of(fact.context), *about)]
+        # An older report does not record where a repeated quote was cut, so each place is tried.
         page = split_document(document)
-        spans = page.spans
         found = (span_at(page, start) for start in _places(fact.quote, document.text))
-        headings = dict.fromkeys(spans[at].heading for at in found if at < len(spans)) or [""]
-        date = [source.published or ""] if dated else []
-        return [(fact.quote, fact.header or "", each, source.title, *date) for each in headings]
+        headings = dict.fromkeys(page.heading(at) for at in found if at < len(page.spans)) or [""]
+        return [(fact.quote, fact.header or "", each, *about) for each in headings]
 
 
 def _places(quote: str, text: str) -> Iterator[int]:

@@ -14,6 +14,7 @@ from doggedly.reports.languages import language_of, translated
 from doggedly.reports.links import link_to_quote, readable
 from doggedly.reports.outline import outline
 from doggedly.reports.paged.styled_text import StyledText, grid_of, runs_of
+from doggedly.reports.passages import place_of
 from doggedly.reports.printable import one_line, printable
 
 CONTEXT_CHARACTERS = 280
@@ -112,16 +113,23 @@ class _Page:
         warning = [translated("Retracted.", self.language)] if source.retracted else []
         title = one_line(" ".join([f"[{cited.number}]", *warning, source.title]))
         where = " · ".join(filter(None, (one_line(source.published or ""), readable(source.url))))
-        quotes = "".join(
-            f'<p class="context" dir="auto">{_in_context(fact, self._documents.get(source.id))}</p>'
-            + self._opener(link_to_quote(source.url, fact))
-            for fact in cited.facts
-        )
+        quotes = "".join(map(self._passage, cited.facts))
         return (
             f'<aside popover id="{card_id}"><button class="close" popovertarget="{card_id}"'
             f' popovertargetaction="hide" aria-label="{close}">×</button>'
             f'<h3 dir="auto">{escape(title)}</h3><p class="small">{escape(where)}</p>'
             f"{quotes}</aside>\n"
+        )
+
+    def _passage(self, fact: ReportFact) -> str:
+        source = self._sources[fact.source_id]
+        recognised = translated("read by OCR", self.language) if fact.ocr else ""
+        place = " · ".join(filter(None, (place_of(fact, source.title), recognised)))
+        text = _surrounded(fact, self._documents.get(source.id))
+        return (
+            (f'<p class="small" dir="auto">{escape(place)}</p>' if place else "")
+            + f'<p class="context" dir="auto">{text}</p>'
+            + self._opener(link_to_quote(source.url, fact))
         )
 
     def _opener(self, link: str | None) -> str:
@@ -138,7 +146,7 @@ def _run(run: StyledText) -> str:
     return f"<{tag}>{escape(run.text)}</{tag}>" if tag else escape(run.text)
 
 
-def _in_context(fact: ReportFact, document: Document | None) -> str:
+def _surrounded(fact: ReportFact, document: Document | None) -> str:
     text = document.text if document and fact.quote in document.text else fact.quote
     page_starts = document.page_starts if document else ()
     on_page = page_starts[fact.page - 1] if fact.page and fact.page <= len(page_starts) else 0

@@ -4,6 +4,7 @@ import re
 from urllib.parse import quote, unquote
 
 from doggedly.core.report import ReportFact
+from doggedly.core.text.sentences import STRUCK
 from doggedly.core.urls import is_web_url
 from doggedly.reports.printable import one_line
 
@@ -27,7 +28,7 @@ def link_to_quote(url: str, fact: ReportFact) -> str | None:
     if fact.page:
         return f"{page.partition('#')[0]}#page={fact.page}"
     # Each end of a text fragment must lie within one block of the page.
-    pieces = _BETWEEN_BLOCKS.split(fact.quote)
+    pieces = _BETWEEN_BLOCKS.split(STRUCK.sub("\n", fact.quote))
     blocks = [words for piece in pieces if (words := one_line(piece.replace("`", "")).split())]
     if not blocks:
         return page

@@ -30,7 +30,13 @@ from doggedly.reports.blocks import (
 )
 from doggedly.reports.languages import language_of, translated
 from doggedly.reports.links import link_to_quote
-from doggedly.reports.passages import in_one_cell, read_passage, with_headers, with_rows_joined
+from doggedly.reports.passages import (
+    in_one_cell,
+    place_of,
+    read_passage,
+    with_headers,
+    with_rows_joined,
+)
 from doggedly.reports.printable import one_line
 from doggedly.reports.wording import STOPPED_BECAUSE, describe_usage
 
@@ -122,7 +128,8 @@ class _Outline:
         mixed = bool(levels) and levels[-1] >= LOW_CONFIDENCE
         body: list[Block] = [self._table(section.table)] if section.table else []
         joined = with_rows_joined(kept, self.citations.facts)
-        written = [blocks for each in joined if (blocks := self._sentence(each, mark_low=mixed))]
+        sentences = (self._sentence(each, section.heading, mark_low=mixed) for each in joined)
+        written = list(filter(None, sentences))
         if written:
             body += [ItemList(written)] if section.style == "bullets" else _run_on(written)
         if written and levels:
@@ -133,20 +140,28 @@ class _Outline:
             body.append(Paragraph((Remark(self._say("Nothing beyond the summary.")),)))
         return [Heading(2, self._say(one_line(section.heading))), *body] if body else []
 
-    def _sentence(self, sentence: Sentence, *, mark_low: bool = False) -> list[Block]:
+    def _sentence(
+        self, sentence: Sentence, heading: str = "", *, mark_low: bool = False
+    ) -> list[Block]:
         facts = self.citations.facts(sentence.fact_ids)
         self._printed.update(fact.id for fact in facts if fact.quote in sentence.text)
         quoted = sentence.verbatim and self._report.model is not None
         blocks: list[Block] = [*read_passage(with_headers(sentence.text, facts), quoted=quoted)]
         if not blocks:
             return []
+        places = (self._place(fact, heading) for fact in facts if fact.quote in sentence.text)
+        where = "; ".join(dict.fromkeys(filter(None, places)))
         notes = self._notes(sentence, mark_low=mark_low)
+        notes += [Remark(f"({where})")] if where else []
         # Code cannot carry a citation: it goes on the last line of prose, or on a line of its own.
         for index, block in reversed(list(enumerate(blocks))):
             if isinstance(block, Paragraph):
                 blocks[index] = Paragraph((*block.parts, *notes))
                 return blocks
         return [Paragraph((Mark(self._say("From")), *notes)), *blocks] if notes else blocks
+
+    def _place(self, fact: ReportFact, heading: str = "") -> str:
+        return place_of(fact, self.citations.source_of(fact).title, heading)
 
     def _notes(self, sentence: Sentence, *, mark_low: bool) -> list[Inline]:
         facts = self.citations.facts(sentence.fact_ids)
@@ -155,6 +170,7 @@ class _Outline:
             "inference": sentence.inference,
             "disputed": any(fact.status == "disputed" for fact in facts),
             "retracted source": any(self.citations.source_of(fact).retracted for fact in facts),
+            "read by OCR": any(fact.ocr for fact in facts),
             "low confidence": mark_low and weak,
         }
         remarks = ", ".join(self._say(remark) for remark in holds if holds[remark])
@@ -186,7 +202,7 @@ class _Outline:
         source = self.citations.source_of(fact)
         self._printed.add(fact.id)
         date = one_line(source.published or "") or self._say("undated")
-        who = ", ".join(filter(None, (one_line(source.title), date)))
+        who = ", ".join(filter(None, (one_line(source.title), self._place(fact), date)))
         warning = [Mark(self._say("Retracted."), strong=True)] if source.retracted else []
         signed = Paragraph((f"— {who}", *self.citations.cite([fact.id]), *warning))
         return Quote([*read_passage(with_headers(fact.quote, [fact])), signed])
@@ -205,10 +221,23 @@ class _Outline:
         entries: list[list[Block]] = []
         for source, facts in self.citations.sources():
             new = [f for f in facts if self._report.model and f.id not in self._printed]
-            entries.append([self._reference(source), *(_quote(fact, source) for fact in new)])
+            entries.append([self._reference(source), *map(self._quote, new)])
         yield from self._listed("Sources", entries, numbered=True)
         if uncited := len(self._report.sources) - len(entries):
             yield Paragraph((Remark(self._say("Read but not cited: {}.").format(uncited)),))
+
+    def _quote(self, fact: ReportFact) -> Quote:
+        blocks: list[Block] = [*read_passage(with_headers(fact.quote, [fact]))]
+        asides = (
+            self._place(fact),
+            f"p. {fact.page}" if fact.page else "",
+            self._say("read by OCR") if fact.ocr else "",
+        )
+        if where := ", ".join(filter(None, asides)):
+            last = blocks.pop() if blocks and isinstance(blocks[-1], Paragraph) else None
+            words = last.parts if isinstance(last, Paragraph) else ()
+            blocks.append(Paragraph((*words, Remark(f"({where})"))))
+        return Quote(blocks, link_to_quote(self.citations.source_of(fact).url, fact))
 
     def _reference(self, source: ReportSource) -> Paragraph:
         authors = ", ".join(source.authors[:3]) + (" et al." if len(source.authors) > 3 else "")
@@ -267,7 +296,8 @@ class _Citations:
     def sources(self) -> Iterator[tuple[ReportSource, list[ReportFact]]]:
         """Each cited source with the quotes cited from it."""
         for source_id in self.numbers:
-            facts = {f.quote: f for f in self._cited.values() if f.source_id == source_id}
+            own = (fact for fact in self._cited.values() if fact.source_id == source_id)
+            facts = {(fact.quote, fact.context): fact for fact in own}
             yield self._sources[source_id], list(facts.values())
 
 
@@ -280,15 +310,6 @@ def _run_on(sentences: Sequence[list[Block]]) -> list[Block]:
             body.append(first)
         body += rest
     return body
-
-
-def _quote(fact: ReportFact, source: ReportSource) -> Quote:
-    blocks: list[Block] = [*read_passage(with_headers(fact.quote, [fact]))]
-    if fact.page:
-        last = blocks.pop() if blocks and isinstance(blocks[-1], Paragraph) else None
-        words = last.parts if isinstance(last, Paragraph) else ()
-        blocks.append(Paragraph((*words, Remark(f"(p. {fact.page})"))))
-    return Quote(blocks, link_to_quote(source.url, fact))
 
 
 def _on_pages(facts: list[ReportFact]) -> str:

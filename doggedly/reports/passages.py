@@ -8,6 +8,7 @@ from itertools import groupby, zip_longest
 from rich.cells import cell_len, set_cell_size
 
 from doggedly.core.report import ReportFact, Sentence
+from doggedly.core.text.context import SEPARATOR
 from doggedly.reports.blocks import Code, Paragraph
 from doggedly.reports.printable import one_line, printable
 
@@ -30,15 +31,27 @@ def with_headers(text: str, facts: Iterable[ReportFact]) -> str:
     return text
 
 
+def place_of(fact: ReportFact, title: str, heading: str = "") -> str:
+    """Gives a quote's context, less what the reader already sees.
+
+    That is its source's title, the `heading` that it is printed under, and a row's header.
+    """
+    parts = (fact.context or "").removesuffix(fact.header or "").split(SEPARATOR)
+    last = heading.rpartition(SEPARATOR)[2]
+    if last and last in parts:
+        parts = parts[parts.index(last) + 1 :]
+    return one_line(SEPARATOR.join(part for part in parts if part and part != title))
+
+
 def with_rows_joined(
     sentences: Iterable[Sentence], facts_of: Callable[[Iterable[str]], list[ReportFact]]
 ) -> Iterator[Sentence]:
     """Neighbours that quote rows of one table become one table."""
 
-    def table_of(sentence: Sentence) -> tuple[str, str, str] | None:
+    def table_of(sentence: Sentence) -> tuple[str, str | None, str, str] | None:
         match facts_of(sentence.fact_ids):
             case [fact] if fact.header and fact.quote == sentence.text:
-                return fact.header, fact.source_id, fact.status
+                return fact.header, fact.context, fact.source_id, fact.status
         return None
 
     for table, group in groupby(sentences, table_of):

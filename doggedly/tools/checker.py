@@ -67,7 +67,7 @@ async def refuted_facts(models: ModelClient, memory: WorkingMemory) -> list[int]
     editor = Editor(memory)
     facts = [fact for fact in memory.facts if fact.claim != fact.quote or _model_cells(fact)]
     statements = [
-        TextToCheck(" ".join([fact.claim, *_model_cells(fact)]), _evidence(editor, [fact]))
+        TextToCheck(" ".join([fact.claim, *_model_cells(fact)]), [editor.in_context(fact)])
         for fact in facts
     ]
     rulings = await rule_on(models, memory.spec, "verify", statements, repair=False)
@@ -127,16 +127,8 @@ async def _one_batch(
 
 
 def _statement(editor: Editor, line: DraftLine) -> TextToCheck:
-    evidence = _evidence(editor, editor.cited(line.fact_ids))
+    evidence = [editor.in_context(fact) for fact in editor.cited(line.fact_ids)]
     return TextToCheck(line.text, evidence, line.inference, editor.faults(line))
-
-
-def _evidence(editor: Editor, facts: Sequence[Fact]) -> list[str]:
-    quotes = []
-    for fact in facts:
-        quote, *context = editor.evidence([fact])
-        quotes.append(f"({'; '.join(dict.fromkeys(filter(None, context)))[:200]}) {quote}")
-    return quotes
 
 
 def _model_cells(fact: Fact) -> list[str]:

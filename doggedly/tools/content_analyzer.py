@@ -15,7 +15,8 @@ from doggedly.core.plan import Comparison
 from doggedly.core.run.steps import AnalyzeStep
 from doggedly.core.run.working_memory import Cell, Finding, aims_of
 from doggedly.core.spec import RunSpec
-from doggedly.core.text.passages import Relevance, SplitDocument, excerpt, split_document
+from doggedly.core.text.context import parts_of
+from doggedly.core.text.passages import Relevance, SplitDocument, excerpt, span_at, split_document
 from doggedly.core.text.terms import terms
 from doggedly.tools.model_client import ModelClient, ModelRequest
 
@@ -109,7 +110,8 @@ def numbered(page: SplitDocument, shown: list[int]) -> list[str]:
     for before, index in zip([-1, *shown], shown, strict=False):
         if index > before + 1:
             lines.append("…")
-        marker = "# " if page.spans[index].kind == "heading" else ""
+        depth = len(page.contexts[index].headings)
+        marker = f"{'#' * depth} " if page.spans[index].kind == "heading" else ""
         lines.append(f"[{index + 1}] {marker}{page.sentence(index)}")
     return lines
 
@@ -134,8 +136,9 @@ def finding_for(
         return None
     start, end = spans[0].start, spans[-1].end
     quote, text = page.text[start:end], " ".join(claim.claim.split())
-    header = page.header(page.spans.index(spans[0]))
-    evidence = [quote, header, spans[0].heading, document.title]
+    first = span_at(page, start)
+    header = page.header(first)
+    evidence = [quote, *parts_of(page.context(first)), document.title]
     own, known = set(terms(text)), set(terms(" ".join(evidence)))
     related = bool(own) and len(own & known) >= _LEAST_SHARED_TERMS * len(own)
     if not related or unsupported(text, evidence):

@@ -22,7 +22,7 @@ from doggedly.core.plan import (
     SubQuestion,
 )
 from doggedly.core.run.steps import Decision, DecisionStep, PlanStep, ReasonStep, ReflectStep
-from doggedly.core.run.working_memory import WorkingMemory, facts_within
+from doggedly.core.run.working_memory import Fact, WorkingMemory, facts_within
 from doggedly.core.text.terms import terms
 from doggedly.reports.wording import counted
 from doggedly.tools.model_client import ModelClient, ModelRequest, Shape
@@ -175,7 +175,7 @@ class Planner:
                 "brief": memory.brief,
                 "step": step,
                 "backends": self._backends,
-                "facts": facts_within(memory.facts, characters, lambda fact: fact.claim),
+                "facts": facts_within(memory.facts, characters, _as_listed),
                 "fact_count": len(memory.facts),
                 "queries": memory.queries[-lines:],
                 "actions": memory.actions[-min(_ACTIONS_SHOWN, lines) :],
@@ -246,3 +246,7 @@ def _grown(plan: Plan, branches: Sequence[Branch]) -> Plan:
 
 def _clip(text: str) -> str:
     return " ".join(text.split())[:_LONGEST_TEXT]
+
+
+def _as_listed(fact: Fact) -> str:
+    return fact.context + fact.claim if fact.claim == fact.quote else fact.claim

@@ -134,7 +134,10 @@ def _choose(
 ) -> list[Fact]:
     """Picks the facts that fit, disputed ones first, so that no side is taken for settled."""
     return facts_within(
-        facts, characters, lambda f: f.claim + f.quote if with_quotes else f.claim, disputed
+        facts,
+        characters,
+        lambda f: f.context + f.claim + (f.quote if with_quotes else ""),
+        disputed,
     )
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from doggedly.core.claims import Date, Quantity, dates_in, quantities_in
-from doggedly.core.text.sentences import split_sentences
+from doggedly.core.text.sentences import split_sentences, without_struck
 from doggedly.core.text.terms import terms
 
 Figure = Date | Quantity
@@ -66,7 +66,7 @@ def same_figure(one: Figure, other: Figure) -> bool:
 
 
 def statement_of(sentence: str) -> Statement:
-    text = _FOOTNOTE.sub(" ", sentence)
+    text = _FOOTNOTE.sub(" ", without_struck(sentence))
     figures: list[Figure] = [*dates_in(text), *quantities_in(text)]
     figures.sort(key=lambda figure: figure.start)
     tokens: list[Token] = []

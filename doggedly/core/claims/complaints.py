@@ -8,6 +8,7 @@ from doggedly.core.claims.naming import altered_codes, unknown_names
 from doggedly.core.claims.places import misplaced
 from doggedly.core.claims.polarity import opposed
 from doggedly.core.claims.verbatim import unknown_addresses, unknown_quotations
+from doggedly.core.text.sentences import STRUCK, without_struck
 from doggedly.core.text.terms import root, terms
 
 # One word in common counts for nothing in a sentence of four, nor do two in one of sixteen.
@@ -21,7 +22,7 @@ def unsupported(text: str, evidence: Iterable[str], *, inference: bool = False) 
     An inference may also calculate with the evidence's numbers, and draw a conclusion in words
     of its own.
     """
-    pieces = _distinct(evidence)
+    text, pieces = _as_stated(text, evidence)
     known = "\n".join(pieces)
     complaints = [*_lacking(text, pieces, inference=inference), *altered_codes(text, known)]
     if language := _shared_language(text, pieces):
@@ -36,7 +37,7 @@ def unsupported(text: str, evidence: Iterable[str], *, inference: bool = False) 
 
 def invented(text: str, evidence: Iterable[str]) -> list[str]:
     """Only the numbers, addresses and quotations that the evidence lacks."""
-    return list(dict.fromkeys(_lacking(text, _distinct(evidence), inference=False)))
+    return list(dict.fromkeys(_lacking(*_as_stated(text, evidence), inference=False)))
 
 
 def _lacking(text: str, pieces: list[str], *, inference: bool) -> Iterator[str]:
@@ -46,8 +47,12 @@ def _lacking(text: str, pieces: list[str], *, inference: bool) -> Iterator[str]:
     yield from unknown_figures(text, pieces, inference=inference)
 
 
-def _distinct(evidence: Iterable[str]) -> list[str]:
-    return [piece for piece in dict.fromkeys(evidence) if piece.strip()]
+def _as_stated(text: str, evidence: Iterable[str]) -> tuple[str, list[str]]:
+    """Leaves out crossed-out words. They support nothing, and may be repeated only as marked."""
+    pieces = list(dict.fromkeys(evidence))
+    for mark in {mark for piece in pieces for mark in STRUCK.findall(piece)}:
+        text = text.replace(mark, " ")
+    return text, [piece for piece in map(without_struck, pieces) if piece.strip()]
 
 
 def _shared_language(text: str, pieces: list[str]) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from doggedly.core.extractive.leads import find_leads, source_about, subject_sources
 from doggedly.core.run.working_memory import Fact, Finding, WorkingMemory
+from doggedly.core.text.context import SEPARATOR
 from doggedly.core.text.names import subjects_of, without_tail
 from doggedly.core.text.passages import (
     Relevance,
@@ -26,7 +27,7 @@ _MODIFIED = re.compile(r"\b(?:of|for|on|about) ([a-z]{3,}) (?=([a-z]{3,})\b)")
 
 
 class Ranked(NamedTuple):
-    """`context` has the terms of the quote, its heading and its document's title."""
+    """`context` has the terms of the quote, what it stands under and its document's title."""
 
     fact: Fact
     score: float
@@ -76,7 +77,7 @@ def meets_aim(quotes: Sequence[Ranked], aim: str, ranking: Ranking) -> bool:
 
 def unfound_subjects(memory: WorkingMemory) -> list[str]:
     """What the question names, and no page that was read is about or mentions."""
-    said = [f" {' '.join(terms(fact.header + fact.quote))} " for fact in memory.facts]
+    said = [f" {' '.join(terms(fact.context) + terms(fact.quote))} " for fact in memory.facts]
     said += [f" {' '.join(terms(s.document.title))} " for s in memory.sources.values()]
     names = [
         name
@@ -89,9 +90,12 @@ def unfound_subjects(memory: WorkingMemory) -> list[str]:
 
 def _rank(fact: Fact, page: SplitDocument, scores: list[float]) -> Ranked:
     first, last = span_at(page, fact.start), span_at(page, fact.end)
-    heading = page.spans[first].heading
+    # The nearest heading alone is often one that many sections share, such as "Examples".
+    outer = page.contexts[first].headings[-2:-1]
+    named = [page.sentence(at) for at in outer if not page.title_terms.issuperset(page.terms[at])]
+    heading = SEPARATOR.join([*named, page.heading(first)])
     opens = bool(heading) and opening_of(page, first) == first
-    above = page.heading_terms[heading].union(page.header_terms(first))
+    above = page.terms_of(page.contexts[first].spans)
     context = page.title_terms.union(above, *page.terms[first:last])
     return Ranked(fact, max(scores[first:last]), heading, opens, context)
 

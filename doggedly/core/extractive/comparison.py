@@ -9,6 +9,7 @@ from doggedly.core.goal import Goal
 from doggedly.core.plan import Comparison, Search
 from doggedly.core.report import Row, Section, Sentence, Table
 from doggedly.core.run.working_memory import Cell, Fact, Finding, WorkingMemory
+from doggedly.core.text.context import parts_of
 from doggedly.core.text.passages import SplitDocument, split_document
 from doggedly.core.text.terms import root, terms
 
@@ -51,7 +52,7 @@ def cell_findings(document: Document, comparison: Comparison) -> list[Finding]:
     best: dict[tuple[str, str], tuple[float, int]] = {}
     for index, span in enumerate(page.spans):
         sentence = page.sentence(index)
-        places = (sentence, span.heading, document.title)
+        places = (sentence, *reversed(parts_of(page.context(index))), document.title)
         things = next(filter(None, (_named(comparison, place) for place in places)), [])
         if span.kind in ("prose", "row") and len(things) == 1:
             for attribute, match in _attributes_in(page, index, things[0], comparison):
@@ -126,11 +127,11 @@ def _attributes_in(
     page: SplitDocument, index: int, thing: str, comparison: Comparison
 ) -> Iterator[tuple[str, float]]:
     """Each attribute that the span names, with the share of its words that is there."""
-    heading = page.heading_terms[page.spans[index].heading]
+    heading = page.heading_terms(index)
     opens = index > 0 and page.spans[index - 1].kind == "heading" and heading != page.title_terms
     words = {
         root(term)
-        for term in (*page.terms[index], *page.header_terms(index), *(heading if opens else ()))
+        for term in (*page.terms[index], *terms(page.header(index)), *(heading if opens else ()))
     }
     words -= {root(term) for term in terms(thing)}
     wanted = {each: {root(term) for term in terms(each)} for each in comparison.attributes}

@@ -40,10 +40,13 @@ class Finding(Value):
 
 
 class Fact(Finding):
+    """`context` is not stored: it is found in the snapshot when the fact is loaded."""
+
     number: int
     source: int
     quote: str
     recalled: bool = False
+    context: str = ""
 
     @property
     def id(self) -> str:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping, Set
 from functools import lru_cache
@@ -10,7 +10,8 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from doggedly.core.evidence import Document
-from doggedly.core.text.sentences import Span, split_sentences
+from doggedly.core.text.context import Context, contexts_of, describe
+from doggedly.core.text.sentences import Span, split_sentences, without_struck
 from doggedly.core.text.terms import terms, wanted_terms
 
 # How much a wanted word counts when it is not in the sentence itself but around it.
@@ -28,7 +29,7 @@ _LEANS_BACK = re.compile(r"(This|That|These|Those|It|Its|They|Their|Such|Otherwi
 
 
 class SplitDocument(NamedTuple):
-    """A document taken apart. `terms` has one entry for each span.
+    """A document taken apart. `terms` and `contexts` have one entry for each span.
 
     `spread` has how many spans hold each term, and `counts` how often it occurs.
     `headers` leads from each row of a table's body to its header row.
@@ -38,7 +39,7 @@ class SplitDocument(NamedTuple):
     title_terms: frozenset[str]
     spans: list[Span]
     terms: list[tuple[str, ...]]
-    heading_terms: dict[str, frozenset[str]]
+    contexts: list[Context]
     spread: Counter[str]
     counts: Counter[str]
     headers: dict[int, int]
@@ -46,36 +47,46 @@ class SplitDocument(NamedTuple):
     def sentence(self, index: int) -> str:
         return self.text[self.spans[index].start : self.spans[index].end]
 
+    def context(self, index: int) -> str:
+        return describe(self.text, self.spans, self.contexts[index])
+
+    def heading(self, index: int) -> str:
+        """Gives the nearest heading above a span. A heading has its own."""
+        return "".join(map(self.sentence, self.contexts[index].headings[-1:]))
+
     def header(self, index: int) -> str:
         return self.sentence(self.headers[index]) if index in self.headers else ""
 
-    def header_terms(self, index: int) -> tuple[str, ...]:
-        return self.terms[self.headers[index]] if index in self.headers else ()
+    def heading_terms(self, index: int) -> set[str]:
+        return self.terms_of(self.contexts[index].headings[-1:])
+
+    def terms_of(self, spans: Iterable[int]) -> set[str]:
+        return {term for at in spans for term in self.terms[at]}
+
+    def names_rows(self, index: int) -> bool:
+        """Whether a span is a table's header or sub-heading, which tells nothing by itself."""
+        following = self.contexts[index + 1 : index + 2]
+        return self.spans[index].kind == "row" and any(index in each.spans for each in following)
 
 
 # Room for a deep run's pages: one too few, and each pass over them misses every time.
 @lru_cache(maxsize=96)
 def split_document(document: Document) -> SplitDocument:
-    spans = split_sentences(document.text)
-    span_terms = [tuple(terms(document.text[span.start : span.end])) for span in spans]
-    headings = {heading: frozenset(terms(heading)) for heading in {span.heading for span in spans}}
+    text, spans = document.text, split_sentences(document.text)
+    span_terms = [tuple(terms(without_struck(text[span.start : span.end]))) for span in spans]
+    contexts = contexts_of(text, spans)
     spread = Counter(term for found in span_terms for term in set(found))
     title = frozenset(terms(document.title))
-    headers = _headers(document.text, spans)
+    headers = {at: each.header for at, each in enumerate(contexts) if each.header is not None}
     counts = Counter(chain.from_iterable(span_terms))
-    return SplitDocument(document.text, title, spans, span_terms, headings, spread, counts, headers)
+    return SplitDocument(text, title, spans, span_terms, contexts, spread, counts, headers)
 
 
-def _headers(text: str, spans: list[Span]) -> dict[int, int]:
-    """A header row is one that a rule parts from the rows below."""
-    headers: dict[int, int] = {}
-    for index, (above, row) in enumerate(pairwise(spans), 1):
-        if row.kind == "row" and row.block == above.block:
-            if index - 1 in headers:
-                headers[index] = headers[index - 1]
-            elif "-" in text[above.end : row.start]:
-                headers[index] = index - 1
-    return headers
+def context_at(document: Document, offset: int) -> str:
+    """Gives the context of the quote that starts at an offset, such as "Pricing > Pro"."""
+    page = split_document(document)
+    index = span_at(page, offset)
+    return page.context(index) if index < len(page.spans) else ""
 
 
 class Relevance:
@@ -123,7 +134,7 @@ class Relevance:
         if not part:
             return 0
         whole = len(part) == len(page.spans)
-        name = page.title_terms if whole else page.heading_terms[page.spans[part[0]].heading]
+        name = page.title_terms if whole else page.heading_terms(part[0])
         words = (
             page.counts
             if whole
@@ -139,16 +150,20 @@ class Relevance:
 
     def _score(self, page: SplitDocument, index: int, present: list[set[str]]) -> float:
         span, own = page.spans[index], present[index]
-        heading = page.heading_terms[span.heading]
+        context = page.contexts[index]
         opens_section = index > 0 and page.spans[index - 1].kind == "heading"
-        introduces = (opens_section and not heading.isdisjoint(self.weights)) or (
+        introduces = (opens_section and present[index - 1]) or (
             index < 2 and not page.title_terms.isdisjoint(self.weights)
         )
         if span.kind == "heading" or not (own or introduces):
             return 0
-        # A column's name is to its cells what a heading is to its sentences.
-        heading = heading.union(page.header_terms(index))
-        nearby = set().union(*present[max(index - 1, 0) : index + 2])
+        # A caption or a column's name is to its cells what a heading is to its sentences, and a
+        # heading further out is what the title is.
+        outer = context.headings[:-1]
+        heading = set().union(*(present[at] for at in context.spans[len(outer) :]))
+        title = page.title_terms.union(*(present[at] for at in outer))
+        goes_on = all(each.kind != "heading" for each in page.spans[index + 1 : index + 2])
+        nearby = set().union(*present[max(index - 1, 0) : index + (2 if goes_on else 1)])
         length = len(page.terms[index])
         in_heading = 1 if opens_section else IN_HEADING
         dilution = 0.85 + 0.15 * max(length / TYPICAL_TERMS, 1)
@@ -158,7 +173,7 @@ class Relevance:
                 1 / dilution if word in own else 0,
                 in_heading if word in heading else 0,
                 NEXT_DOOR if word in nearby else 0,
-                IN_TITLE if word in page.title_terms else 0,
+                IN_TITLE if word in title else 0,
             )
         if len(own) > 1:
             phrases = sorted(self._phrases.intersection(pairwise(page.terms[index])))
@@ -220,10 +235,8 @@ def best_passages(
         if len(passages) == limit or scores[index] <= 0:
             break
         span = page.spans[index]
-        # A header is quoted with its rows. Alone it tells nothing, unless it holds a figure itself.
-        if page.headers.get(index + 1) == index and not re.search(r"\d", page.sentence(index)):
-            continue
-        if span.end - span.start <= LONGEST_CODE and index not in taken:
+        is_short = span.end - span.start <= LONGEST_CODE
+        if is_short and index not in taken and not page.names_rows(index):
             passage = passage_around(page, index, taken)
             taken.update(passage, (page.headers[at] for at in passage if at in page.headers))
             passages.append((passage, scores[index]))
@@ -231,21 +244,19 @@ def best_passages(
 
 
 def excerpt(page: SplitDocument, scores: list[float], characters: int) -> list[int]:
-    """The spans to show a model: all, if they fit, or else windows around the best ones."""
+    """The spans to show a model: all, if they fit, or else the best ones with their contexts."""
     sizes = [span.end - span.start + 6 for span in page.spans]
     if sum(sizes) <= characters:
         return list(range(len(sizes)))
     shown: set[int] = set()
     # Weak matches get only half the room: they seldom pay, but some are answers in other words.
     weak, spare = WEAK_MATCH * max(scores), characters // 2
-    headings = [at for at, span in enumerate(page.spans) if span.kind == "heading"]
     for index in sorted(range(len(scores)), key=lambda index: -scores[index]):
         if scores[index] < weak and characters < spare:
             break
-        above = bisect_right(headings, index)
-        for at in (index, headings[above - 1] if above else index, index + 1, index - 1, index + 2):
-            new = {at, page.headers.get(at, at)} - shown
-            if 0 <= at < len(sizes) and (size := sum(sizes[each] for each in new)) <= characters:
+        for at in (at for at in (index, index + 1, index - 1, index + 2) if 0 <= at < len(sizes)):
+            new = {at, *page.contexts[at].spans} - shown
+            if (size := sum(sizes[each] for each in new)) <= characters:
                 characters -= size
                 shown |= new
         if characters < 100:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 Kind = Literal["prose", "heading", "code", "row"]
 
 LONGEST_SENTENCE = 800
+STRUCK = re.compile(r"\[struck out: [^\]\n]{1,300}\]")
 # Thai ends a sentence with a space, but also puts one around names and between listed things.
 _SHORTEST_THAI = 40
 
@@ -14,15 +15,13 @@ _SHORTEST_THAI = 40
 class Span(NamedTuple):
     """`text[start:end]`, without surrounding whitespace or a list or heading marker.
 
-    `block` numbers the paragraphs, list items, tables, headings and code blocks. `heading` is the
-    text of the nearest heading above; a heading has its own.
+    `block` numbers the paragraphs, list items, tables, headings and code blocks.
     """
 
     start: int
     end: int
     kind: Kind
     block: int
-    heading: str
 
 
 _LINE = re.compile(r"\S(?:[^\n]*\S)?")
@@ -30,9 +29,9 @@ _FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}(?=[^~]*$)")
 _HEADING_MARKER = re.compile(r"#{1,6}(?:\s+|$)")
 _LIST_MARKER = re.compile(r"(?:(?:[-*+•>]|\d{1,3}[.)])(?:\s+|$))*")
 _RULE = re.compile(r"[-|:=*_\s]+")
-# Inline code is matched only so that the stops inside it are passed over.
+# Inline code and struck words are matched only so that the stops inside them are passed over.
 _STOP = re.compile(
-    r"""``.{1,300}?``|`[^`]{1,300}`
+    r"""``.{1,300}?``|`[^`]{1,300}`|\[struck[ ]out:[^\]]{1,300}\]
     | (?P<latin>[.!?…؟।۔։።]{1,4}["'”’»)\]]{0,3}(?:\[\d[\d,–-]{0,12}\]|\^\d[\d,–-]{0,12}){0,9})(?=\s)
     | (?P<unspaced>[。！？｡។။]{1,4}[」』”’）】]{0,3})
     | (?P<thai>[\u0e01-\u0e45\u0e47-\u0e4e])(?=[ ][\u0e01-\u0e44])""",
@@ -66,19 +65,22 @@ _OPENERS = frozenset(
 def split_sentences(text: str) -> list[Span]:
     """The spans of a text in the format of `Document.text`, in order and without overlap."""
     spans: list[Span] = []
-    heading = ""
     block = -1
     for start, end, kind, continues in _lines(text):
         if not continues:
             block += 1
-        if kind == "heading":
-            heading = text[start:end]
         if kind != "prose":
-            spans.append(Span(start, end, kind, block, heading))
+            spans.append(Span(start, end, kind, block))
             continue
         for sentence in _sentences(text, start, end):
-            spans.extend(Span(*part, kind, block, heading) for part in _bounded(text, *sentence))
+            if not STRUCK.fullmatch(text, *sentence):
+                spans.extend(Span(*part, kind, block) for part in _bounded(text, *sentence))
     return spans
+
+
+def without_struck(text: str) -> str:
+    """Removes crossed-out words, which a quote shows but does not state."""
+    return STRUCK.sub(" ", text)
 
 
 def _lines(text: str) -> Iterator[tuple[int, int, Kind, bool]]:
@@ -150,6 +152,8 @@ def _bounded(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         earliest, latest = start + LONGEST_SENTENCE // 2, start + LONGEST_SENTENCE
         breaks = (text.rfind(mark, earliest, latest) for mark in ("; ", ", ", "，", " "))
         cut = next((found + 1 for found in breaks if found >= 0), latest)
+        if (mark := text.rfind("[struck out: ", start + 1, cut + 12)) > text.rfind("]", start, cut):
+            cut = mark
         yield start, start + len(text[start:cut].rstrip())
         start = _skip_space(text, cut, end)
     yield start, end

@@ -21,7 +21,6 @@ from doggedly.core.report import (
 )
 from doggedly.core.run.steps import SynthesizeStep
 from doggedly.core.run.working_memory import Fact, WorkingMemory
-from doggedly.core.text.passages import span_at, split_document
 from doggedly.core.urls import in_domain
 from doggedly.core.value import Value
 
@@ -197,6 +196,8 @@ def _facts(
             status=agreement.status(fact.id),
             page=memory.sources[fact.source].document.page_at(fact.start),
             header=fact.header or None,
+            context=fact.context or None,
+            ocr=_is_recognised(fact, memory.sources[fact.source].document),
         )
         for fact in memory.facts
     )
@@ -229,6 +230,5 @@ def quoted(fact: Fact) -> Sentence:
     return Sentence(text=fact.quote, fact_ids=(fact.id,), verbatim=True)
 
 
-def heading_of(fact: Fact, document: Document) -> str:
-    page = split_document(document)
-    return page.spans[span_at(page, fact.start)].heading
+def _is_recognised(fact: Fact, document: Document) -> bool:
+    return any(document.page_at(at) in document.ocr_pages for at in (fact.start, fact.end - 1))

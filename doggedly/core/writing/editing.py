@@ -8,8 +8,9 @@ from typing import Literal
 from doggedly.core.claims import invented, unsupported
 from doggedly.core.report import Checks, Criterion, Section, Sentence
 from doggedly.core.run.working_memory import Fact, WorkingMemory
+from doggedly.core.text.context import parts_of
 from doggedly.core.value import Value
-from doggedly.core.writing.draft import Draft, heading_of, quoted, unmet_criteria
+from doggedly.core.writing.draft import Draft, quoted, unmet_criteria
 
 _LONGEST_LABEL_WORDS = 7
 _INLINE_CITATION = re.compile(r"\s*[\[(](inference:?\s*)?(F\d+(?:[,;]\s*F\d+)*)[\])]", re.I)
@@ -67,8 +68,14 @@ class Editor:
     def evidence(self, facts: Iterable[Fact]) -> Iterable[str]:
         for fact in facts:
             document = self._memory.sources[fact.source].document
-            yield from (fact.quote, fact.header, heading_of(fact, document), document.title)
+            yield from (fact.quote, *parts_of(fact.context), document.title)
             yield document.published or ""
+
+    def in_context(self, fact: Fact) -> str:
+        """Writes a quote for the model that checks it, after all that counts as part of it."""
+        document = self._memory.sources[fact.source].document
+        about = (document.title[:200], document.published, fact.context)
+        return f"({'; '.join(dict.fromkeys(filter(None, about)))}) {fact.quote}"
 
     def faults(self, line: DraftLine) -> list[str]:
         """What the rules hold against a line."""

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Table, func, insert, select, update
 from doggedly.core.evidence import Snapshot
 from doggedly.core.run.steps import ModelStep, Step
 from doggedly.core.run.working_memory import Fact, Finding, WorkingMemory
+from doggedly.core.text.passages import context_at
 from doggedly.core.urls import in_domain
 from doggedly.store.locks import lock_run
 from doggedly.store.runs.bans import unbarred
@@ -127,7 +128,11 @@ def load_evidence(
         if not any(in_domain(snapshot.url, domain) for domain in context.banned)
     }
     rows = connection.execute(wanted.order_by(facts.c.number)).all()
-    found = tuple(Fact.model_validate(row._asdict()) for row in rows if row.source in allowed)
+    found = tuple(
+        Fact(**row._asdict(), context=context_at(read[row.source].document, row.start))
+        for row in rows
+        if row.source in allowed
+    )
     return WorkingMemory(load_spec(connection, run_id), context, read, found, ())
 
 

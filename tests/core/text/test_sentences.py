@@ -33,19 +33,19 @@ def test_full_stops_without_spaces():
     ]
 
 
-def test_blocks_have_kinds_numbers_and_headings():
+def test_blocks_have_kinds_and_numbers():
     code = "```python\n# A. B.\n\nx = 1\n```"
     text = f"One. Two.\n\n## Use\n\n- Three\n2. Four\n\n{code}\n\n| a |\n|---|\n| 1 |\n\n| b |"
     assert [(text[span.start : span.end], *span[2:]) for span in split_sentences(text)] == [
-        ("One.", "prose", 0, ""),
-        ("Two.", "prose", 0, ""),
-        ("Use", "heading", 1, "Use"),
-        ("Three", "prose", 2, "Use"),
-        ("Four", "prose", 3, "Use"),
-        (code, "code", 4, "Use"),
-        ("| a |", "row", 5, "Use"),
-        ("| 1 |", "row", 5, "Use"),
-        ("| b |", "row", 6, "Use"),
+        ("One.", "prose", 0),
+        ("Two.", "prose", 0),
+        ("Use", "heading", 1),
+        ("Three", "prose", 2),
+        ("Four", "prose", 3),
+        (code, "code", 4),
+        ("| a |", "row", 5),
+        ("| 1 |", "row", 5),
+        ("| b |", "row", 6),
     ]
 
 

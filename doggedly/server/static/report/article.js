@@ -51,7 +51,7 @@ function repeatsAnswer({ text, verbatim, fact_ids }, report) {
 function section({ heading, sentences, style, table: grid }, report, citations) {
   const compared = grid && comparison(grid, citations);
   const kept = sentences.filter((each) => !repeatsAnswer(each, report));
-  const written = withRowsJoined(kept, citations).map((each) => citations.sentence(each));
+  const written = withRowsJoined(kept, citations).map((each) => citations.sentence(each, heading));
   const body = written.length > 0 &&
     (style === "bullets" ? h("ul", written.map((each) => prose("li", each))) : runOn(written));
   return titled(heading, [compared, body]);

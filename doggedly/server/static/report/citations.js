@@ -1,6 +1,6 @@
 import { h } from "../parts/dom.js";
 import { badge } from "../parts/messages.js";
-import { blocksOf } from "./passages.js";
+import { blocksOf, contextOf } from "./passages.js";
 
 const LOW_CONFIDENCE = 0.5;
 
@@ -21,10 +21,10 @@ export class Citations {
   }
 
   /** A span if the sentence is one line of text, and a div if it holds code, a table or more. */
-  sentence(sentence) {
+  sentence(sentence, heading) {
     const facts = this.facts(sentence.fact_ids);
     const blocks = blocksOf(sentence.text, facts);
-    const notes = [this.#numbersOf(facts), this.#remarksOn(sentence, facts)];
+    const notes = [this.#numbersOf(facts), this.#remarksOn(sentence, facts), this.#whereIs(sentence, facts, heading)];
     const lastLine = blocks.findLast((block) => block.localName === "p");
     let element;
     if (blocks.length === 1 && lastLine) {
@@ -51,9 +51,17 @@ export class Citations {
       inference: sentence.inference,
       disputed: !sentence.isTestimony && facts.some((fact) => fact.status === "disputed"),
       "retracted source": facts.some((fact) => this.sources.get(fact.source_id).retracted),
+      "read by OCR": facts.some((fact) => fact.ocr),
       "low confidence": (sentence.confidence ?? 1) < LOW_CONFIDENCE,
     };
     return Object.keys(holds).filter((remark) => holds[remark]).map((remark) => [" ", badge(remark)]);
+  }
+
+  #whereIs({ text }, facts, heading) {
+    const places = facts.filter((fact) => text.includes(fact.quote))
+      .map((fact) => contextOf(fact, this.sources.get(fact.source_id).title, heading));
+    const where = [...new Set(places.filter(Boolean))].join("; ");
+    return where ? [" ", h("small.muted", `(${where})`)] : [];
   }
 
   #rivalsOf(facts) {

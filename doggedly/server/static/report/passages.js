@@ -25,6 +25,14 @@ function withHeaders(text, facts) {
   return text;
 }
 
+/** A quote's context, less its source's title, the heading it is shown under, and a row's header. */
+export function contextOf({ context, header }, title, heading = "") {
+  const path = header && context?.endsWith(header) ? context.slice(0, -header.length) : context ?? "";
+  const parts = path.split(" > ").filter(Boolean);
+  const below = parts.slice(parts.indexOf(heading.split(" > ").at(-1)) + 1);
+  return below.filter((part) => part !== title).join(" > ");
+}
+
 /** Neighbours that quote rows of one table become one table. */
 export function withRowsJoined(sentences, citations) {
   const joined = [];
@@ -32,7 +40,7 @@ export function withRowsJoined(sentences, citations) {
   for (const sentence of sentences) {
     const [fact, another] = citations.facts(sentence.fact_ids);
     const isRow = !another && fact?.header && fact.quote === sentence.text;
-    const ofTable = isRow && [fact.header, fact.source_id, fact.status].join();
+    const ofTable = isRow && [fact.header, fact.context, fact.source_id, fact.status].join();
     if (isRow) {
       const start = ofTable === lastTable ? joined.pop() : { ...sentence, text: fact.header, fact_ids: [] };
       joined.push({ ...start, text: `${start.text}\n${fact.quote}`, fact_ids: [...start.fact_ids, fact.id] });

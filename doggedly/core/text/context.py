@@ -1,0 +1,151 @@
+"""Finds each quote's context: what stands above it and is needed to understand it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from doggedly.core.text.sentences import Span
+
+SEPARATOR = " > "
+
+_LONGEST_PART = 240
+_MOST_CAPTION_LINES = 3
+_STOP = re.compile(r"[.!?。！？][\"”’]?$")
+_ABOUT_A_TABLE = re.compile(r"\btables?\b|\)\.$", re.IGNORECASE)
+_SUB_HEADING = re.compile(r"\| *([^|]*[^\W\d][^|]*)\|(?: *\|)+")
+_WORD = re.compile(r"\w+")
+
+
+class Context(NamedTuple):
+    """The numbers of the spans that one span stands under, outermost first.
+
+    `headings` include definition terms, and a heading is the last of its own. `labels` are a
+    table's caption and units and its sub-heading rows, or the line that introduces a list.
+    """
+
+    headings: tuple[int, ...] = ()
+    labels: tuple[int, ...] = ()
+    header: int | None = None
+
+    @property
+    def spans(self) -> tuple[int, ...]:
+        return (*self.headings, *self.labels, *(() if self.header is None else (self.header,)))
+
+
+def contexts_of(text: str, spans: Sequence[Span]) -> list[Context]:
+    """Gives the context of each span of a text in the format of `Document.text`."""
+    contexts: list[Context] = []
+    levels: dict[int, int] = {}
+    section, of_list = Context(), None
+    for _, group in groupby(range(len(spans)), lambda at: spans[at].block):
+        block = list(group)
+        first = spans[block[0]]
+        marker = _marker(text, first)
+        if first.kind == "heading":
+            level = marker.count("#")
+            levels = {outer: at for outer, at in levels.items() if outer < level} | {
+                level: block[0]
+            }
+            section = Context(tuple(levels.values()))
+        if first.kind == "prose" and marker:
+            of_list = of_list or section._replace(labels=_lead_in(text, spans, block[0]))
+        else:
+            of_list = None
+        if first.kind == "row":
+            of_table = section._replace(labels=_caption(text, spans, block[0]))
+            contexts += _rows(text, spans, block, of_table)
+        else:
+            contexts += [of_list or section] * len(block)
+    return contexts
+
+
+def describe(text: str, spans: Sequence[Span], context: Context) -> str:
+    """Writes a context as a path, such as "Pricing > Pro". A row's ends with the header row."""
+    parts = (text[spans[at].start : spans[at].end] for at in (*context.headings, *context.labels))
+    labels = (sub_heading(part) or part for part in parts)
+    path = [each if len(each) <= _LONGEST_PART else f"{each[:_LONGEST_PART]}…" for each in labels]
+    if context.header is not None:
+        path.append(text[spans[context.header].start : spans[context.header].end])
+    return SEPARATOR.join(dict.fromkeys(path))
+
+
+def parts_of(context: str | None) -> list[str]:
+    """Splits a described context into pieces that each occur in the document's text."""
+    return [part.removesuffix("…") for part in (context or "").split(SEPARATOR) if part]
+
+
+def sub_heading(row: str) -> str:
+    """Gives the words of a row that has only its first cell filled, and so names those below."""
+    found = _SUB_HEADING.fullmatch(row) if row.endswith(" |") and len(row) < 1000 else None
+    return found[1].strip() if found else ""
+
+
+def _marker(text: str, span: Span) -> str:
+    """What precedes the first span of a line: the mark of a heading or of a list item."""
+    return text[text.rfind("\n", 0, span.start) + 1 : span.start].strip()
+
+
+def _lead_in(text: str, spans: Sequence[Span], item: int) -> tuple[int, ...]:
+    above = spans[item - 1] if item else None
+    return (item - 1,) if above and above.kind == "prose" and text[above.end - 1] in ":：" else ()
+
+
+def _caption(text: str, spans: Sequence[Span], row: int) -> tuple[int, ...]:
+    """Finds the lines right above a table that name it: a caption, a title, units, a lead-in."""
+    found: list[int] = []
+    at = row - 1
+    while at >= 0 and spans[at].kind == "prose" and len(found) < _MOST_CAPTION_LINES:
+        first = at
+        while first and spans[first - 1].block == spans[at].block:
+            first -= 1
+        line = text[spans[at].start : spans[at].end]
+        if text.startswith("Table: ", spans[first].start):
+            found += range(at, first - 1, -1)
+        elif _marker(text, spans[first]) or (
+            _STOP.search(line) and not _ABOUT_A_TABLE.search(line)
+        ):
+            break
+        else:
+            found.append(at)
+            if first < at or line.endswith((":", ".")):  # prose, which no title continues
+                break
+        at = first - 1
+    return tuple(reversed(found))
+
+
+def _rows(text: str, spans: Sequence[Span], rows: list[int], table: Context) -> Iterator[Context]:
+    if len(rows) > 1 and "---" in text[spans[rows[0]].end : spans[rows[1]].start]:
+        yield table
+        table, rows = table._replace(header=rows[0]), rows[1:]
+    groups: dict[int, str] = {}
+    for at in rows:
+        row = text[spans[at].start : spans[at].end]
+        if name := sub_heading(row):
+            # It is inside one right above it, or inside a plainer one if it ends in a colon.
+            outer = list(groups)[-1:] if at - 1 in groups else []
+            if name.endswith(":") and not outer:
+                outer = [each for each in groups if not groups[each].endswith(":")]
+            groups = {each: groups[each] for each in outer}
+            yield table._replace(labels=(*table.labels, *groups))
+            groups[at] = name
+        elif groups:
+            names = list(groups)
+            summed = _summed_up(row, list(groups.values()))
+            yield table._replace(labels=(*table.labels, *names[: summed + 1]))
+            groups = {each: groups[each] for each in names[:summed]}
+        else:
+            yield table
+
+
+def _summed_up(row: str, groups: list[str]) -> int:
+    """Finds the group that a row closes, as "Total current assets" does "Current assets".
+
+    If there is none, it gives the number of groups.
+    """
+    label = _WORD.findall(row.split("|")[1].casefold())
+    for place in reversed(range(len(groups))):
+        ending = _WORD.findall(groups[place].casefold())[-2:]
+        if label[-len(ending) :] == ending:
+            return place
+    return len(groups) - 1 if label[:1] == ["total"] else len(groups)
