@@ -54,6 +54,10 @@ class Document(Value):
     ocr_pages: tuple[int, ...] = ()
     links: tuple[Link, ...] = ()
 
+    def __hash__(self) -> int:
+        # It is a key of caches. A string keeps its hash, while links would be hashed each time.
+        return hash((self.text, self.title))
+
     def page_at(self, offset: int) -> int | None:
         """Finds an offset's page, counted from 1 as a PDF viewer does, whatever its label."""
         return bisect_right(self.page_starts, offset) or None
@@ -64,11 +68,16 @@ def text_digest(text: str) -> str:
 
 
 class Snapshot(Value):
-    """A document as it was when read. It never changes, so a quote can always be checked."""
+    """A document as it was when read. It never changes, so a quote can always be checked.
+
+    `readers` is the last version of the readers known to give this text, or empty if none is. Two
+    texts of one address show that the source changed only if their `readers` are the same.
+    """
 
     url: str
     document: Document
     fetched_at: datetime
+    readers: str = ""
 
     @property
     def sha256(self) -> str:
@@ -76,6 +85,7 @@ class Snapshot(Value):
 
     @property
     def id(self) -> str:
+        """Links are no part of it, since many sites put a new token in them at every visit."""
         document = self.document
         record = f"{document.published}\n{document.venue}\n{document.doi}\n{document.retracted}"
         identity = f"{self.url}\n{document.title}\n{self.sha256}\n{record}"

@@ -11,10 +11,9 @@ from doggedly.core.spec import OWN_SOURCES
 from doggedly.library.feeds import HEAD_BYTES, LARGEST_FEED, is_feed, parse_feed
 from doggedly.library.folders import index_sources
 from doggedly.library.search import Corpus, Library
-from doggedly.library.writer import save_corpus
+from doggedly.library.writer import save_corpus, save_read
 from doggedly.store.database import Database
 from doggedly.store.runs.privacy import mark_private
-from doggedly.store.runs.snapshots import save_snapshots
 from doggedly.store.tables.library_tables import documents, members
 
 
@@ -64,7 +63,7 @@ def _head(path: Path, size: int) -> bytes:
 
 def _save(database: Database, entries: Sequence[Snapshot], *, private: bool = False) -> set[str]:
     with database.write() as connection:
-        save_snapshots(connection, sorted(entries, key=lambda entry: entry.id))
+        save_read(connection, entries)
         if private:
             mark_private(connection, (entry.document.text for entry in entries), OWN_SOURCES)
     return {entry.id for entry in entries}

@@ -15,6 +15,7 @@ from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.text.context import Context, contexts_of
 from doggedly.core.text.sentences import Span, split_sentences
 from doggedly.core.text.terms import terms
+from doggedly.readers import readers_version
 from doggedly.store.database import Database, insert_new
 from doggedly.store.runs.snapshots import load_snapshot, save_snapshots
 from doggedly.store.tables.library_tables import (
@@ -104,9 +105,16 @@ def known_files(database: Database, urls: Iterable[str]) -> dict[str, FileRecord
         }
 
 
+def save_read(connection: Connection, new: Iterable[Snapshot]) -> None:
+    """Stores snapshots that this process's readers have made."""
+    label = {"readers": readers_version()}
+    labelled = (snapshot.model_copy(update=label) for snapshot in new)
+    save_snapshots(connection, sorted(labelled, key=lambda snapshot: snapshot.id))
+
+
 def save_files(database: Database, records: Sequence[FileRecord], new: Iterable[Snapshot]) -> None:
     with database.write() as connection:
-        save_snapshots(connection, sorted(new, key=lambda snapshot: snapshot.id))
+        save_read(connection, new)
         _replace(connection, files, [record._asdict() for record in sorted(records)])
 
 

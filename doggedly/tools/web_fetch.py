@@ -1,6 +1,7 @@
 """The web_fetch tool: from a URL to a snapshot of what the page says."""
 
 import asyncio
+import hashlib
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
@@ -82,7 +83,7 @@ class WebFetcher:
         if isinstance(page, Snapshot):
             return page
         if document := await self._read_as_sent(page):
-            return await self._keep(page.url, document, page.headers)
+            return await self._keep(page.url, document, page.data, page.headers)
         rendered = await self._renderer.render(page)
         if isinstance(rendered, str):
             return rendered
@@ -91,7 +92,7 @@ class WebFetcher:
         if asks_for_scripts(document.text):
             raise DoggedlyError(ErrorKind.UNREADABLE, "The page's scripts did not load its text.")
         # The validators are the empty page's, which stays the same when the text changes.
-        return await self._keep(page.url, document, httpx.Headers())
+        return await self._keep(page.url, document, rendered, httpx.Headers())
 
     async def _download(self, url: str) -> Download | Snapshot:
         """Downloads the page, or loads its stored snapshot if the server says that it holds."""
@@ -130,13 +131,15 @@ class WebFetcher:
         _refuse_block_page(document)
         return None if needs_scripts(page, document.text) else document
 
-    async def _keep(self, url: str, document: Document, headers: httpx.Headers) -> Snapshot:
-        snapshot = Snapshot(url=url, document=document, fetched_at=datetime.now(UTC))
+    async def _keep(
+        self, url: str, document: Document, data: bytes, headers: httpx.Headers
+    ) -> Snapshot:
+        now, readers = datetime.now(UTC), self._readers_version
+        snapshot = Snapshot(url=url, document=document, fetched_at=now, readers=readers)
         if self._database:
             etag, modified = _validators(headers)
-            await self._database.transact(
-                save_latest, snapshot, self._readers_version, etag, modified
-            )
+            digest = hashlib.sha256(data).hexdigest()
+            await self._database.transact(save_latest, snapshot, etag, modified, digest)
         return snapshot
 
 

@@ -31,7 +31,8 @@ from doggedly.store.tables.run_tables import private_texts, reports, runs, snaps
 
 FORMAT = "doggedly-memory"
 # A change to the tables below needs a new version. Version 2 added bans and private texts.
-VERSION = 2
+VERSION = 3
+_SNAPSHOT_COLUMNS_SINCE_3: dict[str, object] = {"ocr_pages": [], "links": [], "readers": ""}
 
 _OF_RUNS = (
     *(run_tables.journal, sources, run_tables.facts, run_tables.drafts, reports, run_tables.calls),
@@ -138,7 +139,7 @@ def import_home(connection: Connection, path: Path, collection: str | None) -> M
         with gzip.open(path) as file:
             version = _read_version(file, path)
             importer = _Importer(connection)
-            for table, lines in groupby(_rows(file, collection), lambda line: line[0]):
+            for table, lines in groupby(_rows(file, version, collection), lambda line: line[0]):
                 rows = (row for _, row in lines)
                 while some := list(islice(rows, _ROWS_IMPORTED_AT_ONCE)):
                     importer.add(table, some)
@@ -217,7 +218,7 @@ def _read_version(file: gzip.GzipFile, path: Path) -> int:
     return int(version)
 
 
-def _rows(file: Iterable[bytes], only: str | None) -> Iterator[tuple[Table, Row]]:
+def _rows(file: Iterable[bytes], version: int, only: str | None) -> Iterator[tuple[Table, Row]]:
     """Reads to the very end, where gzip checks its checksum."""
     tables = {table.name: table for table in TABLES}
     count, promised, collection, seen = 0, None, None, {None}
@@ -230,7 +231,8 @@ def _rows(file: Iterable[bytes], only: str | None) -> Iterator[tuple[Table, Row]
             count += 1
             if only in (None, collection):
                 table = tables[line["table"]]
-                yield table, _decoded(table, line["row"])
+                lacking = _SNAPSHOT_COLUMNS_SINCE_3 if table is snapshots and version < 3 else {}
+                yield table, _decoded(table, lacking | line["row"])
     if count != promised:
         raise ValueError("rows are missing")
     if only not in seen:

@@ -12,11 +12,12 @@ def _monitor_key() -> Column[str]:
 
 
 def _last_try() -> list[Column[Any]]:
-    """The number of the last check that looked at it, and what that found."""
+    """The number of the last check that looked at it, what that found, and with which readers."""
     return [
         Column("tried_in", Integer, nullable=False, default=0),
         Column("outcome", Text, nullable=False, default=""),
         Column("cause", Text, nullable=False, default=""),
+        Column("readers", Text, nullable=False, server_default=""),
     ]
 
 
@@ -72,6 +73,8 @@ watched = Table(
     Column("polled", Boolean, nullable=False, default=False),
     Column("due", Boolean, nullable=False, default=False),
     Column("seen_at", UtcDateTime),
+    # Set while it is due because other readers have read it: what is known of its bytes.
+    Column("rereading", Text, nullable=False, server_default=""),
     *_last_try(),
 )
 

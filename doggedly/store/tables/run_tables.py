@@ -35,6 +35,9 @@ snapshots = Table(
     Column("stored_at", UtcDateTime, nullable=False),
     Column("text", Text, nullable=False),
     Column("page_starts", JSON, nullable=False),
+    Column("ocr_pages", JSON, nullable=False, server_default="[]"),
+    Column("links", JSON, nullable=False, server_default="[]"),
+    Column("readers", Text, nullable=False, server_default=""),
 )
 
 validators = Table(
@@ -46,6 +49,9 @@ validators = Table(
     Column("last_modified", Text),
     # Other readers may make another text of the same bytes.
     Column("readers", Text, nullable=False),
+    Column("bytes_sha256", String(64)),
+    # The digest of the text that earlier readers made of these very bytes, if that is known.
+    Column("earlier_sha256", String(64)),
 )
 
 # A text with no web address is private. So are these, which came from a feed file or a plugin,

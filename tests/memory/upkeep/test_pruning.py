@@ -68,7 +68,7 @@ def home(database, open_run, monkeypatch):
     with database.write() as connection:
         names = {*ALWAYS_KEPT, "old source", "old hit", "remembered", "used fact", "only fetched"}
         save_snapshots(connection, map(page, names))
-        save_latest(connection, page("only fetched"), "readers", "etag", None)
+        save_latest(connection, page("only fetched"), "etag", None, None)
         connection.execute(update(run_tables.snapshots).values(stored_at=LONG_AGO))
         save_snapshots(connection, [page("met again")])
         note_pages(connection, "c", [(page("fresh"), NOW), (page("old hit"), LONG_AGO)])
