@@ -60,12 +60,6 @@ def test_newspaper_is_the_second_try_even_in_a_language_it_lacks(monkeypatch):
     assert "nine gates" in read(page).text
 
 
-def test_newspaper_fills_in_a_missing_date(monkeypatch):
-    monkeypatch.setattr("trafilatura.metadata.find_date", lambda *args, **options: None)
-    head = "<meta property='article:published_time' content='2024-03-04T10:00:00Z'>"
-    assert read(article(head=head)).published == "2024-03-04"
-
-
 @either_page
 def test_inline_markup_leaves_only_its_words(page):
     body = (
@@ -124,7 +118,7 @@ def test_nested_definitions_name_their_owner_and_give_the_heading_back():
         "</dd></dl><p>That is all.</p>"
     )
     headings = headings_of_sentences(manual(body))
-    assert headings["Whether it ran."] == "Task.stop()"
+    assert "### Task.stop()\n\n#### Returns\n\nWhether it ran." in read(manual(body)).text
     assert headings["Tasks are cheap."] == "class lib.Task"
     assert headings["That is all."] == "Tasks"
 

@@ -1,12 +1,17 @@
-"""Web pages. A manual's main region is taken whole; in other pages it has to be searched for."""
+"""Web pages. The main region is searched for, and then written as the page shows it."""
 
 import re
+from urllib.parse import urljoin
 
 from lxml.html import HtmlElement
 
 from doggedly.core.evidence import Document
-from doggedly.readers.blocks import first_heading
-from doggedly.readers.html.markup import link_share, parse, render, simplify, text_of
+from doggedly.readers.html.markup import links_in, simplify
+from doggedly.readers.html.outline import SCOPE
+from doggedly.readers.html.regions import declared_kind, main_region, marked_region
+from doggedly.readers.html.tree import HEADINGS, link_share, parse, text_of
+from doggedly.readers.html.writer import render
+from doggedly.readers.metadata import pages
 from doggedly.readers.source import ONLY_LINKS, Evidence, Format, Source, unreadable
 
 _PROLOGUE = r"(?:\s|<\?.*?>|<!--.*?-->)*+"
@@ -14,11 +19,6 @@ _PAGE = re.compile(rf"{_PROLOGUE}<(?:!doctype\s+html|html|head|body|meta|title)[
 _FRAGMENT = re.compile(r"</(?:html|p|div|h[1-6]|table|[uod]l|pre|article|script)>|<(?:p|br)>", re.I)
 _MOSTLY_LINKS = 0.8
 _SHORTEST_PROSE = 200
-_SHORT_TEXT = 300
-_OUTSIDE_FURNITURE = (
-    ".//text()[not(ancestor::head | ancestor::header | ancestor::nav | ancestor::footer"
-    " | ancestor::script | ancestor::style)]"
-)
 
 
 def _recognises(source: Source) -> bool:
@@ -33,33 +33,25 @@ def _recognises(source: Source) -> bool:
 
 def _read(source: Source) -> Document:
     page = parse(source.text)
-    main = _main_region(page)
+    stated = pages.stated(page, source.url)
+    kind = declared_kind(page)
+    title = " ".join(page.xpath("string(head/title)").split())
+    base = _base_url(page, source.url)
+    simplify(page)
+    main = marked_region(page)
     if main is not None and _is_navigation(main):
         raise unreadable(ONLY_LINKS)
-    is_manual = main is not None and _has_permalinks(main)
-    simplify(page)
-    if is_manual:
-        return _read_manual(page, main)
-    from doggedly.readers.html.articles import read_article  # slow to load, and manuals need none
-
-    if main is not None and _is_short_and_alone(page, main):
-        text = render(main)
-        return read_article(page, source.url).model_copy(update={"text": text})
-    return read_article(page, source.url)
+    region = main_region(page, kind)
+    _raise_title(region, title)
+    document = Document(text=render(region, title), links=links_in(region, base))
+    return pages.completed(document, stated)
 
 
-def _main_region(page: HtmlElement) -> HtmlElement | None:
-    """The innermost element that the page itself marks as its content."""
-    regions = list(page.iter("main")) + [
-        role.getparent() for role in page.xpath("//@role[.='main']")
-    ]
-    if not regions:
-        return None
-    region = max(regions, key=lambda each: len(each.text_content()))
-    articles = region.findall(".//article")
-    if len(articles) == 1 and len(articles[0].text_content()) > len(region.text_content()) / 2:
-        return articles[0]
-    return region
+def _base_url(page: HtmlElement, url: str) -> str:
+    try:
+        return urljoin(url, str(page.xpath("string(head/base/@href)")).strip())
+    except ValueError:
+        return url
 
 
 def _is_navigation(main: HtmlElement) -> bool:
@@ -67,42 +59,13 @@ def _is_navigation(main: HtmlElement) -> bool:
     return prose < _SHORTEST_PROSE and link_share(main) > _MOSTLY_LINKS
 
 
-def _is_short_and_alone(page: HtmlElement, main: HtmlElement) -> bool:
-    """Whether the main text is so short that trafilatura would take the menus too."""
-    if len(text_of(main)) > _SHORT_TEXT:
-        return False
-    inside, anywhere = (
-        sum(len(text.strip()) for text in region.xpath(_OUTSIDE_FURNITURE))
-        for region in (main, page)
-    )
-    return inside > anywhere / 2
-
-
-def _has_permalinks(main: HtmlElement) -> bool:
-    """Whether headings link to themselves, as in documentation but not in news or shops."""
-    headings = main.xpath(".//h1 | .//h2 | .//h3")
-    linked = [
-        each for each in headings if each.xpath("a[starts-with(@href, '#') and @href != '#']")
-    ]
-    return len(linked) > len(headings) / 2
-
-
-def _read_manual(page: HtmlElement, main: HtmlElement) -> Document:
-    """Reads documentation whole: news extractors drop link-rich tables and some sections."""
-    for items in main.xpath(".//ul[not(ancestor::ul)][.//li[3] or .//ul]"):
-        if link_share(items) > 0.95 and not items.xpath(".//p"):  # a table of contents
-            items.drop_tree()
-    for furniture in main.xpath(".//footer | .//*[@hidden or @role='navigation']"):
-        furniture.drop_tree()
-    text = render(main)
-    title = page.find(".//title")
-    dates = page.xpath("//meta[@property='article:published_time']/@content")
-    return Document(
-        text=text,
-        title=first_heading(text) or ("" if title is None else text_of(title)),
-        authors=tuple(map(str, page.xpath("//meta[@name='author']/@content"))),
-        published=dates[0][:10] if dates else None,
-    )
+def _raise_title(region: HtmlElement, title: str) -> None:
+    """Puts a first heading that names the page above the others, which may share its tag."""
+    first = next(region.iter(*HEADINGS), None)
+    if first is not None and first.tag != "h1" and text_of(first) == title:
+        first.tag = "h1"
+        for outer in first.iterancestors():
+            outer.attrib.pop(SCOPE, None)
 
 
 FORMAT = Format(Evidence.SYNTAX, _recognises, _read)

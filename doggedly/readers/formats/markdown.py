@@ -8,7 +8,8 @@ from markdown_it import MarkdownIt
 
 from doggedly.core.evidence import Document
 from doggedly.readers.blocks import first_heading
-from doggedly.readers.html.markup import html_to_text
+from doggedly.readers.html.markup import links_in, parse, render, simplify
+from doggedly.readers.html.tree import BLOCKS
 from doggedly.readers.source import Evidence, Format, Source
 
 _FRONT_MATTER = re.compile(r"---\n(.*?)\n(?:---|\.\.\.)\n", re.S)
@@ -17,8 +18,9 @@ _HABITS = re.compile(
 )
 # Any other name in angle brackets, as in List<String>, is text.
 _UNKNOWN_TAG = re.compile(
-    r"""<(?!!--|/?(?:a|abbr|b|blockquote|br|center|code|d[dlt]|del|details|div|em|h[1-6r]|i|img|kbd
-    |li|[ou]l|p|picture|pre|script|source|span|strong|style|su[bp]|summary|table|tbody|t[dhr]|thead
+    rf"""<(?!!--|/?(?:{"|".join(sorted(BLOCKS))}|a|abbr|b|br|button|cite|code|col|colgroup|del|em
+    |font|i|iframe|img|input|ins|kbd|mark|math|m[ino]|mfrac|mrow|msqrt|msu[bp]|mtext|noscript|path
+    |picture|s|samp|script|small|source|span|strike|strong|style|su[bp]|svg|time|tt|u|var|video
     )[\s/>])""",
     re.I | re.VERBOSE,
 )
@@ -30,17 +32,19 @@ def _recognises(source: Source) -> bool:
 
 
 def _read(source: Source) -> Document:
-
     fields, body = _split_front_matter(source.text)
-    markdown = MarkdownIt("commonmark").enable("table")
+    markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     for rule in ("html_inline", "html_block"):
         markdown.add_render_rule(
             rule, lambda _, tokens, at, *rest: _UNKNOWN_TAG.sub("&lt;", tokens[at].content)
         )
-    text = html_to_text(markdown.render(body))
+    page = parse(markdown.render(body))
+    simplify(page)
+    text = render(page)
     authors = fields.get("authors") or fields.get("author") or []
     return Document(
         text=text,
+        links=links_in(page, source.url),
         title=str(fields.get("title") or first_heading(text)),
         authors=tuple(
             name

@@ -1,0 +1,77 @@
+"""Counts the letters in each part of a page: all of them, the linked, and the extracted."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+
+from lxml.html import HtmlElement
+
+from doggedly.readers.html.outline import LABEL
+from doggedly.readers.html.tree import BLOCKS
+
+_NOT_LETTERS = re.compile(r"[\W_]+")
+_PHRASE = 24  # letters that are unlikely to occur twice by chance
+_SHORTEST_PROSE = 80
+
+
+class Survey:
+    """Each count includes an element's descendants. `prose` is in long paragraphs, and unlinked."""
+
+    def __init__(self, body: HtmlElement) -> None:
+        self.letters: Counter[HtmlElement] = Counter()
+        self.linked: Counter[HtmlElement] = Counter()
+        self.prose: Counter[HtmlElement] = Counter()
+        self.found: Counter[HtmlElement] = Counter()
+        self.echoed: Counter[HtmlElement] = Counter()  # found, or too short to be sure of
+        self._elements = list(body.iter())
+        self._lines: dict[HtmlElement, list[str]] = defaultdict(list)
+        self._count(body, body, is_linked=False)
+        self._texts = {block: "".join(parts) for block, parts in self._lines.items()}
+        for block, text in self._texts.items():
+            if len(text) - self.linked[block] >= _SHORTEST_PROSE:
+                self.prose[block] = len(text) - self.linked[block]
+        self._add_up(self.letters, self.linked, self.prose)
+
+    def mark_found(self, lines: list[str]) -> None:
+        """Finds an extractor's lines in the page."""
+        squeezed = set(map(_squeezed, lines))
+        whole = "".join(map(_squeezed, lines))
+        phrases = {whole[start : start + _PHRASE] for start in range(len(whole) - _PHRASE + 1)}
+        self.found, self.echoed = Counter(), Counter()
+        for block, text in self._texts.items():
+            starts = range(0, len(text) - _PHRASE + 1, _PHRASE)
+            hits = sum(text[start : start + _PHRASE] in phrases for start in starts)
+            if hits > len(starts) / 2 or hits > 3:
+                self.found[block] = self.echoed[block] = len(text) * hits // len(starts)
+            elif text in squeezed:
+                self.echoed[block] = len(text)
+        self._add_up(self.found, self.echoed)
+
+    def link_share(self, element: HtmlElement) -> float:
+        return self.linked[element] / max(self.letters[element], 1)
+
+    def _count(self, element: HtmlElement, block: HtmlElement, *, is_linked: bool) -> None:
+        if element.tag in BLOCKS or element.tag == LABEL:
+            block = element
+        is_linked = is_linked or (element.tag == "a" and element.get("href") is not None)
+        self._add(element.text, element, block, is_linked)
+        for child in element:
+            self._count(child, block, is_linked=is_linked)
+            self._add(child.tail, element, block, is_linked)
+
+    def _add(self, text: str | None, owner: HtmlElement, block: HtmlElement, linked: bool) -> None:
+        if text and (text := _squeezed(text)):
+            self._lines[block].append(text)
+            self.letters[owner] += len(text)
+            if linked:
+                self.linked[block] += len(text)
+
+    def _add_up(self, *counts: Counter[HtmlElement]) -> None:
+        for count in counts:
+            for element in reversed(self._elements[1:]):
+                if element in count:
+                    count[element.getparent()] += count[element]
+
+
+def _squeezed(text: str) -> str:
+    return _NOT_LETTERS.sub("", unicodedata.normalize("NFC", text))

@@ -1,0 +1,130 @@
+"""Removes what a person cannot see on a page, and marks what is crossed out or raised."""
+
+import re
+from collections.abc import Iterator
+
+from lxml.html import HtmlElement
+
+from doggedly.readers.html.styles import styled_elements
+from doggedly.readers.html.tree import BLOCKS, drop, is_inside, letters, names, text_of
+
+STRUCK = "data-struck-out"
+
+_NEVER_SHOWN = (
+    *("annotation", "annotation-xml", "audio", "canvas", "datalist", "head", "iframe", "noembed"),
+    *("noframes", "noscript", "rp", "rt", "script", "select", "style", "template", "textarea"),
+    *("title", "video"),
+)
+_PANEL_NAMES = {"accordion", "answer", "collapse", "collapsible", "faq", "tab", "tabs", "tabbed"}
+_PANEL_NAMES |= {"tabcontent", "tabpanel", "spoiler", "expandable"}
+_CONTROLS = "//@aria-controls | //@data-target | //@data-bs-target | //@data-tab"
+# React sends the slower parts of a page hidden, with a script that puts them in their place.
+_STREAMED = re.compile(r"S:[0-9a-f]+")
+_LONGEST_LABEL = 60
+_SHORTEST_PAGE = 200
+
+
+def reveal_fallbacks(root: HtmlElement) -> None:
+    """Keeps what is written for browsers without scripts, if the page has little else."""
+    for template in root.xpath("//template[@shadowrootmode]"):
+        template.tag = "div"
+    fallbacks = [each for each in root.iterfind("body//noscript") if each.find(".//p") is not None]
+    if fallbacks:
+        outside = "not(ancestor::noscript | ancestor::script | ancestor::style)"
+        shown = sum(len(text.strip()) for text in root.xpath(f"body//text()[{outside}]"))
+        for fallback in fallbacks:
+            if letters(fallback) > max(shown, _SHORTEST_PAGE):
+                fallback.tag = "div"
+
+
+def apply_styles(root: HtmlElement) -> dict[HtmlElement, set[str]]:
+    """Marks what is crossed out or raised, and gives the effects on each styled element."""
+    styled = dict(styled_elements(root))
+    struck = [*root.iter("s", "del", "strike")]
+    struck += [element for element, effects in styled.items() if "struck" in effects]
+    for outer in struck:
+        if outer.get(STRUCK) is None:
+            for element in outer.iter():
+                element.set(STRUCK, "")
+    for element, effects in styled.items():
+        if "raised" in effects and element.tag == "span" and not is_inside(element, "sup"):
+            element.tag = "sup"
+    return styled
+
+
+def drop_hidden(root: HtmlElement, styled: dict[HtmlElement, set[str]]) -> None:
+    """Drops hidden text, but not a tab or an accordion's panel, which one click shows."""
+    drop(root, root.iter(*_NEVER_SHOWN))
+    drop(root, [*_hidden(root, styled), *root.xpath("//dialog[not(@open)]")])
+
+
+def _hidden(root: HtmlElement, styled: dict[HtmlElement, set[str]]) -> Iterator[HtmlElement]:
+    controlled = {name.lstrip("#") for value in root.xpath(_CONTROLS) for name in value.split()}
+    headline = _only_headline(root)
+    for element, effects in styled.items():
+        if element.tag in ("html", "body") or element.getparent() is None:
+            continue
+        if effects & {"removed", "invisible"}:
+            if element in headline or _is_panel(element, controlled):
+                _show(element)
+            elif element.tag in ("td", "th") and "removed" not in effects:
+                element.clear(keep_tail=True)  # it still takes up its column
+            else:
+                yield element
+        elif "tiny" in effects and len(element) == 0:
+            yield element
+        elif "off screen" in effects and element not in headline:
+            yield from _read_aloud(element)
+
+
+def _only_headline(root: HtmlElement) -> set[HtmlElement]:
+    """The wrappers of a whole page, which may be hidden until it has loaded."""
+    headlines = root.findall(".//h1")
+    if len(headlines) != 1:
+        return set()
+    rest = letters(root) / 5
+    return {each for each in headlines[0].iterancestors() if letters(each) > 4 * rest}
+
+
+def _is_panel(element: HtmlElement, controlled: set[str]) -> bool:
+    name = element.get("id", "")
+    if element.get("role") == "tabpanel" or _STREAMED.fullmatch(name):
+        return True
+    if element.get("role") in ("dialog", "menu", "listbox", "tooltip", "alert"):
+        return False
+    if element.tag not in BLOCKS or names(element) & {"modal", "menu", "popup", "dropdown"}:
+        return name in controlled and element.tag == "span"
+    if name in controlled or names(element) & _PANEL_NAMES:
+        return True
+    control = element.getprevious()
+    if control is None or letters(control) > _SHORTEST_PAGE:
+        return False
+    return bool(
+        names(control) & {"accordion", "collapsible", "question", "toggle"}
+        or control.xpath("boolean(descendant-or-self::*[@aria-expanded])")
+        or (control.tag != "p" and text_of(control).endswith("?"))
+    )
+
+
+def _show(element: HtmlElement) -> None:
+    for attribute in ("hidden", "style", "aria-hidden"):
+        element.attrib.pop(attribute, None)
+
+
+def _read_aloud(label: HtmlElement) -> Iterator[HtmlElement]:
+    """Keeps a short label for screen readers, in place of what it spells out. Yields the rest."""
+    text = text_of(label)
+    if len(text) > _LONGEST_LABEL or label.tag == "a" or not text:
+        yield label
+        return
+    twins = [
+        each
+        for each in (label.getnext(), label.getprevious())
+        if each is not None and each.get("aria-hidden") == "true" and letters(each) <= len(text)
+    ]
+    if not twins and is_inside(label, "a", "button") and letters(label.getparent()) > len(text):
+        yield label  # such as "opens in a new tab"
+        return
+    yield from twins[:1]
+    del label[:]
+    label.text = f" {text} "
