@@ -32,7 +32,12 @@ from doggedly.store.tables.run_tables import private_texts, reports, runs, snaps
 FORMAT = "doggedly-memory"
 # A change to the tables below needs a new version. Version 2 added bans and private texts.
 VERSION = 3
-_SNAPSHOT_COLUMNS_SINCE_3: dict[str, object] = {"ocr_pages": [], "links": [], "readers": ""}
+_SNAPSHOT_COLUMNS_SINCE_3: dict[str, object] = {
+    "ocr_pages": [],
+    "names": [],
+    "links": [],
+    "readers": "",
+}
 
 _OF_RUNS = (
     *(run_tables.journal, sources, run_tables.facts, run_tables.drafts, reports, run_tables.calls),

@@ -8,7 +8,7 @@ down_revision = "0002"
 
 
 def upgrade() -> None:
-    for name in ("ocr_pages", "links"):
+    for name in ("ocr_pages", "names", "links"):
         op.add_column("snapshots", sa.Column(name, sa.JSON(), nullable=False, server_default="[]"))
     for table in ("snapshots", "monitor_listings", "monitor_sources"):
         op.add_column(table, sa.Column("readers", sa.Text(), nullable=False, server_default=""))
