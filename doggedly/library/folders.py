@@ -1,6 +1,7 @@
 """Reads the files and folders given with `--source` into the library."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,6 +17,7 @@ from doggedly.library.search import Corpus, Library
 from doggedly.library.writer import FileRecord, digest, known_files, save_corpus, save_files
 from doggedly.readers import readers_version
 from doggedly.readers.copies import page_sources, sketch
+from doggedly.readers.limits import LARGEST_FILE, LARGEST_PDF, is_pdf
 from doggedly.readers.parsers import ParserLostError, Parsers
 from doggedly.readers.source import ONLY_LINKS, READABLE
 from doggedly.store.database import Database
@@ -27,7 +29,6 @@ _NOT_DOCUMENTS = frozenset(
     .bat .cjs .js .jsx .map .mjs .ps1 .py .pyc .pyi .rb .sh .ts .tsx .wasm
     """.split()  # noqa: SIM905
 )
-_LARGEST_FILE = 50_000_000
 _MOST_PARSERS = 8
 _FILES_A_TRANSACTION, _CHARACTERS_A_TRANSACTION = 100, 5_000_000
 
@@ -168,8 +169,10 @@ def _is_full(unsaved: list[_Outcome]) -> bool:
 def _read_file(parsers: Parsers, url: str, file: _File) -> _Outcome:
     """A failure that may pass gets no stamp, so that the file is tried again next time."""
     try:
-        if file.path.stat().st_size > _LARGEST_FILE:
-            problem = f"It is larger than {_LARGEST_FILE // 1_000_000} MB."
+        with file.path.open("rb") as opened:
+            largest = LARGEST_PDF if is_pdf(opened.read(1024)) else LARGEST_FILE
+        if file.path.stat().st_size > largest:
+            problem = f"It is larger than {largest // 1_000_000} MB."
             return FileRecord(url, file.stamp, problem=problem), None
         document = parsers.read(file.path.read_bytes(), url)
     except OSError as error:
@@ -181,9 +184,15 @@ def _read_file(parsers: Parsers, url: str, file: _File) -> _Outcome:
             raise
         return FileRecord(url, file.stamp, problem=error.cause), None
     if not document.title:
-        document = document.model_copy(update={"title": _shown(Path(file.path.stem))})
+        document = document.model_copy(update={"title": _title(file.path)})
     snapshot = Snapshot(url=url, document=document, fetched_at=datetime.now(UTC))
     return FileRecord(url, file.stamp, snapshot.id, sketch(document.text)), snapshot
+
+
+def _title(path: Path) -> str:
+    """Gives a file's name without its extension. The end of `Apache-2.0` or `v1.2a` is none."""
+    is_extension = re.fullmatch(r"\.[a-z][a-z0-9]{0,7}", path.suffix, re.I)
+    return _shown(Path(path.stem if is_extension else path.name))
 
 
 def _shown(path: Path) -> str:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 LONGEST_SIDE = 2000
 """The pixels at which a page is read. A larger picture is scaled down."""
+MOST_PAGES = 500
+"""The pages of one document that may need OCR. Each takes some seconds."""
 
 
 class Phrase(NamedTuple):

@@ -1,4 +1,4 @@
-"""Parser processes, so that one which hangs or crashes costs one document."""
+"""Parser processes, so that one which hangs, swells or crashes costs one document."""
 
 import asyncio
 import json
@@ -9,10 +9,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import psutil
+
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document
-
-SECONDS_A_DOCUMENT = 30.0
+from doggedly.readers import limits
 
 # Not multiprocessing, which would run the caller's __main__ again.
 _PROGRAM = (
@@ -33,10 +34,13 @@ class Parsers:
         for parser in self._all:
             self._idle.put(parser)
 
-    def read(self, data: bytes, url: str, content_type: str = "") -> Document:
+    def read(
+        self, data: bytes, url: str, content_type: str = "", unwanted: threading.Event | None = None
+    ) -> Document:
+        """Reads a document. Setting `unwanted` stops its parser."""
         parser = self._idle.get()
         try:
-            return parser.read(data, url, content_type)
+            return parser.read(data, url, content_type, unwanted or threading.Event())
         finally:
             self._idle.put(parser)
 
@@ -47,17 +51,18 @@ class Parsers:
 
 
 class _Parser:
+    _usage: psutil.Process
+
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
         self._lifecycle = threading.Lock()
         self._busy = threading.Lock()
 
-    def read(self, data: bytes, url: str, content_type: str) -> Document:
-        seconds = SECONDS_A_DOCUMENT
-        request = {"size": len(data), "url": url, "content_type": content_type, "seconds": seconds}
+    def read(self, data: bytes, url: str, content_type: str, unwanted: threading.Event) -> Document:
+        request = {"size": len(data), "url": url, "content_type": content_type}
         with self._busy:
-            line = self._ask(json.dumps(request).encode() + b"\n" + data, seconds)
+            line = self._ask(json.dumps(request).encode() + b"\n", data, unwanted)
         reply = json.loads(line)
         if "document" not in reply:
             raise DoggedlyError(ErrorKind(reply["kind"]), reply["cause"], reply["fix"])
@@ -71,33 +76,29 @@ class _Parser:
         with self._busy:
             self._discard()
 
-    def _ask(self, request: bytes, seconds: float) -> bytes:
+    def _ask(self, request: bytes, data: bytes, unwanted: threading.Event) -> bytes:
         process = self._running()
         assert process.stdin and process.stdout
-        overdue = threading.Event()
-
-        def give_up() -> None:
-            overdue.set()
-            process.kill()
-
-        timer = threading.Timer(seconds, give_up)
-        timer.daemon = True
-        timer.start()
         line = b""
-        with suppress(OSError):
+        with (
+            limits.Watch(self._usage, len(data), unwanted, process.kill) as watch,
+            suppress(OSError),
+        ):
             process.stdin.write(request)
+            process.stdin.write(data)
             process.stdin.flush()
-            line = process.stdout.readline()
-        timer.cancel()
-        if line.endswith(b"\n") and not overdue.is_set():
+            while (line := process.stdout.readline()) == b"\n":
+                watch.advance()
+        if line.endswith(b"\n") and not watch.cause:
+            with suppress(psutil.Error):
+                # What a large document leaves behind must not count against the next.
+                if self._usage.memory_info().rss > limits.MOST_MEMORY / 4:
+                    self._discard()
             return line
         self._discard()
         if self._closed:
             raise _stopping()
-        cause = (
-            f"Parsing it took over {seconds:g} s." if overdue.is_set() else "Its parser crashed."
-        )
-        raise ParserLostError(ErrorKind.UNREADABLE, cause)
+        raise ParserLostError(ErrorKind.UNREADABLE, watch.cause or "Its parser crashed.")
 
     def _running(self) -> subprocess.Popen[bytes]:
         if self._process and self._process.poll() is None:
@@ -114,13 +115,16 @@ class _Parser:
                 start_new_session=True,  # Ctrl-C is for the parent to handle
             )
         assert self._process.stdout
-        if not any(line.endswith(b"ready\n") for line in self._process.stdout):
+        ready = next((line for line in self._process.stdout if line.endswith(b" ready\n")), None)
+        if ready is None:
             self._discard()
             raise DoggedlyError(
                 ErrorKind.UNAVAILABLE,
                 "A parser process did not start.",
                 "Check that there is free memory, then reinstall Doggedly.",
             )
+        # It names itself, because on Windows the process that was started may be a launcher.
+        self._usage = psutil.Process(int(ready.split()[-2]))
         return self._process
 
     def _discard(self) -> None:
@@ -141,9 +145,13 @@ class ReaderPool:
         self._threads = ThreadPoolExecutor(size, thread_name_prefix="reader")
 
     async def read(self, data: bytes, *, url: str, content_type: str = "") -> Document:
-        return await asyncio.get_running_loop().run_in_executor(
-            self._threads, self._parsers.read, data, url, content_type
-        )
+        unwanted = threading.Event()
+        try:
+            return await asyncio.get_running_loop().run_in_executor(
+                self._threads, self._parsers.read, data, url, content_type, unwanted
+            )
+        finally:
+            unwanted.set()  # a long document must not keep its parser once it is cancelled
 
     async def close(self) -> None:
         await asyncio.to_thread(self._parsers.close)

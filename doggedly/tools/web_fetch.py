@@ -1,9 +1,7 @@
 """The web_fetch tool: from a URL to a snapshot of what the page says."""
 
-import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
 import httpx
@@ -18,6 +16,7 @@ from doggedly.settings import Settings
 from doggedly.store.database import Database
 from doggedly.store.runs.http_cache import Latest, load_latest, save_latest
 from doggedly.store.runs.snapshots import load_snapshot
+from doggedly.web import deadline
 from doggedly.web.addresses import AddressPolicy
 from doggedly.web.block_pages import block_cause
 from doggedly.web.browser import Renderer, asks_for_scripts, needs_scripts
@@ -48,10 +47,10 @@ class WebFetcher:
     async def fetch(self, url: str, seconds: float = PAGE_SECONDS) -> Snapshot:
         """Returns what the page says now, or raises `PageGoneError` on HTTP 404 or 410.
 
-        `seconds` covers everything: waiting for a turn, robots.txt, redirects and reading. The
-        cause of a failure does not repeat the URL.
+        `seconds` covers waiting for a turn, robots.txt, redirects and the browser. A large PDF gets
+        more, and parsers have their own limits. The cause of a failure does not repeat the URL.
         """
-        async with _within(seconds):
+        async with deadline.within(seconds):
             for _ in range(_MAX_SCRIPT_REDIRECTS + 1):
                 outcome = await self._visit(url)
                 if isinstance(outcome, Snapshot):
@@ -68,7 +67,7 @@ class WebFetcher:
             await self._robots.require_permission(target)
             return conditions
 
-        async with _within(PAGE_SECONDS):
+        async with deadline.within(PAGE_SECONDS):
             page = await self._downloader.get(url, prepare)
         if page.not_modified:
             return page, dict(conditions)
@@ -87,7 +86,7 @@ class WebFetcher:
         rendered = await self._renderer.render(page)
         if isinstance(rendered, str):
             return rendered
-        document = await self._readers.read(rendered, url=page.url, content_type=_RENDERED)
+        document = await self._read(rendered, page.url, _RENDERED)
         _refuse_block_page(document)
         if asks_for_scripts(document.text):
             raise DoggedlyError(ErrorKind.UNREADABLE, "The page's scripts did not load its text.")
@@ -118,9 +117,7 @@ class WebFetcher:
     async def _read_as_sent(self, page: Download) -> Document | None:
         """Reads the page, or returns None if that takes a browser. A block page never gets one."""
         try:
-            document = await self._readers.read(
-                page.data, url=page.url, content_type=page.content_type
-            )
+            document = await self._read(page.data, page.url, page.content_type)
         except ParserLostError:
             raise
         except DoggedlyError as error:
@@ -130,6 +127,10 @@ class WebFetcher:
             raise
         _refuse_block_page(document)
         return None if needs_scripts(page, document.text) else document
+
+    async def _read(self, data: bytes, url: str, content_type: str) -> Document:
+        with deadline.paused():
+            return await self._readers.read(data, url=url, content_type=content_type)
 
     async def _keep(
         self, url: str, document: Document, data: bytes, headers: httpx.Headers
@@ -146,16 +147,6 @@ class WebFetcher:
 def _refuse_block_page(document: Document) -> None:
     if cause := block_cause(document):
         raise DoggedlyError(ErrorKind.UNREADABLE, cause)
-
-
-@asynccontextmanager
-async def _within(seconds: float) -> AsyncIterator[None]:
-    try:
-        async with asyncio.timeout(seconds):
-            yield
-    except TimeoutError:
-        cause = f"The page took longer than {seconds:.3g} s."
-        raise DoggedlyError(ErrorKind.UNAVAILABLE, cause) from None
 
 
 def _validators(headers: httpx.Headers) -> tuple[str | None, str | None]:

@@ -6,24 +6,32 @@ import zlib
 import httpx
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.readers.limits import LARGEST_FILE, LARGEST_PDF, is_pdf
+from doggedly.web import deadline
 
-MAX_BYTES = 50_000_000
+MAX_BYTES = LARGEST_FILE
 # Only what zlib can inflate up to a bound. httpx's own decoders have none.
 ACCEPT_ENCODING = "gzip, deflate"
 
+# A PDF that arrives at this rate does not run out of time.
+_SLOWEST_BYTES_A_SECOND = 500_000
 _GZIP_MAGIC = b"\x1f\x8b"
 _MAX_GZIP_MEMBERS = 100
 
 
 async def read_body(response: httpx.Response) -> bytes:
     declared = response.headers.get("Content-Length", "")
-    if declared.isdecimal() and int(declared) > MAX_BYTES:
-        raise _too_large("is larger than")
+    size = int(declared) if declared.isdecimal() else 0
+    said_to_be_pdf = "pdf" in response.headers.get("Content-Type", "").lower()
     received = bytearray()
     async for chunk in response.aiter_raw():
         received += chunk
-        if len(received) > MAX_BYTES:
-            raise _too_large("is larger than")
+        most = MAX_BYTES
+        if said_to_be_pdf or is_pdf(received):
+            most = LARGEST_PDF
+            deadline.extend(len(chunk) / _SLOWEST_BYTES_A_SECOND)
+        if max(size, len(received)) > most:
+            raise _too_large("is larger than", most)
     data = bytes(received)
     codings = [c.lower() for c in response.headers.get_list("Content-Encoding", split_commas=True)]
     if len(codings) > 2 or {"br", "zstd", "compress"} & set(codings):
@@ -46,7 +54,7 @@ def _inflate(data: bytes) -> bytes:
         except zlib.error:
             break
         if len(inflated) > MAX_BYTES:
-            raise _too_large("inflates to more than")
+            raise _too_large("inflates to more than", MAX_BYTES)
         if not inflater.eof:
             break
         data = inflater.unused_data
@@ -63,5 +71,5 @@ def _window_bits(data: bytes) -> int:
     return zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS
 
 
-def _too_large(verb: str) -> DoggedlyError:
-    return DoggedlyError(ErrorKind.TOO_LARGE, f"The page {verb} {MAX_BYTES / 1e6:g} MB.")
+def _too_large(verb: str, most: int) -> DoggedlyError:
+    return DoggedlyError(ErrorKind.TOO_LARGE, f"The page {verb} {most / 1e6:g} MB.")

@@ -282,15 +282,6 @@ async def test_pages_that_trickle_meet_the_deadline_and_free_their_turns(fetcher
     assert (await fetcher.fetch(f"{web.url}/a", 10)).document.text == TEXT.decode()
 
 
-async def test_the_deadline_covers_reading(fetcher_allowing, web):
-    class StuckReaders:
-        async def read(self, data, **source):
-            await asyncio.Event().wait()
-
-    fetching = fetcher_allowing("127.0.0.1", StuckReaders()).fetch(f"{web.url}/a", 0.2)
-    assert (await failure(fetching)).kind is ErrorKind.UNAVAILABLE
-
-
 @pytest.mark.parametrize(
     "reply",
     [

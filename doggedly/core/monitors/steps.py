@@ -136,6 +136,10 @@ class RevisitStep(Step):
     source: str
 
     @property
+    def seconds(self) -> float:
+        return INDEXING_SECONDS  # the source may be a long document
+
+    @property
     def target(self) -> str:
         return self.source
 

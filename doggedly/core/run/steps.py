@@ -17,6 +17,7 @@ from doggedly.core.value import Value
 
 PAGE_SECONDS = 45
 STEP_SECONDS = 120
+READING_SECONDS = 15 * 60
 INDEXING_SECONDS = 4 * 3600
 CHECK_BATCH = 20
 TASK_QUEUE = "doggedly"
@@ -213,6 +214,11 @@ class FetchStep(Step):
     named: bool = False
     corpus_ids: tuple[str, ...] = ()
     banned: tuple[str, ...] = ()
+
+    @property
+    def seconds(self) -> float:
+        """Leaves time to read a long document. A run waits less long for one that it only found."""
+        return INDEXING_SECONDS if self.named else READING_SECONDS
 
     @property
     def target(self) -> str:

@@ -8,7 +8,7 @@ from doggedly.core.evidence import Document
 from doggedly.readers import blocks
 from doggedly.readers.source import Evidence, Format, Source
 
-_UNDERLINED = re.compile(r"\A(?:([=\-~^*#])\1{2,}\n)?(.*\w.*)\n([=\-~^*#\"])\3{2,}(?:\n|\Z)")
+_UNDERLINED = re.compile(r"\A(?:([=\-~^*#])\1{2,}\n)?(?=.*\w)(.*)\n([=\-~^*#\"])\3{2,}(?:\n|\Z)")
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+")
 _COLUMNS = re.compile(r"[^\s.:!?] {3,}\S.*| \| ")
 _CODE = re.compile(r"^\s*(?:>>>|\$) |[{}]$|\);?$|\w\):$| = ", re.M)
