@@ -1,23 +1,29 @@
 """Scripts and benchmarks are run by hand, so nothing else would notice that a name has moved."""
 
-import pkgutil
 import re
+import subprocess
+import sys
 from pathlib import Path
-
-import pytest
 
 ROOT = Path(__file__).parents[1]
 IMPORT = re.compile(r"^from ((?:doggedly|testkit|benchmarks)[\w.]*) import (\([^)]*\)|.*)", re.M)
 FILES = [
-    str(path.relative_to(ROOT))
+    path
     for pattern in ("scripts/*", "benchmarks/**/*.py", "examples/*.py")
     for path in sorted(ROOT.glob(pattern))
-    if path.is_file() and IMPORT.search(path.read_text())
+    if path.is_file()
 ]
 
 
-@pytest.mark.parametrize("file", FILES)
-def test_what_a_script_imports_from_the_project_exists(file):
-    for module, names in IMPORT.findall((ROOT / file).read_text()):
-        for name in re.findall(r"\w+", re.sub(r" as \w+|#.*", "", names)):
-            assert pkgutil.resolve_name(f"{module}.{name}") is not None
+def test_what_scripts_import_from_the_project_exists():
+    wanted = {
+        f"{module}.{name}"
+        for file in FILES
+        for module, names in IMPORT.findall(file.read_text())
+        for name in re.findall(r"\w+", re.sub(r" as \w+|#.*", "", names))
+    }
+    # In a process of its own, so that what a benchmark changes cannot reach other tests.
+    program = "import pkgutil, sys; [pkgutil.resolve_name(name) for name in sys.argv[1:]]"
+    done = subprocess.run([sys.executable, "-c", program, *wanted], cwd=ROOT, capture_output=True)
+
+    assert wanted and done.returncode == 0, done.stderr.decode()

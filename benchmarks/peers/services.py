@@ -19,7 +19,7 @@ from testkit.standins.web import TAVILY_KEY, html_response
 PAGES = Path("/usr/share/doc/python3.11/html")
 WEB_SECONDS = 0.3
 FIRST_TOKEN_SECONDS, TOKENS_A_SECOND = 0.5, 100
-CHARACTERS_A_TOKEN = models.BYTES_PER_TOKEN = 4
+CHARACTERS_A_TOKEN = 4
 
 
 class Wait(NamedTuple):
@@ -98,6 +98,7 @@ class Claude(models.ModelServer, Delayed):
 
     def __init__(self, answer: Callable[[models.Call], object]) -> None:
         super().__init__(answer)
+        models.BYTES_PER_TOKEN = CHARACTERS_A_TOKEN  # as the peer is billed
         self.waits = []
         self._first_seen: dict[tuple[str, str, str], float] = {}
         self._billing = threading.Lock()
