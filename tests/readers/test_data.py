@@ -29,7 +29,7 @@ def test_dialects_give_the_same_table(text, name):
 
 def test_a_title_and_empty_columns_are_not_the_header():
     text = "Gates, 2024;;\n\nGate;Width;\nNorth;61,5;\nSouth;031;\n"
-    assert read(text, "a.csv") == f"Gates, 2024\n\n{TABLE}"
+    assert read(text, "a.csv") == f"Table: Gates, 2024\n\n{TABLE}"
 
 
 def test_a_first_row_of_figures_is_no_header():

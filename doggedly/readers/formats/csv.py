@@ -9,8 +9,8 @@ from itertools import islice
 
 from doggedly.core.evidence import Document
 from doggedly.readers import blocks
+from doggedly.readers.sheets.layout import Line, sheet_blocks
 from doggedly.readers.source import Evidence, Format, Source, unreadable
-from doggedly.readers.tables import table_text
 
 # A comma comes last: it wins no tie, since it is also found in numbers and sentences.
 _DELIMITERS = "\t;|,"
@@ -38,13 +38,18 @@ def _recognises(source: Source) -> bool:
 
 def _read(source: Source) -> Document:
     delimiter, text = _dialect(source.text)
-    rows = _all_rows(text, delimiter)
-    if not rows:
+    lines = [
+        Line(number, cells)
+        for number, row in enumerate(_all_rows(text, delimiter))
+        if (cells := {at: blocks.unwrap(cell) for at, cell in enumerate(row) if cell})
+    ]
+    if not lines:
         raise unreadable("It holds no text.")
-    start = _header_at(rows)
-    titles = [" ".join(filter(None, row)) for row in rows[:start]]
-    parts = [*map(blocks.paragraph, titles), table_text(rows[start:], expects_header=True)]
-    return Document(text="\n\n".join(parts), title=titles[0].lstrip("# ") if titles else "")
+    has_title = len(lines[0].cells) == 1 and any(len(line.cells) > 1 for line in lines)
+    return Document(
+        text="\n\n".join(sheet_blocks(lines, expects_header=True)),
+        title="".join(lines[0].cells.values()).lstrip("# ") if has_title else "",
+    )
 
 
 def _dialect(text: str) -> tuple[str, str]:
@@ -57,7 +62,7 @@ def _dialect(text: str) -> tuple[str, str]:
 
 
 def _sample(text: str, delimiter: str) -> list[list[str]]:
-    return list(islice(_rows(text[:_SAMPLE_CHARACTERS], delimiter), _SAMPLE_ROWS))
+    return list(islice(filter(any, _rows(text[:_SAMPLE_CHARACTERS], delimiter)), _SAMPLE_ROWS))
 
 
 def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
@@ -70,8 +75,7 @@ def _rows(text: str, delimiter: str, quote: str | None = '"') -> Iterator[list[s
     for row in csv.reader(
         io.StringIO(text), delimiter=delimiter, skipinitialspace=True, quotechar=quote
     ):
-        if any(cells := [cell.strip() for cell in row]):
-            yield cells
+        yield [cell.strip() for cell in row]
 
 
 def _all_rows(text: str, delimiter: str) -> list[list[str]]:
@@ -82,17 +86,6 @@ def _all_rows(text: str, delimiter: str) -> list[list[str]]:
     if delimiter == "\t":  # which is often written without any quoting
         return list(_rows(text, delimiter, quote=None))
     raise unreadable(f"It is CSV in which row {len(rows) + 1} never closes a quotation mark.")
-
-
-def _header_at(rows: list[list[str]]) -> int:
-    """Finds the header row, below any titles and notes, which fill few of the columns."""
-    filled = [sum(map(bool, row)) for row in rows[:_SAMPLE_ROWS]]
-    usual = Counter(filled[::-1]).most_common(1)[0][0]
-    for at, count in enumerate(filled):
-        is_corner_blank = not rows[at][0] and count == usual - 1
-        if count > usual / 2 or is_corner_blank:
-            return at
-    return 0
 
 
 FORMAT = Format(Evidence.HABIT, _recognises, _read)

@@ -1,17 +1,18 @@
 """Writes a table of any format, so that each figure stays under its header."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from doggedly.readers.blocks import unwrap
 from doggedly.readers.tables.cells import Row, has_value, is_figure, only_text
 from doggedly.readers.tables.columns import join_columns
 from doggedly.readers.tables.headers import split_header
+from doggedly.readers.tables.parts import table_parts
 from doggedly.readers.tables.writing import table_blocks
 
 
 def table_text(
-    rows: Sequence[Sequence[str]],
+    rows: Iterable[Sequence[str] | Row],
     *,
     header_rows: int | None = None,
     caption: str = "",
@@ -19,25 +20,40 @@ def table_text(
 ) -> str:
     """Writes a grid in which a merged cell is repeated in every place that it covers.
 
+    A row lists its cells, or gives the filled ones by their column.
     `header_rows` is how many rows the source marks as its header, or None if it does not say.
     Then the rows decide, and `expects_header` decides if they cannot. Gives "" for a blank grid.
     """
     one_line = cache(unwrap)
     grid = [
-        {at: text for at, cell in enumerate(row) if cell and (text := one_line(cell))}
-        for row in rows
+        {at: text for at, cell in _cells(row) if cell and (text := one_line(cell))} for row in rows
     ]
     marked = None if header_rows is None else sum(map(bool, grid[:header_rows]))
     grid = _from_first_column(list(filter(None, grid)))
     if not grid:
         return ""
-    titles, header, body = split_header(_with_subheadings(grid), marked, is_expected=expects_header)
-    caption = " ".join(dict.fromkeys(filter(None, [unwrap(caption), *titles])))
-    return "\n\n".join(table_blocks(*join_columns(header, body), caption))
+    whole = split_header(_with_subheadings(grid), marked, is_expected=expects_header)
+    return "\n\n".join(
+        block
+        for titles, header, body in table_parts(whole)
+        for block in table_blocks(*join_columns(header, body), _caption([unwrap(caption), *titles]))
+    )
+
+
+def _caption(titles: list[str]) -> str:
+    caption = ""
+    for title in dict.fromkeys(filter(None, titles)):
+        runs_on = not caption or caption[-1] in ".,:;" or title[0] == "("
+        caption += f" {title}" if runs_on else f"; {title}"
+    return caption.lstrip()
 
 
 def record_blocks(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
     yield table_text([header, *rows], header_rows=1)
+
+
+def _cells(row: Sequence[str] | Row) -> Iterable[tuple[int, str]]:
+    return sorted(row.items()) if isinstance(row, dict) else enumerate(row)
 
 
 def _from_first_column(grid: list[Row]) -> list[Row]:

@@ -5,6 +5,7 @@ import re
 # The filled cells of a row by their column, in order. Blank ones cost nothing.
 Row = dict[int, str]
 
+NOT_CALCULATED = "[formula with no saved result]"
 CURRENCY = r"(?:[A-Z]{0,3}[$¢-¥₠-₿]|USD|EUR|GBP|CHF)"
 _FIGURE = re.compile(
     rf"(?:[-−–+±~≈<>≤≥( ]|{CURRENCY}){{0,5}}[.,]?\d[\d.,'’ ]{{0,30}}(?:[eE][-+]?\d{{1,3}})?"
@@ -29,11 +30,16 @@ def is_year(text: str) -> bool:
 
 def has_value(text: str) -> bool:
     """Whether a cell holds more than a dash, "n/a" or a sign that belongs to its neighbour."""
-    return not _NO_VALUE.fullmatch(text)
+    return not _NO_VALUE.fullmatch(text) and text != NOT_CALCULATED
 
 
 def is_units(text: str) -> bool:
     return len(text) <= _LONGEST_UNITS and bool(_UNITS.fullmatch(text))
+
+
+def repeat_allowance(cells: int, characters: int) -> int:
+    """Gives the characters that repeating merged cells may add to a table of this size."""
+    return 200 * cells + 10 * characters
 
 
 def only_text(row: Row) -> str:

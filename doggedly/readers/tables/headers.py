@@ -18,6 +18,7 @@ from doggedly.readers.tables.cells import (
 _MOST_TITLES, _MOST_LEVELS, _SAMPLE_ROWS = 8, 6, 30
 _LONGEST_LABEL = 60
 _LONGEST_NAME = 300
+_WIDEST_GROUP = 12
 
 
 class Table(NamedTuple):
@@ -30,30 +31,40 @@ def split_header(rows: list[Row], marked: int | None, *, is_expected: bool = Fal
     """Parts the rows. `is_expected` settles the doubt when a first row looks like the others."""
     if marked == 0:
         return Table([], [], rows)
+    if all(map(is_subheading, rows)):  # one column
+        depth = int(bool(marked) or (is_expected and not is_figure(rows[0][0])))
+        return Table([], rows[:depth], rows[depth:])
     start = 0
     while start < min(len(rows) - 1, _MOST_TITLES) and _is_title(rows[start], rows[start + 1]):
         start += 1
     rest = rows[start:]
-    depth = marked - start if marked and marked > start else int(_is_header(rest, is_expected))
+    if marked and marked > start:
+        depth = marked - start if marked - start <= 2 * _MOST_LEVELS else 1
+    else:
+        depth = int(_is_header(rest, is_expected))
     while 0 < depth < _MOST_LEVELS and _continues_header(rest, depth):
         depth += 1
     header, body = rest[:depth], rest[depth:]
     if not header or any(len(name) > _LONGEST_NAME for row in header for name in row.values()):
         return Table([], [], rows)
-    titles = [only_text(row) for row in rows[:start]]
-    body = [row for row in body if row not in rows[:start]]
-    if titles and any(is_subheading(row) and after == header[0] for row, after in pairwise(body)):
-        # Each part has its title and the header, so the first title is not that of the whole.
-        body.insert(0, {0: titles.pop()})
-    elif len(body) > 1 and is_subheading(body[0]) and is_units(body[0][0]):
-        header.append(body.pop(0))
+    return Table([only_text(row) for row in rows[:start]], header, body)
+
+
+def with_units_in_titles(table: Table) -> Table:
+    """Moves a row that gives the units of all columns from the header to the titles."""
+    titles, header, body = table
+    if header and len(body) > 1 and is_subheading(body[0]) and is_units(body[0][0]):
+        header, body = [*header, body[0]], body[1:]
     columns = {column for row in header for column in row} - {0}
     notes = [row for row in header[1:] if _is_note(row, columns)]
-    return Table(
-        titles + [only_text(row) for row in notes],
-        [row for row in header if row not in notes],
-        [row for row in body if row not in header or is_subheading(row)],
-    )
+    levels = [row for row in header if row not in notes]
+    spread = [_over_its_group(upper, lower) for upper, lower in pairwise(levels)]
+    return Table(titles + [only_text(row) for row in notes], spread + levels[-1:], body)
+
+
+def header_score(rows: list[Row]) -> int:
+    """Is above 0 if the first row is of another kind than the rest, and below 0 if of the same."""
+    return sum(_votes(rows[0], _sample(rows, 1), share=0.75))
 
 
 def column_name(levels: Iterable[str]) -> str:
@@ -72,11 +83,28 @@ def _is_note(row: Row, columns: set[int]) -> bool:
     return is_units(only_text(row)) and (is_subheading(row) or row.keys() >= columns)
 
 
+def _over_its_group(upper: Row, lower: Row) -> Row:
+    """Repeats names that were not merged, if each stands over one run of the same columns."""
+    names = [(at, name) for at, name in upper.items() if at and name != lower.get(at)]
+    below = [(at, name) for at, name in lower.items() if at]
+    if len(names) < 2:
+        return upper
+    for size in range(2, min(len(below) // len(names), _WIDEST_GROUP) + 1):
+        grouped = below[len(below) - size * len(names) :]
+        groups = [dict(grouped[start : start + size]) for start in range(0, len(grouped), size)]
+        if len({tuple(group.values()) for group in groups}) > 1:
+            continue
+        if all(min(each) <= at <= max(each) for (at, _), each in zip(names, groups, strict=True)):
+            pairs = zip(names, groups, strict=True)
+            return upper | {at: name for (_, name), group in pairs for at in group}
+    return upper
+
+
 def _is_header(rows: list[Row], is_expected: bool) -> bool:
     """Whether the first row names the columns. In doubt it does not: it is then still quoted."""
     first, below = rows[0], _sample(rows, 1)
     if not below or is_subheading(first):
-        return is_expected and not any(map(is_figure, first.values()))
+        return False
     if 0 not in first and sum(0 in row for row in below) >= len(below) / 2:
         return True
     if first.get(0, "").endswith((":", "：")) and below[0].get(0, "").endswith((":", "：")):

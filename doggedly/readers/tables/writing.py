@@ -8,7 +8,7 @@ from doggedly.readers.tables.cells import Row, is_figure, is_subheading
 
 _ELSEWHERE = "…"
 _MOST_KEYS, _LONGEST_KEY = 4, 80
-_MOST_COLUMNS = 80
+_MOST_COLUMNS = 50
 _LONGEST_SUBHEADING = 200
 
 

@@ -1,0 +1,1 @@
+"""What spreadsheets of every format share: how values are shown, and where the tables are."""
