@@ -41,7 +41,7 @@ def _read(source: Source) -> Document:
     main = marked_region(page)
     if main is not None and _is_navigation(main):
         raise unreadable(ONLY_LINKS)
-    region = main_region(page, kind)
+    region = main_region(page, kind, title)
     _raise_title(region, title)
     document = Document(text=render(region, title), links=links_in(region, base))
     return pages.completed(document, stated)

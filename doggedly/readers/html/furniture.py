@@ -1,11 +1,13 @@
 """Tells what sits in a page's main region without being part of its text."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 
 from lxml.html import HtmlElement
 
-from doggedly.readers.html.outline import LABEL
+from doggedly.readers.html.outline import AMOUNT, LABEL
+from doggedly.readers.html.pictures import PICTURE
 from doggedly.readers.html.survey import Survey
 from doggedly.readers.html.tables import holds_data
 from doggedly.readers.html.tree import HEADINGS, link_share, names, text_of
@@ -13,22 +15,26 @@ from doggedly.readers.html.tree import HEADINGS, link_share, names, text_of
 _ROLES = {"navigation", "banner", "contentinfo", "search", "dialog", "menu", "menubar", "toolbar"}
 _NAVIGATION = re.compile(r"nav(?!y|al|aj)\w*|\w*nav|\w*crumbs?|toc|pager|pagination|menu")
 # Words in class names that mean the same on most sites.
-_NAMES = frozenset(
+_CLUTTER_NAMES = frozenset(
     """
     ad ads advert advertisement advertising sponsor sponsored promo newsletter subscribe signup
-    subscription share sharing sharedaddy social related recommended popular trending cookie cookies
-    consent modal popup footer sidebar tags bio login
+    share sharing social related trending cookie cookies consent modal popup footer sidebar tags bio
+    login
     """.split()  # noqa: SIM905
 )
+_BESIDE_STORY = {"author", "autor", "byline", "caption", "credit", "gallery", "meta", "metadata"}
+_MISTAKEN_FOR_TEXT = re.compile(
+    r"crumb|author-?(bio|box|info|description)|(?<![a-z])(promo|newsletter|subscribe)(?![a-z])",
+    re.I,
+)
+_NUMBERED = re.compile(r"[^\W\d]+\.? \d+[.:]")  # as in "Figure 2."
 _INVITATION = re.compile(
     r"(^\W*|[.!?] )(Click here|Follow .{1,30} on |(Subscribe|Sign up) (now|here|today"
     r"|(to|for) (our|.{1,40}newsletter)))"
 )
-_LABEL = re.compile(r"\W*+(\w++\W+){0,3}\w++\s*[:>»|]\W*|\W*")
-_ALWAYS = re.compile(
-    r"crumb|author-?(bio|box|info|description)|(?<![a-z])(promo|newsletter|subscribe)(?![a-z])",
-    re.I,
-)
+_LEAD_IN = re.compile(r"\W*+(\w++\W+){0,3}\w++\s*[:>»|]\W*|\W*")
+_AWAY = "a[@href and not(contains(@href, '#'))]"
+_MOSTLY_LINKS = 0.6
 _LONGEST_FURNITURE = 400
 _LONGEST_POINTER = 200
 _FEWEST_HEADLINE_WORDS = 4
@@ -37,21 +43,25 @@ _FEWEST_HEADLINE_WORDS = 4
 def is_navigation(element: HtmlElement) -> bool:
     """Whether an element says that it is a menu, a trail or a table of contents, and looks it."""
     if element.tag == "nav" or element.get("role") in _ROLES:
-        return element.find(".//h1") is None or link_share(element) > 0.5
+        return element.find(".//h1") is None or link_share(element) > _MOSTLY_LINKS
     if element.tag not in ("div", "ul", "ol", "table", "dl", "p"):
         return False
     if not any(_NAVIGATION.fullmatch(name) for name in names(element)):
         return False
-    is_short = len(element.text_content()) < _LONGEST_FURNITURE
+    is_short = len(text_of(element)) < _LONGEST_FURNITURE
     has_text = element.xpath("boolean(.//h1 | .//pre | .//p[string-length() > 80])")
-    return link_share(element) > (0.05 if is_short and not has_text else 0.6)
+    return link_share(element) > (0 if is_short and not has_text else _MOSTLY_LINKS)
 
 
 def is_furniture(element: HtmlElement, survey: Survey) -> bool:
-    """Whether an element that the extractor passed over shows signs of being clutter."""
-    if element.tag in ("footer", "nav") or element.get("role") in _ROLES:
-        return True
-    if names(element) & _NAMES:
+    """Whether an element shows signs of being clutter, and no extractor speaks for it."""
+    found = survey.found[element]
+    is_vouched = found > min(survey.letters[element] / 5, _LONGEST_POINTER)
+    if is_vouched and survey.link_share(element) < _MOSTLY_LINKS:
+        return False
+    if element.tag == "footer":
+        return element.getparent().tag != "blockquote" and not holds_structure(element)
+    if names(element) & _CLUTTER_NAMES:
         return not holds_structure(element) and not _is_quotation(element, survey)
     if element.tag == "form":
         return not survey.prose[element] and not holds_structure(element)
@@ -59,31 +69,86 @@ def is_furniture(element: HtmlElement, survey: Survey) -> bool:
 
 
 def is_link_list(element: HtmlElement, survey: Survey) -> bool:
-    if element.tag in (*HEADINGS, LABEL, "li", "dt", "dd", "pre", "p", "table"):
+    if element.tag in (*HEADINGS, LABEL, "li", "dt", "dd", "pre", "p"):
         return False
-    is_linked = survey.link_share(element) > 0.6 and not survey.prose[element]
+    is_linked = survey.link_share(element) > _MOSTLY_LINKS and not survey.prose[element]
     return is_linked and not holds_structure(element)
 
 
+def is_beside_story(element: HtmlElement, survey: Survey) -> bool:
+    """Whether an element is a photograph with its credit, a byline or the like."""
+    if element.find(".//blockquote") is not None:
+        return False
+    is_short = survey.letters[element] < _LONGEST_FURNITURE and not survey.found[element]
+    is_photograph = is_short and next(element.iter("img", PICTURE), None) is not None
+    if element.tag in ("figure", "figcaption") or (is_photograph and element.tag == "div"):
+        return not _NUMBERED.match(text_of(element))
+    if element.tag == "aside":
+        return not names(element) & {"note", "footnote", "footnotes", "callout", "admonition"}
+    return bool(names(element) & _BESIDE_STORY)
+
+
 def holds_structure(element: HtmlElement) -> bool:
-    """Whether an element holds a headline, code, a table of data or questions with answers."""
-    return any(
-        each.tag != "table" or holds_data(each) for each in element.iter("h1", "pre", "table")
-    )
+    """Whether an element holds code, a table of data, a priced card or a question's answer."""
+    for each in element.iter("pre", "table", LABEL, *HEADINGS[1:]):
+        if each.tag == "table":
+            is_structure = holds_data(each) and link_share(each) < _MOSTLY_LINKS
+        elif each.tag in HEADINGS:
+            price = each.getnext()
+            is_structure = price is not None and _is_price(price) and each.find(".//a") is None
+        else:
+            is_structure = each.tag == "pre" or link_share(each.getparent()) < 0.3
+        if is_structure:
+            return True
+    return False
 
 
-def story_clutter(story: HtmlElement) -> Iterator[HtmlElement]:
+def orphans(dropped: Collection[HtmlElement]) -> Iterator[HtmlElement]:
+    """The headings and lead-ins, such as "See also:", of nothing but dropped elements."""
+    for element in dropped:
+        previous = element.getprevious()
+        if previous is None or previous in dropped or previous.tag not in ("p", *HEADINGS[1:]):
+            continue
+        if (previous.tail or "").strip() or (element.tail or "").strip():
+            continue
+        is_last = all(each in dropped for each in element.itersiblings())
+        if is_last and (previous.tag != "p" or _LEAD_IN.fullmatch(text_of(previous)[:60])):
+            yield previous
+
+
+def mistaken_for_text(body: HtmlElement) -> Iterator[HtmlElement]:
     """Finds what extractors take for part of a story: teasers, author boxes, "Read also"."""
-    yield from _teasers(story)
-    for name in story.xpath("descendant::*/@class"):
-        if _ALWAYS.search(name) and len(text_of(name.getparent())) <= _LONGEST_FURNITURE:
-            yield name.getparent()
+    if body.xpath("boolean(.//article//h1)"):
+        yield from filter(_has_linked_headline, body.xpath(".//article[not(.//h1)]"))
+    for name in body.xpath("descendant::*/@class"):
+        if _MISTAKEN_FOR_TEXT.search(name):
+            text = text_of(name.getparent())
+            if len(text) <= _LONGEST_FURNITURE and not re.search(AMOUNT, text):
+                yield name.getparent()
     # Links with nothing between them, inside a sentence: a card shown on hovering, or tags.
-    yield from (
-        each for each in story.xpath(".//span[a[3]][ancestor::p]") if link_share(each) > 0.98
-    )
-    free = "not(ancestor::table | ancestor::li | ancestor::blockquote[p[2]])"
-    yield from filter(_points_away, story.xpath(f".//p[.//a/@href][{free}]"))
+    runs = body.xpath(".//span[a[3]][ancestor::p]")
+    yield from (each for each in runs if link_share(each) > 0.98 and not each.xpath(".//sup"))
+    free = "not(ancestor::table | ancestor::li | ancestor::dd | ancestor::blockquote[p[2]])"
+    yield from filter(_points_away, body.xpath(f".//p[.//a/@href][{free}]"))
+
+
+def teaser_cards(body: HtmlElement) -> list[HtmlElement]:
+    """Finds rows of short cards, each with a picture or a heading that leads to another page."""
+    leads = body.xpath(f".//{_AWAY}[parent::h2 | parent::h3 | parent::h4 | h2 | h3 | h4]")
+    leads += body.xpath(f".//{_AWAY}[img | {PICTURE}]")
+    cards = {
+        card: (card.getparent(), card.tag)
+        for lead in leads
+        for card in lead.xpath("ancestor::*[position() < 4][self::div | self::li | self::article]")
+        if len(text_of(card)) < _LONGEST_FURNITURE and link_share(card) > 0.15
+    }
+    rows = Counter(cards.values())
+    return [card for card, row in cards.items() if rows[row] > 2]
+
+
+def _is_price(element: HtmlElement) -> bool:
+    text = text_of(element)
+    return len(text) < 60 and bool(re.search(AMOUNT, text))
 
 
 def _is_quotation(element: HtmlElement, survey: Survey) -> bool:
@@ -92,17 +157,9 @@ def _is_quotation(element: HtmlElement, survey: Survey) -> bool:
     return quotation is not None and survey.letters[quotation] > 0.8 * survey.letters[element]
 
 
-def _teasers(page: HtmlElement) -> list[HtmlElement]:
-    """Other articles, known by a headline that leads to another page."""
-    if not page.xpath("boolean(.//article//h1)"):
-        return []
-    away = "a[@href and not(contains(@href, '#'))]"
+def _has_linked_headline(article: HtmlElement) -> bool:
     headline = "(.//h2 | .//h3 | .//h4)[1]"
-    return [
-        article
-        for article in page.xpath(".//article[not(.//h1)]")
-        if article.xpath(f"boolean({headline}[.//{away} or ancestor::{away}])")
-    ]
+    return bool(article.xpath(f"boolean({headline}[.//{_AWAY} or ancestor::{_AWAY}])"))
 
 
 def _points_away(block: HtmlElement) -> bool:
@@ -111,5 +168,5 @@ def _points_away(block: HtmlElement) -> bool:
         return False
     unlinked = "".join(block.xpath(".//text()[not(ancestor::a)]"))
     linked = " ".join(map(text_of, block.iter("a")))
-    is_headline = len(linked.split()) >= _FEWEST_HEADLINE_WORDS and _LABEL.fullmatch(unlinked)
+    is_headline = len(linked.split()) >= _FEWEST_HEADLINE_WORDS and _LEAD_IN.fullmatch(unlinked)
     return bool(is_headline or _INVITATION.search(text))

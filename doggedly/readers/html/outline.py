@@ -28,8 +28,8 @@ _ASIDES = frozenset({"aside", "blockquote", "dd", "details", "fieldset", "figure
 _BOX_NAMES = {"admonition", "alert", "callout", "caution", "important", "note", "sidebar", "tip"}
 _BOX_NAMES |= {"warning", "box", "infobox"}
 _RUNNING_TEXT = ("p", "pre", "ul", "ol", "dl", "table")
-_AMOUNT = r"[$€£¥₹]\s?\d[\d.,]*|\d[\d.,]*+\s?[$€£¥₹]"
-_PRICE = re.compile(rf"(?:{_AMOUNT})\s?(?:(?:/|per |a )\s?[\w/ ]{{1,20}})?")
+AMOUNT = r"[$€£¥₹]\s?\d[\d.,]*|\d[\d.,]*+\s?[$€£¥₹]"
+_PRICE = re.compile(rf"(?:{AMOUNT})\s?(?:(?:/|per |a )\s?[\w/ ]{{1,20}})?")
 _BADGE = re.compile(r"(?:most )?popular|recommended|best \w+|new|save .*", re.I)
 _LONGEST_LABEL = 200
 _LONGEST_NAME = 30
@@ -95,7 +95,7 @@ def _label_buttons(root: HtmlElement) -> None:
             continue
         elif (item := _opened_by(button, text)) is not None:
             _label(button, item)
-        elif len(text.split()) <= 4 and not re.search(_AMOUNT, text):
+        elif len(text.split()) <= 4 and not re.search(AMOUNT, text):
             commands.append(button)
         else:
             button.tag = "div"
@@ -134,7 +134,7 @@ def _label_cards(root: HtmlElement) -> None:
 def _name_of(card: HtmlElement) -> HtmlElement | None:
     if letters(card) > _LONGEST_CARD or next(card.iter(LABEL, *HEADINGS), None) is not None:
         return None
-    if not re.search(rf"{_AMOUNT}|\b(?:Free|Custom|Contact)\b", " ".join(card.itertext())):
+    if not re.search(rf"{AMOUNT}|\b(?:Free|Custom|Contact)\b", " ".join(card.itertext())):
         return None
     for element in card.iterdescendants():
         if (text := (element.text or "").strip()) and not _BADGE.fullmatch(text):

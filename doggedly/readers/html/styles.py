@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from lxml.html import HtmlElement
@@ -26,6 +28,7 @@ _DECLARATION = re.compile(
 )
 _SIMPLE_SELECTOR = re.compile(r"[\w.#\s>-]+")
 _NAME = re.compile(r"[.#]?[\w-]+")
+_STEP = re.compile(r"([^\s>]+)\s*(>?)")
 _CONDITION = re.compile(r"\[[^\[\]]*\]|:[\w-]+(?:\([^()]*\))?")
 _NOT_ON_SCREEN = re.compile(r"@media\s+(?:only\s+)?(?:print|speech)[^,]*$|keyframes|@font|@page")
 _ALWAYS = re.compile(r"@layer|@media\s+(?:only\s+)?(?:all|screen)\s*$")
@@ -40,7 +43,7 @@ _Effects = dict[str, tuple[bool, bool]]
 class _Rule(NamedTuple):
     precedence: tuple[int, int, int, int]
     subject: frozenset[str]
-    ancestors: frozenset[str]
+    ancestors: tuple[tuple[frozenset[str], bool], ...]  # inmost first, and whether it is a parent
     effects: _Effects
 
 
@@ -66,8 +69,7 @@ class _Sheet:
         self.keys: set[str] = set()  # of the rules that switch something on
         self._rules: dict[str, list[_Rule]] = defaultdict(list)
         self._shown_at_times: set[str] = set()
-        self._names_down_to: dict[HtmlElement, frozenset[str]] = {}
-        self._ancestor_names: set[str] = set()
+        self._names = cache(_selector_names)
         sheets = [
             f"@media {style.get('media') or 'all'} {{{style.text or ''}}}"
             for style in root.xpath("//style[not(ancestor::noscript | ancestor::template)]")
@@ -85,10 +87,10 @@ class _Sheet:
         if shows and (not is_simple or outer or len(subject) > 1):
             self._shown_at_times.update([name for name in subject if name[0] in ".#"])
         if is_simple and len(self._rules[subject[-1]]) < _MOST_RULES_FOR_A_NAME:
-            ancestors = frozenset(_NAME.findall(" ".join(outer)))
+            steps = _STEP.findall(selector)[-2::-1]
+            ancestors = tuple((frozenset(_NAME.findall(step)), bool(sign)) for step, sign in steps)
             weight = (selector.count("#"), selector.count("."), len(outer), order)
             self._rules[subject[-1]].append(_Rule(weight, frozenset(subject), ancestors, effects))
-            self._ancestor_names |= ancestors
             if any(is_on for is_on, _ in effects.values()):
                 self.keys.add(subject[-1])
 
@@ -98,8 +100,7 @@ class _Sheet:
             rule
             for name in own
             for rule in self._rules.get(name, ())
-            if rule.subject <= own
-            and (not rule.ancestors or rule.ancestors <= self._names_above(element))
+            if rule.subject <= own and self._is_under(element, rule)
         ]
         layers = [rule.effects for rule in sorted(rules, key=lambda rule: rule.precedence)]
         if own & self._shown_at_times or _SHOWN_AT_SOME_WIDTH.search(element.get("class", "")):
@@ -115,14 +116,12 @@ class _Sheet:
                     final[name] = effect
         return {name for name, (is_on, _) in final.items() if is_on}
 
-    def _names_above(self, element: HtmlElement) -> frozenset[str]:
-        parent = element.getparent()
-        if parent is None:
-            return frozenset()
-        if parent not in self._names_down_to:
-            above, own = self._names_above(parent), _selector_names(parent) & self._ancestor_names
-            self._names_down_to[parent] = above | own if own else above
-        return self._names_down_to[parent]
+    def _is_under(self, element: HtmlElement, rule: _Rule) -> bool:
+        above = element.iterancestors()
+        return all(
+            any(wanted <= self._names(each) for each in islice(above, 1 if is_parent else None))
+            for wanted, is_parent in rule.ancestors
+        )
 
 
 def _selector_names(element: HtmlElement) -> set[str]:

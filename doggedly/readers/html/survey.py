@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from itertools import islice
 
 from lxml.html import HtmlElement
 
@@ -23,6 +24,7 @@ class Survey:
         self.prose: Counter[HtmlElement] = Counter()
         self.found: Counter[HtmlElement] = Counter()
         self.echoed: Counter[HtmlElement] = Counter()  # found, or too short to be sure of
+        self.found_blocks: set[HtmlElement] = set()
         self._elements = list(body.iter())
         self._lines: dict[HtmlElement, list[str]] = defaultdict(list)
         self._count(body, body, is_linked=False)
@@ -45,7 +47,20 @@ class Survey:
                 self.found[block] = self.echoed[block] = len(text) * hits // len(starts)
             elif text in squeezed:
                 self.echoed[block] = len(text)
+        self._mark_kin()
+        self.found_blocks = set(self.found)
         self._add_up(self.found, self.echoed)
+
+    def _mark_kin(self) -> None:
+        """Adds paragraphs set just as the found ones are: extractors may stop at an advert."""
+        paragraphs = {block: _setting(block) for block in self._texts if block.tag == "p"}
+        settings: Counter[object] = Counter()
+        for block, setting in paragraphs.items():
+            settings[setting] += self.found[block]
+        most = self.found.total() / 3
+        for block, setting in paragraphs.items():
+            if settings[setting] > most and self.prose[block]:
+                self.found[block] = self.echoed[block] = len(self._texts[block])
 
     def link_share(self, element: HtmlElement) -> float:
         return self.linked[element] / max(self.letters[element], 1)
@@ -71,6 +86,12 @@ class Survey:
             for element in reversed(self._elements[1:]):
                 if element in count:
                     count[element.getparent()] += count[element]
+
+
+def _setting(block: HtmlElement) -> tuple[object, ...]:
+    """A paragraph's class and those of its wrappers, and the element that holds them all."""
+    line = [block, *islice(block.iterancestors(), 3)]
+    return *((each.tag, each.get("class")) for each in line[:-1]), line[-1]
 
 
 def _squeezed(text: str) -> str:
