@@ -1,7 +1,7 @@
 import pytest
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.readers import read_document
+from doggedly.readers import ocr, read_document
 from doggedly.readers.formats import pdf as pdf_format
 from tests.readers.documents import FI, PICTURE, drawn, pdf
 
@@ -104,6 +104,7 @@ LOCK = f"/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 {KEYS} >>
 )
 def test_refusals_name_their_cause(data, cause, monkeypatch):
     monkeypatch.setattr(pdf_format, "MOST_PAGES", 2)
+    monkeypatch.setattr(ocr, "is_installed", lambda: False)
     with pytest.raises(DoggedlyError, match=cause) as raised:
         read(data)
     assert raised.value.kind is ErrorKind.UNREADABLE

@@ -5,22 +5,23 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from pypdfium2 import PdfDocument, PdfiumError
-from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY, FPDF_PAGEOBJ_IMAGE
+from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY
 
 from doggedly.core.evidence import Document
-from doggedly.readers import blocks
+from doggedly.readers import blocks, ocr
+from doggedly.readers.metadata.papers import described
+from doggedly.readers.pdf_layout.captions import with_captions
+from doggedly.readers.pdf_layout.headings import levels_of
 from doggedly.readers.pdf_layout.layout import in_reading_order, without_margins
-from doggedly.readers.pdf_layout.lines import lines_of
-from doggedly.readers.pdf_layout.paragraphs import BULLET, Block, Hyphens, blocks_of, has_figures
+from doggedly.readers.pdf_layout.lines import BULLET
+from doggedly.readers.pdf_layout.pages import Page, read_page
+from doggedly.readers.pdf_layout.paragraphs import Block, Hyphens, blocks_of
+from doggedly.readers.progress import advance
 from doggedly.readers.source import Evidence, Format, Source, unreadable
 from doggedly.readers.tables import table_text
 
-# Dense pages take about 30 ms each, and this many fit well within the time for one document.
-MOST_PAGES = 500
-# A scan may still carry a stamp or a page number as text.
-_LEAST_CHARACTERS_A_PAGE = 100
+MOST_PAGES = 5000
 _SIGNATURE = re.compile(rb"(?:\A\W*|[\r\n])%PDF-\d")
-_FILE_NAME = re.compile(r"\.\w{2,4}$|^Microsoft \w+ - |^untitled|^\S*[\d_]\S*$", re.I)
 
 
 def _recognises(source: Source) -> bool:
@@ -30,10 +31,9 @@ def _recognises(source: Source) -> bool:
 
 
 def _read(source: Source) -> Document:
-
     try:
         with closing(PdfDocument(source.data)) as pdf:
-            return _document(pdf)
+            return described(_document(pdf), pdf, source.data)
     except PdfiumError as error:
         if error.err_code in (FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY):
             raise unreadable("It is an encrypted PDF, which needs a password.") from None
@@ -43,7 +43,8 @@ def _read(source: Source) -> Document:
 def _document(pdf: PdfDocument) -> Document:
     if len(pdf) > MOST_PAGES:
         raise unreadable(f"It is a PDF of {len(pdf):,} pages; the limit is {MOST_PAGES:,}.")
-    found = _blocks(pdf)
+    pages = _pages(pdf)
+    found = _blocks(pages)
     pieces: list[str] = []
     starts: list[int] = []
     length = 0
@@ -54,60 +55,59 @@ def _document(pdf: PdfDocument) -> Document:
     text = "".join(pieces).rstrip()
     if text.count("\ufffd") > len(text) / 4:
         raise unreadable("It is a PDF whose fonts do not say which letters they show.")
-    stated = pdf.get_metadata_dict()
-    title = "" if _FILE_NAME.search(stated["Title"]) else stated["Title"].strip()
+    links = {link.url: link for page in reversed(pages) for link in reversed(page.links)}
+    in_order = dict.fromkeys(link.url for page in pages for link in page.links)
     return Document(
         text=text,
-        title=title or _title(found),
-        authors=tuple(re.split(r";| and |(?<=\w{2}),(?= \S+ \w{2})", stated["Author"])),
+        title=_title(found),
         page_starts=(*starts, *[len(text)] * (len(pdf) - len(starts))),
+        ocr_pages=tuple(number for number, page in enumerate(pages, 1) if page.recognised),
+        links=tuple(links[url] for url in in_order),
     )
 
 
-def _blocks(pdf: PdfDocument) -> list[Block]:
-
-    pages, scans = [], 0
+def _pages(pdf: PdfDocument) -> list[Page]:
+    pdf.init_forms()
+    pages = []
     for index in range(len(pdf)):
         with closing(pdf[index]) as page:
-            pages.append(lines_of(page, index + 1))
-            if sum(len(line.text) for line in pages[-1]) < _LEAST_CHARACTERS_A_PAGE:
-                boxes = (image.get_bounds() for image in page.get_objects([FPDF_PAGEOBJ_IMAGE]))
-                covered = sum((box[2] - box[0]) * (box[3] - box[1]) for box in boxes)
-                if covered > page.get_width() * page.get_height() / 2:
-                    scans += 1
-    if scans > 0.8 * len(pages):
-        raise unreadable("It is a scanned PDF: its pages are pictures, without text.")
-    if not any(pages):
-        raise unreadable("It is a PDF without text, such as a scanned one.")
-    return blocks_of([line for page in without_margins(pages) for line in in_reading_order(page)])
+            pages.append(read_page(page, index + 1))
+        advance()
+    if not ocr.is_installed() and sum(page.is_scan for page in pages) > 0.8 * len(pages):
+        raise ocr.missing("It is a scanned PDF: its pages are pictures, without text")
+    if not any(page.lines for page in pages):
+        raise unreadable("It is a PDF without text.")
+    return pages
+
+
+def _blocks(pages: list[Page]) -> list[Block]:
+    lines = []
+    for page in without_margins([page.lines for page in pages]):
+        lines += in_reading_order(page)
+        advance()
+    return with_captions(blocks_of(lines))
 
 
 def _pieces(found: list[Block]) -> Iterator[tuple[int, str]]:
     """The text in order, each piece with the page that it is on."""
-
     hyphens = Hyphens(line.text for block in found for line in block.lines)
-    sizes = {round(block.lines[0].size) for block in found if block.kind == "heading"}
+    levels = levels_of(found)
     for block in found:
         first, texts = block.lines[0], [line.text for line in block.lines]
-        if block.kind == "table":
-            yield first.page, _table([line.cells for line in block.lines]) + "\n\n"
+        if table := first.table:
+            rows = [[hyphens.joined(cell.split("\n")) for cell in row] for row in table.rows]
+            written = table_text(rows, header_rows=table.header_rows, caption=table.caption)
+            yield first.page, f"{written}\n\n"
+            advance()
             continue
         if block.kind == "heading":
-            texts[0] = blocks.heading(texts[0], sum(size >= round(first.size) for size in sizes))
+            texts[0] = blocks.heading(texts[0], next(levels))
         elif bullet := BULLET.match(texts[0]):
             texts[0] = f"- {texts[0][bullet.end() :]}"
         else:
             texts[0] = blocks.paragraph(texts[0])
         for line, text, following in zip(block.lines, texts, [*texts[1:], ""], strict=True):
             yield line.page, hyphens.ending(text, following) if following else f"{text}\n\n"
-
-
-def _table(rows: list[tuple[str, ...]]) -> str:
-    """Writes a table, or a plain block if rows are uneven or lack a header, which would mislead."""
-
-    if len(set(map(len, rows))) == 1 and not has_figures(rows[0]):
-        return table_text(rows)
-    return blocks.code_block("\n".join(" | ".join(row) for row in rows))
 
 
 def _title(found: list[Block]) -> str:

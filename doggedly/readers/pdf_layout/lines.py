@@ -1,64 +1,44 @@
-"""The words of a page as PDFium gives them, and its lines. Distances are in font sizes."""
+"""From the words of a page to its lines. Distances are in font sizes."""
 
-import ctypes
-import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
-from itertools import groupby, pairwise, takewhile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
-import pypdfium2.raw as pdfium
-from pypdfium2 import PdfPage, PdfTextPage
-
 from doggedly.core.text.decoding import clean
-from doggedly.readers.blocks import unwrap
+from doggedly.readers import blocks
+from doggedly.readers.pdf_layout.drawings import Rule, between
+from doggedly.readers.pdf_layout.words import Word
+from doggedly.readers.raised import raised_text
 
-# PDFium puts one of these in place of a hyphen and the line break after it.
-_HYPHENS = "\x02\ufffe"
-_WORD = re.compile(rf"[^\s{_HYPHENS}]+[{_HYPHENS}]?")
-_ACCENTS = dict(
-    zip("´¨ˆ˜ˇ˘˚¸˝", "\u0301\u0308\u0302\u0303\u030c\u0306\u030a\u0327\u030b", strict=True)
-)
-_BOLD = re.compile(rb"bold|black|heavy|demi|-medi$|cmbx|\.B$", re.I)
-
-FIGURE = re.compile(r"[-−+<>$€£(]?\d[\d.,]*[%)*]*")
-_DECIMAL = re.compile(r"[-−]?\d+\.\d+")
+BULLET = re.compile(r"[•◦▪‣●■\uf0b7\uf0a7]\s*")
+_FIGURE = re.compile(r"[-−+<>$€£(]?\d[\d.,]*[%)*]*")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
-_NO_GAP, _CELL_GAP, _WIDE_GAP = 0.08, 0.7, 2.5
+_NO_GAP, CELL_GAP, _WIDE_GAP = 0.08, 0.7, 2.5
 _NARROWEST_PROSE = 10
 
-
-class Word(NamedTuple):
-    """`y` is the baseline, and grows down the page."""
-
-    text: str
-    left: float
-    right: float
-    y: float
-    size: float
-    bold: bool
+Extent = tuple[float, float]
 
 
-def _words_of(page: PdfTextPage) -> list[Word]:
-    """Lists the words in the page's main direction. The rest are stamps and axis labels."""
-    codes = (pdfium.FPDFText_GetUnicode(page.raw, at) for at in range(page.count_chars()))
-    letters = [chr(code) if 0 < code < 0x110000 else "\ufffd" for code in codes]
-    text = "".join(letters)
-    for accent in re.finditer(f"[{''.join(_ACCENTS)}]", text):
-        _place_accent(page, letters, accent.start())
-    directions: dict[int, list[Word]] = {}
-    for found in _WORD.finditer(text):
-        for part in _of_one_size(page, letters, range(*found.span())):
-            spelling = re.sub(f"[{_HYPHENS}]", "-", "".join(letters[at] for at in part))
-            degrees, word = _measured(page, spelling, part[0], part[-1])
-            directions.setdefault(degrees, []).append(word)
-    return max(directions.values(), key=len, default=[])
+@dataclass(eq=False)
+class Table:
+    """`header_rows` is None if the page does not show whether there is a header."""
+
+    rows: list[list[str]]
+    header_rows: int | None
+    columns: list[Extent]
+    bottom: float
+    caption: str = ""
 
 
 class Line(NamedTuple):
-    """`y` is the baseline, and grows down the page. Only a table's row has `cells`."""
+    """`y` is the baseline, and grows down the page. A `spaced` line has gaps too wide for prose.
+
+    A whole `table` stands among the lines as one, at the place of its first row.
+    """
 
     text: str
     page: int
@@ -67,110 +47,108 @@ class Line(NamedTuple):
     y: float
     size: float
     bold: bool
-    cells: tuple[str, ...] = ()
+    words: tuple[Word, ...] = ()
+    spaced: bool = False
+    table: Table | None = None
 
     @property
     def is_prose(self) -> bool:
-        return not self.cells and self.right - self.left >= _NARROWEST_PROSE * self.size
+        return not self.spaced and self.right - self.left >= _NARROWEST_PROSE * self.size
+
+    @property
+    def middle(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def bottom(self) -> float:
+        return self.table.bottom if self.table else self.y
 
 
-def lines_of(page: PdfPage, number: int) -> list[Line]:
-    """Lists a page's lines in the order in which they were drawn."""
+def lines_of(words: list[Word], strokes: list[Rule], page: int) -> list[Line]:
+    """Lists a page's lines in the order in which they were drawn. `strokes` are sorted."""
     rows: list[list[Word]] = []
-    for word in _words_of(page.get_textpage()):
+    for word in words:
         if rows and abs(word.y - rows[-1][-1].y) < 0.6 * max(rows[-1][-1].size, word.size):
             rows[-1].append(word)
         else:
             rows.append([word])
-    return [line for row in rows for line in _parted(row, number) if line.text]
+    return [line for row in rows for line in _parted(_struck(row, strokes), page) if line.text]
 
 
-def _place_accent(page: PdfTextPage, letters: list[str], accent: int) -> None:
-    """Puts an accent on its letter. TeX draws it apart, anywhere in the line."""
-    left, bottom, right, _ = page.get_charbox(accent)
-    for at in range(max(accent - 150, 0), min(accent + 150, len(letters))):
-        if letters[at].isalpha() and letters[at] not in _ACCENTS:
-            box = page.get_charbox(at)
-            height = box[3] - box[1]
-            if (
-                box[0] < (left + right) / 2 < box[2]
-                and -0.7 < (bottom - box[1]) / (height or 1) < 2
-            ):
-                letters[at] = letters[at].replace("ı", "i") + _ACCENTS[letters[accent]]
-                letters[accent] = ""
-                return
+def gap(before: Word, word: Word) -> float:
+    return max(word.left - before.right, before.left - word.right) / max(before.size, word.size)
 
 
-def _of_one_size(page: PdfTextPage, letters: list[str], word: range) -> Iterator[list[int]]:
-    """Splits a word where its size changes, so that 10⁶ is never 106."""
-    kept = [at for at in word if letters[at]]
-    if any(letters[at].isdigit() for at in kept):
-        yield from (list(part) for _, part in groupby(kept, lambda at: _type_at(page, at)[0]))
-    elif kept:
-        yield kept
-
-
-def _type_at(page: PdfTextPage, at: int) -> tuple[float, float]:
-    """The size of a character, and the angle of its baseline."""
-    matrix = pdfium.FS_MATRIX()
-    pdfium.FPDFText_GetMatrix(page.raw, at, matrix)
-    size = abs(pdfium.FPDFText_GetFontSize(page.raw, at)) * math.hypot(matrix.c, matrix.d)
-    return round(size, 1) or 1, math.atan2(matrix.b, matrix.a)
-
-
-def _measured(page: PdfTextPage, text: str, first: int, last: int) -> tuple[int, Word]:
-    x, y, font = ctypes.c_double(), ctypes.c_double(), ctypes.create_string_buffer(128)
-    pdfium.FPDFText_GetCharOrigin(page.raw, first, x, y)
-    pdfium.FPDFText_GetFontInfo(page.raw, first, font, len(font), None)
-    size, angle = _type_at(page, first)
-    cos, sin = math.cos(angle), math.sin(angle)
-    box = page.get_charbox(last, loose=True)
-    edges = [
-        x.value * cos + y.value * sin,
-        box[0] * cos + box[1] * sin,
-        box[2] * cos + box[3] * sin,
-    ]
-    down, bold = x.value * sin - y.value * cos, bool(_BOLD.search(font.value))
-    direction = round(math.degrees(angle) / 10) % 36
-    return direction, Word(text, min(edges), max(edges), down, size, bold)
+def _struck(row: list[Word], strokes: list[Rule]) -> list[Word]:
+    """Marks the words that a stroke runs through. One that runs far past them is a drawing's."""
+    y, size = max((word.y, word.size) for word in row)
+    for stroke in between(strokes, y - 0.45 * size, y - 0.17 * size):
+        crossed = {
+            word
+            for word in row
+            if min(word.right, stroke.end) - max(word.left, stroke.start)
+            > 0.6 * (word.right - word.left)
+            and 0.17 < (word.y - stroke.at) / word.size < 0.45
+        }
+        width = sum(word.right - word.left + word.size for word in crossed)
+        if stroke.end - stroke.start < width and any(w.text.strip("-–—−=") for w in crossed):
+            row = [word._replace(struck=True) if word in crossed else word for word in row]
+    return row
 
 
 def _parted(row: list[Word], page: int) -> Iterator[Line]:
-    """Splits a row at wide gaps, which part cells, or columns that were drawn across the page."""
-    gaps = [max(b.left - a.right, a.left - b.right) / max(a.size, b.size) for a, b in pairwise(row)]
-    # Columns of figures may stand as close as words.
-    figures = len(list(takewhile(lambda word: _DECIMAL.fullmatch(word.text), reversed(row))))
-    close = len(row) - figures if figures > 2 else len(row)
-    cuts = [at for at, gap in enumerate(gaps, 1) if gap > _CELL_GAP or at >= close]
-    parts = [_joined(row[start:end], page) for start, end in pairwise([0, *cuts, len(row)])]
+    """Splits a row that was drawn across the columns of a page."""
+    gaps = [gap(*pair) for pair in pairwise(row)]
+    cuts = [at for at, width in enumerate(gaps, 1) if width > CELL_GAP]
+    parts = [joined(row[start:end], page) for start, end in pairwise([0, *cuts, len(row)])]
     if len(parts) == 1 or all(part.is_prose for part in parts):
         yield from parts
         return
     # Justified text may be loose too, and so is the space after a heading's number.
-    has_figures = sum(bool(FIGURE.fullmatch(part.text)) for part in parts[1:]) >= len(parts) / 2
-    if has_figures or max(gaps) > _WIDE_GAP:
-        yield _joined(row, page)._replace(cells=tuple(part.text for part in parts))
-    else:
-        yield _joined(row, page)
+    has_figures = sum(bool(_FIGURE.fullmatch(part.text)) for part in parts[1:]) >= len(parts) / 2
+    is_item = len(parts) == 2 and len(parts[0].text) < 6 and parts[1].is_prose
+    yield joined(row, page)._replace(spaced=has_figures or (max(gaps) > _WIDE_GAP and not is_item))
 
 
-def _joined(words: list[Word], page: int) -> Line:
+def joined(words: Sequence[Word], page: int) -> Line:
     sizes: Counter[float] = Counter()
     for word in words:
         sizes[word.size] += len(word.text)
-    size = sizes.most_common(1)[0][0]
+    size = max(sizes, key=sizes.__getitem__)
+    if len(sizes) > 1 and words[0].size > size and _touch(words[0], words[1]):
+        size = words[0].size if sizes[size] < 8 else size  # the raised part may be the longer
     y = next(word.y for word in words if word.size == size)
-    text, was_raised = "", False
-    for before, word in zip([None, *words], words, strict=False):
-        is_raised = word.size < 0.9 * size and word.y < y - 0.2 * size
-        if is_raised and not was_raised and any(map(str.isdigit, word.text)):
-            text += "^"
-        elif before and (not _touch(before, word) or (was_raised and word.text[0].isalnum())):
-            text += " "
-        text, was_raised = text + word.text, is_raised
+    text = _written(words, y, size)
     left, right = min(word.left for word in words), max(word.right for word in words)
-    bold = words[-1].bold and all(word.bold for word in words if word.text[0].isalpha())
-    return Line(_spelt(text), page, left, right, y, size, bold)
+    lettered = [word for word in words if word.size == size and word.text[0].isalpha()]
+    bold = all(word.bold for word in lettered or words)
+    return Line(_spelt(text), page, left, right, y, size, bold, tuple(words))
+
+
+def _written(words: Sequence[Word], y: float, size: float) -> str:
+    """Joins words, and writes those that are raised or struck out so that they keep their sense."""
+    spaces = ["", *("" if _touch(*pair) else " " for pair in pairwise(words))]
+
+    def manner(each: tuple[str, Word]) -> str:
+        word = each[1]
+        is_raised = word.size < 0.9 * size and word.y < y - 0.2 * size
+        return "struck" if word.struck else "raised" if is_raised else ""
+
+    runs = [
+        (kind, "".join(space + word.text for space, word in run))
+        for kind, run in groupby(zip(spaces, words, strict=True), manner)
+    ]
+    text = ""
+    for (kind, run), (_, after) in pairwise([*runs, ("", "")]):
+        if kind == "struck":
+            text += f" {blocks.struck(run)}"
+        elif kind == "raised":
+            is_prefix = run[0] == " " and after[:1].isalnum()
+            text += " " * is_prefix
+            text += raised_text(text, run.strip(), after)
+        else:
+            text += run
+    return text
 
 
 def _touch(before: Word, word: Word) -> bool:
@@ -179,6 +157,8 @@ def _touch(before: Word, word: Word) -> bool:
 
 
 def _spelt(text: str) -> str:
-    text = re.sub("\xad$", "-", text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    return unwrap(clean(text))
+    if not text.isascii():
+        text = re.sub("\xad$", "-", text)
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    return blocks.unwrap(clean(text))

@@ -9,15 +9,13 @@ from typing import Literal
 
 from doggedly.core.text.sentences import split_sentences
 from doggedly.readers.blocks import unwrap
-from doggedly.readers.pdf_layout.lines import FIGURE, Line
+from doggedly.readers.pdf_layout.lines import BULLET, Line
 
-BULLET = re.compile(r"[•◦▪‣●■\uf0b7\uf0a7]\s*")
-_ITEM = re.compile(rf"{BULLET.pattern}|\[\d{{1,3}}\] (?![a-z])|\^\d{{1,2}} ")
+_ITEM = re.compile(rf"{BULLET.pattern}|\[\d{{1,3}}\] (?![a-z])|\^\d{{1,2}} ?|\[[x ]\] ")
 _NUMBERED = re.compile(r"(?:\d{1,2}[.)]|\(\w{1,4}\)|[-–]) ")
-_CAPTION = re.compile(r"(?:Table|Figure|Fig\.) ?\d+(?:[:.] | [A-Z]|$)", re.I)
-_FINISHED = re.compile(r"[.!?:。！？][\"”’)\]」]*(?:\^[\d,–]+)?$")
+CAPTION = re.compile(r"(?:Table|Figure|Fig\.) ?\d+(?:[:.] | [A-Z]|$)", re.I)
+FINISHED = re.compile(r"[.!?:。！？][\"”’)\]」]*(?:\^[\d,–]+|\[[\d,– ]+\])?$")
 _SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z])(?:\.\d{1,2})+\.? [A-Z]")
-_YEAR = re.compile(r"(?:19|20)\d\d")
 _LONGEST_HEADING = 200
 
 _WORD = re.compile(r"\w+(?:-\w+)*")
@@ -37,7 +35,7 @@ class Block:
 def blocks_of(lines: list[Line]) -> list[Block]:
     sizes: Counter[float] = Counter()
     for line in lines:
-        sizes[line.size] += len(line.text)
+        sizes[line.size] += 1 if line.table else len(line.text)
     body_size = sizes.most_common(1)[0][0]
     steps = Counter(
         round((b.y - a.y) / b.size, 1)
@@ -51,7 +49,7 @@ def blocks_of(lines: list[Line]) -> list[Block]:
             groups[-1].append(line)
         else:
             groups.append([line])
-    return _mended([_classified(group, body_size) for group in _with_headers(groups)])
+    return _mended([_classified(group, body_size) for group in groups])
 
 
 class Hyphens:
@@ -62,6 +60,9 @@ class Hyphens:
         compounds = set(_WORD.findall(whole))
         self._words = {part for word in compounds for part in word.split("-")}
         self._pairs = set(re.findall(r"\b(?=(\w+-\w+))", " ".join(compounds)))
+
+    def joined(self, lines: list[str]) -> str:
+        return "".join([*(self.ending(*pair) for pair in pairwise(lines)), lines[-1]])
 
     def ending(self, line: str, following: str) -> str:
         """The line as it stands before the next one in a paragraph."""
@@ -88,25 +89,6 @@ class Hyphens:
         return all(len(part) >= _SHORTEST_PART and part in self._words for part in (left, right))
 
 
-def _with_headers(groups: list[list[Line]]) -> list[list[Line]]:
-    """Gives a table of figures its header: a line above it with a word for each column."""
-    joined = groups[:1]
-    for group in groups[1:]:
-        (above, *more), cells = joined[-1], group[0].cells
-        names = above.cells or tuple(above.text.split())
-        missing = len(cells) - len(names)
-        if has_figures(cells) and missing in (0, 1) and not more and _is_below(above, group[0]):
-            joined[-1] = [above._replace(cells=("",) * missing + names), *group]
-        else:
-            joined.append(group)
-    return joined
-
-
-def has_figures(cells: tuple[str, ...]) -> bool:
-    """Whether it holds figures other than years, which often head columns."""
-    return any(FIGURE.fullmatch(cell) and not _YEAR.fullmatch(cell) for cell in cells)
-
-
 def _is_below(above: Line, line: Line) -> bool:
     overlaps = line.left < above.right and above.left < line.right
     return above.page == line.page and overlaps and 0 < line.y - above.y < 3 * line.size
@@ -120,18 +102,18 @@ def _continues(group: list[Line], line: Line, following: Line | None, leading: f
     last = group[-1]
     if not (_is_below(last, line) and _same_size(last, line)):
         return False
-    if last.cells or line.cells:
-        return bool(last.cells and line.cells)
+    if last.table or line.table or last.spaced or line.spaced:
+        return False
     if line.y - last.y > (leading + 0.25) * line.size or _ITEM.match(line.text):
         return False
     if line.text[0].islower() or last.text.endswith("-"):
         return True
-    if last.bold != line.bold and (_FINISHED.search(last.text) or all(x.bold for x in group)):
+    if last.bold != line.bold and (FINISHED.search(last.text) or all(x.bold for x in group)):
         return False
     room = max(each.right for each in (*group[-3:], line)) - last.right
     next_word = line.text.split()[0][:20]
     stops_short = room > (0.6 * len(next_word) + 2) * line.size
-    if not _FINISHED.search(last.text):
+    if not FINISHED.search(last.text):
         return line.bold or not stops_short
     goes_back = following and _is_below(line, following) and following.left < line.left - 2
     is_indented = line.left > last.left + 0.5 * line.size and goes_back
@@ -140,9 +122,9 @@ def _continues(group: list[Line], line: Line, following: Line | None, leading: f
 
 def _classified(lines: list[Line], body_size: float) -> Block:
     first, text = lines[0], " ".join(line.text for line in lines)
-    if first.cells and len(lines) > 1:
+    if first.table:
         return Block("table", lines)
-    if _CAPTION.match(text) or first.size < 0.9 * body_size:
+    if CAPTION.match(text) or first.size < 0.9 * body_size:
         return Block("aside", lines)
     stands_out = first.size > 1.12 * body_size or all(line.bold for line in lines)
     is_short = len(text) < _LONGEST_HEADING and len(lines) < 5 and not text.endswith((".", ","))
@@ -164,7 +146,7 @@ def _mended(blocks: list[Block]) -> list[Block]:
         start, between = done[at], done[at + 1 :]
         # What interrupted the sentence moves out of its way, yet stays among its own page's text.
         earlier = [each for each in between if each.lines[0].page < block.lines[0].page]
-        head, tail = _before_last_sentence(start.lines) if earlier else ([], start.lines)
+        head, tail = before_last_sentence(start.lines) if earlier else ([], start.lines)
         finished = [Block(start.kind, head)] if head else []
         whole = Block(start.kind, tail + block.lines)
         done[at:] = [*finished, *earlier, whole, *between[len(earlier) :]]
@@ -173,7 +155,7 @@ def _mended(blocks: list[Block]) -> list[Block]:
 
 def _start_of(block: Block, done: list[Block]) -> int | None:
     first = block.lines[0]
-    if block.kind in ("heading", "table") or _CAPTION.match(first.text) or _ITEM.match(first.text):
+    if block.kind in ("heading", "table") or CAPTION.match(first.text) or _ITEM.match(first.text):
         return None
     for at in range(len(done) - 1, max(len(done) - 80, -1), -1):
         other, last = done[at], done[at].lines[-1]
@@ -182,9 +164,9 @@ def _start_of(block: Block, done: list[Block]) -> int | None:
         if other.kind == "heading" and not first.text[0].islower():
             break
         is_prose = len(other.lines) > 1 or len(last.text) > 30
-        if other.kind != block.kind or not (is_prose and _same_size(last, first)) or last.cells:
+        if other.kind != block.kind or not (is_prose and _same_size(last, first)) or last.spaced:
             continue
-        if _CAPTION.match(other.lines[0].text):
+        if CAPTION.match(other.lines[0].text):
             continue
         return at if _runs_on(other.lines, block.lines) else None
     return None
@@ -192,17 +174,17 @@ def _start_of(block: Block, done: list[Block]) -> int | None:
 
 def _runs_on(before: list[Line], after: list[Line]) -> bool:
     last, first = before[-1], after[0]
-    is_finished = _FINISHED.search(last.text)
-    if first.text[0].islower() and not first.cells:
+    is_finished = FINISHED.search(last.text)
+    if first.text[0].islower() and not first.spaced:
         return not is_finished or last.text.endswith(":")
-    if is_finished or first.cells:
+    if is_finished or first.spaced:
         return False
     is_full = len(before) > 1 and last.right > before[-2].right - 3 * last.size
     has_turned = first.page > last.page or (first.y < last.y and first.left > last.right)
-    return is_full and has_turned and (len(after) > 1 or bool(_FINISHED.search(first.text)))
+    return is_full and has_turned and (len(after) > 1 or bool(FINISHED.search(first.text)))
 
 
-def _before_last_sentence(lines: list[Line]) -> tuple[list[Line], list[Line]]:
+def before_last_sentence(lines: list[Line]) -> tuple[list[Line], list[Line]]:
     text = " ".join(line.text for line in lines)
     spans = split_sentences(text)
     cut = spans[-1].start if len(spans) > 1 else 0

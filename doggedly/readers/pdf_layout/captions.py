@@ -1,0 +1,115 @@
+"""Gives each table its caption, and the header of the table that it continues."""
+
+from itertools import pairwise
+
+from doggedly.readers.pdf_layout.lines import Extent, Line, Table
+from doggedly.readers.pdf_layout.paragraphs import CAPTION, FINISHED, Block, before_last_sentence
+from doggedly.readers.pdf_layout.tables.cells import is_figure
+
+_LONGEST_CAPTION, _LONGEST_TITLE = 300, 100
+# In font sizes.
+_FARTHEST = 5
+
+
+def with_captions(blocks: list[Block]) -> list[Block]:
+    """Moves into each table's caption the text that names it, to be quoted with its rows."""
+    for at, block in enumerate(blocks):
+        if block.lines and (table := block.lines[0].table):
+            named = _numbered_caption(blocks, at) or _lead_in(blocks, at)
+            table.caption = f"{named} {table.caption}".strip()
+    kept = [block for block in blocks if block.lines]
+    tables = [at for at, block in enumerate(kept) if block.kind == "table"]
+    for before, after in pairwise(tables):
+        first, second = kept[before].lines[0], kept[after].lines[0]
+        between = kept[before + 1 : after]
+        if first.table and second.table and _runs_on(first, between, second):
+            _continue(first.table, second.table)
+    return kept
+
+
+def _text(lines: list[Line]) -> str:
+    return " ".join(line.text for line in lines)
+
+
+def _distance(above: Block, below: Block) -> float:
+    """How far one block stands over another, in font sizes. It is infinite if it does not."""
+    if above.lines and below.lines:
+        last, first = above.lines[-1], below.lines[0]
+        if last.page == first.page and last.bottom < first.y:
+            return (first.y - last.bottom) / first.size
+    return float("inf")
+
+
+def _numbered_caption(blocks: list[Block], at: int) -> str:
+    """Takes a caption such as "Table 2: Yields" from above or below, unless it is another's."""
+    for side in (-1, 1):
+        trio = [blocks[each] for each in (at, at + side, at + 2 * side) if 0 <= each < len(blocks)]
+        if len(trio) < 2 or trio[1].kind == "table":
+            continue
+        text = _text(trio[1].lines)
+        near, *far = (_distance(*pair[::side]) for pair in pairwise(trio))
+        is_anothers = far and trio[2].kind == "table" and side == 1 and far[0] < near
+        if CAPTION.match(text) and text[0] in "Tt" and near < _FARTHEST and not is_anothers:
+            if len(text) <= _LONGEST_CAPTION:
+                trio[1].lines = []
+                return text
+            return f"{text[:_LONGEST_CAPTION].rpartition(' ')[0]}…"
+    return ""
+
+
+def _lead_in(blocks: list[Block], at: int) -> str:
+    """Takes the short lines over a table, or the sentence that leads up to it with a colon."""
+    taken: list[str] = []
+    below = blocks[at]
+    for block in reversed(blocks[max(at - 3, 0) : at]):
+        if block.kind in ("heading", "table") or _distance(block, below) > _FARTHEST:
+            break
+        text, below = _text(block.lines), Block(block.kind, block.lines)
+        if text.endswith(":"):
+            head, tail = before_last_sentence(block.lines)
+            if len(_text(tail)) <= _LONGEST_CAPTION:
+                taken.append(_text(tail))
+                block.lines = head
+            break
+        if len(text) > _LONGEST_TITLE or FINISHED.search(text) or block.lines[0].spaced:
+            break
+        taken.append(text)
+        block.lines = []
+    return " ".join(reversed(taken))
+
+
+def _runs_on(first: Line, between: list[Block], second: Line) -> bool:
+    """Whether only notes or a repeated title part a page's last table from the next's first."""
+    if second.page != first.page + 1:
+        return False
+    for block in between:
+        text = _text(block.lines)
+        if block.lines[0].page == second.page and "continued" not in text.lower():
+            return False
+        if block.kind == "body" and len(text) > _LONGEST_TITLE:
+            return False
+    return True
+
+
+def _continue(first: Table, second: Table) -> None:
+    count = 1 if first.header_rows is None and len(first.columns) > 2 else first.header_rows or 0
+    header = first.rows[:count]
+    if not header or any(map(is_figure, header[-1])):
+        return
+    if second.rows[:count] != header:
+        places = [_place(column, first.columns) for column in second.columns]
+        is_new = second.caption and "continued" not in second.caption.lower()
+        if second.header_rows or is_new or len(set(places) - {None}) < len(places):
+            return
+        rows = (dict(zip(places, row, strict=True)) for row in second.rows)
+        width = range(len(first.columns))
+        second.rows = [*header, *([row.get(at, "") for at in width] for row in rows)]
+        second.columns = first.columns
+    second.header_rows = first.header_rows
+    if not second.caption or "continued" in second.caption.lower():
+        second.caption = first.caption or second.caption
+
+
+def _place(column: Extent, columns: list[Extent]) -> int | None:
+    shared = [min(column[1], right) - max(column[0], left) for left, right in columns]
+    return shared.index(max(shared)) if max(shared) > 0 else None

@@ -1,0 +1,87 @@
+"""Finds the columns of a table without rules, and the column of each cell."""
+
+from itertools import pairwise
+
+from doggedly.readers.pdf_layout.lines import Extent, Line, gap, joined
+from doggedly.readers.pdf_layout.tables.cells import Row, is_figure, overlap
+
+
+def columns_of(header: list[Row], body: list[Row]) -> list[Extent]:
+    """Finds the columns from the fullest rows first, since the others may have cells that span."""
+    columns: list[Extent] = []
+    for row in sorted(body, key=lambda row: -len(row)):
+        for cell in row:
+            met = covered(cell, columns)
+            if not met:
+                columns = sorted([*columns, (cell.left, cell.right)])
+            elif len(met) == 1 and len(row) > 1:
+                left, right = columns[met[0]]
+                columns[met[0]] = min(left, cell.left), max(right, cell.right)
+    # A column may be blank all the way down.
+    for cell in max(header[::-1], key=len, default=[]):
+        if not covered(cell, columns) and not _is_over_others(cell, header):
+            columns = sorted([*columns, (cell.left, cell.right)])
+    return _without_halves(columns, header, body)
+
+
+def covered(cell: Line, columns: list[Extent]) -> list[int]:
+    return [at for at, column in enumerate(columns) if overlap(cell, column) > 0]
+
+
+def column_of(cell: Line, columns: list[Extent]) -> int:
+    """Picks the column in which a label starts, or in which most of a figure lies."""
+    met = covered(cell, columns)
+    if met and not is_figure(cell.text):
+        return met[0]
+    return max(range(len(columns)), key=lambda at: overlap(cell, columns[at]))
+
+
+def cut_at_gutters(row: Row, columns: list[Extent]) -> Row:
+    """Parts the cells that stood too close to be told apart before the columns were known."""
+    cut: Row = []
+    for cell in row:
+        met, words = covered(cell, columns), cell.words
+        gaps = [gap(*pair) for pair in pairwise(words)] if len(met) > 1 else []
+        least = max(0.38, 1.3 * min(gaps)) if len(gaps) >= len(met) > 1 else 0.38
+        cuts = set()
+        for before, after in pairwise(met):
+            low, high = columns[before][1] - cell.size, columns[after][0] + cell.size
+            inside = [
+                at
+                for at, width in enumerate(gaps, 1)
+                if width > least and words[at].left > low and words[at - 1].right < high
+            ]
+            cuts.update(sorted(inside, key=lambda at: gaps[at - 1])[-1:])
+        ends = pairwise([0, *sorted(cuts), len(words)])
+        cut += [joined(words[start:end], cell.page) for start, end in ends] if cuts else [cell]
+    return [cell for cell in cut if cell.text]
+
+
+def _is_over_others(cell: Line, header: list[Row]) -> bool:
+    below = [row for row in header if row[0].y > cell.y + cell.size / 2]
+    return any(row[0].left < cell.left and cell.right < row[-1].right for row in below)
+
+
+def _without_halves(columns: list[Extent], header: list[Row], body: list[Row]) -> list[Extent]:
+    """Joins neighbours that are one column, as when a centred header tops right-aligned figures."""
+    places = [[set(covered(cell, columns)) for cell in row] for row in (*header, *body)]
+    alone = [{min(met) for met in row if len(met) == 1} for row in places]
+    named = {at for row in places[: len(header)] for met in row if len(met) == 1 for at in met}
+    filled = set().union(*alone[len(header) :])
+    for at in range(len(columns) - 1):
+        pair = {at, at + 1}
+        if any(pair <= row for row in alone):
+            continue
+        is_bridged = any(met == pair for row in places for met in row)
+        # Of a header's two neighbours, the nearer is its other half.
+        is_half = len(pair & named) == 1 and (pair <= filled or _is_nearest(at, columns, filled))
+        is_indent = at == 0 and not pair & named and columns[1][0] - columns[0][1] < 30
+        if is_bridged or is_half or is_indent:
+            whole = (columns[at][0], columns[at + 1][1])
+            return _without_halves([*columns[:at], whole, *columns[at + 2 :]], header, body)
+    return columns
+
+
+def _is_nearest(at: int, columns: list[Extent], filled: set[int]) -> bool:
+    """Whether a header with nothing below it belongs to the other column of a pair."""
+    return at not in filled or at > 0

@@ -1,0 +1,164 @@
+"""The words that a person sees on a page, in the order in which they were drawn."""
+
+import ctypes
+import math
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+import pypdfium2.raw as pdfium
+from pypdfium2 import PdfTextPage
+
+from doggedly.readers.pdf_layout.bidi import RIGHT_TO_LEFT, Glyph, is_right_to_left, phrases_of
+from doggedly.readers.pdf_layout.drawings import Drawings, Frame, Rectangle, is_white
+
+# PDFium puts one of these in place of a hyphen and the line break after it.
+_HYPHENS = "\x02\ufffe"
+_WORD = re.compile(rf"[^\s{_HYPHENS}]+[{_HYPHENS}]?")
+_ACCENTS = dict(
+    zip("´¨ˆ˜ˇ˘˚¸˝", "\u0301\u0308\u0302\u0303\u030c\u0306\u030a\u0327\u030b", strict=True)
+)
+_BOLD = re.compile(rb"bold|black|heavy|demi|-medi$|cmbx|\.B$", re.I)
+
+
+class Word(NamedTuple):
+    """`y` is the baseline, and grows down the page. Some "words" are whole phrases."""
+
+    text: str
+    left: float
+    right: float
+    y: float
+    size: float
+    bold: bool = False
+    struck: bool = False
+
+
+class _Style(NamedTuple):
+    size: float
+    degrees: int
+    bold: bool
+    white: bool
+    invisible: bool
+
+
+class Characters:
+    """The text of one page. Only what runs in its main direction is read: the rest are stamps."""
+
+    def __init__(self, page: PdfTextPage, visible: Rectangle, drawings: Drawings) -> None:
+        self._page, self._visible, self._drawings = page, visible, drawings
+        self._styles: dict[bytes, _Style] = {}
+        codes = (pdfium.FPDFText_GetUnicode(page.raw, at) for at in range(page.count_chars()))
+        self._letters = [chr(code) if 0 < code < 0x110000 else "\ufffd" for code in codes]
+        self._text = "".join(self._letters)
+        for accent in re.finditer(f"[{''.join(_ACCENTS)}]", self._text):
+            self._place_accent(accent.start())
+        directions: dict[int, list[tuple[list[int], _Style]]] = {}
+        for part, style in self._parts():
+            directions.setdefault(round(style.degrees / 10) % 36, []).append((part, style))
+        self._main = max(directions.values(), key=len, default=[])
+        degrees = sorted(style.degrees for _, style in self._main) or [0]
+        self.frame = Frame(math.radians(degrees[len(degrees) // 2]), is_right_to_left(self._text))
+
+    def words(self) -> list[Word]:
+        seen = [(part, style) for part, style in self._main if self._is_seen(part[0], style)]
+        if not RIGHT_TO_LEFT.search(self._text):
+            return [self._word(part, style) for part, style in seen]
+        rows: list[list[tuple[list[int], _Style]]] = []
+        last = math.inf
+        for part, style in seen:
+            y = self.frame.point(*self._origin(part[0]))[1]
+            if abs(y - last) > 0.6 * style.size:
+                rows.append([])
+                last = y
+            rows[-1].append((part, style))
+        return [word for row in rows for word in self._bidirectional(row)]
+
+    def _parts(self) -> Iterator[tuple[list[int], _Style]]:
+        """The places of each word's letters. It is cut where its size changes: 10⁶ is not 106."""
+        for found in _WORD.finditer(self._text):
+            kept = [at for at in range(*found.span()) if self._letters[at]]
+            if re.search(r"\d", found[0]):
+                for _, same in groupby(kept, lambda at: self._style(at).size):
+                    part = list(same)
+                    yield part, self._style(part[0])
+            elif kept:
+                yield kept, self._style(kept[0])
+
+    def _style(self, at: int) -> _Style:
+        page = self._page.raw
+        owner = pdfium.FPDFText_GetTextObject(page, at)
+        if style := self._styles.get(bytes(owner)):
+            return style
+        matrix, font = pdfium.FS_MATRIX(), ctypes.create_string_buffer(128)
+        pdfium.FPDFText_GetMatrix(page, at, matrix)
+        pdfium.FPDFText_GetFontInfo(page, at, font, len(font), None)
+        size = abs(pdfium.FPDFText_GetFontSize(page, at)) * math.hypot(matrix.c, matrix.d)
+        mode = pdfium.FPDFTextObj_GetTextRenderMode(owner)
+        style = self._styles[bytes(owner)] = _Style(
+            size=round(size, 1) or 1,
+            degrees=round(math.degrees(math.atan2(matrix.b, matrix.a))),
+            bold=bool(_BOLD.search(font.value)),
+            white=mode == pdfium.FPDF_TEXTRENDERMODE_FILL and is_white(owner),
+            invisible=mode == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE,
+        )
+        return style
+
+    def _origin(self, at: int) -> tuple[float, float]:
+        x, y = ctypes.c_double(), ctypes.c_double()
+        pdfium.FPDFText_GetCharOrigin(self._page.raw, at, x, y)
+        return x.value, y.value
+
+    def _is_seen(self, at: int, style: _Style) -> bool:
+        """Whether it shows. Invisible text over a picture is a scan's transcript, and counts."""
+        x, y = self._origin(at)
+        grounds = [self._visible]
+        if style.invisible or style.white:
+            grounds = self._drawings.pictures + (self._drawings.fills if style.white else [])
+        slack = style.size / 2
+        return any(
+            left - slack <= x <= right + slack and bottom - slack <= y <= top + slack
+            for left, bottom, right, top in grounds
+        )
+
+    def _word(self, part: list[int], style: _Style) -> Word:
+        text = re.sub(f"[{_HYPHENS}]", "-", "".join(self._letters[at] for at in part))
+        x, y = self.frame.point(*self._origin(part[0]))
+        last = self.frame.box(self._page.get_charbox(part[-1], loose=True))
+        return Word(text, min(x, last.left), max(x, last.right), y, style.size, style.bold)
+
+    def _bidirectional(self, row: list[tuple[list[int], _Style]]) -> list[Word]:
+        """Reads a row from the places of its glyphs, since PDFium's order is right only by luck."""
+        text = "".join(self._letters[at] for part, _ in row for at in part)
+        if not (self.frame.mirrored or RIGHT_TO_LEFT.search(text)):
+            return [self._word(part, style) for part, style in row]
+        upright = Frame(self.frame.angle)
+        glyphs = []
+        for number, (part, _) in enumerate(row):
+            for at in part:
+                box = upright.box(self._page.get_charbox(at, loose=True))
+                letter = re.sub(f"[{_HYPHENS}]", "-", self._letters[at])
+                x = upright.point(*self._origin(at))[0]
+                glyphs.append(Glyph(letter, x, box.left, box.right, number))
+        part, style = max(row, key=lambda each: len(each[0]))
+        y = upright.point(*self._origin(part[0]))[1]
+        phrases = [
+            Word(phrase, left, right, y, style.size, style.bold)
+            for phrase, left, right in phrases_of(glyphs, style.size, self.frame.mirrored)
+        ]
+        if self.frame.mirrored:
+            return [each._replace(left=-each.right, right=-each.left) for each in phrases[::-1]]
+        return phrases
+
+    def _place_accent(self, accent: int) -> None:
+        """Puts an accent on its letter. TeX draws it apart, anywhere in the line."""
+        letters = self._letters
+        left, bottom, right, _ = self._page.get_charbox(accent)
+        for at in range(max(accent - 150, 0), min(accent + 150, len(letters))):
+            if letters[at].isalpha() and letters[at] not in _ACCENTS:
+                box = self._page.get_charbox(at)
+                rise = (bottom - box[1]) / (box[3] - box[1] or 1)
+                if box[0] < (left + right) / 2 < box[2] and -0.7 < rise < 2:
+                    letters[at] = letters[at].replace("ı", "i") + _ACCENTS[letters[accent]]
+                    letters[accent] = ""
+                    return
