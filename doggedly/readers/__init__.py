@@ -6,12 +6,12 @@ from functools import cache
 
 from doggedly.core.evidence import Document
 from doggedly.core.text.decoding import clean, clean_line
-from doggedly.readers import formats
+from doggedly.readers import formats, ocr
 from doggedly.readers.source import READABLE, Format, Source, unreadable
 
 # Raise this when the same bytes come to give another text, so that folders are read again.
-_REVISION = 3
-LONGEST_TEXT = 20_000_000
+_REVISION = 4
+LONGEST_TEXT = 50_000_000
 
 
 def read_document(data: bytes, *, url: str, content_type: str = "") -> Document:
@@ -42,7 +42,7 @@ def read_document(data: bytes, *, url: str, content_type: str = "") -> Document:
 
 def readers_version() -> str:
     """Gives a label that changes whenever a file that was read may now read differently."""
-    return f"{_REVISION}:{','.join(_format_names())}"
+    return f"{_REVISION}:{','.join(_format_names())}{ocr.version()}"
 
 
 def _format_names() -> list[str]:

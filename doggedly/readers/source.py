@@ -12,7 +12,7 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document
 from doggedly.core.text.decoding import clean, decode
 
-READABLE = "HTML, PDF, DOCX, Markdown, CSV, JSON or plain text"
+READABLE = "HTML, PDF, an office document, EPUB, e-mail, Markdown, LaTeX, CSV, JSON or plain text"
 ONLY_LINKS = "It holds only links to other pages."
 
 _OTHER_SYNTAX = re.compile(r"""\s*(?:%PDF-|%!PS|\{\\rtf|<\?xml|<svg|(?:\[\s*)?\{\s*")""")
