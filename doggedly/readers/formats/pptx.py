@@ -17,6 +17,7 @@ from doggedly.readers.office.parts import Part, attribute, integer
 from doggedly.readers.office.properties import with_properties
 from doggedly.readers.office.runs import Height, Run, in_font, line_of
 from doggedly.readers.office.slides import Box, Shape, in_reading_order, slide_text
+from doggedly.readers.progress import advance
 from doggedly.readers.source import Evidence, Format, Source
 
 _MAIN_PART = "ppt/presentation.xml"
@@ -38,6 +39,7 @@ def _read(source: Source) -> Document:
     size = [integer(attribute(main.root, "sldSz", side), 10**12) for side in ("cx", "cy")]
     texts, titles, links = [], [], []
     for number, listed in enumerate(main.root.iterfind("sldIdLst/sldId"), first):
+        advance()
         part = Part(archive, main.target(listed.get("r_id")), required=True)
         if part.root.get("show") in ("0", "false"):
             continue

@@ -2,7 +2,8 @@
 
 from lxml.etree import _Element as Element
 
-from doggedly.readers.office.flow import Block, Paragraph, Table
+from doggedly.readers.office import flow
+from doggedly.readers.office.flow import Block, Paragraph
 from doggedly.readers.office.parts import Part, attribute, integer
 
 
@@ -35,7 +36,7 @@ def _chart(chart: Element) -> list[Block]:
         places = sorted({at for _, values in columns for at in values})
         rows = [[labels.get(at, ""), *(each.get(at, "") for _, each in columns)] for at in places]
         header = [corner, *(name for name, _ in columns)]
-        found.append(Table([header, *rows], 1, f"{caption} (chart)" if caption else "Chart"))
+        found.append(flow.chart([header, *rows], caption))
     return found or ([Paragraph(caption)] if caption else [])
 
 

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from doggedly.core.evidence import Link
 from doggedly.readers import blocks
+from doggedly.readers.html.markup import parse
 from doggedly.readers.source import unreadable
 from doggedly.readers.tables import table_text
 
@@ -14,6 +15,7 @@ Role = Literal["title", "code", "caption", "note", ""]
 
 LARGEST_TABLE = 2_000_000  # cells, with merged ones repeated
 _LONGEST_HEADING = 200
+_LONGEST_ANCHOR = 80
 _CLAUSE = re.compile(r"(?:\S+\s+){6}.*(?:[.;:,]|[;,] (?:and|or))$")
 _CODE_STYLE = re.compile(r"\bcode\b|preformatted")
 _TABLE_LABEL = re.compile(r"Tab(?:le|elle|leau|la|ela|ella|el)? [A-Z]?[\d.-]+(?:$|\W ?\W|\s[A-Z])")
@@ -54,6 +56,16 @@ def picture(description: str) -> list[Block]:
     return [] if is_made_up else [Paragraph(f"[image: {description.strip()}]")]
 
 
+def chart(rows: list[list[str]], title: str) -> Table:
+    return Table(rows, 1, f"{title} (chart)" if title.strip() else "Chart")
+
+
+def comments_on(text: str, comments: Sequence[Block]) -> list[Block]:
+    """Heads comments with the start of the paragraph that they are about."""
+    start = text if len(text) <= _LONGEST_ANCHOR else f"{text[:_LONGEST_ANCHOR]}…"
+    return section(f"On “{start.strip()}”", comments, 2)
+
+
 def section(name: str, content: Sequence[Block], level: int = 1) -> list[Block]:
     return [blocks.heading(name, level), *content] if content else []
 
@@ -73,6 +85,11 @@ def web_links(found: Iterable[tuple[str, str]]) -> tuple[Link, ...]:
         if url.startswith(("http://", "https://")) and text.strip():
             links.setdefault(url, Link(url=url, text=blocks.unwrap(text)))
     return tuple(links.values())
+
+
+def page_links(pages: Iterable[str]) -> tuple[Link, ...]:
+    links = (link for markup in pages for link in parse(markup).iter("a"))
+    return web_links((link.get("href", "").strip(), link.text_content()) for link in links)
 
 
 def check_size(cells: int) -> None:

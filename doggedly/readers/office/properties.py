@@ -7,7 +7,7 @@ from doggedly.readers.archives import Archive
 from doggedly.readers.office.parts import plain_xml
 
 _NO_TITLE = re.compile(
-    r"(?:(?:word|powerpoint)[ -])?(?:document|pr[eäé]sentation|slide|untitled|title|normal) ?\d*"
+    r"(?:(?:word|powerpoint)[ -])?(?:document|pr[eäé]sentation|slide|untitled.*|title|normal) ?\d*"
     r"|.*\b(?:powerpoint|template)|.*\.\w{3,4}",
     re.I,
 )

@@ -15,6 +15,7 @@ from doggedly.readers.office.flow import Block, Cell, Paragraph
 from doggedly.readers.office.parts import Part, attribute, integer, is_on
 from doggedly.readers.office.runs import Run, in_font, line_of
 from doggedly.readers.office.word_styles import SERIES, Look, Numbering, Styles, value
+from doggedly.readers.progress import advance
 
 _MARKS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Deletions, the second copy of a text box, and the pronunciation above a Japanese word.
@@ -22,7 +23,6 @@ _UNSEEN = ("del", "moveFrom", "Fallback", "rt", "pPr", "sdtPr")
 _WIDEST_TABLE = 64  # as in Word
 _LINK_FIELD = re.compile(r'\s*HYPERLINK\s+"?([^"\s]+)')
 _SYMBOL_FIELD = re.compile(r'\s*SYMBOL\s+(\d{2,3})\s+\\f\s+"?([\w ]+)')
-_LONGEST_ANCHOR = 80
 
 
 @dataclass
@@ -105,6 +105,7 @@ class _Story:
                 yield from self.blocks(child)
 
     def _paragraph(self, paragraph: Element, line: _Line) -> Iterator[Block]:
+        advance()
         styles = self._word.styles
         text, name = line_of(line.runs), styles.name(line.style)
         if not text.strip() and _is_removed(paragraph, "pPr/rPr"):
@@ -119,9 +120,8 @@ class _Story:
         if role == "code" or (text.strip() and not re.fullmatch(r"toc \d", name)):
             yield Paragraph(text, label, level, role)
         yield from line.following
-        if said := [each for key in line.comments for each in self._word.take_note("comment", key)]:
-            anchor = text if len(text) <= _LONGEST_ANCHOR else f"{text[:_LONGEST_ANCHOR]}…"
-            self._word.comments += [Paragraph(f"On “{anchor.strip()}”", level=2), *said]
+        said = [each for key in line.comments for each in self._word.take_note("comment", key)]
+        self._word.comments += flow.comments_on(text, said)
 
     def _read_inline(self, parent: Element, line: _Line) -> None:
         for child in parent.iterchildren("*"):

@@ -1,0 +1,1 @@
+"""From LaTeX source to the text that it typesets."""

@@ -1,0 +1,208 @@
+"""Reads the text of an OpenDocument file as LibreOffice shows it, with changes accepted."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from doggedly.readers.archives import Archive
+from doggedly.readers.html.markup import html_to_text
+from doggedly.readers.office import flow
+from doggedly.readers.office.flow import Block, Cell, Paragraph
+from doggedly.readers.office.odf_styles import Counts, Settings, Styles
+from doggedly.readers.office.parts import attribute, integer, plain_xml, resolve
+from doggedly.readers.office.runs import Height, Run, in_font, line_of
+
+# Deleted text, a slide's notes, a list item's number as last drawn, and pronunciation.
+_UNSEEN = ("tracked-changes", "table-of-content", "notes", "number", "ruby-text", "forms", "script")
+_DRAWN = ("frame", "custom-shape", "g", "rect", "ellipse", "caption", "line", "connector")
+_MARKS = {"tab": "\t", "line-break": "\n"}
+_WHITE_SPACE = re.compile(r"[ \t\r\n]+")
+_MOST_REPEATS = 256
+
+
+class _Place(NamedTuple):
+    """Where in a list a block is."""
+
+    style: str = ""
+    depth: int = 0
+    counts: Counts | None = None
+
+
+_NO_LIST = _Place()
+
+
+class _Line(NamedTuple):
+    runs: list[Run]
+    following: list[Block]
+    comments: list[Block]
+
+
+class Reader:
+    """Reads one file. `links` and `comments` fill as its blocks are read."""
+
+    def __init__(self, archive: Archive) -> None:
+        self.content = plain_xml(archive, "content.xml", required=True)
+        self.styles = Styles([plain_xml(archive, "styles.xml"), self.content])
+        self.links: list[tuple[str, str]] = []
+        self.comments: list[Block] = []
+        self._archive = archive
+        self._headings = Counts()
+        self._lists: dict[str, Counts] = {}  # by id, and the last one of each style
+
+    def blocks(self, parent: Element, place: _Place = _NO_LIST) -> Iterator[Block]:
+        for child in parent.iterchildren("*"):
+            yield from self.block(child, place)
+
+    def block(self, element: Element, place: _Place = _NO_LIST) -> Iterator[Block]:
+        if element.tag in _UNSEEN or _is_hidden(element):
+            return
+        if element.tag in ("p", "h"):
+            yield from self._paragraph(element, "")
+        elif element.tag == "list":
+            yield from self._list(element, place)
+        elif element.tag == "table":
+            yield from self._table(element)
+        elif element.tag == "object":
+            yield from self._object(element)
+        elif element.tag == "desc":
+            yield from flow.picture(element.text or "")
+        else:
+            yield from self.blocks(element, place)
+
+    def _list(self, items: Element, outer: _Place) -> Iterator[Block]:
+        style = items.get("style-name") or outer.style
+        if not style and (first := items.find(".//p")) is not None:
+            style = self.styles.settings(first.get("style-name", "")).get("list-style-name", "")
+        earlier = style if items.get("continue-numbering") == "true" else ""
+        counts = outer.counts or self._lists.get(items.get("continue-list", earlier)) or Counts()
+        self._lists |= {key: counts for key in (style, items.get("id")) if key}
+        place, levels = _Place(style, outer.depth + 1, counts), self.styles.levels(style)
+        for item in items.iterchildren("list-item", "list-header"):
+            is_counted = item.tag == "list-item"
+            for child in item.iterchildren("*"):
+                if is_counted and child.tag in ("p", "h"):
+                    label = counts.advance(levels, place.depth, item.get("start-value"))
+                    yield from self._paragraph(child, label)
+                    is_counted = False
+                else:
+                    yield from self.block(child, place)
+
+    def _paragraph(self, paragraph: Element, label: str) -> Iterator[Block]:
+        settings = self.styles.settings(paragraph.get("style-name", ""))
+        level = max(1, integer(paragraph.get("outline-level"))) if paragraph.tag == "h" else 0
+        is_unnumbered = paragraph.get("is-list-header") == "true"
+        if level and not label and not is_unnumbered and settings.get("list-style-name") != "":
+            levels = self.styles.levels("Outline")
+            label = self._headings.advance(levels, level, paragraph.get("start-value")).strip("-")
+        if attribute(paragraph, "hidden-paragraph", "is-hidden") == "true":
+            return
+        line = _Line([], [], [])
+        self._read_inline(paragraph, settings, line)
+        text = line_of(line.runs)
+        name = settings.get("name", "").replace("_20_", " ").lower()
+        role = "caption" if name == "table" else flow.role_of(name)
+        if not level and (named := re.fullmatch(r"heading (\d)", name)):
+            level = int(named[1])
+        if text.strip() or role == "code":
+            yield Paragraph(text, label, level, role)
+        yield from line.following
+        self.comments += flow.comments_on(text, line.comments)
+
+    def _read_inline(self, parent: Element, settings: Settings, line: _Line) -> None:
+        line.runs.append(_run(_WHITE_SPACE.sub(" ", parent.text or ""), settings))
+        for child in parent.iterchildren("*"):
+            if settings.get("display") != "none" or child.tag == "span":
+                self._read_element(child, settings, line)
+            line.runs.append(_run(_WHITE_SPACE.sub(" ", child.tail or ""), settings))
+
+    def _read_element(self, element: Element, settings: Settings, line: _Line) -> None:
+        if element.tag in _UNSEEN or _is_hidden(element):
+            return
+        if element.tag in _MARKS or element.tag == "s":
+            spaces = " " * min(integer(element.get("c"), 1), _MOST_REPEATS)
+            line.runs.append(_run(_MARKS.get(element.tag, spaces), settings))
+        elif element.tag == "note":
+            mark = f"[{element.findtext('note-citation') or '*'}]"
+            line.runs.append(_run(mark, settings)._replace(height=""))
+            line.following.extend(flow.note(mark, list(self.blocks(element))))
+        elif element.tag == "annotation":
+            line.comments.extend(self.blocks(element))
+        elif element.tag in _DRAWN:
+            if formula := self._formula(element):
+                line.runs.append(Run(formula))
+            else:
+                line.following.extend(self.blocks(element))
+        else:
+            start = len(line.runs)
+            own = self.styles.settings(element.get("style-name", ""))
+            self._read_inline(element, settings | own, line)
+            if element.tag == "a":
+                self.links.append((element.get("href", ""), line_of(line.runs[start:])))
+
+    def _embedded(self, element: Element) -> Element:
+        if (formula := element.find("math")) is not None:
+            return formula
+        folder = resolve("content.xml", element.get("href", ""))
+        return plain_xml(self._archive, f"{folder}/content.xml")
+
+    def _formula(self, frame: Element) -> str:
+        found = frame.find("object")
+        if found is None or (formula := self._embedded(found)).tag != "math":
+            return ""
+        etree.strip_elements(formula, "annotation")
+        etree.cleanup_namespaces(formula)
+        return html_to_text(etree.tostring(formula, method="html", encoding="unicode"))
+
+    def _object(self, element: Element) -> Iterator[Block]:
+        """Reads a formula that stands alone, or the title and values of a chart."""
+        if (chart := self._embedded(element).find("body/chart/chart")) is not None:
+            title = " ".join(chart.xpath("title//text() | subtitle//text()"))
+            found = (block for table in chart.iter("table") for block in self._table(table))
+            yield from (flow.chart(e.rows, title) for e in found if isinstance(e, flow.Table))
+        elif (frame := element.getparent()) is not None:
+            yield self._formula(frame)
+
+    def _table(self, table: Element) -> list[Block]:
+        grid: list[list[Cell]] = []
+        merged: dict[tuple[int, int], Cell] = {}
+        size = 0
+        for row in table.xpath("table-row | */table-row | */*/table-row"):
+            cells: list[Cell] = []
+            for cell in row.iterchildren("table-cell", "covered-table-cell"):
+                content = list(self.blocks(cell)) if cell.tag == "table-cell" else []
+                down, across = (_times(cell, f"{way}-spanned") for way in ("rows", "columns"))
+                flow.check_size(size := size + down * across * _times(cell, "columns-repeated"))
+                for y in range(len(grid), len(grid) + down):
+                    for x in range(len(cells), len(cells) + across):
+                        merged.setdefault((y, x), content)
+                for _ in range(_times(cell, "columns-repeated")):
+                    cells.append(merged.pop((len(grid), len(cells)), list(content)))
+            flow.check_size(size := size + len(cells) * (_times(row, "rows-repeated") - 1))
+            grid += [cells] * _times(row, "rows-repeated")
+        return flow.table_blocks(grid, len(table.findall("table-header-rows/table-row")))
+
+
+def _times(element: Element, name: str) -> int:
+    return max(1, min(integer(element.get(f"number-{name}"), 1), _MOST_REPEATS))
+
+
+def _is_hidden(element: Element) -> bool:
+    return bool(element.get("is-hidden") == "true" or element.get("display") == "none")
+
+
+def _run(text: str, settings: Settings) -> Run:
+    if settings.get("display") == "none":
+        return Run("")
+    is_struck = settings.get("text-line-through-style", "none") != "none"
+    font = settings.get("font-name", "")
+    shown = in_font(text, "Symbol" if re.fullmatch(r"Symbol\d", font) else font)
+    return Run(shown, is_struck, _height(settings.get("text-position", "")))
+
+
+def _height(position: str) -> Height:
+    if re.match(r"super|0*[1-9]", position):
+        return "raised"
+    return "lowered" if position.startswith(("sub", "-")) else ""
