@@ -7,6 +7,17 @@ from datetime import datetime
 from doggedly.core.value import Value
 
 
+class Name(Value):
+    """The parts of an author's name, as a source gave them. An organisation has only `family`."""
+
+    family: str
+    given: str = ""
+    suffix: str = ""
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.given, self.family, self.suffix)))
+
+
 class Hit(Value):
     """`text` is the whole document, so that nothing is fetched. `abstract` is read only when
     there is no `full_text_url`, or that cannot be read."""
@@ -16,6 +27,7 @@ class Hit(Value):
     snippet: str = ""
     published: str | None = None
     authors: tuple[str, ...] = ()
+    names: tuple[Name, ...] = ()
     venue: str | None = None
     doi: str | None = None
     retracted: bool = False
@@ -40,12 +52,14 @@ class Document(Value):
     line `Table: ` with its caption and units. Crossed-out words are written `[struck out: …]`.
 
     `page_starts` has the offset in `text` of each page, if the format has pages. `ocr_pages` are
-    the pages whose text was recognised from a picture.
+    the pages whose text was recognised from a picture. `names` has the parts of those `authors`
+    whose parts are known.
     """
 
     text: str
     title: str = ""
     authors: tuple[str, ...] = ()
+    names: tuple[Name, ...] = ()
     published: str | None = None
     venue: str | None = None
     doi: str | None = None

@@ -3,6 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
+from doggedly.core.evidence import Name
 from doggedly.core.value import Value
 
 SCHEMA_VERSION = 1
@@ -118,7 +121,10 @@ class Dispute(Value):
 
 
 class ReportSource(Value):
-    """`copy_of` is the id of an earlier source with the same work or nearly the same text."""
+    """`copy_of` is the id of an earlier source with the same work or nearly the same text.
+
+    `names` has the parts of those `authors` whose parts are known.
+    """
 
     id: str
     url: str
@@ -127,6 +133,7 @@ class ReportSource(Value):
     fetched_at: datetime
     cited: bool
     authors: tuple[str, ...] = ()
+    names: tuple[Name, ...] = Field((), exclude_if=lambda names: not names)
     published: str | None = None
     venue: str | None = None
     doi: str | None = None

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from doggedly.core.evidence import Name
 from doggedly.core.report import ReportSource
 from doggedly.reports.printable import one_line, printable_json
 
@@ -26,14 +27,9 @@ def bibtex(sources: Sequence[ReportSource]) -> str:
     entries = []
     for number, source in enumerate(sources, 1):
         date = _date(source)
-        # Further braces keep a title's capitals, and an "and" that is part of one name.
-        names = (
-            f"{{{_tex(a)}}}" if re.search(r"(?i)\band\b|,.*,", a) else _tex(a)
-            for a in source.authors
-        )
         fields = {
-            "title": f"{{{_tex(_title(source))}}}",
-            "author": " and ".join(names),
+            "title": f"{{{_tex(_title(source))}}}",  # further braces keep its capitals
+            "author": " and ".join(map(_tex_name, _authors(source))),
             "journal": _tex(source.venue or ""),
             "year": date and str(date[0]),
             "month": date[1:] and str(date[1]),
@@ -56,7 +52,7 @@ def ris(sources: Sequence[ReportSource]) -> str:
             ("TY", "JOUR" if source.venue else "ELEC"),
             ("ID", _key(source, number)),
             ("TI", _title(source)),
-            *(("AU", author) for author in source.authors),
+            *(("AU", _ris_name(author)) for author in _authors(source)),
             ("T2", source.venue),
             ("PY", str(date[0]) if date else None),
             ("DA", "/".join(f"{part:02}" for part in date)),
@@ -78,8 +74,7 @@ def csl_json(sources: Sequence[ReportSource]) -> str:
             "id": _key(source, number),
             "type": "article-journal" if source.venue else "webpage",
             "title": _title(source),
-            # Which part of a name is the family's cannot be told from the name.
-            "author": [{"literal": one_line(author)} for author in source.authors],
+            "author": [_csl_name(author) for author in _authors(source)],
             "container-title": one_line(source.venue or ""),
             "issued": date and {"date-parts": [date]},
             "DOI": source.doi,
@@ -89,6 +84,38 @@ def csl_json(sources: Sequence[ReportSource]) -> str:
         }
         entries.append({name: value for name, value in fields.items() if value})
     return printable_json(entries) + "\n"
+
+
+def _authors(source: ReportSource) -> list[str | Name]:
+    """Gives a name's parts only where its source did. They cannot be told from the name."""
+    known = {str(name): name for name in source.names}
+    return [known.get(author, author) for author in source.authors]
+
+
+def _tex_name(author: str | Name) -> str:
+    """Braces keep together an organisation's name, and one with an "and" or with commas."""
+    if isinstance(author, str):
+        return (
+            f"{{{_tex(author)}}}"
+            if re.search(r"(?i)\band\b|,.*,|, [JS]r\b", author)
+            else _tex(author)
+        )
+    if not author.given:
+        return f"{{{_tex(str(author))}}}"
+    parts = (_tex(part) for part in (author.family, author.suffix, author.given) if part)
+    return ", ".join(f"{{{part}}}" if re.search(r"(?i)\band\b|,", part) else part for part in parts)
+
+
+def _ris_name(author: str | Name) -> str:
+    if isinstance(author, str) or not author.given:
+        return str(author)
+    return ", ".join(filter(None, (author.family, author.given, author.suffix)))
+
+
+def _csl_name(author: str | Name) -> dict[str, str]:
+    if isinstance(author, str) or not author.given:
+        return {"literal": one_line(str(author))}
+    return {part: one_line(text) for part, text in author if text}
 
 
 def _tex(text: str) -> str:
@@ -106,7 +133,8 @@ def _date(source: ReportSource) -> list[int]:
 
 def _key(source: ReportSource, number: int) -> str:
     """It ends in the source's number in the report, which makes it unique."""
-    name = source.authors[0].partition(",")[0].split()[-1:] if source.authors else []
+    first = next(iter(_authors(source)), "")
+    name = (first if isinstance(first, str) else first.family).partition(",")[0].split()[-1:]
     plain = unicodedata.normalize("NFKD", "".join(name) or source.title).encode("ascii", "ignore")
     word = re.search("[a-z]{2,}", plain.decode().lower())
     return f"{word[0] if word else 'source'}{''.join(map(str, _date(source)[:1]))}-{number}"

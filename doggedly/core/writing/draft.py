@@ -216,6 +216,7 @@ def _sources(
             fetched_at=snapshot.fetched_at,
             cited=number in cited,
             authors=snapshot.document.authors,
+            names=snapshot.document.names,
             published=snapshot.document.published,
             venue=snapshot.document.venue,
             doi=snapshot.document.doi,

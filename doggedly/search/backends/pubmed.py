@@ -5,7 +5,7 @@ import re
 from lxml import etree
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.evidence import Hit
+from doggedly.core.evidence import Hit, Name
 from doggedly.core.text.terms import keywords
 from doggedly.search.backend import SearchContext, SearchQuery, search_backend
 from doggedly.search.requests import parse_xml, send, text_at
@@ -68,11 +68,13 @@ def _hit(record: etree._Element) -> Hit:
     # Its references have ids too, further down.
     ids = {each.get("IdType"): text_at(each) for each in record.iterfind("*/ArticleIdList/*")}
     book, pmc = text_at(record, ".//BookTitle"), ids.get("pmc")
+    names = tuple(map(_name, record.xpath(".//AuthorList[not(@Type = 'editors')]/Author")))
     return Hit(
         url=f"https://pubmed.ncbi.nlm.nih.gov/{text_at(record, '*/PMID')}/",
         title=text_at(record, ".//ArticleTitle") or book,
         published=_date(record),
-        authors=tuple(map(_name, record.xpath(".//AuthorList[not(@Type = 'editors')]/Author"))),
+        authors=tuple(map(str, names)),
+        names=names,
         venue=text_at(record, ".//Journal/Title") or book or None,
         doi=ids.get("doi") or text_at(record, ".//ELocationID[@EIdType='doi']") or None,
         retracted=record.xpath(_RETRACTED),
@@ -84,9 +86,12 @@ def _hit(record: etree._Element) -> Hit:
     )
 
 
-def _name(author: etree._Element) -> str:
-    names = (text_at(author, part) for part in ("ForeName", "LastName", "CollectiveName"))
-    return " ".join(filter(None, names))
+def _name(author: etree._Element) -> Name:
+    return Name(
+        family=text_at(author, "LastName") or text_at(author, "CollectiveName"),
+        given=text_at(author, "ForeName") or text_at(author, "Initials"),
+        suffix=text_at(author, "Suffix"),
+    )
 
 
 def _date(record: etree._Element) -> str | None:
