@@ -4,9 +4,12 @@ import re
 from contextvars import ContextVar
 from urllib.parse import quote
 
+from lxml.html import HtmlElement
+
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.evidence import Document
 from doggedly.readers import blocks, read_document
+from doggedly.readers.html.markup import links_in, render, simplify
 
 DEEPEST = 4
 
@@ -30,13 +33,16 @@ def read_embedded(data: bytes, name: str, content_type: str = "") -> Document:
     return Document(text=blocks.paragraph(f"[{name} was not read. {cause}]"))
 
 
-def heading_levels(text: str) -> list[int]:
-    return [len(found[2]) for found in _CODE_OR_HEADING.finditer(text) if found[2]]
+def read_markup(page: HtmlElement) -> Document:
+    """Reads all of a chapter or a message that is HTML, with no search for its main text."""
+    simplify(page)
+    return Document(links=links_in(page, ""), text=render(page))
 
 
 def with_top_level(text: str, level: int) -> str:
     """Moves all headings up or down together, so that the highest is at `level`."""
-    shift = level - min(heading_levels(text), default=level)
+    levels = (len(found[2]) for found in _CODE_OR_HEADING.finditer(text) if found[2])
+    shift = level - min(levels, default=level)
     return _CODE_OR_HEADING.sub(
         lambda found: f"{'#' * min(len(found[2]) + shift, 6)} " if found[2] else found[0], text
     )

@@ -1,17 +1,19 @@
 """EPUB books: the chapters in reading order, each under its name in the table of contents."""
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from lxml import etree
 from lxml.etree import _Element as Element
+from lxml.html import HtmlElement
 
 from doggedly.core.evidence import Document
-from doggedly.core.text.decoding import clean, decode
+from doggedly.core.text.decoding import clean, clean_line, decode
 from doggedly.readers import blocks
 from doggedly.readers.archives import Archive, member_names, stated_type
-from doggedly.readers.embedded import with_top_level
-from doggedly.readers.html.markup import html_to_text, parse, text_of
-from doggedly.readers.office.flow import page_links
+from doggedly.readers.embedded import read_markup
+from doggedly.readers.html.tree import HEADINGS, parse, set_text, text_of
+from doggedly.readers.office.flow import web_links
 from doggedly.readers.office.parts import attribute, plain_xml, resolve
 from doggedly.readers.progress import advance
 from doggedly.readers.source import Evidence, Format, Source, unreadable
@@ -22,6 +24,15 @@ _EMPTY_ELEMENT = re.compile(r"<(?!br\b)([A-Za-z][\w:-]*+)([^<>]*)/>")
 _NAMESPACE_PREFIX = re.compile(r"<(/?)\w+:")
 _DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["']([\w-]+)""")
 _DOI = re.compile(r"\b10\.\d{4,9}/\S+")
+
+
+class _Entry(NamedTuple):
+    """A line of the table of contents."""
+
+    label: str
+    depth: int
+    listed_in: str
+    address: str
 
 
 def _recognises(source: Source) -> bool:
@@ -38,29 +49,32 @@ def _read(source: Source) -> Document:
     if any(resolve("", each.get("URI", "")) in spine for each in locked):  # fonts often are
         raise unreadable("It is an EPUB book that is locked with DRM.")
     navigation = next(iter(package.xpath(".//item[contains(@properties, 'nav')]/@id")), None)
-    contents = _contents(archive, files.get(navigation, ""))
-    contents = contents or _old_contents(archive, files.get(attribute(package, "spine", "toc"), ""))
-    chapters, pages, level = [], [], 0
+    older = _old_contents(archive, files.get(attribute(package, "spine", "toc"), ""))
+    contents: dict[str, dict[str, _Entry]] = {}  # by file, then by anchor
+    for entry in list(_contents(archive, files.get(navigation, ""))) or older:
+        anchors = contents.setdefault(resolve(entry.listed_in, entry.address), {})
+        anchors.setdefault(entry.address.partition("#")[2], entry)
+    chapters = []
     for file in spine:
         advance()
         if file not in archive.names:
             raise archive.damaged()
-        if file == files.get(navigation):
-            continue
-        pages.append(_markup(archive, file))
-        label, level = contents.get(file, ("", level))
-        chapters.append(_chapter(html_to_text(pages[-1]), label, level))
-    text = "\n\n".join(filter(None, chapters))
-    return _described(Document(text=text, links=page_links(pages)), package)
+        if file != files.get(navigation):
+            page = _page(archive, file)
+            _fit_headings(page, contents.get(file, {}))
+            chapters.append(read_markup(page))
+    text = "\n\n".join(each.text for each in chapters if each.text)
+    links = web_links((link.url, link.text) for each in chapters for link in each.links)
+    return _described(Document(text=text, links=links), package)
 
 
-def _markup(archive: Archive, file: str) -> str:
-    """Gives a chapter as HTML, with its style sheets inside: they may hide or strike text."""
-    markup = _EMPTY_ELEMENT.sub(r"<\1\2></\1>", _NAMESPACE_PREFIX.sub(r"<\1", _text(archive, file)))
-    page = parse(markup)
-    for link in page.iterfind(".//link[@rel='stylesheet']"):
+def _page(archive: Archive, file: str) -> HtmlElement:
+    """Parses a chapter as HTML, with its style sheets inside: they may hide or strike text."""
+    markup = _NAMESPACE_PREFIX.sub(r"<\1", _text(archive, file))
+    page = parse(_EMPTY_ELEMENT.sub(r"<\1\2></\1>", markup))
+    for link in page.findall(".//link[@rel='stylesheet']"):
         link.tag, link.text = "style", _text(archive, resolve(file, link.get("href", "")))
-    return str(etree.tostring(page, method="html", encoding="unicode"))
+    return page
 
 
 def _text(archive: Archive, file: str) -> str:
@@ -72,33 +86,40 @@ def _text(archive: Archive, file: str) -> str:
         return ""
 
 
-def _contents(archive: Archive, file: str) -> dict[str, tuple[str, int]]:
-    """Finds the name and depth of each chapter's file in the table of contents."""
-    found: dict[str, tuple[str, int]] = {}
-    for link in parse(_markup(archive, file)).xpath("(//nav)[1]//a[@href]"):
-        depth = max(1, len(link.xpath("ancestor::li")))
-        found.setdefault(resolve(file, link.get("href")), (text_of(link), depth))
-    return found
+def _contents(archive: Archive, file: str) -> Iterator[_Entry]:
+    for link in _page(archive, file).xpath("(//nav)[1]//a[@href]"):
+        yield _Entry(text_of(link), len(link.xpath("ancestor::li")) or 1, file, link.get("href"))
 
 
-def _old_contents(archive: Archive, file: str) -> dict[str, tuple[str, int]]:
-    found: dict[str, tuple[str, int]] = {}
+def _old_contents(archive: Archive, file: str) -> Iterator[_Entry]:
     for point in plain_xml(archive, file).iter("navPoint"):
-        entry = point.findtext("navLabel/text") or "", len(point.xpath("ancestor::navPoint")) + 1
-        found.setdefault(resolve(file, attribute(point, "content", "src")), entry)
-    return found
+        label, depth = point.findtext("navLabel/text") or "", len(point.xpath("ancestor::navPoint"))
+        yield _Entry(clean_line(label), depth + 1, file, attribute(point, "content", "src"))
 
 
-def _chapter(text: str, label: str, level: int) -> str:
-    """Fits a file's headings into the book. One that the contents do not name keeps its own."""
-    if not label.strip() or not text:
-        return text
-    opening = re.match(r"#{1,6} (.*)", text)
-    if opening and _words(label) <= _words(opening[1]):
-        return with_top_level(text, level)
-    if opening and _words(opening[1]) <= _words(label):
-        text = text[opening.end() :].lstrip()
-    return f"{blocks.heading(label, level)}\n\n{with_top_level(text, level + 1)}".strip()
+def _fit_headings(page: HtmlElement, entries: dict[str, _Entry]) -> None:
+    """Heads each place that the contents name at its depth, and nests other headings there."""
+    places = {next(page.iter("body"), page): entries[""]} if "" in entries else {}
+    for anchor in page.xpath("//*[@id or @name]"):
+        if entry := entries.get(anchor.get("id") or anchor.get("name") or "#"):
+            places[next(anchor.iterancestors(*HEADINGS), anchor)] = entry
+    place, depth, opening_level = None, 0, 0
+    for element in list(page.iter("*")):
+        place = element if element in places else place
+        if element.tag in HEADINGS:
+            level = int(element.tag[1])
+            if place is not None:
+                label, depth, opening_level = places[place].label, places[place].depth, level
+                if _words(text_of(element)) < _words(label):  # "3" is "Chapter 3: Winter"
+                    set_text(element, label)
+            element.tag = f"h{min(depth + max(0, level - opening_level), 6)}"
+            place = None
+        elif place is not None and ((element.text or "") + (element.tail or "")).strip():
+            depth, opening_level = places[place].depth, 0
+            heading = page.makeelement(f"h{min(depth, 6)}")
+            heading.text, heading.tail, place.text = places[place].label, place.text, None
+            place.insert(0, heading)
+            place = None
 
 
 def _words(text: str) -> set[str]:

@@ -11,10 +11,10 @@ from itertools import groupby
 from doggedly.core.evidence import Document
 from doggedly.core.text.decoding import clean, clean_line, decode
 from doggedly.readers import blocks
-from doggedly.readers.embedded import read_embedded, with_top_level
+from doggedly.readers.embedded import read_embedded, read_markup, with_top_level
 from doggedly.readers.formats import text as plain_text
-from doggedly.readers.html.markup import html_to_text
-from doggedly.readers.office.flow import page_links, web_links
+from doggedly.readers.html.markup import parse
+from doggedly.readers.office.flow import web_links
 from doggedly.readers.progress import advance
 from doggedly.readers.source import Evidence, Format, Source, unreadable
 
@@ -85,8 +85,7 @@ class _Mail:
         except UnicodeError:
             return "[A part of the message was not read. It is not text.]"
         if part.get_content_subtype() == "html":
-            self.links += ((each.url, each.text) for each in page_links([text]))
-            return html_to_text(text)
+            return self._linked(read_markup(parse(text))).text
         if str(part.get_param("format")).lower() == "flowed":
             space = "" if str(part.get_param("delsp")).lower() == "yes" else " "
             text = re.sub(r"(?<!^--) \n(?=[^\n>])", space, text, flags=re.M)
@@ -102,11 +101,14 @@ class _Mail:
         name = _unencoded(part.get_filename() or "") or "unnamed"
         charset = part.get_content_charset()
         kind = part.get_content_type() + (f"; charset={charset}" if charset else "")
-        document = read_embedded(_content(part), name, kind)
-        self.links += ((each.url, each.text) for each in document.links)
+        document = self._linked(read_embedded(_content(part), name, kind))
         scanned = " (text recognised from a picture)" if document.ocr_pages else ""
         title = blocks.heading(f"Attachment: {name}{scanned}", 1)
         return f"{title}\n\n{with_top_level(document.text, 2)}"
+
+    def _linked(self, document: Document) -> Document:
+        self.links += ((each.url, each.text) for each in document.links)
+        return document
 
 
 def _parts(part: Message, depth: int) -> Iterator[Message]:

@@ -127,8 +127,9 @@ class _Slide:
                 else:
                     cells.append(list(self.paragraphs(cell)))
             grid.append(cells)
-        # Every new table has its first row marked as a header, so the mark says nothing.
-        return flow.table_blocks(grid, 0)
+        # Every new table has its first row marked as a header, so the mark is only a hint.
+        is_marked = attribute(table, "tblPr", "firstRow") in _YES
+        return flow.table_blocks(grid, 0, expects_header=is_marked)
 
     def paragraphs(self, shape: Element, bullet: str = "") -> Iterator[Paragraph]:
         counts: dict[int, int] = {}

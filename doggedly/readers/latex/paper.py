@@ -8,6 +8,7 @@ from datetime import datetime
 from doggedly.core.evidence import Document
 from doggedly.readers import blocks
 from doggedly.readers.embedded import with_top_level
+from doggedly.readers.latex.commands import WRAPPERS
 from doggedly.readers.latex.nodes import Node, literal, parse, split
 from doggedly.readers.latex.source import VERBATIM, argument, expanded
 from doggedly.readers.latex.typeset import Typesetter
@@ -73,13 +74,21 @@ def _read(source: str) -> Document:
 
 def _names(authors: list[Node]) -> Iterator[str]:
     """Finds the names in an author block, where the lines after the names are affiliations."""
-    for _, block in split(authors, "and", "And", "AND"):
+    for _, block in split(list(_flattened(authors)), "and", "And", "AND"):
         for _, nodes in split(block, "\\"):
             line = Typesetter().line([_COMMA if _is_between_names(e) else e for e in nodes])
             names = map(str.strip, re.split(r",|\band\b|&", re.sub(r"\[\d+\]|[*†‡]", "", line)))
             yield from (name for name in names if name and not re.search(r"[@\\\d]", name))
             if line and not literal(nodes).endswith((",", " and")):
                 break
+
+
+def _flattened(nodes: list[Node]) -> Iterator[Node]:
+    for node in nodes:
+        if node.kind in ("group", "environment") or node.is_command(*WRAPPERS):
+            yield from _flattened(node.children or node.last)
+        else:
+            yield node
 
 
 def _is_between_names(node: Node) -> bool:

@@ -17,6 +17,7 @@ from doggedly.readers.progress import advance
 _LEVELS = {"part": 1, "chapter": 2, "section": 3, "subsection": 4, "subsubsection": 5}
 _LEVELS |= {"paragraph": 6, "subparagraph": 6, "frametitle": 6}
 _LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”", "`": "‘", "~": " "}
+_LIGATURES |= {"\n": " ", "\t": " "}
 _LIGATURE = re.compile("|".join(_LIGATURES))
 _HEIGHTS: dict[str, Height] = {"textsuperscript": "raised", "textsubscript": "lowered"}
 _DISPLAYS = re.compile(r"(?:equation|align|alignat|gather|multline|eqnarray|displaymath|math)\*?")
@@ -118,7 +119,7 @@ class Typesetter:
             return Run(f" {formula_text([node])}")
         if name == "ensuremath":
             return Run(formula_text(node.last))
-        return Run("; " if name == "tab" else symbol(name, self.line(node.last)))
+        return Run({"tab": "; ", "\\": "\n"}.get(name) or symbol(name, self.line(node.last)))
 
     def _environment(self, node: Node) -> Iterable[Item]:
         name = node.name
@@ -170,7 +171,7 @@ class Typesetter:
                 cells += [content] * across
             if any(cells):
                 grid.append(cells)
-        return _captioned([*captions, *flow.table_blocks(grid, header_rows)])
+        return _captioned([*captions, *flow.table_blocks(grid, header_rows, expects_header=True)])
 
 
 def _formula(node: Node) -> Run:

@@ -1,10 +1,13 @@
 """The charts and SmartArt diagrams that Word and PowerPoint keep in parts of their own."""
 
+import re
+
 from lxml.etree import _Element as Element
 
 from doggedly.readers.office import flow
 from doggedly.readers.office.flow import Block, Paragraph
 from doggedly.readers.office.parts import Part, attribute, integer
+from doggedly.readers.sheets.values import shown_number
 
 
 def graphic_blocks(graphic: Element, part: Part) -> list[Block]:
@@ -58,7 +61,11 @@ def _points(data: Element | None) -> dict[int, str]:
 
 
 def _shown(point: Element, code: str) -> str:
-    return point.findtext("v") or ""
+    """Writes a value in its number format, so that 0.25 may read 25% and 45292 a date."""
+    text, code = point.findtext("v") or "", point.get("formatCode", code)
+    if not code or not re.fullmatch(r"-?\d{1,30}(?:\.\d+)?(?:[Ee][-+]?\d\d?)?", text):
+        return text
+    return shown_number(float(text), code, False)
 
 
 def _words(element: Element) -> str:

@@ -7,7 +7,7 @@ from lxml.etree import _Element as Element
 
 from doggedly.readers.office.parts import is_on
 
-_ONE_TERM = re.compile(r"[\d.,]+|[^\W\d]+|.|\([^()]*\)")
+_ONE_TERM = re.compile(r"[\d.,]+|.|\([^()]*\)")
 # What a matrix, its row or a stack of equations is made of, and what is written between those.
 _SERIES = {"m": ("mr", "; "), "mr": ("e", ", "), "eqArr": ("e", "; "), "oMathPara": ("oMath", "; ")}
 _STYLED_LETTER = re.compile("[\U0001d400-\U0001d7ffℎ]")
@@ -22,7 +22,8 @@ def grouped(text: str) -> str:
 def script(sign: str, text: str) -> str:
     """Writes an exponent after "^", or an index after "_"."""
     text = text.strip().replace("−", "-")
-    return text and sign + (text if re.fullmatch(r"[-+][\d.]+", text) else grouped(text))
+    is_plain = re.fullmatch(r"[-+][\d.]+", text) or (sign == "_" and text.isalnum())
+    return text and sign + (text if is_plain else grouped(text))
 
 
 def root(text: str, degree: str) -> str:

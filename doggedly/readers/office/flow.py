@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from doggedly.core.evidence import Link
+from doggedly.core.text.decoding import clean_line
+from doggedly.core.urls import is_web_url, without_login
 from doggedly.readers import blocks
-from doggedly.readers.html.markup import parse
 from doggedly.readers.source import unreadable
 from doggedly.readers.tables import table_text
 
@@ -17,10 +19,12 @@ LARGEST_TABLE = 2_000_000  # cells, with merged ones repeated
 _LONGEST_HEADING = 200
 _LONGEST_ANCHOR = 80
 _CLAUSE = re.compile(r"(?:\S+\s+){6}.*(?:[.;:,]|[;,] (?:and|or))$")
+_BETWEEN_FIGURES = re.compile(r"(?<=\d) ?[\t\n]\s*(?=\d)")
 _CODE_STYLE = re.compile(r"\bcode\b|preformatted")
 _TABLE_LABEL = re.compile(r"Tab(?:le|elle|leau|la|ela|ella|el)? [A-Z]?[\d.-]+(?:$|\W ?\W|\s[A-Z])")
 _FIGURE_LABEL = re.compile(r"fig|abb|illus|image|chart|graph|рис|图|図", re.I)
-_MADE_UP_DESCRIPTION = re.compile(r"automatically generated|AI-generated|^\S*$|\.\w{3,4}$|:\\")
+# Office adds a notice, after a blank line, to a description that it made up.
+_MADE_UP_DESCRIPTION = re.compile(r"\n\n|automatically generated|^\S*$|\.\w{3,4}$|:\\")
 
 
 class Paragraph(NamedTuple):
@@ -36,6 +40,7 @@ class Table(NamedTuple):
     rows: list[list[str]]
     header_rows: int | None = None
     caption: str = ""
+    expects_header: bool = False
 
 
 Block = Paragraph | Table | str  # a string is already written
@@ -53,7 +58,7 @@ def role_of(style_name: str) -> Role:
 def picture(description: str) -> list[Block]:
     """Keeps what an author wrote to describe a picture, but no file name or program's guess."""
     is_made_up = _MADE_UP_DESCRIPTION.search(description.strip())
-    return [] if is_made_up else [Paragraph(f"[image: {description.strip()}]")]
+    return [] if is_made_up else [Paragraph(f"Picture: {blocks.unwrap(description)}")]
 
 
 def chart(rows: list[list[str]], title: str) -> Table:
@@ -81,15 +86,11 @@ def note(mark: str, content: Sequence[Block]) -> list[Block]:
 def web_links(found: Iterable[tuple[str, str]]) -> tuple[Link, ...]:
     """Keeps the first of each web address among pairs of an address and its text."""
     links: dict[str, Link] = {}
-    for url, text in found:
-        if url.startswith(("http://", "https://")) and text.strip():
-            links.setdefault(url, Link(url=url, text=blocks.unwrap(text)))
+    for address, text in found:
+        with suppress(ValueError):
+            if is_web_url(url := without_login(address.partition("#")[0])) and text.strip():
+                links.setdefault(url, Link(url=url, text=clean_line(text)[:_LONGEST_HEADING]))
     return tuple(links.values())
-
-
-def page_links(pages: Iterable[str]) -> tuple[Link, ...]:
-    links = (link for markup in pages for link in parse(markup).iter("a"))
-    return web_links((link.get("href", "").strip(), link.text_content()) for link in links)
 
 
 def check_size(cells: int) -> None:
@@ -97,10 +98,10 @@ def check_size(cells: int) -> None:
         raise unreadable(f"It holds a table of more than {LARGEST_TABLE:,} cells.")
 
 
-def table_blocks(grid: list[list[Cell]], header_rows: int) -> list[Block]:
+def table_blocks(grid: list[list[Cell]], header_rows: int, *, expects_header: bool) -> list[Block]:
     """Turns cells into a table, unless they only frame text. A merged cell is one list, repeated.
 
-    Notes and inner tables follow the table.
+    `expects_header` says that the first row stands out. Notes and inner tables follow the table.
     """
     cells = {id(cell): cell for row in grid for cell in row}
     inside = [block for cell in cells.values() for block in cell]
@@ -111,7 +112,7 @@ def table_blocks(grid: list[list[Cell]], header_rows: int) -> list[Block]:
     rows = [[texts[id(cell)] for cell in row] for row in grid]
     # Some writers mark every row as a header.
     stated = header_rows if 0 < header_rows < len(rows) else None
-    table = [Table(rows, stated)] if any(texts.values()) else []
+    table = [Table(rows, stated, expects_header=expects_header)] if any(texts.values()) else []
     return [*table, *(block for block in inside if not _is_cell_text(block))]
 
 
@@ -126,7 +127,8 @@ def _cell_text(cell: Cell) -> str:
 
 
 def _line(paragraph: Paragraph) -> str:
-    return blocks.unwrap(f"{paragraph.label} {paragraph.text}")
+    text = _BETWEEN_FIGURES.sub("; ", paragraph.text.strip())
+    return blocks.unwrap(f"{paragraph.label} {text}")
 
 
 def write(flow: Iterable[Block]) -> str:
@@ -166,16 +168,31 @@ def _caption(block: Block) -> str:
     return line if block.role == "caption" or _TABLE_LABEL.match(line) else ""
 
 
+def _lines(text: str) -> str:
+    """Writes a paragraph. A line break in it begins a new one, unless the sentence goes on."""
+    parts: list[list[str]] = []
+    for line in filter(None, map(str.strip, text.split("\n"))):
+        if not parts or not line[0].islower():
+            parts.append([])
+        parts[-1].append(line)
+    return "\n\n".join(blocks.paragraph(_line(Paragraph("\n".join(each)))) for each in parts)
+
+
 def _written(block: Block) -> str:
     if isinstance(block, str):
         return block
     if isinstance(block, Table):
-        return table_text(block.rows, header_rows=block.header_rows, caption=block.caption)
+        return table_text(
+            block.rows,
+            header_rows=block.header_rows,
+            caption=block.caption,
+            expects_header=block.expects_header,
+        )
     line = _line(block)
     if block.role == "title":
         return blocks.heading(line, block.level or 1)
     if not block.level:
-        return blocks.paragraph(line)
+        return blocks.paragraph(line) if block.label else _lines(block.text)
     if len(line) <= _LONGEST_HEADING and not _CLAUSE.match(blocks.unwrap(block.text)):
         return blocks.heading(line, block.level)
     # Contracts set whole clauses in heading styles. Only the number heads what follows.

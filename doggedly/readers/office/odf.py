@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from lxml import etree
@@ -182,7 +183,14 @@ class Reader:
                     cells.append(merged.pop((len(grid), len(cells)), list(content)))
             flow.check_size(size := size + len(cells) * (_times(row, "rows-repeated") - 1))
             grid += [cells] * _times(row, "rows-repeated")
-        return flow.table_blocks(grid, len(table.findall("table-header-rows/table-row")))
+        first_rows = [self._is_bold(row) for row in islice(table.iter("table-row"), 2)]
+        stands_out = first_rows == [True, False] or table.get("use-first-row-styles") == "true"
+        header_rows = len(table.findall("table-header-rows/table-row"))
+        return flow.table_blocks(grid, header_rows, expects_header=stands_out)
+
+    def _is_bold(self, row: Element) -> bool:
+        styles = (e.get("style-name", "") for e in row.iter("p", "span") if (e.text or "").strip())
+        return {self.styles.settings(each).get("font-weight") for each in styles} == {"bold"}
 
 
 def _times(element: Element, name: str) -> int:

@@ -130,7 +130,10 @@ class _Story:
                 self._read_run(child, line)
             elif child.tag in ("oMath", "oMathPara"):
                 look = self._word.styles.look(child.find(".//r/rPr[strike]"), line.style)
-                line.runs.append(Run("" if look.hidden else equation_text(child), look.struck))
+                gap = " " if line.runs and line.runs[-1].text[-1:].isalnum() else ""
+                line.runs.append(
+                    Run("" if look.hidden else gap + equation_text(child), look.struck)
+                )
             elif child.tag not in _UNSEEN:
                 self._read_inline(child, line)
             if child.tag in ("hyperlink", "fldSimple"):
@@ -231,7 +234,9 @@ class _Story:
                 header_rows += 1
             grid.append(cells)
             flow.check_size(size := size + len(cells))
-        return flow.table_blocks(grid, header_rows)
+        return flow.table_blocks(
+            grid, header_rows, expects_header=self._word.styles.first_row_stands_out(table)
+        )
 
 
 def _own(parent: Element, tag: str) -> Iterator[Element]:

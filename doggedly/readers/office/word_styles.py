@@ -1,6 +1,7 @@
 """What a Word paragraph or run inherits from its styles, and the number that Word shows for it."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from lxml.etree import _Element as Element
@@ -72,6 +73,24 @@ class Styles:
         font = settings["rFonts"].get("ascii", "") if "rFonts" in settings else ""
         is_struck = toggled("strike") or is_on(settings.get("dstrike"))
         return Look(toggled("vanish"), is_struck, _height(settings, own), font)
+
+    def first_row_stands_out(self, table: Element) -> bool:
+        """Whether a table's style, bold type or shading sets its first row apart."""
+        chain = self.chain(attribute(table, "tblPr/tblStyle"))
+        is_styled = any(each.find("tblStylePr[@type='firstRow']") is not None for each in chain)
+        if is_styled and attribute(table, "tblPr/tblLook", "firstRow") not in ("0", "false"):
+            return True
+        rows = list(islice(table.iterchildren("tr"), 2))
+        return any([test(row) for row in rows] == [True, False] for test in (_is_bold, _is_shaded))
+
+
+def _is_bold(row: Element) -> bool:
+    return {is_on(run.find("rPr/b")) for run in row.iterfind(".//r[t]")} == {True}
+
+
+def _is_shaded(row: Element) -> bool:
+    fills = (attribute(cell, "tcPr/shd", "fill") for cell in row.iterchildren("tc"))
+    return all(fill not in ("", "auto", "FFFFFF") for fill in fills)
 
 
 def value(settings: Settings, name: str) -> str:
