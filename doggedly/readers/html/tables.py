@@ -2,19 +2,28 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import groupby, islice
+from itertools import accumulate, groupby, islice
 from typing import NamedTuple
 
-from lxml.html import HtmlElement
+from lxml.html import Element, HtmlElement
 
+from doggedly.readers.blocks import paragraph
 from doggedly.readers.tables import table_text
-from doggedly.readers.tables.cells import Row, is_figure, is_year, repeat_allowance
+from doggedly.readers.tables.cells import Row, is_amount, repeat_allowance
+from doggedly.readers.tables.writing import shortened_caption
 
 _WIDEST_SPAN, _TALLEST_SPAN = 1000, 65534  # as in browsers
 _SAMPLE_ROWS = 50
 _LONGEST_CELL = 1000
 _MOST_BLOCKS = 6
+_OWN_TAGS = ("td", "th", "caption", "col", "colgroup", "script", "style", "template")
+_GROUPS = ("thead", "tbody", "tfoot")
 _DATA_ROLES = ("table", "grid", "treegrid")
+
+
+class _Row(NamedTuple):
+    cells: list[HtmlElement]
+    group: HtmlElement
 
 
 class _Cell(NamedTuple):
@@ -22,6 +31,7 @@ class _Cell(NamedTuple):
     across: int
     down: int
     is_header: bool
+    is_bold: bool
 
 
 class _Line(NamedTuple):
@@ -33,86 +43,102 @@ def holds_data(table: HtmlElement) -> bool:
     """Whether a table holds data, and does not just lay out a page or number lines of code."""
     if table.get("role") in ("presentation", "none"):
         return False
-    rows = [_cells(row) for row in islice(_rows(table), _SAMPLE_ROWS)]
+    rows = [row.cells for row in islice(_rows(table), _SAMPLE_ROWS)]
     cells = [cell for row in rows for cell in row]
-    is_marked = any(cell.tag == "th" for cell in cells) or table.find("thead") is not None
-    is_grid = sum(len(row) > 1 for row in rows) > 1
-    if is_marked and is_grid:
-        return not any(_holds_page(cell) for cell in cells)
-    if any(_holds_page(cell) or _holds_blocks(cell) for cell in cells):
+    if any(map(_holds_page, cells)):
         return False
-    if is_marked or table.get("role") in _DATA_ROLES or table.find("caption") is not None:
-        return any(len(row) > 1 for row in rows) or len(rows) > 2
-    # A bullet or a note's number beside its text is not data.
-    return is_grid or (len(rows) == 1 and sum(bool(_own_text(cell)) for cell in cells) > 3)
+    has_header = any(cell.tag == "th" for cell in cells) or table.find("thead") is not None
+    is_grid = sum(len(row) > 1 for row in rows) > 1
+    if has_header and is_grid:
+        return True
+    if any(map(_holds_blocks, cells)):
+        return False
+    if has_header or table.get("role") in _DATA_ROLES or table.find("caption") is not None:
+        return len(cells) > 1
+    filled = [sum(_is_longer(cell, 0) for cell in row) for row in rows]
+    # One row with a few cells is a bullet or a picture beside its text.
+    return max(filled, default=0) > (1 if is_grid else 3)
 
 
 def write_table(table: HtmlElement, one_line: Callable[[HtmlElement], str]) -> str:
     """Writes a table of data. `one_line` gives the text of a cell or a caption."""
     caption = " ".join(map(one_line, table.findall("caption")))
-    lines = list(_lines(table, one_line))
+    strays = (each for each, _, _ in _contents(table) if each.tag not in _OWN_TAGS)
+    above = [paragraph(one_line(each)) for each in strays if isinstance(each.tag, str)]
+    tables = list(filter(None, _tables(list(_lines(table, one_line)), caption)))
+    return "\n\n".join(filter(None, [*above, *(tables or [paragraph(caption)])]))
+
+
+def _tables(lines: list[_Line], caption: str) -> Iterator[str]:
     grid = _grid(lines)
     if grid is None:  # with no telling which column a cell is in, none is put under a header
         rows = [[cell.text for cell in line.cells] for line in lines]
-        return table_text(rows, header_rows=0, caption=caption)
+        yield table_text(rows, header_rows=0, caption=caption)
+        return
     filled = [(line, row) for line, row in zip(lines, grid, strict=True) if row]
-    parts = (
-        table_text([row for _, row in part], header_rows=_header_rows(part), caption=caption)
-        for part in _parts(filled)
-    )
-    return "\n\n".join(parts) or caption
+    for number, part in enumerate(_parts(filled)):
+        shown = shortened_caption(caption) if number else caption
+        yield table_text([row for _, row in part], header_rows=_header_rows(part), caption=shown)
 
 
-def _rows(table: HtmlElement) -> Iterator[HtmlElement]:
-    """Gives a table's own rows, also those that a form or the like is wrapped around."""
-    waiting = list(reversed(table))
+def _rows(table: HtmlElement) -> Iterator[_Row]:
+    """Gives a table's own rows. As in a browser, cells need no `tr`, and may be in a form."""
+    cells = (each for each in _contents(table) if each[0].tag in ("td", "th"))
+    for (_, group), row in groupby(cells, lambda each: each[1:]):
+        yield _Row([cell for cell, _, _ in row], group)
+
+
+def _contents(table: HtmlElement) -> Iterator[tuple[HtmlElement, HtmlElement, HtmlElement]]:
+    """Gives each cell, or whatever strayed between the cells, with its row and group of rows."""
+    waiting = [(child, table, table) for child in reversed(table)]
     while waiting:
-        element = waiting.pop()
-        if element.tag == "tr":
-            yield element
-        elif element.tag not in ("table", "caption"):
-            waiting += reversed(element)
+        element, row, group = waiting.pop()
+        if element.tag in _GROUPS:
+            row = group = element
+        elif element.tag == "tr":
+            row = element
+        elif element.tag in ("td", "th", "table", "caption") or not _holds(element, "td", "th"):
+            yield element, row, group
+            continue
+        if element.tag == "tr" and not len(element):
+            yield Element("td"), row, group  # a cell that spans rows counts this one too
+        waiting += ((child, row, group) for child in reversed(element))
 
 
-def _cells(row: HtmlElement) -> list[HtmlElement]:
-    return list(
-        row.xpath("td | th | *[not(self::td | self::th | self::tr)]/*[self::td | self::th]")
-    )
+def _is_longer(cell: HtmlElement, length: int) -> bool:
+    """Stops early, since the tables that lay a page out hold one another."""
+    lengths = accumulate(len(text.strip()) for text in cell.itertext())
+    return any(total > length for total in lengths)
 
 
-def _own_text(cell: HtmlElement) -> str:
-    return str(cell.text_content()).strip()
+def _holds(cell: HtmlElement, *tags: str) -> bool:
+    return next(cell.iterdescendants(*tags), None) is not None
 
 
 def _holds_page(cell: HtmlElement) -> bool:
-    """Whether a cell holds a headline, or a table with a header, which one line cannot show."""
-    if not len(cell):
-        return False
-    if cell.tag == "td" and next(cell.iter("h1", "h2"), None) is not None:
-        return len(_own_text(cell)) > _LONGEST_CELL / 4
-    inner = next(cell.iter("table"), None)
-    return inner is not None and len(_own_text(cell)) > _LONGEST_CELL
+    """Whether a cell holds an article or a long table, which one line cannot show."""
+    if cell.tag == "td" and _holds(cell, "h1", "h2"):
+        return _is_longer(cell, _LONGEST_CELL // 4)
+    return _holds(cell, "table") and _is_longer(cell, _LONGEST_CELL)
 
 
 def _holds_blocks(cell: HtmlElement) -> bool:
-    if not len(cell):
-        return False
-    if next(cell.iter("table", "pre", "h1", "h2"), None) is not None:
+    if _holds(cell, "table", "pre", "h1", "h2"):
         return True
     blocks = islice(cell.iter("p", "br", "li", "div", "h3", "h4"), _MOST_BLOCKS)
-    return len(list(blocks)) == _MOST_BLOCKS and len(_own_text(cell)) > _LONGEST_CELL
+    return len(list(blocks)) == _MOST_BLOCKS and _is_longer(cell, _LONGEST_CELL)
 
 
 def _lines(table: HtmlElement, one_line: Callable[[HtmlElement], str]) -> Iterator[_Line]:
     """Reads the rows in the order shown. A cell spans no further down than its group of rows."""
     order = {"thead": 0, "tfoot": 2}
-    groups = [(group, list(rows)) for group, rows in groupby(_rows(table), HtmlElement.getparent)]
+    groups = [(group, list(rows)) for group, rows in groupby(_rows(table), lambda row: row.group)]
     heads = sum(group.tag == "thead" for group, _ in groups)
     if heads > 1:
         order["thead"] = 1
     for group, rows in sorted(groups, key=lambda each: order.get(each[0].tag, 1)):
         for number, row in enumerate(rows):
-            cells = [_cell(cell, one_line(cell), len(rows) - number) for cell in _cells(row)]
+            cells = [_cell(cell, one_line(cell), len(rows) - number) for cell in row.cells]
             named = [cell for cell in cells[1:] if cell.text] or cells
             is_header = group.tag == "thead" or all(cell.is_header for cell in named)
             yield _Line(cells, is_header and bool(cells) and group.tag != "tfoot")
@@ -122,7 +148,9 @@ def _cell(cell: HtmlElement, text: str, rows_left: int) -> _Cell:
     across, down = (_span(cell.get(name, "")) for name in ("colspan", "rowspan"))
     down = min(down or _TALLEST_SPAN, rows_left)
     is_header = cell.tag == "th" or cell.get("scope") in ("col", "colgroup")
-    return _Cell(text, min(across, _WIDEST_SPAN) or 1, down, is_header)
+    bold = next(cell.iter("b", "strong"), None)
+    is_bold = bold is not None and " ".join(bold.text_content().split()) == text
+    return _Cell(text, min(across, _WIDEST_SPAN) or 1, down, is_header, is_bold)
 
 
 def _span(given: str) -> int:
@@ -181,8 +209,7 @@ def _parts(rows: list[tuple[_Line, Row]]) -> Iterator[list[tuple[_Line, Row]]]:
 def _names_columns(line: _Line) -> bool:
     """Whether a line is a header of several columns, and not a title or a row of totals."""
     texts = [cell.text for cell in line.cells if cell.text]
-    has_figures = any(is_figure(text) and not is_year(text) for text in texts)
-    return line.is_header and len(texts) > 1 and not has_figures
+    return line.is_header and len(texts) > 1 and not any(map(is_amount, texts))
 
 
 def _header_rows(rows: list[tuple[_Line, Row]]) -> int | None:
@@ -191,7 +218,13 @@ def _header_rows(rows: list[tuple[_Line, Row]]) -> int | None:
     end = next((at for at in range(titles, len(lines)) if not lines[at].is_header), titles + 1)
     if end > titles:
         return end
-    # Where each row starts with a header cell, the first row is one of them.
-    first = lines[titles].cells
-    is_pair = len(first) == 2 and first[0].is_header and bool(first[0].text)
+    first, *others = [[cell for cell in line.cells if cell.text] for line in lines[titles:][:3]]
+    is_bold = [all(cell.is_bold for cell in cells) for cells in (first, *others)]
+    if is_bold[0] and not all(is_bold) and not any(is_amount(cell.text) for cell in first):
+        return titles + 1
+    # In a list of pairs whose keys are header cells, the first row is one of the pairs.
+    is_pair = len(lines[titles].cells) == len(first) == 2 and (
+        first[0].is_header or first[0].is_bold
+    )
+    is_pair = is_pair and not is_bold[0]
     return 0 if is_pair else None

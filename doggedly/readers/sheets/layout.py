@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from doggedly.readers.blocks import paragraph
 from doggedly.readers.tables import table_text
-from doggedly.readers.tables.cells import Row, has_value, is_figure, is_year, only_text
+from doggedly.readers.tables.cells import Row, has_value, is_amount, is_figure, is_year, only_text
 from doggedly.readers.tables.headers import header_score
 
 _SAMPLE_ROWS = 30
@@ -82,7 +82,7 @@ def _titles_in(run: list[Line]) -> int:
 def _continues(table: _Region, rows: list[Line]) -> bool:
     """Whether rows belong to the table above: they have no header, and they fit its columns."""
     first = _sample(rows)
-    has_figures = any(is_figure(text) and not is_year(text) for text in first[0].values())
+    has_figures = any(is_amount(text) for text in first[0].values())
     if not _figure_columns(_sample(table.lines), years=False) and len(table.lines) <= 2:
         # So far it is only a header, which may have left its corner blank.
         is_as_wide = abs(max(table.columns) - max(map(max, first))) <= 1
@@ -197,7 +197,7 @@ def _is_form(line: Line) -> bool:
 def _are_titles(run: list[Line], found: int) -> bool:
     texts = [_text(line) for line in run]
     is_short = found + len(run) <= _MOST_TITLES and max(map(len, texts)) <= _LONGEST_TITLE
-    return is_short and not any(is_figure(text) and not is_year(text) for text in texts)
+    return is_short and not any(is_amount(text) for text in texts)
 
 
 def _notes(run: list[Line], expects_header: bool) -> Iterator[str]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from doggedly.readers.blocks import unwrap
+from doggedly.readers.blocks import paragraph, unwrap
 from doggedly.readers.tables.cells import Row, has_value, is_figure, only_text
 from doggedly.readers.tables.columns import join_columns
 from doggedly.readers.tables.headers import split_header
 from doggedly.readers.tables.parts import table_parts
-from doggedly.readers.tables.writing import table_blocks
+from doggedly.readers.tables.writing import shortened_caption, table_blocks
 
 
 def table_text(
@@ -33,11 +33,15 @@ def table_text(
     if not grid:
         return ""
     whole = split_header(_with_subheadings(grid), marked, is_expected=expects_header)
-    return "\n\n".join(
-        block
-        for titles, header, body in table_parts(whole)
-        for block in table_blocks(*join_columns(header, body), _caption([unwrap(caption), *titles]))
-    )
+    caption = unwrap(caption)
+    # A long caption is said in full once, in sentences that can be quoted.
+    blocks = [
+        paragraph(text) for text in (caption, *whole.titles) if shortened_caption(text) != text
+    ]
+    for titles, header, body in table_parts(whole):
+        line = _caption([shortened_caption(text) for text in (caption, *titles)])
+        blocks += table_blocks(*join_columns(header, body), line)
+    return "\n\n".join(blocks)
 
 
 def _caption(titles: list[str]) -> str:

@@ -28,6 +28,11 @@ def is_year(text: str) -> bool:
     return bool(_YEAR.fullmatch(text))
 
 
+def is_amount(text: str) -> bool:
+    """Whether a cell holds a figure that is not a year, and so cannot name a column."""
+    return is_figure(text) and not is_year(text)
+
+
 def has_value(text: str) -> bool:
     """Whether a cell holds more than a dash, "n/a" or a sign that belongs to its neighbour."""
     return not _NO_VALUE.fullmatch(text) and text != NOT_CALCULATED

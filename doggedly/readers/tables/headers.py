@@ -8,6 +8,7 @@ from typing import NamedTuple
 from doggedly.readers.tables.cells import (
     Row,
     has_value,
+    is_amount,
     is_figure,
     is_subheading,
     is_units,
@@ -19,6 +20,7 @@ _MOST_TITLES, _MOST_LEVELS, _SAMPLE_ROWS = 8, 6, 30
 _LONGEST_LABEL = 60
 _LONGEST_NAME = 300
 _WIDEST_GROUP = 12
+_OF_PERIODS = re.compile(r"(?i)\d,$|\b(?:end(?:ed|ing)?|fiscal|as (?:of|at)|thousands|millions)\b")
 
 
 class Table(NamedTuple):
@@ -56,6 +58,7 @@ def with_units_in_titles(table: Table) -> Table:
     if header and len(body) > 1 and is_subheading(body[0]) and is_units(body[0][0]):
         header, body = [*header, body[0]], body[1:]
     columns = {column for row in header for column in row} - {0}
+    header = [_over_all_periods(row, header, columns) for row in header]
     notes = [row for row in header[1:] if _is_note(row, columns)]
     levels = [row for row in header if row not in notes]
     spread = [_over_its_group(upper, lower) for upper, lower in pairwise(levels)]
@@ -81,6 +84,18 @@ def _is_title(row: Row, following: Row) -> bool:
 def _is_note(row: Row, columns: set[int]) -> bool:
     """Whether a row of the header gives the units of all columns."""
     return is_units(only_text(row)) and (is_subheading(row) or row.keys() >= columns)
+
+
+def _over_all_periods(row: Row, header: list[Row], columns: set[int]) -> Row:
+    """Repeats a lone "Year ended May 31," or "(in millions)" that was not merged over the years."""
+    names = [name for at, name in row.items() if at]
+    if len(header) < 2 or len(names) != 1 or not _OF_PERIODS.search(names[0]):
+        return row
+    for level in header:
+        years = [at for at, name in level.items() if at and is_year(name)]
+        if len(years) > 1 and row.keys() & years:
+            return row | dict.fromkeys(columns if is_units(names[0]) else years, names[0])
+    return row
 
 
 def _over_its_group(upper: Row, lower: Row) -> Row:
@@ -116,7 +131,8 @@ def _is_header(rows: list[Row], is_expected: bool) -> bool:
     if is_pairs:  # a key and its value, unless a word or two stand over longer texts
         last = max(first)
         words = len(first[last].split())
-        return words <= 2 and all(len(row.get(last, "").split()) > words + 1 for row in below)
+        is_name = words <= 2 and not re.search(r"\d", first[last])
+        return is_name and all(len(row.get(last, "").split()) > words + 1 for row in below)
     return is_expected or max(map(len, first.values())) <= _LONGEST_LABEL
 
 
@@ -157,7 +173,7 @@ def _votes(row: Row, below: list[Row], share: float) -> list[int]:
 
 def _vote(text: str, values: list[str], share: float, names_period: bool) -> int:
     enough = share * len(values)
-    if names_period and sum(is_figure(each) and not is_year(each) for each in values) >= enough:
+    if names_period and sum(is_amount(each) for each in values) >= enough:
         return 1
     if is_figure(text):
         return -1

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from doggedly.readers.tables.cells import (
     Row,
     has_value,
-    is_figure,
+    is_amount,
     is_subheading,
     is_units,
-    is_year,
     only_text,
 )
 from doggedly.readers.tables.headers import Table, with_units_in_titles
 
 _LONGEST_NAME = 100
+_MOST_SUBHEADINGS = 8
 
 
 def table_parts(table: Table) -> Iterator[Table]:
@@ -26,7 +26,7 @@ def table_parts(table: Table) -> Iterator[Table]:
         if header and _names_columns(row, table.header):
             run.append(row)
             continue
-        if run and not _heads(run, row, header):
+        if run and not _heads(run, row, header, body):
             body += run
         elif run:
             moved = [body.pop()] if body and is_subheading(body[-1]) else []
@@ -35,8 +35,7 @@ def table_parts(table: Table) -> Iterator[Table]:
                 body.insert(0, {0: titles[-1]})
                 titles, is_titled = titles[:-1], True
             if any(each not in header for each in run):
-                if body:
-                    yield with_units_in_titles(Table(titles, header, body))
+                yield with_units_in_titles(Table(titles, header, body))
                 header, body = _next_header(header, run), []
             body += [each for each in moved if each[0] not in titles]
         run = []
@@ -53,21 +52,22 @@ def _names_columns(row: Row, header: list[Row]) -> bool:
         return False
     names = [text for at, text in row.items() if at]
     return row in header or all(
-        has_value(name) and len(name) <= _LONGEST_NAME and (is_year(name) or not is_figure(name))
-        for name in names
+        has_value(name) and len(name) <= _LONGEST_NAME and not is_amount(name) for name in names
     )
 
 
-def _heads(run: list[Row], following: Row, header: list[Row]) -> bool:
+def _heads(run: list[Row], following: Row, header: list[Row], body: list[Row]) -> bool:
     if all(row in header for row in run):
         return True
+    if all(map(is_subheading, body[-_MOST_SUBHEADINGS:])):
+        return False
     named = {at for row in run for at in row} - {0}
     if len(named) < 2 or len(run) > len(header) + 2:
         return False
     if is_subheading(following):
         return any(char.isdigit() for row in run for name in row.values() for char in name)
     values = [text for at, text in following.items() if at in named and has_value(text)]
-    figures = [text for text in values if is_figure(text) and not is_year(text)]
+    figures = [text for text in values if is_amount(text)]
     return len(figures) > len(values) / 2
 
 

@@ -10,6 +10,7 @@ _ELSEWHERE = "…"
 _MOST_KEYS, _LONGEST_KEY = 4, 80
 _MOST_COLUMNS = 50
 _LONGEST_SUBHEADING = 200
+_LONGEST_CAPTION = 600
 
 
 def table_blocks(names: list[str], rows: list[Row], caption: str) -> Iterator[str]:
@@ -21,6 +22,11 @@ def table_blocks(names: list[str], rows: list[Row], caption: str) -> Iterator[st
         return
     for columns, part in zip(bands, _rows_by_band(rows, bands, keys), strict=True):
         yield from _blocks([*names[:keys], *(names[at] for at in columns)], part, keys, caption)
+
+
+def shortened_caption(caption: str) -> str:
+    """Cuts a caption to what is worth repeating above each part of a table."""
+    return _shortened(caption, _LONGEST_CAPTION)
 
 
 def _key_columns(rows: list[Row], width: int) -> int:
@@ -115,8 +121,8 @@ def _sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in zip([0, *ends], [*ends, len(text)], strict=True)]
 
 
-def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_KEY else text[:_LONGEST_KEY].rsplit(" ", 1)[0] + _ELSEWHERE
+def _shortened(text: str, length: int = _LONGEST_KEY) -> str:
+    return text if len(text) <= length else text[:length].rsplit(" ", 1)[0] + _ELSEWHERE
 
 
 def _line(row: Row, width: int) -> str:
