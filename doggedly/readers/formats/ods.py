@@ -18,6 +18,7 @@ from doggedly.readers.tables.cells import NOT_CALCULATED
 Settings = dict[str, str]
 
 _VALUES = ("string-value", "date-value", "time-value", "boolean-value", "value")
+_LINE_THROUGH = ("text-line-through-style", "text-line-through-type")
 _MOST_ROWS = 1_048_576
 
 
@@ -62,7 +63,7 @@ class _Workbook:
         own = _settings(style)
         settings = dict(self._styles.get(own.get("parent-style-name", ""), {}))
         for properties in style:
-            settings |= _settings(properties)
+            settings = _overridden(settings, _settings(properties))
         self._styles[own.get("name", "")] = settings
 
     def _style(self, settings: Settings, default: str = "") -> Settings:
@@ -87,6 +88,8 @@ class _Workbook:
                 default = "".join(self._column_styles[columns.start : columns.start + 1])
                 style = self._style(own, settings.get("default-cell-style-name", default))
                 self._add_cells(self._shown(cell, own, style), numbers, columns, own, style)
+                for link in cell.iterfind("{*}p//{*}a"):
+                    self._sheet.links[numbers[0], columns[0]] = _settings(link).get("href", "")
         if _is_hidden(settings) and numbers.start in self._sheet.rows:
             self._sheet.hidden_rows.update(numbers)
 
@@ -121,8 +124,14 @@ class _Workbook:
             if _name(child) in ("s", "tab", "line-break"):
                 yield _run(" ", style)
             elif _name(child) != "annotation":
-                yield from self._runs(child, style | self._style(_settings(child)))
+                yield from self._runs(child, _overridden(style, self._style(_settings(child))))
             yield _run(child.tail or "", style)
+
+
+def _overridden(outer: Settings, inner: Settings) -> Settings:
+    """Either setting for a line through the text overrides both."""
+    kept = outer.keys() - (_LINE_THROUGH if inner.keys() & _LINE_THROUGH else ())
+    return {name: outer[name] for name in kept} | inner
 
 
 def _run(text: str, style: Settings) -> Run:
@@ -130,7 +139,8 @@ def _run(text: str, style: Settings) -> Run:
     height: Height = ""
     if not position.startswith("0"):
         height = "lowered" if position.startswith(("sub", "-")) else "raised"
-    return Run(text, style.get("text-line-through-style", "none") != "none", height)
+    line = {style[name] for name in _LINE_THROUGH if name in style}
+    return Run(text, bool(line) and "none" not in line, height)
 
 
 def _percentage(value: str) -> str:

@@ -70,6 +70,9 @@ def _sheet(book: Any, parsed: Any) -> Sheet:
     for column, info in parsed.colinfo_map.items():
         if info.hidden or not info.width:
             sheet.hide_columns(column, column + 1)
+    for link in parsed.hyperlink_list:
+        if link.type == "url":
+            sheet.links[link.frowx, link.fcolx] = link.url_or_path
     sheet.merged = [(range(*each[:2]), range(*each[2:])) for each in parsed.merged_cells]
     return sheet
 

@@ -65,8 +65,11 @@ class _Workbook:
 
     def _sheet(self, name: str, member: str) -> Sheet:
         sheet = Sheet(name)
+        folder, _, file = member.rpartition("/")
+        relations = self._archive.xml(f"{folder}/_rels/{file}.rels")
+        targets = {each.get("Id"): resolve(member, each.get("Target", "")) for each in relations}
         number = -1
-        for element in elements(self._archive, member, "row", "col", "mergeCell"):
+        for element in elements(self._archive, member, "row", "col", "mergeCell", "hyperlink"):
             if element.tag.endswith("row"):
                 number = integer(element.get("r"), number + 2) - 1
                 self._read_row(element, number, sheet)
@@ -75,11 +78,17 @@ class _Workbook:
             elif element.tag.endswith("col"):
                 if element.get("hidden") in _YES or element.get("width") == "0":
                     sheet.hide_columns(integer(element.get("min")) - 1, integer(element.get("max")))
+            elif element.tag.endswith("hyperlink"):
+                reference = next((v for name, v in element.items() if name.endswith("}id")), "")
+                if cell := _ADDRESS.match(element.get("ref", "")):
+                    sheet.links[int(cell[2]) - 1, _column(cell[1])] = targets.get(reference, "")
             elif len(corners := _ADDRESS.findall(element.get("ref", ""))) == 2:
                 (left, top), (right, bottom) = corners
                 columns = range(_column(left), _column(right) + 1)
                 sheet.merged.append((range(int(top) - 1, int(bottom)), columns))
-        sheet.text_boxes = list(_text_boxes(self._archive, member))
+        for each in relations:
+            if each.get("Type", "").endswith("/drawing"):
+                sheet.text_boxes += _text_boxes(plain_xml(self._archive, targets[each.get("Id")]))
         return sheet
 
     def _read_row(self, row: Element, number: int, sheet: Sheet) -> None:
@@ -150,23 +159,18 @@ def _column(letters: str) -> int:
     return sum((ord(letter) - 64) * 26**at for at, letter in enumerate(reversed(letters))) - 1
 
 
-def _text_boxes(archive: Archive, member: str) -> Iterator[str]:
-    folder, _, file = member.rpartition("/")
-    for relation in archive.xml(f"{folder}/_rels/{file}.rels"):
-        if not relation.get("Type", "").endswith("/drawing"):
+def _text_boxes(drawing: Element) -> Iterator[str]:
+    for shape in drawing.iter("sp"):
+        if shape.getparent().tag == "Fallback" or attribute(shape, "*/cNvPr", "hidden") in _YES:
             continue
-        for shape in plain_xml(archive, resolve(member, relation.get("Target", ""))).iter("sp"):
-            is_stand_in = shape.getparent().tag == "Fallback"
-            if is_stand_in or attribute(shape, "*/cNvPr", "hidden") in _YES:
-                continue
-            for paragraph in shape.iterfind("txBody/p"):
-                yield line_of(
-                    Run(
-                        "\n" if run.tag == "br" else run.findtext("t") or "",
-                        attribute(run, "rPr", "strike") in ("sngStrike", "dblStrike"),
-                    )
-                    for run in paragraph
+        for paragraph in shape.iterfind("txBody/p"):
+            yield line_of(
+                Run(
+                    "\n" if run.tag == "br" else run.findtext("t") or "",
+                    attribute(run, "rPr", "strike") in ("sngStrike", "dblStrike"),
                 )
+                for run in paragraph
+            )
 
 
 FORMAT = Format(Evidence.SIGNATURE, _recognises, _read)

@@ -12,7 +12,7 @@ from doggedly.readers.tables import table_text
 from doggedly.readers.tables.cells import Row, has_value, is_amount, is_figure, is_year, only_text
 from doggedly.readers.tables.headers import header_score
 
-_SAMPLE_ROWS = 30
+_SAMPLE_ROWS, _NEAREST_ROWS = 30, 6
 _MOST_TITLES, _LONGEST_TITLE = 4, 200
 _LONGEST_ITEM = 60
 
@@ -83,7 +83,7 @@ def _continues(table: _Region, rows: list[Line]) -> bool:
     """Whether rows belong to the table above: they have no header, and they fit its columns."""
     first = _sample(rows)
     has_figures = any(is_amount(text) for text in first[0].values())
-    if not _figure_columns(_sample(table.lines), years=False) and len(table.lines) <= 2:
+    if len(table.lines) <= 2 and not _figure_columns(_sample(table.lines), years=False):
         # So far it is only a header, which may have left its corner blank.
         is_as_wide = abs(max(table.columns) - max(map(max, first))) <= 1
         if is_as_wide and (len(table.lines) == 1 or has_figures):
@@ -92,7 +92,7 @@ def _continues(table: _Region, rows: list[Line]) -> bool:
         return False
     if not all(row.keys() <= table.columns for row in first):
         return False
-    last = [line.cells for line in table.lines[-_SAMPLE_ROWS:]]
+    last = [line.cells for line in table.lines[-_NEAREST_ROWS:]]
     figures = _figure_columns(last)
     if figures:
         own = _figure_columns(first)

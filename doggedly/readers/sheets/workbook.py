@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from doggedly.core.evidence import Document
 from doggedly.readers import LONGEST_TEXT, blocks
+from doggedly.readers.office.flow import web_links
 from doggedly.readers.progress import advance
 from doggedly.readers.sheets.layout import Line, sheet_blocks
 from doggedly.readers.source import unreadable
@@ -24,6 +25,7 @@ class Sheet:
     rows: dict[int, Row] = field(default_factory=lambda: defaultdict(dict))
     merged: list[tuple[range, range]] = field(default_factory=list)
     hidden_rows: set[int] = field(default_factory=set)
+    links: dict[tuple[int, int], str] = field(default_factory=dict)
     text_boxes: list[str] = field(default_factory=list)
     cells: int = 0
     characters: int = 0
@@ -57,6 +59,12 @@ class Sheet:
                 place = number - bisect_left(hidden, number)
                 yield Line(place, cells, is_bold=number not in self._plain_rows)
 
+    def seen_links(self) -> Iterator[tuple[str, str]]:
+        for (row, column), url in self.links.items():
+            text = self.rows.get(row, {}).get(column)
+            if text and row not in self.hidden_rows and not self._hidden_columns[column]:
+                yield url, text
+
     def _repeat_merged(self) -> None:
         """Repeats each merged cell in the rows that have text, for as long as that costs little."""
         numbers = sorted(self.rows)
@@ -75,6 +83,7 @@ class Sheet:
 
 def workbook_document(sheets: Iterable[Sheet]) -> Document:
     parts: list[str] = []
+    links: list[tuple[str, str]] = []
     cells = characters = 0
     for sheet in sheets:
         cells, characters = cells + sheet.cells, characters + sheet.characters
@@ -83,8 +92,9 @@ def workbook_document(sheets: Iterable[Sheet]) -> Document:
         content = [*sheet_blocks(list(sheet.lines())), *map(blocks.paragraph, sheet.text_boxes)]
         if any(content):
             parts += [blocks.heading(sheet.name.strip() or "Sheet", 1), *filter(None, content)]
+        links += sheet.seen_links()
         advance()
-    return Document(text="\n\n".join(parts))
+    return Document(text="\n\n".join(parts), links=web_links(links))
 
 
 def _check_size(cells: int, characters: int) -> None:

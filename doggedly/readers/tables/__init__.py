@@ -1,6 +1,6 @@
 """Writes a table of any format, so that each figure stays under its header."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from doggedly.readers.blocks import paragraph, unwrap
@@ -50,10 +50,6 @@ def _caption(titles: list[str]) -> str:
         runs_on = not caption or caption[-1] in ".,:;" or title[0] == "("
         caption += f" {title}" if runs_on else f"; {title}"
     return caption.lstrip()
-
-
-def record_blocks(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    yield table_text([header, *rows], header_rows=1)
 
 
 def _cells(row: Sequence[str] | Row) -> Iterable[tuple[int, str]]:

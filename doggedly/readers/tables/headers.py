@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from doggedly.readers.tables.cells import (
+    CURRENCY,
     Row,
     has_value,
     is_amount,
@@ -47,6 +48,7 @@ def split_header(rows: list[Row], marked: int | None, *, is_expected: bool = Fal
     while 0 < depth < _MOST_LEVELS and _continues_header(rest, depth):
         depth += 1
     header, body = rest[:depth], rest[depth:]
+    header[1:] = filter(None, ({at: s for at, s in row.items() if s != "-"} for row in header[1:]))
     if not header or any(len(name) > _LONGEST_NAME for row in header for name in row.values()):
         return Table([], [], rows)
     return Table([only_text(row) for row in rows[:start]], header, body)
@@ -71,7 +73,7 @@ def header_score(rows: list[Row]) -> int:
 
 
 def column_name(levels: Iterable[str]) -> str:
-    return " ".join(dict.fromkeys(filter(None, levels)))
+    return " ".join(dict.fromkeys(levels))
 
 
 def _is_title(row: Row, following: Row) -> bool:
@@ -120,7 +122,8 @@ def _is_header(rows: list[Row], is_expected: bool) -> bool:
     first, below = rows[0], _sample(rows, 1)
     if not below or is_subheading(first):
         return False
-    if 0 not in first and sum(0 in row for row in below) >= len(below) / 2:
+    data = [row for row in below if any(map(is_amount, row.values()))] or below
+    if 0 not in first and sum(0 in row for row in data) >= len(data) / 2:
         return True
     if first.get(0, "").endswith((":", "：")) and below[0].get(0, "").endswith((":", "：")):
         return False
@@ -149,8 +152,11 @@ def _continues_header(rows: list[Row], depth: int) -> bool:
         return False
     votes = _votes({at: text for at, text in row.items() if at}, below, share=0.5)
     if any(votes):
-        return min(votes) >= 0 and (not has_own_label or sum(votes) > len(votes) / 2)
-    return is_grouping and not has_own_label and not any(map(is_figure, row.values()))
+        return min(votes) >= 0 and (not has_own_label or sum(votes) >= len(votes) / 2)
+    if has_own_label or any(map(is_figure, row.values())):
+        return False
+    signs = (at for at, text in row.items() if re.fullmatch(f"{CURRENCY}|%", text))
+    return is_grouping or any(is_figure(below[0].get(at, "")) for at in signs)
 
 
 def _sample(rows: list[Row], start: int) -> list[Row]:

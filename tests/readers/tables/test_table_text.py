@@ -132,3 +132,26 @@ def test_a_wide_table_is_cut_into_several_that_name_their_rows():
 
 def test_a_blank_grid_gives_nothing():
     assert table_text([]) == table_text([["", " "], []]) == ""
+
+
+def test_figures_after_a_second_header_stand_under_it():
+    grid = ";2025;2025\n;Cost;Value\nBonds;5;6\n;2024;2024\n;Cost;Value\nBonds;3;4"
+    assert written(grid) == ";2025 Cost;2025 Value\nBonds;5;6\n;2024 Cost;2024 Value\nBonds;3;4"
+
+
+def test_a_second_date_across_the_columns_keeps_their_names():
+    grid = ";May 2025;May 2025\n;Cost;Value\nBonds;5;6\n;May 2024;May 2024\nBonds;3;4"
+    assert written(grid).split("\n")[2:] == [";May 2024 Cost;May 2024 Value", "Bonds;3;4"]
+
+
+@pytest.mark.parametrize(
+    ("top", "names"),
+    [
+        (";2025;;2024;\n;H1;H2;H1;H2", ";2025 H1;2025 H2;2024 H1;2024 H2"),
+        (";;Fiscal;;\n;2025;2024;2023;2022", ";Fiscal 2025;Fiscal 2024;Fiscal 2023;Fiscal 2022"),
+        (";;Restated;;\n;2025;2024;2023;2022", ";2025;Restated 2024;2023;2022"),
+        ("Item;A;B;C;D\n;-;$;%;$", "Item;A;B $;C %;D $"),
+    ],
+)
+def test_a_name_that_is_not_merged_heads_only_the_columns_that_it_must_mean(top, names):
+    assert written(f"{top}\nSales;1;2;3;4") == f"{names}\nSales;1;2;3;4"

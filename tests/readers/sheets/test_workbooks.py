@@ -1,0 +1,108 @@
+import io
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from doggedly.core.errors import DoggedlyError
+from doggedly.readers import read_document
+
+HERE = Path(__file__).parent
+SHOPS = """\
+# Shops
+
+Table: Shops in 2024
+
+| Shop | Opened | Share | Revenue | Note | Double |
+| --- | --- | --- | --- | --- | --- |
+| Eastgate | 15 Mar 2024 | 12.5% | $1,234.50 | Is [struck out: not] 40 m^2 | 2469 |
+| Quayside | 15 Mar 2024 | 4.0% | ($86.46) | [struck out: Closed] | #DIV/0! |"""
+
+
+def read(data):
+    return read_document(data, url="file:///download")
+
+
+def zipped(members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def xlsx(rows, after="", settings=""):
+    listed = '<sheets><sheet name="S" r:id="a"/></sheets>'
+    return zipped(
+        {
+            "xl/workbook.xml": f'<workbook xmlns:r="x/relationships">{listed}{settings}</workbook>',
+            "xl/_rels/workbook.xml.rels": '<all><Relationship Id="a" Target="sheet.xml"/></all>',
+            "xl/sheet.xml": f"<worksheet><sheetData>{rows}</sheetData>{after}</worksheet>",
+        }
+    )
+
+
+def ods(rows):
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    return zipped({"mimetype": kind, "content.xml": f'<all><table name="S">{rows}</table></all>'})
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
+def test_a_workbook_reads_as_displayed(suffix):
+    """The files also have a hidden sheet, row and column, and a date merged over both rows."""
+    document = read((HERE / f"shops.{suffix}").read_bytes())
+    assert document.text == SHOPS
+    assert [(link.url, link.text) for link in document.links] == [
+        ("https://example.com/eastgate", "Eastgate")
+    ]
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
+def test_a_workbook_that_is_cut_short_is_refused(suffix):
+    data = (HERE / f"shops.{suffix}").read_bytes()
+    with pytest.raises(DoggedlyError, match="damaged or incomplete"):
+        read_document(data[: len(data) // 2], url=f"file:///shops.{suffix}")
+
+
+def test_an_old_workbook_with_a_password_is_refused():
+    data = bytearray((HERE / "shops.xls").read_bytes())
+    second_record = data.index(b"\x09\x08\x10\x00") + 20
+    data[second_record : second_record + 2] = b"\x2f\x00"  # the record that asks for a password
+    with pytest.raises(DoggedlyError, match="needs a password"):
+        read(bytes(data))
+
+
+@pytest.mark.parametrize(
+    ("value", "settings", "shown"),
+    [
+        ("<v/>", "", "[formula with no saved result]"),
+        ("<v>0</v>", '<calcPr fullCalcOnLoad="1"/>', "[formula with no saved result]"),
+        ("<v>0</v>", "", "0"),
+    ],
+)
+def test_a_formula_that_was_never_calculated_says_so(value, settings, shown):
+    data = xlsx(f"<row><c><v>7</v></c><c><f>A1-7</f>{value}</c></row>", settings=settings)
+    assert read(data).text.endswith(f"| 7 | {shown} |")
+
+
+def test_a_huge_range_costs_only_its_filled_cells():
+    corners = '<row><c><v>1</v></c></row><row r="1048576"><c r="XFD1048576"><v>2</v></c></row>'
+    merged = '<mergeCells><mergeCell ref="A1:XFD1048575"/></mergeCells>'
+    assert read(xlsx(corners, merged)).text == "# S\n\n1\n\n2"
+    blank = (
+        '<table-row number-rows-repeated="1048000"><table-cell number-columns-repeated="16384"/>'
+    )
+    filled = "<table-row><table-cell><p>End</p></table-cell></table-row>"
+    assert read(ods(f"{blank}</table-row>{filled}")).text == "# S\n\nEnd"
+
+
+def test_repeats_that_make_too_much_text_are_refused():
+    cell = f'<table-cell number-columns-repeated="16384"><p>{"word " * 200}</p></table-cell>'
+    with pytest.raises(DoggedlyError, match="more than 20,000,000 characters"):
+        read(ods(f'<table-row number-rows-repeated="1048000">{cell}</table-row>'))
+
+
+def test_a_binary_workbook_is_refused_by_name():
+    relation = '<all><Relationship Type="x/officeDocument" Target="xl/workbook.bin"/></all>'
+    with pytest.raises(DoggedlyError, match=r"Save it as \.xlsx"):
+        read(zipped({"_rels/.rels": relation, "xl/workbook.bin": "\x83\x01"}))
