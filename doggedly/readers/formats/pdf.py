@@ -95,8 +95,9 @@ def _pieces(found: list[Block]) -> Iterator[tuple[int, str]]:
     for block in found:
         first, texts = block.lines[0], [line.text for line in block.lines]
         if table := first.table:
-            rows = [[hyphens.joined(cell.split("\n")) for cell in row] for row in table.rows]
-            written = table_text(rows, header_rows=table.header_rows, caption=table.caption)
+            rows = [[hyphens.joined(cell) for cell in row] for row in table.rows]
+            caption = hyphens.joined(table.caption)
+            written = table_text(rows, header_rows=table.header_rows, caption=caption)
             yield first.page, f"{written}\n\n"
             advance()
             continue

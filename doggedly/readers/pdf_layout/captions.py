@@ -28,7 +28,7 @@ def with_captions(blocks: list[Block]) -> list[Block]:
 
 
 def _text(lines: list[Line]) -> str:
-    return " ".join(line.text for line in lines)
+    return "\n".join(line.text for line in lines)
 
 
 def _distance(above: Block, below: Block) -> float:
@@ -49,7 +49,12 @@ def _numbered_caption(blocks: list[Block], at: int) -> str:
         text = _text(trio[1].lines)
         near, *far = (_distance(*pair[::side]) for pair in pairwise(trio))
         is_anothers = far and trio[2].kind == "table" and side == 1 and far[0] < near
-        if CAPTION.match(text) and text[0] in "Tt" and near < _FARTHEST and not is_anothers:
+        if (
+            CAPTION.match(text.replace("\n", " "))
+            and text[0] in "Tt"
+            and near < _FARTHEST
+            and not is_anothers
+        ):
             if len(text) <= _LONGEST_CAPTION:
                 trio[1].lines = []
                 return text

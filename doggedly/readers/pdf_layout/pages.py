@@ -30,7 +30,7 @@ def read_page(page: PdfPage, number: int) -> Page:
     drawings = drawings_of(page)
     with closing(page.get_textpage()) as text:
         characters = Characters(text, page.get_bbox(), drawings)
-        words, frame = characters.words(), characters.frame
+        words, turned, frame = characters.words(), characters.turned(), characters.frame
     covered = sum((right - left) * (top - bottom) for left, bottom, right, top in drawings.pictures)
     length = sum(len(word.text) for word in words)
     is_scan = length < _LEAST_CHARACTERS and covered > page.get_width() * page.get_height() / 2
@@ -38,15 +38,15 @@ def read_page(page: PdfPage, number: int) -> Page:
         found = _recognised(page)
         # A title over a photograph is better read as it is.
         if sum(len(word.text.replace(" ", "")) for word in found) > 1.2 * length:
-            return Page(_laid_out(found, Rules([], []), number), [], True, recognised=True)
+            return Page(_laid_out(found, [], Rules([], []), number), [], True, recognised=True)
     notes, rules = annotations_of(page, frame), drawings.rules(frame)
     rules = rules._replace(across=sorted(rules.across + notes.strokes))
-    lines = _laid_out(with_values(words, notes.values), rules, number)
+    lines = _laid_out(with_values(words, notes.values), turned, rules, number)
     return Page(lines, links_of(words, notes.links), is_scan)
 
 
-def _laid_out(words: list[Word], rules: Rules, number: int) -> list[Line]:
-    lines = with_tables(lines_of(words, rules.across, number), rules)
+def _laid_out(words: list[Word], turned: list[Word], rules: Rules, number: int) -> list[Line]:
+    lines = with_tables(lines_of(words, rules.across, number), rules, turned)
     # The words of thousands of pages would not fit in memory.
     return [line._replace(words=()) for line in lines]
 

@@ -16,6 +16,7 @@ _NUMBERED = re.compile(r"(?:\d{1,2}[.)]|\(\w{1,4}\)|[-–]) ")
 CAPTION = re.compile(r"(?:Table|Figure|Fig\.) ?\d+(?:[:.] | [A-Z]|$)", re.I)
 FINISHED = re.compile(r"[.!?:。！？][\"”’)\]」]*(?:\^[\d,–]+|\[[\d,– ]+\])?$")
 _SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z])(?:\.\d{1,2})+\.? [A-Z]")
+_TITLED_PART = re.compile(r"[A-Z]\w+ \d{1,2}[A-Z]?\. [^.]+\.")
 _LONGEST_HEADING = 200
 
 _WORD = re.compile(r"\w+(?:-\w+)*")
@@ -61,7 +62,9 @@ class Hyphens:
         self._words = {part for word in compounds for part in word.split("-")}
         self._pairs = set(re.findall(r"\b(?=(\w+-\w+))", " ".join(compounds)))
 
-    def joined(self, lines: list[str]) -> str:
+    def joined(self, text: str) -> str:
+        """Makes one line of several."""
+        lines = [line for line in text.split("\n") if line] or [""]
         return "".join([*(self.ending(*pair) for pair in pairwise(lines)), lines[-1]])
 
     def ending(self, line: str, following: str) -> str:
@@ -127,7 +130,8 @@ def _classified(lines: list[Line], body_size: float) -> Block:
     if CAPTION.match(text) or first.size < 0.9 * body_size:
         return Block("aside", lines)
     stands_out = first.size > 1.12 * body_size or all(line.bold for line in lines)
-    is_short = len(text) < _LONGEST_HEADING and len(lines) < 5 and not text.endswith((".", ","))
+    is_sentence = text.endswith((".", ",")) and not _TITLED_PART.fullmatch(text)
+    is_short = len(text) < _LONGEST_HEADING and len(lines) < 5 and not is_sentence
     is_worded = sum(map(str.isalpha, text)) > len(text) / 2 and not text[0].islower()
     is_numbered = len(lines) == 1 and _SECTION_NUMBER.match(text) and ". " not in text[8:]
     if is_short and is_worded and (stands_out or is_numbered):

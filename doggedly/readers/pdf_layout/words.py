@@ -4,7 +4,7 @@ import ctypes
 import math
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import pypdfium2.raw as pdfium
@@ -20,6 +20,10 @@ _ACCENTS = dict(
     zip("´¨ˆ˜ˇ˘˚¸˝", "\u0301\u0308\u0302\u0303\u030c\u0306\u030a\u0327\u030b", strict=True)
 )
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi$|cmbx|\.B$", re.I)
+_SYMBOL_FONT = re.compile(rb"Symbol|Webdings|Wingdings[ -]?([23])?", re.I)
+_PRIVATE = re.compile("[\uf020-\uf0ff]")
+# In font sizes.
+_WIDE_DIGITS, _WIDE_LETTERS, _WIDE_GAP = 0.57, 0.8, 0.6
 
 
 class Word(NamedTuple):
@@ -40,6 +44,7 @@ class _Style(NamedTuple):
     bold: bool
     white: bool
     invisible: bool
+    symbols: str
 
 
 class Characters:
@@ -51,19 +56,25 @@ class Characters:
         codes = (pdfium.FPDFText_GetUnicode(page.raw, at) for at in range(page.count_chars()))
         self._letters = [chr(code) if 0 < code < 0x110000 else "\ufffd" for code in codes]
         self._text = "".join(self._letters)
+        for private in _PRIVATE.finditer(self._text):
+            font = self._style(private.start()).symbols
+            self._letters[private.start()] = _symbol(private[0], font) if font else private[0]
         for accent in re.finditer(f"[{''.join(_ACCENTS)}]", self._text):
             self._place_accent(accent.start())
         directions: dict[int, list[tuple[list[int], _Style]]] = {}
         for part, style in self._parts():
             directions.setdefault(round(style.degrees / 10) % 36, []).append((part, style))
         self._main = max(directions.values(), key=len, default=[])
+        self._turned = [
+            each for part in directions.values() if part is not self._main for each in part
+        ]
         degrees = sorted(style.degrees for _, style in self._main) or [0]
         self.frame = Frame(math.radians(degrees[len(degrees) // 2]), is_right_to_left(self._text))
 
     def words(self) -> list[Word]:
         seen = [(part, style) for part, style in self._main if self._is_seen(part[0], style)]
         if not RIGHT_TO_LEFT.search(self._text):
-            return [self._word(part, style) for part, style in seen]
+            return [word for part, style in seen for word in self._apart(part, style)]
         rows: list[list[tuple[list[int], _Style]]] = []
         last = math.inf
         for part, style in seen:
@@ -74,16 +85,29 @@ class Characters:
             rows[-1].append((part, style))
         return [word for row in rows for word in self._bidirectional(row)]
 
+    def turned(self) -> list[Word]:
+        """Lists the words that stand on end, each as a point at the place of its first letter."""
+        found = []
+        for part, style in self._turned:
+            if (style.degrees - round(math.degrees(self.frame.angle))) % 180 == 90:
+                left, top, right, bottom = self.frame.box(self._page.get_charbox(part[0]))
+                x, y = (left + right) / 2, (top + bottom) / 2 + 0.3 * style.size
+                found.append(self._word(part, style)._replace(left=x, right=x, y=y))
+        return found
+
     def _parts(self) -> Iterator[tuple[list[int], _Style]]:
         """The places of each word's letters. It is cut where its size changes: 10⁶ is not 106."""
         for found in _WORD.finditer(self._text):
             kept = [at for at in range(*found.span()) if self._letters[at]]
-            if re.search(r"\d", found[0]):
+            if not kept:
+                continue
+            style = self._style(kept[0])
+            if re.search(r"\d", found[0]) or self._style(kept[-1]).size != style.size:
                 for _, same in groupby(kept, lambda at: self._style(at).size):
                     part = list(same)
                     yield part, self._style(part[0])
-            elif kept:
-                yield kept, self._style(kept[0])
+            else:
+                yield kept, style
 
     def _style(self, at: int) -> _Style:
         page = self._page.raw
@@ -101,6 +125,7 @@ class Characters:
             bold=bool(_BOLD.search(font.value)),
             white=mode == pdfium.FPDF_TEXTRENDERMODE_FILL and is_white(owner),
             invisible=mode == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE,
+            symbols=_symbol_font(font.value),
         )
         return style
 
@@ -120,6 +145,17 @@ class Characters:
             left - slack <= x <= right + slack and bottom - slack <= y <= top + slack
             for left, bottom, right, top in grounds
         )
+
+    def _apart(self, part: list[int], style: _Style) -> list[Word]:
+        """Makes a word, or several where wide spacing of its letters sets them in columns."""
+        word = self._word(part, style)
+        widest = _WIDE_DIGITS if word.text[0].isdigit() else _WIDE_LETTERS
+        if len(part) < 2 or word.right - word.left < widest * len(part) * style.size:
+            return [word]
+        boxes = [self.frame.box(self._page.get_charbox(at, loose=True)) for at in part]
+        gaps = [(b.left - a.right) / style.size for a, b in pairwise(boxes)]
+        cuts = [at for at, gap in enumerate(gaps, 1) if gap > _WIDE_GAP]
+        return [self._word(part[a:b], style) for a, b in pairwise([0, *cuts, len(part)])]
 
     def _word(self, part: list[int], style: _Style) -> Word:
         text = re.sub(f"[{_HYPHENS}]", "-", "".join(self._letters[at] for at in part))
@@ -162,3 +198,17 @@ class Characters:
                     letters[at] = letters[at].replace("ı", "i") + _ACCENTS[letters[accent]]
                     letters[accent] = ""
                     return
+
+
+def _symbol_font(name: bytes) -> str:
+    found = _SYMBOL_FONT.search(name)
+    if found and found[1]:
+        return f"Wingdings {found[1].decode()}"
+    return found[0].decode().strip(" -").title() if found else ""
+
+
+def _symbol(character: str, font: str) -> str:
+    """Finds what a font of symbols draws for a private code, such as the µ of a dose."""
+    from mammoth.docx.dingbats import dingbats  # type: ignore[import-untyped]
+
+    return chr(dingbats.get((font, ord(character) - 0xF000), ord(character)))

@@ -1,21 +1,25 @@
 """Finds tables by the way in which their cells line up. Distances are in font sizes."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from statistics import median
 
 from doggedly.readers.pdf_layout.drawings import Rules, between
-from doggedly.readers.pdf_layout.lines import Extent, Line, Table
-from doggedly.readers.pdf_layout.tables.cells import Row, figures_in, is_year, overlap, step
-from doggedly.readers.pdf_layout.tables.columns import columns_of, covered
-from doggedly.readers.pdf_layout.tables.headers import header_grid
-from doggedly.readers.pdf_layout.tables.wrapping import (
+from doggedly.readers.pdf_layout.lines import Extent, Table
+from doggedly.readers.pdf_layout.tables.cells import (
+    LABEL,
     LOOSEST,
     STAGGERED,
-    Record,
-    records_of,
-    text_of,
+    Row,
+    figures_in,
+    is_year,
+    overlap,
+    step,
 )
+from doggedly.readers.pdf_layout.tables.checks import is_table
+from doggedly.readers.pdf_layout.tables.columns import columns_of, covered, cut_at_gutters
+from doggedly.readers.pdf_layout.tables.headers import header_of
+from doggedly.readers.pdf_layout.tables.wrapping import Record, records_of, text_of
 
 _NEAR, _FAR = 2.3, 4.5
 _MOST_HEADER_LINES, _MOST_LABEL_LINES = 9, 8
@@ -27,23 +31,26 @@ def aligned_tables(rows: list[Row], rules: Rules) -> Iterator[tuple[Table, list[
     done = 0
     pieces = [piece for run in _runs(rows) for piece in _at_headers(rows, run)]
     for piece, following in pairwise([*pieces, range(len(rows), len(rows))]):
-        start, body = max(piece.start, done), _body_start(rows, piece)
+        start = max(piece.start, done)
         if start >= piece.stop or max(map(len, rows[start : piece.stop])) > _MOST_COLUMNS:
             continue
-        body = start if body is None else max(start, body)
+        body = start + _header_length(rows[start : piece.stop], rules)
         columns = columns_of(rows[start:body], rows[body : piece.stop])
         if len(columns) < 2:
             continue
-        has_figures = any(map(figures_in, rows[body : piece.stop]))
-        if has_figures:
+        if body > start or any(map(figures_in, rows[body : piece.stop])):
             start, body = _with_upper_header(rows, done, start, body, columns)
         stop = _with_last_lines(rows, body, piece.stop, following.start, columns, rules)
         records = records_of(rows[body:stop], columns, rules.across)
-        if _is_table(records, columns, body > start):
-            grid = header_grid(rows[start:body], columns, rules.across)
-            header_rows = len(grid) or _header_rows(records, rules)
-            grid += [[text_of(each.get(at, [])) for at in range(len(columns))] for each in records]
-            yield Table(grid, header_rows, columns, rows[stop - 1][0].y), rows[start:stop]
+        if is_table(records, columns, body > start):
+            grid = [[text_of(each.get(at, [])) for at in range(len(columns))] for each in records]
+            table = Table(grid, 1, columns, rows[stop - 1][0].y)
+            if body > start:
+                names, table.caption = header_of(rows[start:body], columns, rules.across)
+                grid.insert(0, names)
+            else:
+                table.header_rows = _header_rows(records, rules)
+            yield table, rows[start:stop]
             done = stop
 
 
@@ -109,31 +116,60 @@ def _at_headers(rows: list[Row], run: range) -> Iterator[range]:
     yield range(start, run.stop)
 
 
-def _body_start(rows: list[Row], piece: range) -> int | None:
-    """Finds the end of the header of a table of figures. Any other table gives None."""
-    first = next((at for at in piece if figures_in(rows[at])), None)
-    if first is None or first - piece.start > _MOST_HEADER_LINES:
-        return None
-    left = figures_in(rows[first])[0].left
-    if len(rows[first]) > len(figures_in(rows[first])):
-        left = (
-            left + max(c.right for c in rows[first] if c.left < left or c is rows[first][0])
-        ) / 2
+def _header_length(rows: list[Row], rules: Rules) -> int:
+    """Counts the lines of a header: those before the figures, or else those in bold type."""
+    first = next((at for at, row in enumerate(rows) if _has_data(row)), len(rows))
+    if first == len(rows) or first > _MOST_HEADER_LINES:
+        return _bold_lines(rows)
+    label, left = rows[first][0], figures_in(rows[first])[0].left
+    left = (left + max((cell.right for cell in rows[first] if cell.left < left), default=left)) / 2
     over = [
         at
-        for at in range(piece.start, first)
-        if rows[at][-1].right > left
-        and rows[at][-1].left > rows[first][0].left + rows[first][0].size * 4
+        for at, row in enumerate(rows[:first])
+        if row[-1].right > left and row[-1].left > label.left + 4 * label.size
     ]
-    labelled = [at for at in over if len(rows[at]) > 1 and rows[at][0].left < rows[first][0].right]
-    if len(labelled) > 3 or (
-        len(labelled) > 1 and sum(1 for at in piece if figures_in(rows[at])) < len(labelled)
-    ):
-        return None
-    body = over[-1] + 1 if over else piece.start
-    while piece.start < body < first and _ends_header(rows[body - 1], rows[body]):
-        body += 1
-    return body
+    # The first records may have words where later ones have figures.
+    whole = [
+        at for at in over if len(rows[at]) >= len(rows[first]) and rows[at][0].left < label.right
+    ]
+    for before, at in pairwise(whole):
+        is_dated = any(is_year(cell.text[-4:]) for cell in rows[at][1:])
+        is_plainer = rows[before][-1].bold and not rows[at][-1].bold
+        is_apart = step(rows[at - 1], rows[at]) > LOOSEST or _is_ruled(
+            rows[at - 1], rows[at], rules
+        )
+        if not is_dated and (is_plainer or is_apart):
+            over = [each for each in over if each < at]
+            break
+    length = over[-1] + 1 if over else 0
+    while 0 < length < first and _ends_header(rows[length - 1], rows[length]):
+        length += 1
+    return length
+
+
+def _has_data(row: Row) -> bool:
+    """Whether it has figures, other than a bracket among the words of a header."""
+    figures = figures_in(row)
+    is_remark = len(figures) < len(row) / 3 and all(cell.text[0] == "(" for cell in figures)
+    return bool(figures) and not is_remark
+
+
+def _bold_lines(rows: list[Row]) -> int:
+    count = len(list(takewhile(lambda row: all(cell.bold for cell in row), rows)))
+    for at, row in enumerate(rows[1:count], 1):
+        is_record = len(row) == len(rows[0]) and abs(row[0].left - rows[0][0].left) < 1
+        if is_record and row[0].text[0].isupper() and step(rows[at - 1], row) > 1.3:
+            return 0
+    # A sub-heading may be bold too.
+    while count > 1 and len(rows[count - 1]) == 1 and step(*rows[count - 2 : count]) > 1.3:
+        count -= 1
+    return count if count < min(len(rows), _MOST_HEADER_LINES) else 0
+
+
+def _is_ruled(above: Row, row: Row, rules: Rules) -> bool:
+    """Whether a rule runs all the way between two rows."""
+    found = between(rules.across, above[0].y, row[0].y - row[0].size / 2)
+    return any(rule.start < row[0].middle and row[-1].middle < rule.end for rule in found)
 
 
 def _ends_header(above: Row, row: Row) -> bool:
@@ -162,9 +198,11 @@ def _with_upper_header(
             abs(cell.middle - centre) < cell.size and cell.right - cell.left > 10 * cell.size
         )
         is_inside = row[-1].right < columns[-1][1] + 4 * cell.size
-        if distance > _NEAR + 0.3 or not is_inside or figures_in(row):
+        if distance > _NEAR + 0.3 or not is_inside or figures_in(row) or LABEL.match(cell.text):
             break
-        if not (distance < STAGGERED or (is_over and not is_title)):
+        # The names of narrow columns may stand as close as words.
+        is_names = top == body and len(cut_at_gutters(row, columns)) >= max(len(columns) - 1, 2)
+        if not (distance < STAGGERED or is_names or (is_over and not is_title)):
             break
         top -= 1
     if top == lowest:
@@ -198,44 +236,10 @@ def _with_last_lines(
     return min(end, stop + 30)
 
 
-def _is_table(records: list[Record], columns: list[Extent], has_header: bool) -> bool:
-    """Whether it is a table, and not a list, a formula, a chart's labels or columns of prose."""
-    full = [record for record in records if len(record) > 1]
-    cells = [lines for record in full for lines in record.values()]
-    if not full or len(full) + has_header < 2 or len(cells) < 0.3 * len(full) * len(columns):
-        return False
-    crowded = sum(any(abs(a.y - b.y) < 1 for a, b in pairwise(lines)) for lines in cells)
-    crossing = sum(len(covered(lines[0], columns)) > 1 for lines in cells)
-    if crowded + crossing > 0.25 * len(cells):
-        return False
-    if (
-        sum(bool(figures_in([lines[0] for lines in each.values()])) for each in full)
-        > len(full) / 2
-    ):
-        return True
-    lines = [line for cell in cells for line in cell]
-    if sum(len(line.text) < 3 for line in lines) > 0.6 * len(lines):
-        return False
-    firsts = [record[0][0] for record in full if 0 in record]
-    is_prose = sum(line.is_prose for line in lines) > 0.7 * len(lines)
-    flows = sum(line.is_prose and line.text[0].islower() for line in firsts) > len(firsts) / 4
-    return len(firsts) > 1 and not (flows or (is_prose and len(full) < 3))
-
-
 def _header_rows(records: list[Record], rules: Rules) -> int | None:
-    """Counts the first record as a header if bold type or a rule sets it off."""
-    first, second = ([line for cell in each.values() for line in cell] for each in records[:2])
-    if len(records[0]) < 2 or figures_in(sorted(first, key=lambda line: line.left)):
+    """Counts the first record as a header if a rule sets off only that one. None leaves it open."""
+    rows = [[record[at][0] for at in sorted(record)] for record in records[:3]]
+    if len(rows[0]) < 2 or figures_in(rows[0]) or rows[0][0].text.endswith(":"):
         return 0
-    if all(line.bold for line in first) and not all(line.bold for line in second):
-        return 1
-    if first[0].text.endswith(":"):
-        return 0
-    rules_below = between(
-        rules.across, max(line.y for line in first), second[0].y - second[0].size / 2
-    )
-    return 1 if any(_runs_under(rule.start, rule.end, first) for rule in rules_below) else None
-
-
-def _runs_under(start: float, end: float, lines: list[Line]) -> bool:
-    return all(start < line.middle < end for line in lines)
+    ruled = [_is_ruled(above, row, rules) for above, row in pairwise(rows)]
+    return 1 if ruled == [True, False] else None

@@ -13,7 +13,7 @@ Row = list[Line]
 """The cells on one baseline, from left to right. A cell that wraps is in several rows."""
 
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩])"
-_AMOUNT = rf"[-−–+<>~≈(\s]*{_CURRENCY}?[-−–+(\s]*\.?\d[\d.,'’ ]*[\s)%×x*†‡¢€KMBkmb]*(?:bps|pts?)?"
+_AMOUNT = rf"[-−–+<>~≈(\s]*{_CURRENCY}?[-−–+(\s]*\.?\d(?:[\d.,'’]| \d{{3}})*[\s)%×x*†‡¢€KMBkmb]*(?:bps|pts?)?"
 _NOTHING = rf"{_CURRENCY}?\s*(?:[-–—−]+|\*+|n/?[am]|n\.[am]\.)\s*%?"
 _FIGURE = re.compile(
     rf"(?:{_AMOUNT}(?:[±/(–-]{_AMOUNT}){{0,2}}|{_NOTHING})(?:\s?\[.{{1,9}}\])*", re.I
@@ -27,6 +27,14 @@ _LEADER = re.compile(r"[.·…_]{4,}$|^[.·…]+$")
 _MARKER = re.compile(
     r"[^\w\s]|o|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5})[.)]|\[\w{1,3}\]|\d+(?:\.\d+)+\.?"
 )
+LABEL = re.compile(r"(?:Table|Figure|Fig\.|Example|Listing) [\d.-]+:?", re.I)
+_SCALE = r"\b(?:thousands|millions|billions|000s)\b|['’]000\b"
+UNITS = re.compile(
+    rf"\(.*(?:{_SCALE}).*\)|[^\d.]{{0,30}}\bin (?:\S+ )?(?:{_SCALE})[^.]*|\(?unaudited\)?", re.I
+)
+
+# In font sizes: lines that overlap in height, and the loosest that a cell's lines are set.
+STAGGERED, LOOSEST = 0.92, 1.6
 _ALWAYS_A_GAP = 1.5
 
 
@@ -131,6 +139,8 @@ def _closed_up(row: Row, down: list[Rule]) -> Row:
 
 
 def _belong_together(before: Line, cell: Line, row: Row, down: list[Rule]) -> bool:
+    if LABEL.match(row[0].text) and not any(is_figure(each.text) for each in row):
+        return cell.left - before.right < 4 * cell.size
     if _SIGN.fullmatch(before.text):
         return is_figure(cell.text) or is_year(cell.text)
     if _is_ruled(before.words[-1], cell.words[0], down):
@@ -141,7 +151,8 @@ def _belong_together(before: Line, cell: Line, row: Row, down: list[Rule]) -> bo
         return width < _ALWAYS_A_GAP and (is_note or is_figure(before.text))
     if BULLET.fullmatch(before.text):
         return width < 4
-    is_marker = _MARKER.fullmatch(before.text) or before.size < 0.85 * cell.size
+    is_heading = before.text.isdigit() and before.bold and cell.bold and width < 2
+    is_marker = _MARKER.fullmatch(before.text) or before.size < 0.85 * cell.size or is_heading
     if is_marker and len(row) == 2 and not is_figure(cell.text) and width < 5:
         return True
     return width < 0.4 and not (is_figure(before.text) or is_figure(cell.text))

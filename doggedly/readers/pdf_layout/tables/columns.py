@@ -3,7 +3,8 @@
 from itertools import pairwise
 
 from doggedly.readers.pdf_layout.lines import Extent, Line, gap, joined
-from doggedly.readers.pdf_layout.tables.cells import Row, is_figure, overlap
+from doggedly.readers.pdf_layout.tables.cells import STAGGERED, Row, is_figure, overlap, step
+from doggedly.readers.pdf_layout.words import Word
 
 
 def columns_of(header: list[Row], body: list[Row]) -> list[Extent]:
@@ -36,25 +37,46 @@ def column_of(cell: Line, columns: list[Extent]) -> int:
     return max(range(len(columns)), key=lambda at: overlap(cell, columns[at]))
 
 
-def cut_at_gutters(row: Row, columns: list[Extent]) -> Row:
-    """Parts the cells that stood too close to be told apart before the columns were known."""
+def cut_at_gutters(row: Row, columns: list[Extent], *, is_full: bool = False) -> Row:
+    """Parts the cells that stood too close to be told apart before the columns were known.
+
+    In a row that `is_full`, with a cell for each column, a plain space is enough to part them.
+    """
     cut: Row = []
     for cell in row:
         met, words = covered(cell, columns), cell.words
-        gaps = [gap(*pair) for pair in pairwise(words)] if len(met) > 1 else []
-        least = max(0.38, 1.3 * min(gaps)) if len(gaps) >= len(met) > 1 else 0.38
-        cuts = set()
-        for before, after in pairwise(met):
-            low, high = columns[before][1] - cell.size, columns[after][0] + cell.size
-            inside = [
-                at
-                for at, width in enumerate(gaps, 1)
-                if width > least and words[at].left > low and words[at - 1].right < high
-            ]
-            cuts.update(sorted(inside, key=lambda at: gaps[at - 1])[-1:])
-        ends = pairwise([0, *sorted(cuts), len(words)])
+        cuts = _cuts(cell, [columns[at] for at in met], is_full and len(row) > 1)
+        ends = pairwise([0, *cuts, len(words)])
         cut += [joined(words[start:end], cell.page) for start, end in ends] if cuts else [cell]
     return [cell for cell in cut if cell.text]
+
+
+def _cuts(cell: Line, met: list[Extent], is_full: bool) -> list[int]:
+    words = cell.words
+    if len(met) < 2:
+        return []
+    middles = [(word.left + word.right) / 2 for word in words]
+    is_word_each = len(words) == len(met) and all(
+        left < middle < right for middle, (left, right) in zip(middles, met, strict=True)
+    )
+    if is_full and is_word_each:
+        return list(range(1, len(words)))
+    gaps = [0, *(gap(*pair) for pair in pairwise(words))]
+    least = max(0.38, 1.3 * min(gaps[1:])) if len(words) > len(met) else 0.38
+    cuts = set()
+    for before, after in pairwise(met):
+        inside = [
+            at
+            for at in range(1, len(words))
+            if words[at].left > before[1] - cell.size and words[at - 1].right < after[0] + cell.size
+            if gaps[at] > least or (is_full and _fills(words[at], after))
+        ]
+        cuts.update(sorted(inside, key=gaps.__getitem__)[-1:])
+    return sorted(cuts)
+
+
+def _fills(word: Word, column: Extent) -> bool:
+    return is_figure(word.text) and word.left > column[0] - 1 and abs(word.right - column[1]) < 2
 
 
 def _is_over_others(cell: Line, header: list[Row]) -> bool:
@@ -68,6 +90,9 @@ def _without_halves(columns: list[Extent], header: list[Row], body: list[Row]) -
     alone = [{min(met) for met in row if len(met) == 1} for row in places]
     named = {at for row in places[: len(header)] for met in row if len(met) == 1 for at in met}
     filled = set().union(*alone[len(header) :])
+    # A cell that spans two rows stands half a line from each.
+    rows = zip(pairwise(body), pairwise(alone[len(header) :]), strict=True)
+    alone += [above | below for two, (above, below) in rows if step(*two) < STAGGERED]
     for at in range(len(columns) - 1):
         pair = {at, at + 1}
         if any(pair <= row for row in alone):

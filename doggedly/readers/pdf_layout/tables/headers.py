@@ -1,105 +1,140 @@
 """Tells which columns each cell of a header stands over."""
 
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from doggedly.readers.pdf_layout.drawings import Rule, between
 from doggedly.readers.pdf_layout.lines import Extent, Line
-from doggedly.readers.pdf_layout.tables.cells import Row, overlap
+from doggedly.readers.pdf_layout.tables.cells import UNITS, Row, is_year, overlap
 from doggedly.readers.pdf_layout.tables.columns import covered, cut_at_gutters
 
+_Span = list[int]
 
-def header_grid(header: list[Row], columns: list[Extent], across: list[Rule]) -> list[list[str]]:
-    """Writes a header's rows, with a cell that spans columns repeated over each of them."""
-    grid: list[list[str]] = []
-    leaves = [""] * len(columns)
+
+def header_of(
+    header: list[Row], columns: list[Extent], across: list[Rule]
+) -> tuple[list[str], str]:
+    """Names each column by all that stands over it, line by line, and gives the units apart."""
+    names, units = [""] * len(columns), ""
+    below: list[_Span] = []
     for row in reversed(header):
-        cells, texts = cut_at_gutters(row, columns), [""] * len(columns)
-        spans = [_underlined(cell, cells, columns, across) for cell in cells]
-        for cell, span in zip(cells, spans, strict=True):
-            for at in span or _spanned(cell, cells, columns, leaves):
-                texts[at] = f"{texts[at]} {cell.text}".strip()
-        leaves = [f"{text} {leaf}".strip() for text, leaf in zip(texts, leaves, strict=True)]
-        grid.insert(0, texts)
-    return grid
+        cells = cut_at_gutters(row, columns, is_full=not any(names))
+        over = [cell for cell in cells if not _is_stub(cell, columns)]
+        if len(over) == 1 and len(header) > 1 and UNITS.fullmatch(over[0].text):
+            units = f"{over[0].text} {units}".strip()
+            cells.remove(over.pop())
+        tiled = _tiled(over, columns, names)
+        spans = {
+            cell: _underlined(cell, cells, columns, across)
+            or tiled.get(cell)
+            or _spanned(cell, over, columns, names, below)
+            for cell in over
+        }
+        for cell in reversed(cells):
+            for at in spans.get(cell, [0]):
+                names[at] = f"{cell.text}\n{names[at]}".strip()
+        below = [span for span in spans.values() if len(span) > 1] or below
+    return names, units
 
 
-def _underlined(cell: Line, row: Row, columns: list[Extent], across: list[Rule]) -> list[int]:
+def _is_stub(cell: Line, columns: list[Extent]) -> bool:
+    """Whether it heads the column of labels."""
+    return _nearest(cell, columns) == 0 or cell.left <= columns[0][0] + cell.size
+
+
+def _nearest(cell: Line, columns: list[Extent]) -> int:
+    return max(range(len(columns)), key=lambda at: overlap(cell, columns[at]))
+
+
+def _underlined(cell: Line, row: Row, columns: list[Extent], across: list[Rule]) -> _Span:
     """The columns over which the cell's own rule runs."""
-    for rule in between(across, cell.y, cell.y + 0.9 * cell.size):
-        above = [each for each in row if rule.start < each.middle < rule.end]
-        under = [at for at, (a, b) in enumerate(columns) if rule.start < (a + b) / 2 < rule.end]
-        if above == [cell] and under and under[0] > 0:
+    for _, start, end in between(across, cell.y, cell.y + 1.1 * cell.size):
+        above = [each for each in row if start < each.middle < end]
+        under = [at for at, (left, right) in enumerate(columns) if start < (left + right) / 2 < end]
+        off = min(abs(cell.middle - (start + end) / 2), cell.left - start, end - cell.right)
+        if above == [cell] and under and under[0] > 0 and off < cell.size + 0.08 * (end - start):
             return under
     return []
 
 
-def _spanned(cell: Line, row: Row, columns: list[Extent], leaves: list[str]) -> list[int]:
-    """The columns of a cell without a rule of its own. `leaves` is the header below it."""
-    met = covered(cell, columns)
-    nearest = max(range(len(columns)), key=lambda at: overlap(cell, columns[at]))
-    if cell.left < columns[0][1] and (nearest == 0 or cell.left <= columns[0][0] + cell.size):
-        return [0]
-    named = [at for at in range(1, len(columns)) if leaves[at]]
-    others = [each for each in row if each is not cell and each.left >= columns[0][1]]
-    if not leaves[nearest] or len(others) + 1 >= len(named):
-        well_covered = [at for at in met if overlap(cell, columns[at]) > _width(columns[at]) / 2]
-        return well_covered if len(well_covered) > 1 else [nearest]
-    for group in _repeats(named, leaves):
-        extent = (columns[group[0] - 1][1], columns[group[-1]][1])
-        is_alone = not any(extent[0] < each.middle < extent[1] for each in others)
-        if extent[0] < cell.middle < extent[1] and is_alone and _heads(cell, group, leaves, met):
+def _off_centre(cell: Line, span: _Span, columns: list[Extent]) -> float:
+    """How far a cell is from the middle of some columns. Up to 1 counts as centred."""
+    pitch = min(b[1] - a[1] for a, b in pairwise(columns))
+    middle = (columns[span[0]][0] + columns[span[-1]][1]) / 2
+    return abs(middle - cell.middle) / max(0.35 * pitch, cell.size)
+
+
+def _tiled(cells: Row, columns: list[Extent], names: list[str]) -> dict[Line, _Span]:
+    """Shares the columns out among cells that are centred over groups which adjoin."""
+    if not 1 < len(cells) < sum(map(bool, names[1:])):
+        return {}
+    for first in range(1, min(4, len(columns))):
+        spans: dict[Line, _Span] = {}
+        start = first
+        for cell in cells:
+            choices = [list(range(start, stop)) for stop in range(start + 1, len(columns) + 1)]
+            best = min(choices, key=lambda span: _off_centre(cell, span, columns), default=None)
+            if not best or _off_centre(cell, best, columns) > 1:
+                break
+            spans[cell], start = best, best[-1] + 1
+        groups = [span for span in spans.values() if len(span) > 1]
+        repeats = any(len({names[at] for at in span}) < len(span) for span in groups)
+        is_whole = len(spans) == len(cells) and start >= len(columns) - 2
+        if is_whole and len(groups) > len(cells) / 2 and not repeats:
+            return spans
+    return {}
+
+
+def _spanned(
+    cell: Line, row: Row, columns: list[Extent], names: list[str], below: list[_Span]
+) -> _Span:
+    """The columns of a cell with no rule of its own. `names` and `below` are from under it."""
+    met, nearest = [at for at in covered(cell, columns) if at], _nearest(cell, columns)
+    named = [at for at in range(1, len(columns)) if names[at]]
+    if not names[nearest] or len(row) >= len(named):
+        most = [at for at in met if overlap(cell, columns[at]) > 0.3 * (cell.right - cell.left)]
+        return most or [nearest]
+    taken = {_nearest(each, columns) for each in row if each is not cell}
+    for group in (*_repeats(cell, named, names), *_years(named, names)):
+        if nearest in group and taken.isdisjoint(group):
             return group
-    return _centred(cell, others, columns, len(met) == 1) or [at for at in met if at] or [nearest]
+    # What fits within one column is the first line of that column's name, unless that spans.
+    own = next((span for span in below if nearest in span and taken.isdisjoint(span)), None)
+    if len(met) == 1 and not (own or len(row) == 1 and _is_wider(cell, columns[met[0]])):
+        return met
+    spans = (
+        list(range(first, last + 1))
+        for first in range(1, nearest + 1)
+        for last in range(nearest, len(columns))
+    )
+    centred = [
+        span
+        for span in spans
+        if taken.isdisjoint(span)
+        and _off_centre(cell, span, columns) < 1
+        and not any(_cuts(span, each) for each in below)
+    ]
+    # Beside other cells it keeps to the columns that it needs.
+    wide = [span for span in centred if len(span) >= len(met)]
+    return (min if taken else max)(wide, key=len, default=own or met or [nearest])
 
 
-def _repeats(named: list[int], leaves: list[str]) -> list[list[int]]:
-    """Groups the columns by their names' repeating, as in `2024 2023 2024 2023`, or by years."""
-    starts = [at for at, column in enumerate(named) if leaves[column] == leaves[named[0]]]
-    if len(starts) > 1:
-        length = starts[1]
-        return [named[start : start + length] for start in starts] if length > 1 else []
-    runs: list[list[int]] = [[]]
-    for at in named:
-        if leaves[at][:2] in ("19", "20") and leaves[at][:4].isdigit():
-            runs[-1].append(at)
-        elif runs[-1]:
-            runs.append([])
-    return [run for run in runs if len(run) > 1]
+def _is_wider(cell: Line, column: Extent) -> bool:
+    return cell.left < column[0] - cell.size and column[1] + cell.size < cell.right
 
 
-def _heads(cell: Line, group: list[int], leaves: list[str], met: list[int]) -> bool:
-    """Whether it heads a group, and is not just the first line of one column's name."""
-    is_inside_one = len(met) == 1 and not leaves[met[0]][:4].isdigit()
-    is_middle = len(group) % 2 == 1 and met == [group[len(group) // 2]]
-    return not is_inside_one or is_middle or any(map(str.isdigit, cell.text))
+def _cuts(span: _Span, other: _Span) -> bool:
+    return 0 < len(set(span) & set(other)) < len(other)
 
 
-def _centred(cell: Line, others: Row, columns: list[Extent], fits_one: bool) -> list[int]:
-    """The widest run of columns in whose middle the cell stands, short of its neighbours."""
-    if fits_one and not (others and all(map(_is_period, (cell, *others)))):
+def _repeats(cell: Line, named: _Span, names: list[str]) -> list[_Span]:
+    """Groups the columns whose names repeat, as in `Q1 Q2 Q1 Q2`, for a cell with a date."""
+    starts = [at for at, column in enumerate(named) if names[column] == names[named[0]]]
+    if len(starts) < 2 or starts[1] < 2 or not any(map(str.isdigit, cell.text)):
         return []
-    low = max(
-        ((each.middle + cell.middle) / 2 for each in others if each.left < cell.left), default=-1e9
-    )
-    high = min(
-        ((each.middle + cell.middle) / 2 for each in others if each.left > cell.left), default=1e9
-    )
-    middles = [(left + right) / 2 for left, right in columns]
-    pitch = min(b - a for a, b in pairwise(middles))
-    free = [at for at in range(1, len(columns)) if low - pitch / 2 < middles[at] < high + pitch / 2]
-    taken = {at for each in others for at in covered(each, columns)}
-    best: list[int] = []
-    for first in free:
-        for last in range(first + len(best), free[-1] + 1):
-            off = abs((columns[first][0] + columns[last][1]) / 2 - cell.middle)
-            if off < max(0.3 * pitch, cell.size) and taken.isdisjoint(range(first, last + 1)):
-                best = list(range(first, last + 1))
-    return best
+    return [named[start : start + starts[1]] for start in starts]
 
 
-def _is_period(cell: Line) -> bool:
-    return any(map(str.isdigit, cell.text))
-
-
-def _width(extent: Extent) -> float:
-    return extent[1] - extent[0]
+def _years(named: _Span, names: list[str]) -> list[_Span]:
+    """The runs of columns that are named by nothing but years, each once."""
+    runs = [list(run) for dated, run in groupby(named, lambda at: is_year(names[at])) if dated]
+    return [run for run in runs if len({names[at] for at in run}) == len(run)]

@@ -1,24 +1,21 @@
 """Replaces the lines of a page's tables with the tables."""
 
-import re
 from collections.abc import Iterable
 
 from doggedly.readers.pdf_layout.drawings import Rules
 from doggedly.readers.pdf_layout.layout import page_columns
 from doggedly.readers.pdf_layout.lines import Line, Table, joined
 from doggedly.readers.pdf_layout.tables.aligned import aligned_tables
-from doggedly.readers.pdf_layout.tables.cells import Row, rows_of
+from doggedly.readers.pdf_layout.tables.cells import UNITS, Row, rows_of
 from doggedly.readers.pdf_layout.tables.ruled import ruled_tables
+from doggedly.readers.pdf_layout.words import Word
 
-_SCALE = r"\b(?:thousands|millions|billions|000s)\b|['’]000\b"
-_UNITS = re.compile(
-    rf"\(.*(?:{_SCALE}).*\)|(?:[^\d.]{{0,30}}\bin )(?:\S+ )?(?:{_SCALE})[^.]*|\(?unaudited\)?", re.I
-)
 _LONGEST_UNITS = 160
 
 
-def with_tables(lines: list[Line], rules: Rules) -> list[Line]:
-    lines = _replaced(lines, ruled_tables(lines, rules))
+def with_tables(lines: list[Line], rules: Rules, turned: list[Word]) -> list[Line]:
+    """Puts each table in the place of its lines. `turned` words are read only in a ruled cell."""
+    lines = _replaced(lines, ruled_tables(lines, rules, turned))
     found: list[tuple[Table, list[Row]]] = []
     for column in page_columns(lines):
         # A table that was found already parts the lines above it from those below.
@@ -64,7 +61,7 @@ def _with_units(lines: list[Line]) -> list[Line]:
             for number, each in enumerate(sorted(above, key=lambda each: -each.y)[:3]):
                 if each.table:
                     break
-                if len(each.text) < _LONGEST_UNITS and _UNITS.fullmatch(each.text):
+                if len(each.text) < _LONGEST_UNITS and UNITS.fullmatch(each.text):
                     table.caption = f"{each.text} {table.caption}".strip()
                     taken.add(each)
                     if not number:

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Iterator
-from itertools import pairwise, product
+from itertools import groupby, pairwise, product
 
 from doggedly.readers.pdf_layout.drawings import Box, Rule, Rules, between
 from doggedly.readers.pdf_layout.lines import Line, Table, joined
@@ -19,7 +19,9 @@ _MOST_LINES_A_CELL, _MOST_HEADER_ROWS = 40, 4
 _Place = tuple[int, int]
 
 
-def ruled_tables(lines: list[Line], rules: Rules) -> Iterator[tuple[Table, list[Row]]]:
+def ruled_tables(
+    lines: list[Line], rules: Rules, turned: list[Word]
+) -> Iterator[tuple[Table, list[Row]]]:
     """Finds the tables that are drawn as grids, each with the rows of text that it takes."""
     if len(rules.across) + len(rules.down) > _MOST_RULES:
         return
@@ -33,7 +35,8 @@ def ruled_tables(lines: list[Line], rules: Rules) -> Iterator[tuple[Table, list[
         if len(xs) < 3 or len(ys) < 3 or not taken.isdisjoint(words):
             continue
         is_whole = all(box.holds(*_centre(word)) for word in words)
-        if is_whole and (table := _table(inside, grid, xs, ys)):
+        sideways = [word for word in turned if box.holds(*_centre(word))]
+        if is_whole and (table := _table(inside, sideways, grid, xs, ys)):
             taken.update(words)
             yield table, [[line] for line in sorted(inside, key=lambda line: line.y)]
 
@@ -84,21 +87,32 @@ def _owners(grid: Rules, xs: list[float], ys: list[float]) -> dict[_Place, _Plac
     return owners
 
 
-def _table(lines: list[Line], grid: Rules, xs: list[float], ys: list[float]) -> Table | None:
+def _place(word: Word, xs: list[float], ys: list[float]) -> _Place:
+    x, y = _centre(word)
+    return bisect(ys, y, 1, len(ys) - 1) - 1, bisect(xs, x, 1, len(xs) - 1) - 1
+
+
+def _table(
+    lines: list[Line], turned: list[Word], grid: Rules, xs: list[float], ys: list[float]
+) -> Table | None:
     owners = _owners(grid, xs, ys)
     parts: dict[_Place, list[Line]] = {}
     for line in lines:
-        own: dict[_Place, list[Word]] = {}
-        for word in line.words:
-            x, y = _centre(word)
-            place = bisect(ys, y, 1, len(ys) - 1) - 1, bisect(xs, x, 1, len(xs) - 1) - 1
-            own.setdefault(owners[place], []).append(word)
-        for place, words in own.items():
-            parts.setdefault(place, []).append(joined(words, line.page))
+        for place, words in groupby(line.words, lambda word: owners[_place(word, xs, ys)]):
+            parts.setdefault(place, []).append(joined(list(words), line.page))
     cells = {place: rows for place, each in parts.items() if (rows := rows_of(each, []))}
+    for place, words in groupby(turned, lambda word: owners[_place(word, xs, ys)]):
+        first, *rest = words
+        whole = first._replace(text=" ".join(word.text for word in (first, *rest)))
+        cells.setdefault(place, []).append([joined([whole], 0)])
     filled_rows = sorted({row for row, _ in cells})
     filled_columns = sorted({column for _, column in cells})
-    if len(filled_rows) < 2 or len(filled_columns) < 2 or not _holds_single_values(cells):
+    if (
+        not lines
+        or len(filled_rows) < 2
+        or len(filled_columns) < 2
+        or not _holds_single_values(cells)
+    ):
         return None
     if len(cells) < max(3, 0.25 * len(filled_rows) * len(filled_columns)):
         return None
@@ -140,4 +154,5 @@ def _holds_single_values(cells: dict[_Place, list[Row]]) -> bool:
         ):
             return False
         stacked += [row] if figures > 1 else []
-    return not any(len(cells.get((row, 0), [])) > 1 for row in stacked)
+    has_two_labels = any(len(cells.get((row, 0), [])) > 1 for row in stacked)
+    return not has_two_labels and len(set(stacked)) == len(stacked)

@@ -5,14 +5,12 @@ from statistics import median
 
 from doggedly.readers.pdf_layout.drawings import Rule, between
 from doggedly.readers.pdf_layout.lines import Extent, Line
-from doggedly.readers.pdf_layout.tables.cells import Row, is_figure, step
+from doggedly.readers.pdf_layout.tables.cells import LOOSEST, STAGGERED, Row, is_figure, step
 from doggedly.readers.pdf_layout.tables.columns import column_of, cut_at_gutters
 
 Record = dict[int, list[Line]]
 """The lines of each cell that is filled, by column."""
 
-# In font sizes: lines that overlap in height, and the loosest that a cell's lines are set.
-STAGGERED, LOOSEST = 0.92, 1.6
 _OPEN_ENDS = (
     ",",
     "-",
@@ -61,7 +59,7 @@ def _pitch(steps: list[float]) -> float:
 
 def _placed(row: Row, columns: list[Extent]) -> Record:
     record: Record = {}
-    for cell in cut_at_gutters(row, columns):
+    for cell in cut_at_gutters(row, columns, is_full=True):
         record.setdefault(column_of(cell, columns), []).append(cell)
     return record
 
