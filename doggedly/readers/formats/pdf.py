@@ -7,14 +7,14 @@ from contextlib import closing
 from pypdfium2 import PdfDocument, PdfiumError
 from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY
 
-from doggedly.core.evidence import Document
+from doggedly.core.evidence import Document, Link
 from doggedly.readers import blocks, ocr
 from doggedly.readers.metadata.papers import described
 from doggedly.readers.pdf_layout.captions import with_captions
 from doggedly.readers.pdf_layout.headings import levels_of
 from doggedly.readers.pdf_layout.layout import in_reading_order, without_margins
 from doggedly.readers.pdf_layout.lines import BULLET
-from doggedly.readers.pdf_layout.pages import Page, read_page
+from doggedly.readers.pdf_layout.pages import Page, read_page, recognise_page
 from doggedly.readers.pdf_layout.paragraphs import Block, Hyphens, blocks_of
 from doggedly.readers.progress import advance
 from doggedly.readers.source import Evidence, Format, Source, unreadable
@@ -55,14 +55,15 @@ def _document(pdf: PdfDocument) -> Document:
     text = "".join(pieces).rstrip()
     if text.count("\ufffd") > len(text) / 4:
         raise unreadable("It is a PDF whose fonts do not say which letters they show.")
-    links = {link.url: link for page in reversed(pages) for link in reversed(page.links)}
-    in_order = dict.fromkeys(link.url for page in pages for link in page.links)
+    links: dict[str, Link] = {}
+    for link in (link for page in pages for link in page.links):
+        links.setdefault(link.url, link)
     return Document(
         text=text,
         title=_title(found),
         page_starts=(*starts, *[len(text)] * (len(pdf) - len(starts))),
         ocr_pages=tuple(number for number, page in enumerate(pages, 1) if page.recognised),
-        links=tuple(links[url] for url in in_order),
+        links=tuple(links.values()),
     )
 
 
@@ -73,8 +74,16 @@ def _pages(pdf: PdfDocument) -> list[Page]:
         with closing(pdf[index]) as page:
             pages.append(read_page(page, index + 1))
         advance()
-    if not ocr.is_installed() and sum(page.is_scan for page in pages) > 0.8 * len(pages):
+    scans = [index for index, page in enumerate(pages) if page.is_scan]
+    if ocr.is_installed() and len(scans) > ocr.MOST_PAGES:
+        raise unreadable(
+            f"It is a PDF with {len(scans):,} scanned pages; the limit is {ocr.MOST_PAGES:,}."
+        )
+    if not ocr.is_installed() and len(scans) > 0.8 * len(pages):
         raise ocr.missing("It is a scanned PDF: its pages are pictures, without text")
+    for index in scans if ocr.is_installed() else []:
+        with closing(pdf[index]) as page:
+            pages[index] = recognise_page(page, index + 1, pages[index])
     if not any(page.lines for page in pages):
         raise unreadable("It is a PDF without text.")
     return pages

@@ -1,18 +1,29 @@
 """Gives each table its caption, and the header of the table that it continues."""
 
+import re
 from itertools import pairwise
 
 from doggedly.readers.pdf_layout.lines import Extent, Line, Table
 from doggedly.readers.pdf_layout.paragraphs import CAPTION, FINISHED, Block, before_last_sentence
-from doggedly.readers.pdf_layout.tables.cells import is_figure
+from doggedly.readers.pdf_layout.tables.cells import figures_in, is_figure, rows_of
+from doggedly.readers.pdf_layout.tables.headers import header_of
 
 _LONGEST_CAPTION, _LONGEST_TITLE = 300, 100
 # In font sizes.
 _FARTHEST = 5
+_CONTINUED = re.compile(r"\bcont(?:inued\b|['’]d\b|\.)", re.I)
 
 
 def with_captions(blocks: list[Block]) -> list[Block]:
     """Moves into each table's caption the text that names it, to be quoted with its rows."""
+    for label, block in pairwise(blocks):
+        # "Table 2" may have a line to itself.
+        is_label = CAPTION.fullmatch(_text(label.lines)) and block.kind != "table"
+        if is_label and _distance(label, block) < 2:
+            label.lines, block.lines = [], label.lines + block.lines
+    blocks = [block for block in blocks if block.lines]
+    for above, block in pairwise(blocks):
+        _take_stranded_header(above, block.lines[0])
     for at, block in enumerate(blocks):
         if block.lines and (table := block.lines[0].table):
             named = _numbered_caption(blocks, at) or _lead_in(blocks, at)
@@ -83,15 +94,27 @@ def _lead_in(blocks: list[Block], at: int) -> str:
     return " ".join(reversed(taken))
 
 
+def _take_stranded_header(above: Block, first: Line) -> None:
+    """Gives a table the header that the end of the page before has cut off from it."""
+    table, line = first.table, above.lines[-1]
+    if table and not table.header_rows and line.spaced and line.page == first.page - 1:
+        header = rows_of([line], [])
+        names, _ = header_of(header, table.columns, [])
+        if all(names[1:]) and len(set(names)) == len(names) and not any(map(figures_in, header)):
+            table.rows.insert(0, names)
+            table.header_rows = 1
+            above.lines = []
+
+
 def _runs_on(first: Line, between: list[Block], second: Line) -> bool:
     """Whether only notes or a repeated title part a page's last table from the next's first."""
     if second.page != first.page + 1:
         return False
     for block in between:
         text = _text(block.lines)
-        if block.lines[0].page == second.page and "continued" not in text.lower():
-            return False
-        if block.kind == "body" and len(text) > _LONGEST_TITLE:
+        is_small = block.kind == "aside" or (block.kind == "body" and len(text) < _LONGEST_TITLE)
+        is_note = is_small and block.lines[0].page == first.page and not block.lines[0].spaced
+        if not (is_note or _CONTINUED.search(text)):
             return False
     return True
 
@@ -103,15 +126,16 @@ def _continue(first: Table, second: Table) -> None:
         return
     if second.rows[:count] != header:
         places = [_place(column, first.columns) for column in second.columns]
-        is_new = second.caption and "continued" not in second.caption.lower()
-        if second.header_rows or is_new or len(set(places) - {None}) < len(places):
+        is_new = second.caption and not _CONTINUED.search(second.caption)
+        is_alike = len(set(places) - {None}) == len(places) >= len(first.columns) - 1
+        if second.header_rows or is_new or not is_alike:
             return
         rows = (dict(zip(places, row, strict=True)) for row in second.rows)
         width = range(len(first.columns))
         second.rows = [*header, *([row.get(at, "") for at in width] for row in rows)]
         second.columns = first.columns
     second.header_rows = first.header_rows
-    if not second.caption or "continued" in second.caption.lower():
+    if not second.caption or _CONTINUED.search(second.caption):
         second.caption = first.caption or second.caption
 
 

@@ -20,17 +20,17 @@ class _Heading(NamedTuple):
 def levels_of(blocks: list[Block]) -> Iterator[int]:
     """Gives the level of each heading in turn. Where the type does not tell, they are siblings."""
     path: list[_Heading] = []
-    for before, block in zip([None, *blocks], blocks, strict=False):
-        if block.kind != "heading":
+    in_a_row = 0
+    for block in blocks:
+        in_a_row = in_a_row + 1 if block.kind == "heading" else 0
+        if not in_a_row:
             continue
         first = block.lines[0]
         number = _NUMBER.match(first.text)
         heading = _Heading(first.size, number[1].count(".") if number else None, first.page)
         # A heading with nothing under it but another heading is that one's parent.
-        is_bare = before and before.kind == "heading" and heading.size <= 1.04 * path[-1].size
-        if not is_bare or heading.depth is not None:
-            path = _parents(path, heading)
-        path.append(heading)
+        is_child = in_a_row == 2 and heading.size <= 1.04 * path[-1].size and not number
+        path = [*(path if is_child else _parents(path, heading)), heading]
         yield len(path)
 
 

@@ -17,7 +17,7 @@ _MOST_COMPARED = 12
 def without_margins(pages: list[list[Line]]) -> list[list[Line]]:
     """Drops page numbers, and what recurs at the same height near the top or foot of the pages."""
     margins = [list(_margins(lines)) for lines in pages]
-    seen: dict[tuple[str, ...], list[Line]] = defaultdict(list)
+    seen: dict[str, list[Line]] = defaultdict(list)
     for line in (line for lines in margins for line in lines):
         seen[_wording(line)].append(line)
     least = 2 if len(pages) < 5 else 3
@@ -48,9 +48,9 @@ def _margins(lines: list[Line]) -> Iterator[Line]:
         yield from takewhile(lambda line: not line.table, inward[: max(gaps, default=0)])
 
 
-def _wording(line: Line) -> tuple[str, ...]:
+def _wording(line: Line) -> str:
     # Sorted, because facing pages mirror their headers.
-    return tuple(sorted(re.findall(r"[^\W\d]+", line.text)))
+    return "".join(sorted(filter(str.isalpha, line.text)))
 
 
 def _counts_pages(line: Line, other: Line) -> bool:

@@ -1,6 +1,8 @@
 """Reads one page: its words from its text or else its picture, and then its lines and tables."""
 
+import math
 from contextlib import closing
+from statistics import median_low
 from typing import NamedTuple
 
 from pypdfium2 import PdfPage
@@ -8,47 +10,84 @@ from pypdfium2 import PdfPage
 from doggedly.core.evidence import Link
 from doggedly.readers import ocr
 from doggedly.readers.pdf_layout.annotations import annotations_of, links_of, with_values
-from doggedly.readers.pdf_layout.drawings import Rules, drawings_of
+from doggedly.readers.pdf_layout.drawings import Box, Drawings, Frame, Rules, drawings_of
 from doggedly.readers.pdf_layout.lines import Line, lines_of
 from doggedly.readers.pdf_layout.tables.page import with_tables
 from doggedly.readers.pdf_layout.words import Characters, Word
 
 # A scan may still carry a stamp or a page number as text.
 _LEAST_CHARACTERS = 100
+_EDGE = 0.035
 
 
 class Page(NamedTuple):
-    """A scan has lines of its own only where OCR is installed, and is then `recognised`."""
+    """The text of a page that `is_scan` is in a picture, and not yet among its lines."""
 
     lines: list[Line]
     links: list[Link]
-    is_scan: bool
+    is_scan: bool = False
     recognised: bool = False
 
 
 def read_page(page: PdfPage, number: int) -> Page:
     drawings = drawings_of(page)
-    with closing(page.get_textpage()) as text:
-        characters = Characters(text, page.get_bbox(), drawings)
-        words, turned, frame = characters.words(), characters.turned(), characters.frame
-    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in drawings.pictures)
-    length = sum(len(word.text) for word in words)
-    is_scan = length < _LEAST_CHARACTERS and covered > page.get_width() * page.get_height() / 2
-    if is_scan and ocr.is_installed():
-        found = _recognised(page)
-        # A title over a photograph is better read as it is.
-        if sum(len(word.text.replace(" ", "")) for word in found) > 1.2 * length:
-            return Page(_laid_out(found, [], Rules([], []), number), [], True, recognised=True)
+    words, turned, frame = _words(page, drawings)
     notes, rules = annotations_of(page, frame), drawings.rules(frame)
     rules = rules._replace(across=sorted(rules.across + notes.strokes))
-    lines = _laid_out(with_values(words, notes.values), turned, rules, number)
+    words = with_values(words, notes.values)
+    lines = _laid_out(words, turned, rules, frame.box(page.get_bbox()), number)
+    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in drawings.pictures)
+    is_covered = covered > page.get_width() * page.get_height() / 2
+    # Letters may also be drawn as shapes.
+    is_drawn = not words and bool(drawings.pictures or len(drawings.fills) > _LEAST_CHARACTERS)
+    is_scan = is_drawn or (is_covered and _length(lines) < _LEAST_CHARACTERS)
     return Page(lines, links_of(words, notes.links), is_scan)
 
 
-def _laid_out(words: list[Word], turned: list[Word], rules: Rules, number: int) -> list[Line]:
-    lines = with_tables(lines_of(words, rules.across, number), rules, turned)
+def recognise_page(page: PdfPage, number: int, read: Page) -> Page:
+    """Reads a page from its picture. A title over a photograph stays as it was `read`."""
+    lines = _laid_out(_recognised(page), [], Rules([], []), Box(0, 0, *page.get_size()), number)
+    has_more = _length(lines) > 1.2 * _length(read.lines)
+    return read._replace(lines=lines, recognised=True) if has_more else read
+
+
+def _length(lines: list[Line]) -> int:
+    return sum(len(line.text) for line in lines)
+
+
+def _words(page: PdfPage, drawings: Drawings) -> tuple[list[Word], list[Word], Frame]:
+    """Lists the words in the page's main direction, and those that stand on end."""
+    shown = page.get_rotation()
+    for _ in range(2):
+        with closing(page.get_textpage()) as text:
+            characters = Characters(text, page.get_bbox(), drawings)
+            found = characters.words(), characters.turned(), characters.frame
+        # PDFium keeps the order of the text only if the page shows it upright.
+        upright = round(math.degrees(characters.frame.angle) / 90) % 4 * 90
+        if page.get_rotation() == upright:
+            break
+        page.set_rotation(upright)
+    if page.get_rotation() != shown:
+        page.set_rotation(shown)
+    return found
+
+
+def _laid_out(
+    words: list[Word], turned: list[Word], rules: Rules, sheet: Box, number: int
+) -> list[Line]:
+    lines = lines_of(words, rules.across, number)
+    # What a browser prints at the very edge, such as an address and a page number, is no row.
+    edge = _EDGE * (sheet.bottom - sheet.top)
+    usual = median_low([line.size for line in lines] or [0])
+    small = [line for line in lines if line.size < 0.95 * usual]
+    head = [line for line in small if line.y < sheet.top + edge]
+    foot = [line for line in small if line.y > sheet.bottom - edge]
+    body = [line for line in lines if line not in head and line not in foot]
     # The words of thousands of pages would not fit in memory.
-    return [line._replace(words=()) for line in lines]
+    return [
+        line if line.spaced else line._replace(words=())
+        for line in (*head, *with_tables(body, rules, turned), *foot)
+    ]
 
 
 def _recognised(page: PdfPage) -> list[Word]:

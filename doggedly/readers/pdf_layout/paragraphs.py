@@ -107,7 +107,9 @@ def _continues(group: list[Line], line: Line, following: Line | None, leading: f
         return False
     if last.table or line.table or last.spaced or line.spaced:
         return False
-    if line.y - last.y > (leading + 0.25) * line.size or _ITEM.match(line.text):
+    # A line with raised text in it is set lower.
+    slack = 0.6 if line.text[0].islower() and not FINISHED.search(last.text) else 0.25
+    if line.y - last.y > (leading + slack) * line.size or _ITEM.match(line.text):
         return False
     if line.text[0].islower() or last.text.endswith("-"):
         return True

@@ -21,6 +21,7 @@ _ACCENTS = dict(
 )
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi$|cmbx|\.B$", re.I)
 _SYMBOL_FONT = re.compile(rb"Symbol|Webdings|Wingdings[ -]?([23])?", re.I)
+_UNNAMED = re.compile("[\x01-\x08\x0e-\x1b\ufffd]")
 _PRIVATE = re.compile("[\uf020-\uf0ff]")
 # In font sizes.
 _WIDE_DIGITS, _WIDE_LETTERS, _WIDE_GAP = 0.57, 0.8, 0.6
@@ -59,6 +60,8 @@ class Characters:
         for private in _PRIVATE.finditer(self._text):
             font = self._style(private.start()).symbols
             self._letters[private.start()] = _symbol(private[0], font) if font else private[0]
+        for unnamed in _UNNAMED.finditer(self._text):
+            self._letters[unnamed.start()] = self._by_shape(unnamed.start())
         for accent in re.finditer(f"[{''.join(_ACCENTS)}]", self._text):
             self._place_accent(accent.start())
         directions: dict[int, list[tuple[list[int], _Style]]] = {}
@@ -185,6 +188,14 @@ class Characters:
         if self.frame.mirrored:
             return [each._replace(left=-each.right, right=-each.left) for each in phrases[::-1]]
         return phrases
+
+    def _by_shape(self, at: int) -> str:
+        """Names a glyph that its font does not name. A short bar before a figure is its minus."""
+        left, bottom, right, top = self._page.get_charbox(at)
+        is_bar = right - left > 5 * (top - bottom) > 0
+        if is_bar and re.match(r" ?\.?\d", self._text[at + 1 : at + 4]):
+            return self._letters[at] if pdfium.FPDFText_IsHyphen(self._page.raw, at) else "−"
+        return self._letters[at]
 
     def _place_accent(self, accent: int) -> None:
         """Puts an accent on its letter. TeX draws it apart, anywhere in the line."""

@@ -69,7 +69,13 @@ def _is_same_table(recent: list[Row], stretch: list[Row]) -> bool:
     """Whether the last row of `stretch` goes on from the first, which is the last of `recent`."""
     above, *singles, row = stretch
     widest = max(step(*pair) for pair in pairwise(stretch))
-    if widest > _FAR or not 0.7 < above[-1].size / row[-1].size < 1.45:
+    smaller, larger = sorted((above[-1].size, row[-1].size))
+    if widest > _FAR or larger > (1.2 if widest > _NEAR else 1.45) * smaller:
+        return False
+    is_new_kind = not figures_in(row) and len(row) not in map(len, recent)
+    if (widest > _NEAR and is_new_kind) or any(
+        line.size > 1.2 * row[0].size for (line,) in singles
+    ):
         return False
     extents = [(cell.left, cell.right) for each in recent for cell in each[1:]]
     lines_up = all(any(overlap(cell, extent) > 0 for extent in extents) for cell in row[1:])
@@ -128,6 +134,11 @@ def _header_length(rows: list[Row], rules: Rules) -> int:
         for at, row in enumerate(rows[:first])
         if row[-1].right > left and row[-1].left > label.left + 4 * label.size
     ]
+    labels = [
+        rows[at][0].text for at in over if len(rows[at]) > 1 and rows[at][0].left < label.right
+    ]
+    if sum(text[0].isupper() for text in labels) > 3 or sum(text[-1] == ":" for text in labels) > 1:
+        return _bold_lines(rows[:first])
     # The first records may have words where later ones have figures.
     whole = [
         at for at in over if len(rows[at]) >= len(rows[first]) and rows[at][0].left < label.right
@@ -194,7 +205,7 @@ def _with_upper_header(
         is_over = (
             cell.left > columns[0][1] - cell.size and cell.middle > columns[1][0] - 2 * cell.size
         )
-        is_title = cell.size > 1.3 * rows[start][0].size or (
+        is_title = cell.size > 1.2 * rows[start][-1].size or (
             abs(cell.middle - centre) < cell.size and cell.right - cell.left > 10 * cell.size
         )
         is_inside = row[-1].right < columns[-1][1] + 4 * cell.size

@@ -13,7 +13,8 @@ Row = list[Line]
 """The cells on one baseline, from left to right. A cell that wraps is in several rows."""
 
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩])"
-_AMOUNT = rf"[-−–+<>~≈(\s]*{_CURRENCY}?[-−–+(\s]*\.?\d(?:[\d.,'’]| \d{{3}})*[\s)%×x*†‡¢€KMBkmb]*(?:bps|pts?)?"
+_DIGITS = r"\.?\d(?:e[-+−]?\d|[\d.,'’]| \d{3})*"
+_AMOUNT = rf"[-−–+<>~≈(\s]*{_CURRENCY}?[-−–+(\s]*{_DIGITS}[\s)%×x*†‡¢€KMB]*(?:bps|pts?)?"
 _NOTHING = rf"{_CURRENCY}?\s*(?:[-–—−]+|\*+|n/?[am]|n\.[am]\.)\s*%?"
 _FIGURE = re.compile(
     rf"(?:{_AMOUNT}(?:[±/(–-]{_AMOUNT}){{0,2}}|{_NOTHING})(?:\s?\[.{{1,9}}\])*", re.I

@@ -99,7 +99,7 @@ def _spanned(
             return group
     # What fits within one column is the first line of that column's name, unless that spans.
     own = next((span for span in below if nearest in span and taken.isdisjoint(span)), None)
-    if len(met) == 1 and not (own or len(row) == 1 and _is_wider(cell, columns[met[0]])):
+    if len(met) == 1 and not (own or (len(row) == 1 and _is_wider(cell, columns[met[0]]))):
         return met
     spans = (
         list(range(first, last + 1))

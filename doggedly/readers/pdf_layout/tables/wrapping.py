@@ -1,11 +1,19 @@
 """Joins the lines of cells that wrap, so that each record of a table is one row."""
 
+import math
 from itertools import pairwise
 from statistics import median
 
 from doggedly.readers.pdf_layout.drawings import Rule, between
 from doggedly.readers.pdf_layout.lines import Extent, Line
-from doggedly.readers.pdf_layout.tables.cells import LOOSEST, STAGGERED, Row, is_figure, step
+from doggedly.readers.pdf_layout.tables.cells import (
+    LOOSEST,
+    STAGGERED,
+    Row,
+    figures_in,
+    is_figure,
+    step,
+)
 from doggedly.readers.pdf_layout.tables.columns import column_of, cut_at_gutters
 
 Record = dict[int, list[Line]]
@@ -30,16 +38,18 @@ _OPEN_ENDS = (
 
 
 def records_of(rows: list[Row], columns: list[Extent], across: list[Rule]) -> list[Record]:
+    rows = _with_shared_labels(rows, columns)
     placed = [_placed(row, columns) for row in rows]
+    steps = [math.inf, *(step(*pair) for pair in pairwise(rows))]
     starts = [
-        step(*pair)
-        for pair, cells in zip(pairwise(rows), placed[1:], strict=True)
-        if 0 in cells and not cells[0][0].text[0].islower() and step(*pair) >= STAGGERED
+        distance
+        for distance, cells in zip(steps[1:], placed[1:], strict=True)
+        if 0 in cells and not cells[0][0].text[0].islower() and distance >= STAGGERED
     ]
-    pitch = _pitch(starts)
+    pitch = median(starts or [0])  # the usual distance from one record to the next
     records: list[Record] = []
-    for above, row, cells in zip([[], *rows], rows, placed, strict=False):
-        goes_on = above and _goes_on(records[-1], cells, step(above, row), pitch, columns)
+    for distance, cells in zip(steps, placed, strict=False):
+        goes_on = records and _goes_on(records[-1], cells, distance, pitch, columns)
         if goes_on and not _is_ruled_off(records[-1], cells, across):
             for at, lines in cells.items():
                 records[-1].setdefault(at, []).extend(lines)
@@ -48,13 +58,23 @@ def records_of(rows: list[Row], columns: list[Extent], across: list[Rule]) -> li
     return records
 
 
+def _with_shared_labels(rows: list[Row], columns: list[Extent]) -> list[Row]:
+    """Gives a label that stands midway between two rows of figures to both of them."""
+    rows = list(rows)
+    for at, (above, label, below) in enumerate(zip(rows, rows[1:], rows[2:], strict=False), 1):
+        if not label or column_of(label[0], columns) or not above:
+            continue
+        is_beside = all(figures_in(row) and label[-1].right < row[0].left for row in (above, below))
+        up, down = step(above, label), step(label, below)
+        if is_beside and abs(up - down) < 0.25 and up + down < 2.6:
+            for side, row in ((-1, above), (1, below)):
+                rows[at + side] = [*(cell._replace(y=row[0].y) for cell in label), *row]
+            rows[at] = []
+    return [row for row in rows if row]
+
+
 def text_of(lines: list[Line]) -> str:
     return "\n".join(line.text for line in lines if line.text)
-
-
-def _pitch(steps: list[float]) -> float:
-    """The usual distance from one record to the next."""
-    return median(steps) if steps else 0
 
 
 def _placed(row: Row, columns: list[Extent]) -> Record:
@@ -83,15 +103,17 @@ def _goes_on(
     if any(is_figure(record[at][-1].text) and is_figure(cells[at][0].text) for at in shared):
         return False
     if distance < STAGGERED:
-        return True
+        return 0 not in shared or not record[0][-1].text.endswith(":")
     if distance > LOOSEST:
         return False
     has_figures = any(is_figure(lines[0].text) for lines in cells.values())
     if 0 not in cells:
-        # Figures may stand a line below their label.
-        return not has_figures or (record.keys() == {0} and not record[0][-1].text.endswith(":"))
+        if has_figures:  # they may stand a line below their label
+            return record.keys() == {0} and not record[0][-1].text.endswith(":")
+        return len(cells) == 1 or all(_wraps(record[at][-1], columns[at]) for at in shared)
     if 0 not in record:
-        return not shared and not has_figures and cells[0][0].text[0].islower()
+        # The other cells are centred beside one of several lines.
+        return bool(shared) and not any(is_figure(cells[at][0].text) for at in shared)
     above, below = record[0][-1], cells[0][0]
     if above.text.endswith(":") or above.bold != below.bold or is_figure(below.text):
         return False
@@ -106,3 +128,7 @@ def _goes_on(
     if len(record) > 1:
         return room < 3 and (is_tight or below.text[0].islower()) and not below.text.endswith(":")
     return room < 2 or (is_tight and above.right > (columns[0][0] + columns[0][1]) / 2)
+
+
+def _wraps(line: Line, column: Extent) -> bool:
+    return line.right - line.left > (column[1] - column[0]) / 2
