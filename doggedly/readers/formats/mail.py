@@ -21,6 +21,8 @@ from doggedly.readers.source import Evidence, Format, Source, unreadable
 _HEADERS = re.compile(r"\s*(?:From .*\n)?(?:[\w-]+:.*\n(?:[ \t].*\n)*+){2,}+", re.A)
 _OF_MAIL = re.compile(r"^(?:from:.*@|received:|message-id:|mime-version:)", re.I | re.M)
 _NEXT_MESSAGE = re.compile(rb"^From \S+ .*\d{4}.*\n(?=[\w-]+:)", re.M)
+# Spaces that are added at the end of these lines would stop the parser from decoding a part.
+_PADDED = re.compile(rb"(=|^content-transfer-encoding: *[\w-]+)[ \t]++(?=\r?$)", re.I | re.M)
 _URL = re.compile(r"https?://[^\s<>\"]*[^\s<>\".,;:!?)\]]")
 _SHOWN_HEADERS = ("From", "To", "Cc", "Date")
 _DEEPEST = 30
@@ -45,7 +47,7 @@ def _is_whole_header(headers: re.Match[str]) -> bool:
 
 
 def _read(source: Source) -> Document:
-    data = _message_bytes(source)
+    data = _PADDED.sub(rb"\1", _message_bytes(source))
     pieces = _NEXT_MESSAGE.split(data) if data.startswith(b"From ") else [data]
     messages = [message_from_bytes(each, policy=policy.compat32) for each in pieces if each.strip()]
     if len(messages) == 1 and _is_encrypted(messages[0]):

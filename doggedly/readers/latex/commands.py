@@ -17,9 +17,9 @@ _SILENT = {
     "[": "toprule midrule bottomrule addlinespace footnotemark pagebreak nopagebreak",
     "*[{": """label index vspace hspace includegraphics color rowcolor cellcolor cline pagestyle
         thispagestyle bibliography bibliographystyle phantom hphantom vphantom captionsetup todo
-        mspace pagenumbering newlength shorttitle shortauthors
+        mspace excludecomment pagenumbering newlength shorttitle shortauthors
         documentclass usepackage nocite deleted inst orcidID orcid authorrunning titlerunning""",
-    "[{{": "setlength addtolength setcounter addtocounter rule fontsize markboth let",
+    "[{{": "setlength addtolength setcounter addtocounter rule fontsize markboth",
     "*{[{[": "newtheorem DeclareMathOperator",
     "{{{": "addcontentsline definecolor specialrule",
     "*{[[{{": "newenvironment renewenvironment",

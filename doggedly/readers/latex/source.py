@@ -10,11 +10,14 @@ VERBATIM = ("verbatim", "Verbatim", "lstlisting", "minted")
 _TOKEN = re.compile(
     rf"""(?P<kept>\\begin\{{(?P<code>{"|".join(VERBATIM)})\*?\}}.*?(?:\\end\{{(?P=code)\*?\}}|\Z)
         | \\verb\*?(?P<bar>[^\w\s])[^\n]{{0,500}}?(?P=bar) | \\(?:url|href)\{{[^{{}}\n]*\}})
-    | (?P<comment>%[^\n]*(?:\n(?![ \t]*\n)[ \t]*)?
-        | \\begin\{{comment\}}.*?(?:\\end\{{comment\}}|\Z))
+    | (?P<comment>%[^\n]*(?:\n(?![ \t]*\n)[ \t]*)?)
     | \\(?P<name>[A-Za-z@]+) | \\.""",
     re.S | re.VERBOSE,
 )
+_EXCLUDED = re.compile(r"\\excludecomment\{(\w+)\}")
+# Neither the arrow \iff, nor a command such as \ifthenelse, which has arguments and no \fi.
+_CONDITIONAL = re.compile(r"\\if(?!f\b)[A-Za-z@]*+(?!\s*\{)")
+_ALIAS = re.compile(r"\s*\\([A-Za-z@]+)\s*=?\s*\\([A-Za-z@]+)")
 _BRACE = re.compile(r"\\.|[{}]", re.S)
 _ONE_TOKEN = re.compile(r"\s*(\\[A-Za-z@]+|\\.|[^\s])", re.S)
 _OPTION = re.compile(r"\s*\[([^\]]{0,500})\]")
@@ -36,6 +39,8 @@ class _Macro(NamedTuple):
 
 def expanded(source: str) -> str:
     bare = _TOKEN.sub(lambda token: "" if token["comment"] else token[0], source)
+    excluded = "|".join(["comment", *_EXCLUDED.findall(bare)[:100]])
+    bare = re.sub(rf"\\begin\{{({excluded})\}}.*?(?:\\end\{{\1\}}|\Z)", "", bare, flags=re.S)
     return _Expander(len(bare) * _MOST_GROWTH + 100_000).expand(bare, 0)
 
 
@@ -54,6 +59,29 @@ def argument(text: str, start: int) -> tuple[str, int]:
     raise unreadable("It is LaTeX with a brace that is never closed.")
 
 
+class _Branches:
+    """The conditionals that are open, each with whether it is taken, or None if that is unknown."""
+
+    def __init__(self) -> None:
+        self._open: list[bool | None] = []
+        self._skipped = 0
+
+    @property
+    def is_live(self) -> bool:
+        return not self._skipped
+
+    def follow(self, command: str, taken: bool | None) -> bool:
+        """Passes the start, middle or end of a conditional. Tells whether its outcome is known."""
+        if command in ("else", "fi"):
+            taken = self._open.pop() if self._open else None
+            self._skipped -= 1 if taken is False else 0
+            taken = None if taken is None else not taken
+        if command != "fi":
+            self._open.append(taken)
+            self._skipped += 1 if taken is False else 0
+        return taken is not None
+
+
 class _Expander:
     def __init__(self, allowance: int) -> None:
         self._allowance = allowance
@@ -63,26 +91,24 @@ class _Expander:
     def expand(self, text: str, depth: int) -> str:
         """Expands a text. `depth` counts the macros that it came through."""
         pieces: list[str] = []
-        branches: list[bool | None] = []  # whether each open \if is taken, or None if not known
-        skipped = at = 0
+        branches = _Branches()
+        at = 0
         while token := _TOKEN.search(text, at):
-            name, is_live = token["name"] or "", not skipped
-            if is_live:
+            name, was_live = token["name"] or "", branches.is_live
+            if was_live:
                 pieces.append(text[at : token.start()])
             at = token.end()
-            if name in self._switches or re.fullmatch(r"if(?:x|num|dim|case|defined|pdf)?", name):
-                branches.append(self._switches.get(name))
-                skipped += 1 if branches[-1] is False else 0
-            elif name in ("else", "fi") and branches:
-                taken = branches.pop()
-                skipped -= 1 if taken is False else 0
-                if name == "else":
-                    branches.append(None if taken is None else not taken)
-                    skipped += 1 if taken else 0
-            elif is_live:
+            is_conditional = name in self._switches or _CONDITIONAL.match(text, token.start())
+            if is_conditional or name in ("else", "fi"):
+                # Of a choice that cannot be made here, both sides are kept, with its commands.
+                is_made = branches.follow(name, self._switches.get(name))
+                pieces.append(token[0] if was_live and not is_made else "")
+            elif was_live:
                 written, at = self._command(token, depth)
                 pieces.append(written)
-        return "".join(pieces) + ("" if skipped else text[at:])
+        if not branches.is_live and depth == 0:
+            raise unreadable("It is LaTeX with an \\if that is never closed.")
+        return "".join(pieces) + (text[at:] if branches.is_live else "")
 
     def _command(self, token: re.Match[str], depth: int) -> tuple[str, int]:
         name, text, at = token["name"] or "", token.string, token.end()
@@ -92,9 +118,12 @@ class _Expander:
             switch, at = argument(text, at)
             self._switches[switch[1:]] = False
             return "", at
-        if (
-            set_to := re.fullmatch("(.+)(true|false)", name)
-        ) and f"if{set_to[1]}" in self._switches:
+        if name == "let" and (alias := _ALIAS.match(text, at)):
+            if alias[2] in self._switches:
+                self._switches[alias[1]] = self._switches[alias[2]]
+            return "", alias.end()
+        set_to = re.fullmatch("(.+)(true|false)", name)
+        if set_to and f"if{set_to[1]}" in self._switches:
             self._switches[f"if{set_to[1]}"] = set_to[2] == "true"
             return "", at
         if name not in self._macros or depth >= _DEEPEST:

@@ -199,12 +199,12 @@ def _captioned(content: list[Block]) -> list[Block]:
     tables = [e for e in content if isinstance(e, Table) and not e.caption]
     if not tables or len(captions) not in (1, len(tables)):
         # Written now, a figure's caption cannot be taken for that of a table beside it.
-        return [flow.write([each]) if each in captions else each for each in content]
+        return [flow.write([e]) if flow.has_role(e, "caption") else e for e in content]
     named = {id(e): captions[min(at, len(captions) - 1)].text for at, e in enumerate(tables)}
     return [
         each._replace(caption=named.get(id(each), each.caption))
         if isinstance(each, Table)
         else each
         for each in content
-        if each not in captions
+        if not flow.has_role(each, "caption")
     ]

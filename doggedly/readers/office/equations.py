@@ -7,6 +7,7 @@ from lxml.etree import _Element as Element
 
 from doggedly.readers.office.parts import is_on
 
+_BRACKETED = re.compile(r"\([^()]*\)")
 _ONE_TERM = re.compile(r"[\d.,]+|.|\([^()]*\)")
 # What a matrix, its row or a stack of equations is made of, and what is written between those.
 _SERIES = {"m": ("mr", "; "), "mr": ("e", ", "), "eqArr": ("e", "; "), "oMathPara": ("oMath", "; ")}
@@ -89,7 +90,7 @@ def _built(element: Element) -> str:
             return root(part("e"), part("deg"))
         case "func":
             argument = part("e")
-            return part("fName") + (argument if argument[:1] == "(" else f"({argument})")
+            return part("fName") + (argument if _BRACKETED.fullmatch(argument) else f"({argument})")
         case "acc" | "bar":
             mark = _setting(element, "chr", "\u0302" if element.tag == "acc" else "\u0305")
             return grouped(part("e")) + mark

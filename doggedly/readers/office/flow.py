@@ -106,7 +106,9 @@ def table_blocks(grid: list[list[Cell]], header_rows: int, *, expects_header: bo
     cells = {id(cell): cell for row in grid for cell in row}
     inside = [block for cell in cells.values() for block in cell]
     is_one_column = all(len(set(map(id, row))) <= 1 for row in grid)
-    if is_one_column or (len(grid) == 1 and any(len(cell) > 1 for cell in cells.values())):
+    passages = [cell for cell in cells.values() if len(cell) > 1]
+    has_sections = any(isinstance(cell[0], Paragraph) and cell[0].level for cell in passages)
+    if is_one_column or has_sections or (len(grid) == 1 and passages):
         return inside
     texts = {key: _cell_text(cell) for key, cell in cells.items()}
     rows = [[texts[id(cell)] for cell in row] for row in grid]
@@ -133,7 +135,7 @@ def _line(paragraph: Paragraph) -> str:
 
 def write(flow: Iterable[Block]) -> str:
     written: list[str] = []
-    for is_code, group in groupby(_with_captions(list(flow)), lambda each: _is(each, "code")):
+    for is_code, group in groupby(_with_captions(list(flow)), lambda each: has_role(each, "code")):
         if is_code:
             lines = (each.text for each in group if isinstance(each, Paragraph))
             written.append(blocks.code_block("\n".join(lines)))
@@ -147,7 +149,7 @@ def title_of(flow: Sequence[Block]) -> str:
     return next((e.text for e in flow[:10] if isinstance(e, Paragraph) and e.role == "title"), "")
 
 
-def _is(block: Block, role: Role) -> bool:
+def has_role(block: Block, role: Role) -> bool:
     return isinstance(block, Paragraph) and block.role == role
 
 

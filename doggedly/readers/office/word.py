@@ -92,6 +92,9 @@ class _Story:
             if child.tag == "p":
                 line.style = attribute(child, "pPr/pStyle")
                 self._read_inline(child, line)
+                # An instruction that never ends must not swallow the rest of the document.
+                while self._fields and self._fields[-1].result is None:
+                    self._fields.pop()
                 # Without its end mark, a paragraph runs on into the next.
                 if not _is_removed(child, "pPr/rPr") or not _is_before_paragraph(child):
                     yield from self._paragraph(child, line)

@@ -19,6 +19,7 @@ SERIES = {
 }
 _LONGEST_CHAIN = 20  # styles may be based on each other in a circle
 _LEVELS = 9
+_SMALLEST_SEEN = 3  # half points
 _RAISED_BY = 4  # half points
 
 Settings = dict[str, Element]
@@ -72,7 +73,8 @@ class Styles:
 
         font = settings["rFonts"].get("ascii", "") if "rFonts" in settings else ""
         is_struck = toggled("strike") or is_on(settings.get("dstrike"))
-        return Look(toggled("vanish"), is_struck, _height(settings, own), font)
+        is_tiny = integer(value(settings, "sz"), _SMALLEST_SEEN) < _SMALLEST_SEEN
+        return Look(toggled("vanish") or is_tiny, is_struck, _height(settings, own), font)
 
     def first_row_stands_out(self, table: Element) -> bool:
         """Whether a table's style, bold type or shading sets its first row apart."""

@@ -17,6 +17,9 @@ def paper(body, preamble=""):
         ("It is \\iffalse 94 \\ifx a b\\fi 95\\else 81\\fi.", "It is 81."),
         (r"\newif\ifdraft\draftfalse It is \ifdraft 94\else 81\fi.", "It is 81."),
         (r"\newcommand{\share}[2][81]{#1.#2\%}It is \share{2}.", "It is 81.2%."),
+        (r"\let\ifold\iffalse It is \ifold 94\fi 81.", "It is 81."),
+        (r"\excludecomment{old}It is \begin{old}94\end{old}81.", r"It is 81."),
+        (r"It is \ifwide 94\else 81\fi", r"It is \ifwide 94\else 81\fi"),
         (r"\def\aside#1{}It is \aside{94}81.", "It is 81."),
         (r"It is \sout{94} \textcolor{red}{\textbf{81}}.", "It is [struck out: 94] 81."),
         (r"Caf\'e na\"{\i}ve, 3--5~m, \$4 \& more", "Café naïve, 3–5 m, $4 & more"),
@@ -36,6 +39,10 @@ def paper(body, preamble=""):
 )
 def test_it_reads_as_it_is_typeset(source, text):
     assert paper(source).text == text
+
+
+def test_a_page_that_shows_a_tex_file_is_a_page():
+    assert read(b"<html><p>It is 5% or 6%.</p></html>", "paper.tex").text == "It is 5% or 6%."
 
 
 def test_the_title_sections_lists_and_notes():

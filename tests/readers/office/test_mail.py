@@ -33,6 +33,11 @@ def test_bodies_and_headers_are_decoded(charset, text, encoding):
     assert (document.published, blocks(document)[-1]) == ("2026-03-03", text)
 
 
+def test_spaces_at_the_ends_of_lines_do_not_stop_decoding():
+    headers = b"From: z@example.org \nContent-Transfer-Encoding: quoted-printable \n\n"
+    assert blocks(read(headers + b"It costs =E2= \n=82=AC12. \n"))[-1] == "It costs €12."
+
+
 def test_a_header_that_was_never_encoded():
     data = "From: Zoë <z@example.org>\nSubject: Café\n\nIt is open.\n".encode()
     assert (read(data).title, read(data).authors) == ("Café", ("Zoë",))

@@ -59,6 +59,7 @@ def field(instruction, result="", form=""):
         (["may ", run("not ", '<w:strike w:val="0"/>'), "sublet"], "may not sublet"),
         (["may ", run("not ", "<w:vanish/>"), "sublet"], "may sublet"),
         (["may ", f"<w:moveFrom>{run('not ')}</w:moveFrom>", "sublet"], "may sublet"),
+        (["may ", run("not ", '<w:sz w:val="2"/>'), "sublet"], "may sublet"),
         (["See ", field("REF _Ref1", "2.2")], "See 2.2"),
         (["Pets ", field("FORMCHECKBOX", form="<w:checkBox><w:checked/></w:checkBox>")], "Pets ☒"),
         (["Pets ", field("FORMCHECKBOX", form="<w:checkBox/>")], "Pets ☐"),
@@ -99,6 +100,7 @@ def term(text):
         (math("rad", deg="3", e="8"), "8^(1/3)"),
         (math("nary", sub="0", sup="1", e="x"), "∫_0^1 x"),
         (math("func", fName="log", e=math("d", e="x")), "log(x)"),
+        (math("func", fName="cos", e=math("f", num="nx", den="L")), "cos((nx)/L)"),
     ],
 )
 def test_equations(equation, text):
@@ -191,6 +193,11 @@ def test_notes_follow_their_paragraph_and_comments_stand_apart():
         "## On “Rent is 10[i]”",
         "Make it 12.",
     ]
+
+
+def test_a_field_that_never_ends_hides_nothing_after_its_paragraph():
+    body = paragraph('<w:r><w:fldChar w:fldCharType="begin"/></w:r>') + paragraph("It is 900.")
+    assert word(body).text == "It is 900."
 
 
 def test_a_text_box_is_read_once():
