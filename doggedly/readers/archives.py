@@ -26,7 +26,7 @@ def member_names(source: Source) -> list[str]:
     if not data.startswith(_SIGNATURE):
         return []
     try:
-        return zipfile.ZipFile(io.BytesIO(data)).namelist()
+        return [name.replace("\\", "/") for name in zipfile.ZipFile(io.BytesIO(data)).namelist()]
     except _DAMAGE:
         headers = _LOCAL_HEADER.finditer(data)
         return [data[at.end() : at.end() + ord(at[1])].decode("cp437") for at in headers]
@@ -41,6 +41,11 @@ def stated_type(source: Source) -> str:
     return Archive(source, "zip file").read("mimetype").decode("ascii", "ignore").strip()
 
 
+def _key(name: str) -> str:
+    """Office finds a member whatever its case, and whichever way its slashes lean."""
+    return name.replace("\\", "/").lower()
+
+
 class Archive:
     """An open zip file. `kind` is what messages call it, such as "Word document"."""
 
@@ -51,19 +56,22 @@ class Archive:
             self._zip = zipfile.ZipFile(io.BytesIO(source.data))
         except _DAMAGE:
             raise self.damaged() from None
-        self.names = frozenset(self._zip.namelist())
+        self._entries = {_key(each.filename): each for each in self._zip.infolist()}
         # OpenDocument encrypts each part, and says so only in its manifest.
         if b"encryption-data" in self.read("META-INF/manifest.xml"):
             raise self._encrypted()
+
+    def __contains__(self, name: str) -> bool:
+        return _key(name) in self._entries
 
     def damaged(self) -> DoggedlyError:
         return unreadable(f"It is a damaged or incomplete {self._kind}.")
 
     def read(self, name: str) -> bytes:
         """Inflates a member. One that is missing is empty."""
-        if name not in self.names:
+        if name not in self:
             return b""
-        entry = self._zip.getinfo(name)
+        entry = self._entries[_key(name)]
         self._admit(entry)
         try:
             with self._zip.open(entry) as part:
@@ -73,19 +81,13 @@ class Archive:
 
     def xml(self, name: str, *, required: bool = False) -> Element:
         """Parses a member. One that is missing is an empty element, unless it is required."""
-        if name not in self.names and not required:
+        if name not in self and not required:
             return etree.Element("missing")
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
         try:
             return etree.fromstring(self.read(name), parser)
         except etree.XMLSyntaxError:
             raise self.damaged() from None
-
-    def check(self) -> None:
-        """Inflates every XML member within the bounds, before a library that has none does."""
-        for name in self.names:
-            if name.endswith((".xml", ".rels")):
-                self.read(name)
 
     def _admit(self, entry: zipfile.ZipInfo) -> None:
         if entry.flag_bits & 1:

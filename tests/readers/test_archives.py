@@ -27,6 +27,11 @@ def test_members_of_an_embedded_file_are_not_the_outer_file_s():
     assert member_names(source(outer)) == ["word/document.xml", "chart.xlsx"]
 
 
+def test_a_member_is_found_whatever_its_case_and_slashes():
+    archive = Archive(source(zipped({"xl\\Book.xml": "<a/>"})), "workbook")
+    assert archive.read("xl/book.xml") == b"<a/>"
+
+
 def test_a_file_that_is_cut_short_is_still_known_by_its_members():
     cut = source(zipped({"word/document.xml": "<a/>"})[:-30])
     assert member_names(cut) == ["word/document.xml"]
@@ -52,4 +57,4 @@ def test_refusals_name_their_cause(members, cause, monkeypatch):
     monkeypatch.setattr(archives, "LARGEST_PART", 1_000_000)
     monkeypatch.setattr(archives, "LARGEST_TOTAL", 2_000_000)
     with pytest.raises(DoggedlyError, match=cause):
-        Archive(source(zipped(members)), "sheet").check()
+        list(map(Archive(source(zipped(members)), "sheet").read, members))

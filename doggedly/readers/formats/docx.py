@@ -5,6 +5,7 @@ import re
 from doggedly.core.evidence import Document
 from doggedly.readers.archives import Archive, member_names
 from doggedly.readers.blocks import first_heading
+from doggedly.readers.links import web_links
 from doggedly.readers.office import flow
 from doggedly.readers.office.flow import Block
 from doggedly.readers.office.parts import Part
@@ -23,11 +24,11 @@ def _recognises(source: Source) -> bool:
 def _read(source: Source) -> Document:
     archive = Archive(source, "Word document")
     name = Part(archive, "").related("officeDocument")
-    main = Part(archive, name if name in archive.names else _MAIN_PART, required=True)
+    main = Part(archive, name if name in archive else _MAIN_PART, required=True)
     word = Word(main)
     body = word.blocks(main, main.root)
     document = Document(
-        text=flow.write(body), title=flow.title_of(body), links=flow.web_links(word.links)
+        text=flow.write(body), title=flow.title_of(body), links=web_links(word.links)
     )
     margins = _margins(word, main)
     beside = flow.section("Comments", word.comments) + flow.section("Page margins", margins)

@@ -13,7 +13,8 @@ from doggedly.readers import blocks
 from doggedly.readers.archives import Archive, member_names, stated_type
 from doggedly.readers.embedded import read_markup
 from doggedly.readers.html.tree import HEADINGS, parse, set_text, text_of
-from doggedly.readers.office.flow import web_links
+from doggedly.readers.links import web_links
+from doggedly.readers.metadata.authors import fields, one_author
 from doggedly.readers.office.parts import attribute, plain_xml, resolve
 from doggedly.readers.progress import advance
 from doggedly.readers.source import Evidence, Format, Source, unreadable
@@ -57,7 +58,7 @@ def _read(source: Source) -> Document:
     chapters = []
     for file in spine:
         advance()
-        if file not in archive.names:
+        if file not in archive:
             raise archive.damaged()
         if file != files.get(navigation):
             page = _page(archive, file)
@@ -147,7 +148,7 @@ def _described(document: Document, package: Element) -> Document:
     return document.model_copy(
         update={
             "title": blocks.first_heading(document.text) if title in ("", "Unknown") else title,
-            "authors": tuple(name for name in authors if name != "Unknown"),
+            **fields(map(one_author, authors)),
             "published": date[0] if date else None,
             "venue": "".join(stated("publisher")[:1]),
             "doi": doi[0] if doi else None,

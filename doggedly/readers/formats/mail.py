@@ -8,13 +8,14 @@ from email.message import Message
 from email.utils import getaddresses, parsedate_to_datetime
 from itertools import groupby
 
-from doggedly.core.evidence import Document
+from doggedly.core.evidence import Document, Name
 from doggedly.core.text.decoding import clean, clean_line, decode
 from doggedly.readers import blocks
 from doggedly.readers.embedded import read_embedded, read_markup, with_top_level
 from doggedly.readers.formats import text as plain_text
 from doggedly.readers.html.markup import parse
-from doggedly.readers.office.flow import web_links
+from doggedly.readers.links import web_links
+from doggedly.readers.metadata.authors import fields, one_author
 from doggedly.readers.progress import advance
 from doggedly.readers.source import Evidence, Format, Source, unreadable
 
@@ -59,7 +60,7 @@ def _read(source: Source) -> Document:
     return Document(
         text=text,
         title=_header(messages[0], "Subject"),
-        authors=_senders(messages[0]),
+        **fields(_senders(messages[0])),
         published=_date(_header(messages[0], "Date")),
         links=web_links(mail.links),
     )
@@ -191,9 +192,9 @@ def _unencoded(header: str) -> str:
     return clean_line(str(policy.default.header_factory("comments", " ".join(header.split()))))
 
 
-def _senders(message: Message) -> tuple[str, ...]:
+def _senders(message: Message) -> list[str | Name]:
     senders = getaddresses([_raw_header(message, "From")])
-    return tuple(_unencoded(name) or address for name, address in senders)
+    return [one_author(_unencoded(name)) or address for name, address in senders]
 
 
 def _date(header: str) -> str | None:

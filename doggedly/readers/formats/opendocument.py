@@ -7,6 +7,7 @@ from lxml.etree import _Element as Element
 from doggedly.core.evidence import Document
 from doggedly.readers.archives import Archive, stated_type
 from doggedly.readers.blocks import first_heading
+from doggedly.readers.links import web_links
 from doggedly.readers.office import flow
 from doggedly.readers.office.flow import Block, Paragraph
 from doggedly.readers.office.odf import Reader
@@ -32,7 +33,7 @@ def _read(source: Source) -> Document:
         text, title = flow.write(body), flow.title_of(body)
         heading = first_heading(text)
     text = flow.write([text, *flow.section("Comments", reader.comments)])
-    document = Document(text=text, title=title, links=flow.web_links(reader.links))
+    document = Document(text=text, title=title, links=web_links(reader.links))
     return with_properties(document, archive, heading)
 
 

@@ -8,6 +8,7 @@ from lxml.etree import _Element as Element
 
 from doggedly.core.evidence import Document
 from doggedly.readers.archives import Archive, member_names
+from doggedly.readers.links import web_links
 from doggedly.readers.office import flow
 from doggedly.readers.office.charts import graphic_blocks
 from doggedly.readers.office.counters import counter
@@ -49,7 +50,7 @@ def _read(source: Source) -> Document:
         texts.append(slide_text(number, slide.title, body, _notes(part)))
         titles.append(slide.title)
         links += slide.links
-    document = Document(text=flow.write(texts), links=flow.web_links(links))
+    document = Document(text=flow.write(texts), links=web_links(links))
     return with_properties(document, archive, titles[0] if titles else "")
 
 

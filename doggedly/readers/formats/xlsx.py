@@ -55,7 +55,7 @@ class _Workbook:
         self._is_uncalculated = attribute(main.root, "calcPr", "fullCalcOnLoad") in _YES
         self._styles = _styles(plain_xml(self._archive, main.related("styles")))
         shared = main.related("sharedStrings")
-        items = elements(self._archive, shared, "si") if shared in self._archive.names else ()
+        items = elements(self._archive, shared, "si") if shared in self._archive else ()
         self._strings = [_runs(item) for item in items]
 
     def sheets(self) -> Iterator[Sheet]:

@@ -6,7 +6,7 @@ from pylatexenc import latex2text  # type: ignore[import-untyped]
 
 # The arguments that commands take: "*" a star, "[" an optional one, and "{" a required one.
 _SILENT = {
-    "": """centering noindent indent raggedright raggedleft maketitle tableofcontents newpage
+    "": """center centering noindent indent raggedright raggedleft maketitle tableofcontents newpage
         clearpage appendix hline hfill vfill smallskip medskip bigskip protect relax xspace boldmath
         tiny scriptsize footnotesize small normalsize large Large LARGE huge Huge bf it em rm sc sf
         tt sl cal bfseries itshape scshape ttfamily rmfamily sffamily normalfont selectfont left
@@ -28,7 +28,8 @@ _SILENT = {
 _WRAPPERS = {
     "{": """textbf textit emph texttt textsc textsf textrm textsl textnormal underline uline mbox
         text mathrm mathbf mathit mathsf mathtt mathcal mathbb mathfrak mathscr mathds boxed
-        boldsymbol bm fbox centerline hl""",
+        boldsymbol bm fbox centerline hl
+        affiliation institute email keywords""",
     "*[[{": "operatorname makecell makebox shortstack thead added hyperref",
     "[{{": "textcolor colorbox scalebox rotatebox parbox raisebox adjustbox href",
     "*{{{": "resizebox",

@@ -54,5 +54,5 @@ def _command(node: Node) -> tuple[str, bool]:
     if name in WRAPPERS or name == "ensuremath":
         return last, name in ("text", "mbox", "operatorname")
     if _FUNCTION.fullmatch(name):
-        return name, True
+        return name.replace("bmod", "mod"), True
     return {"\\": "; ", "tab": " "}.get(name) or symbol(name, last), False

@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import datetime
 
 from doggedly.core.evidence import Document
 from doggedly.readers import blocks
@@ -12,6 +10,8 @@ from doggedly.readers.latex.commands import WRAPPERS
 from doggedly.readers.latex.nodes import Node, literal, parse, split
 from doggedly.readers.latex.source import VERBATIM, argument, expanded
 from doggedly.readers.latex.typeset import Typesetter
+from doggedly.readers.links import web_links
+from doggedly.readers.metadata.dates import stated_date
 from doggedly.readers.office import flow
 from doggedly.readers.source import unreadable
 
@@ -26,7 +26,6 @@ _SKIP = re.compile(
 )
 _STATED = re.compile(r"\\(title|author|date)\*?\s*(?:\[[^\[\]]*\]\s*)?(?=\{)")
 _COMMA = Node("text", ",")
-_DATES = {"%B %d %Y": 10, "%d %B %Y": 10, "%Y-%m-%d": 10, "%B %Y": 7, "%Y": 4}
 
 
 def read_paper(source: str) -> Document:
@@ -67,8 +66,8 @@ def _read(source: str) -> Document:
         text=f"{blocks.heading(title, 1)}\n\n{text}" if title else text,
         title=title or blocks.first_heading(text),
         authors=tuple(name for e in typesetter.stated["author"] for name in _names(e)),
-        published=_date(date),
-        links=flow.web_links(typesetter.links),
+        published=stated_date(date),
+        links=web_links(typesetter.links),
     )
 
 
@@ -93,10 +92,3 @@ def _flattened(nodes: list[Node]) -> Iterator[Node]:
 
 def _is_between_names(node: Node) -> bool:
     return node.kind == "formula" or node.is_command("quad", "qquad", "textsuperscript")
-
-
-def _date(text: str) -> str | None:
-    for form, length in _DATES.items():
-        with suppress(ValueError):
-            return datetime.strptime(text.replace(",", ""), form).isoformat()[:length]
-    return None

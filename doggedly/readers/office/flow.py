@@ -2,13 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from doggedly.core.evidence import Link
-from doggedly.core.text.decoding import clean_line
-from doggedly.core.urls import is_web_url, without_login
 from doggedly.readers import blocks
 from doggedly.readers.source import unreadable
 from doggedly.readers.tables import table_text
@@ -81,16 +77,6 @@ def note(mark: str, content: Sequence[Block]) -> list[Block]:
         Paragraph(_line(each), mark, role="note") if isinstance(each, Paragraph) else each
         for each in content
     ]
-
-
-def web_links(found: Iterable[tuple[str, str]]) -> tuple[Link, ...]:
-    """Keeps the first of each web address among pairs of an address and its text."""
-    links: dict[str, Link] = {}
-    for address, text in found:
-        with suppress(ValueError):
-            if is_web_url(url := without_login(address.partition("#")[0])) and text.strip():
-                links.setdefault(url, Link(url=url, text=clean_line(text)[:_LONGEST_HEADING]))
-    return tuple(links.values())
 
 
 def check_size(cells: int) -> None:

@@ -204,7 +204,8 @@ def _is_hidden(element: Element) -> bool:
 def _run(text: str, settings: Settings) -> Run:
     if settings.get("display") == "none":
         return Run("")
-    is_struck = settings.get("text-line-through-style", "none") != "none"
+    kind = settings.get("text-line-through-type", "none")
+    is_struck = settings.get("text-line-through-style", kind) != "none"
     font = settings.get("font-name", "")
     shown = in_font(text, "Symbol" if re.fullmatch(r"Symbol\d", font) else font)
     return Run(shown, is_struck, _height(settings.get("text-position", "")))

@@ -2,8 +2,9 @@
 
 import re
 
-from doggedly.core.evidence import Document
+from doggedly.core.evidence import Document, Name
 from doggedly.readers.archives import Archive
+from doggedly.readers.metadata.authors import fields, listed_authors, one_author
 from doggedly.readers.office.parts import plain_xml
 
 _NO_TITLE = re.compile(
@@ -21,24 +22,30 @@ _OPENING = 3000
 
 def with_properties(document: Document, archive: Archive, heading: str) -> Document:
     """Adds what the file states. `heading` stands in for a title that is missing or stale."""
-    if "meta.xml" in archive.names:
+    if "meta.xml" in archive:
         stated = plain_xml(archive, "meta.xml")
-        fields = ("title", "initial-creator", "creation-date", "date")
+        keys = ("title", "initial-creator", "creation-date", "date")
     else:
         stated = plain_xml(archive, "docProps/core.xml")
-        fields = ("title", "creator", "created", "modified")
-    title, names, created, saved = ((stated.findtext(f".//{e}") or "").strip() for e in fields)
-    authors = tuple(name for name in names.split(";") if not _NOBODY.fullmatch(name.strip()))
+        keys = ("title", "creator", "created", "modified")
+    title, names, created, saved = ((stated.findtext(f".//{e}") or "").strip() for e in keys)
+    named = (each for each in names.split(";") if not _NOBODY.fullmatch(each.strip()))
+    authors = fields(author for each in named for author in _authors(each))
     # A file that a program made from a template still has the template's dates.
-    is_dated = authors and saved[:13] >= created[:13] and saved != created
+    is_dated = authors["authors"] and saved[:13] >= created[:13] and saved != created
     date = re.match(r"\d{4}-\d\d-\d\d", saved) if is_dated else None
     return document.model_copy(
         update={
             "title": document.title or _title(title, heading, document.text),
-            "authors": authors,
+            **authors,
             "published": date[0] if date else None,
         }
     )
+
+
+def _authors(text: str) -> list[str | Name]:
+    listed = listed_authors(text)
+    return listed if len(listed) > 1 else [one_author(text)]
 
 
 def _title(stated: str, heading: str, text: str) -> str:

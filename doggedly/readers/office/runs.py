@@ -41,11 +41,17 @@ def _on_the_line(runs: Iterable[Run]) -> str:
         if height == "raised":
             after = "".join(each[:CONTEXT] for _, each in merged[at + 1 : at + 4])
             text = raised_text(before, text, after)
-        elif height == "lowered" and before[-1:].isdigit() and text[0].isdigit():
+        elif height == "lowered" and _would_run_on(before, text):
             text = f"_{text}"
         pieces.append(text)
         before = (before + text)[-CONTEXT:]
     return "".join(pieces)
+
+
+def _would_run_on(before: str, lowered: str) -> bool:
+    """Whether lowered text needs a mark. "CO2" is clear, but "xi" and "1012" are not."""
+    is_joined = before[-1:].isalnum() and lowered[0].isalnum()
+    return is_joined and (before[-1].isdigit() or not lowered[0].isdigit())
 
 
 def in_font(text: str, font: str, symbol_font: str = "") -> str:

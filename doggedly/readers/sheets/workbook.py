@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from doggedly.core.evidence import Document
 from doggedly.readers import LONGEST_TEXT, blocks
-from doggedly.readers.office.flow import web_links
+from doggedly.readers.links import web_links
 from doggedly.readers.progress import advance
 from doggedly.readers.sheets.layout import Line, sheet_blocks
 from doggedly.readers.source import unreadable

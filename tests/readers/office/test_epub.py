@@ -60,7 +60,8 @@ def test_chapters_follow_the_spine_and_nest_as_the_contents_do(contents):
 def test_the_record():
     document = book({})
     assert (document.title, document.published) == ("Hill Bees", "2021-04")
-    assert document.authors in (("van Lee, Ann",), ("Ann van Lee",))
+    assert [(name.family, name.given) for name in document.names] == [("van Lee", "Ann")]
+    assert len(document.authors) == 1
 
 
 def test_locked_chapters_are_refused_but_a_locked_font_is_no_matter():
