@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
-from doggedly.core.text.sentences import split_sentences
+from doggedly.core.text.passages import split_document
 from doggedly.readers import read_document
 
 PROSE = (
@@ -101,8 +101,12 @@ def test_numbered_lists_keep_their_numbers(page):
 
 
 def headings_of_sentences(content):
-    text = read(content).text
-    return {text[span.start : span.end]: span.heading for span in split_sentences(text)}
+    document = read(content)
+    split = split_document(document)
+    return {
+        document.text[span.start : span.end]: split.heading(number)
+        for number, span in enumerate(split.spans)
+    }
 
 
 @either_page

@@ -10,12 +10,14 @@ from doggedly.core.evidence import Document
 from doggedly.readers.blocks import first_heading
 from doggedly.readers.html.markup import links_in, parse, render, simplify
 from doggedly.readers.html.tree import BLOCKS
-from doggedly.readers.source import Evidence, Format, Source
+from doggedly.readers.source import Evidence, Format, Source, unreadable
 
 _FRONT_MATTER = re.compile(r"---\n(.*?)\n(?:---|\.\.\.)\n", re.S)
 _HABITS = re.compile(
     r"\A#{1,2} \S|^\n#{1,6} \S.*\n$|^```\w*$|^\|[-:| ]{5,}\|$|\w\]\(https?://", re.M
 )
+_DEEPEST = 100
+_DEEP_QUOTATION = re.compile(r"^((?:> ?){30})(?:> ?)+", re.M)
 # Any other name in angle brackets, as in List<String>, is text.
 _UNKNOWN_TAG = re.compile(
     rf"""<(?!!--|/?(?:{"|".join(sorted(BLOCKS))}|a|abbr|b|br|button|cite|code|col|colgroup|del|em
@@ -33,12 +35,16 @@ def _recognises(source: Source) -> bool:
 
 def _read(source: Source) -> Document:
     fields, body = _split_front_matter(source.text)
-    markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    markdown = MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).enable(["table", "strikethrough"])
     for rule in ("html_inline", "html_block"):
         markdown.add_render_rule(
             rule, lambda _, tokens, at, *rest: _UNKNOWN_TAG.sub("&lt;", tokens[at].content)
         )
-    page = parse(markdown.render(body))
+    references: dict[str, Any] = {}
+    tokens = markdown.parse(_DEEP_QUOTATION.sub(r"\1", body), references)
+    if any(token.level >= _DEEPEST - 1 for token in tokens):  # where the parser silently stops
+        raise unreadable("It is Markdown that is nested too deeply.")
+    page = parse(markdown.renderer.render(tokens, markdown.options, references))
     simplify(page)
     text = render(page)
     authors = fields.get("authors") or fields.get("author") or []

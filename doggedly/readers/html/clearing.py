@@ -35,7 +35,7 @@ def manual(region: HtmlElement) -> HtmlElement:
     footers = region.xpath(".//footer[not(ancestor::blockquote)]")
     drop(region, [*filter(furniture.is_navigation, named), *footers])
     lists = region.xpath(".//ul[not(ancestor::ul | ancestor::td)][.//li[3] or .//ul][not(.//p)]")
-    drop(region, [each for each in lists if link_share(each) > 0.95])  # tables of contents
+    drop(region, filter(_is_table_of_contents, lists))
     return region
 
 
@@ -54,8 +54,9 @@ def page(found: Findings, body: HtmlElement) -> HtmlElement:
     """Takes all of the region that a page marks, or else the sections from its headline on."""
     survey, core, headline, main = found
     region = body if main is None else _around([core, headline, main])
+    article = next(core.iterancestors("article"), core)
     needed = _with_ancestors([core, headline, main])
-    inside = {*core.iter(), *([] if main is None else main.iter())}
+    inside = {*article.iter(), *([] if main is None else main.iter())}
     above = _before(region, core if headline is None else headline)
 
     def is_left_out(element: HtmlElement) -> bool:
@@ -63,11 +64,19 @@ def page(found: Findings, body: HtmlElement) -> HtmlElement:
             return False
         if element.tag in _FLOWING and element in inside and element not in above:
             return furniture.is_furniture(element, survey)
+        is_listing = (
+            survey.letters[element] > survey.found[body] and element.find(".//p") is not None
+        )
+        if is_listing and element not in above and (main is None or element in inside):
+            return furniture.is_furniture(element, survey)
         if _is_clutter(element, survey):
             return True
         if element in inside or element.getparent() not in needed:
             return False
         if survey.found[element] or furniture.holds_structure(element):
+            return False
+        is_prose = survey.prose[element] > survey.letters[element] * 0.7
+        if is_prose and element.getparent() is core.getparent() and main is None:
             return False
         if main is not None or element in above or element.tag == "aside":
             return True
@@ -81,7 +90,7 @@ def page(found: Findings, body: HtmlElement) -> HtmlElement:
 def story(found: Findings) -> HtmlElement:
     """Takes running text with its headline and summary, but not what is set around it."""
     survey, core, headline, _ = found
-    region = _around([core, headline])
+    region = _around([core, headline, next(core.iterancestors("article"), None)])
     needed = _with_ancestors([core, headline])
     inside = set(core.iter())
     text = [each for each in core.iter() if each in survey.found_blocks]
@@ -122,6 +131,10 @@ def unsurveyed(region: HtmlElement, survey: Survey) -> HtmlElement:
     """Takes all but the furniture from a page in which the extractors found nothing."""
     needed = _with_ancestors([region.find(".//h1")])
     return _cleared(region, lambda each: each not in needed and _is_clutter(each, survey))
+
+
+def _is_table_of_contents(items: HtmlElement) -> bool:
+    return link_share(items) > 0.95 and not items.xpath(".//a[not(starts-with(@href, '#'))]")
 
 
 def _is_clutter(element: HtmlElement, survey: Survey) -> bool:

@@ -1,5 +1,6 @@
 """Asks trafilatura and newspaper4k for a page's main text, which shows where to look for it."""
 
+import re
 from copy import deepcopy
 
 from lxml import etree
@@ -34,7 +35,10 @@ def second_opinion(page: HtmlElement) -> list[str]:
 
 def _plain_copy(page: HtmlElement) -> HtmlElement:
     copy = deepcopy(page)
-    # trafilatura's time grows with the square of the number of quotations.
+    # trafilatura's time grows with the square of a run of spaces, or of the number of quotations.
+    for text in copy.xpath(f"//text()[contains(., '{' ' * 9}') or string-length() > 500]"):
+        setattr(text.getparent(), "tail" if text.is_tail else "text", re.sub(r"\s{9,}", " ", text))
+    etree.strip_attributes(copy, "colspan", "rowspan")  # it would copy a cell to each place
     plain = {LABEL: "h4", PICTURE: "img", "blockquote": "div", "dl": "div", "dt": "h4", "dd": "div"}
     for element in list(copy.iter(*plain)):
         element.tag = plain[element.tag]

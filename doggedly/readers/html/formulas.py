@@ -1,6 +1,7 @@
 """Writes each formula once, on one line, though a page may hold it in three forms."""
 
 import re
+from itertools import islice
 
 from lxml.html import HtmlElement
 
@@ -22,7 +23,7 @@ _PICTURE_NAMES = {"latex", "tex", "math", "equation", "formula"}
 
 
 def write_formulas(root: HtmlElement) -> None:
-    for prefixed in root.xpath("//*[contains(name(), ':math')]"):
+    for prefixed in list(root.iter("mml:math", "m:math")):
         for element in prefixed.iter():
             element.tag = element.tag.rpartition(":")[2] or "span"
     sources = root.xpath("//script[starts-with(@type, 'math/tex')]")
@@ -55,7 +56,7 @@ def _replace(formula: HtmlElement, text: str) -> None:
     for outer in formula.iterancestors():
         if outer.tag not in ("span", "div") and not outer.tag.startswith("mjx"):
             break
-        others = outer[:3]
+        others = list(islice(outer, 3))
         is_alone = not (outer.text or "").strip() and not any(
             (each.tail or "").strip() or not (each is wrapper or _is_drawing(each))
             for each in others
@@ -86,6 +87,7 @@ def _tidy(tex: str) -> str:
     tex = " ".join(tex.split())
     if inner := _STYLE.fullmatch(tex):
         tex = inner[1] or inner[2] or ""
+    tex = tex.removeprefix("\\displaystyle")
     return _SIMPLE_POWER.sub(r"^\1", re.sub(r"\\times(?![a-z])", "×", tex)).strip()
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from itertools import islice
 
 from lxml.html import HtmlElement
 
@@ -13,7 +14,7 @@ from doggedly.readers.html.tables import holds_data
 from doggedly.readers.html.tree import HEADINGS, link_share, names, text_of
 
 _ROLES = {"navigation", "banner", "contentinfo", "search", "dialog", "menu", "menubar", "toolbar"}
-_NAVIGATION = re.compile(r"nav(?!y|al|aj)\w*|\w*nav|\w*crumbs?|toc|pager|pagination|menu")
+_NAVIGATION = re.compile(r"nav(?!y|al|aj)\w*|\w*nav|\w*crumbs?|toc|toctree|pager|pagination|menu")
 # Words in class names that mean the same on most sites.
 _CLUTTER_NAMES = frozenset(
     """
@@ -22,12 +23,14 @@ _CLUTTER_NAMES = frozenset(
     login
     """.split()  # noqa: SIM905
 )
+_NOTE_NAMES = {"admonition", "callout", "footnote", "footnotes", "note", "notes", "sidenote"}
 _BESIDE_STORY = {"author", "autor", "byline", "caption", "credit", "gallery", "meta", "metadata"}
 _MISTAKEN_FOR_TEXT = re.compile(
     r"crumb|author-?(bio|box|info|description)|(?<![a-z])(promo|newsletter|subscribe)(?![a-z])",
     re.I,
 )
 _NUMBERED = re.compile(r"[^\W\d]+\.? \d+[.:]")  # as in "Figure 2."
+_CREDIT = re.compile(r"©|\b(?:[PpFf]h?oto\w*|Image|Credit|Getty|Reuters|AFP|AP)\b|\w/\w|\)$")
 _INVITATION = re.compile(
     r"(^\W*|[.!?] )(Click here|Follow .{1,30} on |(Subscribe|Sign up) (now|here|today"
     r"|(to|for) (our|.{1,40}newsletter)))"
@@ -59,6 +62,8 @@ def is_furniture(element: HtmlElement, survey: Survey) -> bool:
     is_vouched = found > min(survey.letters[element] / 5, _LONGEST_POINTER)
     if is_vouched and survey.link_share(element) < _MOSTLY_LINKS:
         return False
+    if names(element) & _NOTE_NAMES:
+        return False
     if element.tag == "footer":
         return element.getparent().tag != "blockquote" and not holds_structure(element)
     if names(element) & _CLUTTER_NAMES:
@@ -81,10 +86,14 @@ def is_beside_story(element: HtmlElement, survey: Survey) -> bool:
         return False
     is_short = survey.letters[element] < _LONGEST_FURNITURE and not survey.found[element]
     is_photograph = is_short and next(element.iter("img", PICTURE), None) is not None
-    if element.tag in ("figure", "figcaption") or (is_photograph and element.tag == "div"):
-        return not _NUMBERED.match(text_of(element))
+    if element.tag in ("figure", "figcaption"):
+        text = text_of(element)
+        is_credited = _CREDIT.search(text) or element.xpath(".//@class[contains(., 'redit')]")
+        return bool(is_credited) and not _NUMBERED.match(text)
+    if is_photograph and element.tag == "div" and element.find(".//figure") is None:
+        return not _NUMBERED.match(text_of(element)) and survey.prose[element] < 250
     if element.tag == "aside":
-        return not names(element) & {"note", "footnote", "footnotes", "callout", "admonition"}
+        return not names(element) & _NOTE_NAMES
     return bool(names(element) & _BESIDE_STORY)
 
 
@@ -112,11 +121,12 @@ def orphans(dropped: Collection[HtmlElement]) -> Iterator[HtmlElement]:
         if (previous.tail or "").strip() or (element.tail or "").strip():
             continue
         is_last = all(each in dropped for each in element.itersiblings())
-        if is_last and (previous.tag != "p" or _LEAD_IN.fullmatch(text_of(previous)[:60])):
+        text = text_of(previous)
+        if is_last and len(text) < 60 and (previous.tag != "p" or _LEAD_IN.fullmatch(text)):
             yield previous
 
 
-def mistaken_for_text(body: HtmlElement) -> Iterator[HtmlElement]:
+def mistaken_for_text(body: HtmlElement, *, is_story: bool) -> Iterator[HtmlElement]:
     """Finds what extractors take for part of a story: teasers, author boxes, "Read also"."""
     if body.xpath("boolean(.//article//h1)"):
         yield from filter(_has_linked_headline, body.xpath(".//article[not(.//h1)]"))
@@ -129,18 +139,21 @@ def mistaken_for_text(body: HtmlElement) -> Iterator[HtmlElement]:
     runs = body.xpath(".//span[a[3]][ancestor::p]")
     yield from (each for each in runs if link_share(each) > 0.98 and not each.xpath(".//sup"))
     free = "not(ancestor::table | ancestor::li | ancestor::dd | ancestor::blockquote[p[2]])"
-    yield from filter(_points_away, body.xpath(f".//p[.//a/@href][{free}]"))
+    placed = free if is_story else f"{free} and ancestor::article"
+    yield from filter(_points_away, body.xpath(f".//p[.//a/@href][{placed}]"))
 
 
 def teaser_cards(body: HtmlElement) -> list[HtmlElement]:
     """Finds rows of short cards, each with a picture or a heading that leads to another page."""
     leads = body.xpath(f".//{_AWAY}[parent::h2 | parent::h3 | parent::h4 | h2 | h3 | h4]")
     leads += body.xpath(f".//{_AWAY}[img | {PICTURE}]")
+    holders = {outer for lead in leads for outer in islice(lead.iterancestors(), 3)}
     cards = {
         card: (card.getparent(), card.tag)
-        for lead in leads
-        for card in lead.xpath("ancestor::*[position() < 4][self::div | self::li | self::article]")
-        if len(text_of(card)) < _LONGEST_FURNITURE and link_share(card) > 0.15
+        for card in holders
+        if card.tag in ("div", "li", "article")
+        and len(text_of(card)) < _LONGEST_FURNITURE
+        and link_share(card) > 0.15
     }
     rows = Counter(cards.values())
     return [card for card, row in cards.items() if rows[row] > 2]

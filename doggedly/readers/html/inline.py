@@ -60,6 +60,8 @@ class Line:
                 self._runs.append(_Run(f"[{text}]", is_struck))
             else:
                 self._runs.append(_Run(text, is_struck, tag))
+                if element.get("class"):  # a mark of its own, and no piece of the next one
+                    self._runs.append(_Run("", is_struck))
         elif tag == "code" and self._quotes_code and element.find(".//p") is None:
             inner = Line(quotes_code=False)
             inner.add_content(element)

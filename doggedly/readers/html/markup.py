@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from urllib.parse import urldefrag, urljoin
 
 from lxml.html import HtmlElement
@@ -12,6 +13,7 @@ from doggedly.core.urls import is_web_url, without_login
 from doggedly.readers.html.formulas import write_formulas
 from doggedly.readers.html.outline import mark_outline
 from doggedly.readers.html.pictures import describe_pictures
+from doggedly.readers.html.tables import holds_data
 from doggedly.readers.html.tree import HEADINGS, drop, is_inside, names, parse, text_of
 from doggedly.readers.html.visibility import apply_styles, drop_hidden, reveal_fallbacks
 from doggedly.readers.html.writer import render
@@ -19,8 +21,9 @@ from doggedly.readers.html.writer import render
 __all__ = ["html_to_text", "links_in", "parse", "render", "simplify", "text_of"]
 
 _PERMALINK_SIGNS = ("¶", "§", "#", "🔗", "\uf0c1", "↩", "↩︎", "↑", "^")
-_LINE_NUMBERS = re.compile(r"line-?n(?:o|um)|gutter|(?<![\w-])lnt?(?![\w-])")
+_LINE_NUMBERS = re.compile(r"line-?n(?:o|um)|gutter|select(?:-|: ?)none|(?<![\w-])lnt?(?![\w-])")
 _CENTS = {"cents", "cent", "fraction", "decimals", "sup", "superscript"}
+_CAPTION = re.compile(r"Tab(?:le|elle|la|leau) [\w.-]*\d[.:] .{1,200}")
 _LONGEST_URL = 2000
 _LONGEST_LINK_TEXT = 200
 
@@ -42,8 +45,13 @@ def simplify(root: HtmlElement) -> None:
     drop_hidden(root, styled)
     drop(root, [*_permalinks(root), *_line_numbers(root)])
     for code in list(root.iter("code")):
-        if "\n  " in code.text_content().strip() and not is_inside(code, "p", "li", "td", "pre"):
-            code.tag = "pre"
+        if not is_inside(code, "p", "pre"):
+            is_indented = "\n  " in code.text_content().strip() and not is_inside(code, "li", "td")
+            if code.find(".//pre") is not None:
+                code.tag = "div"
+            elif is_indented or code.find("div") is not None:
+                code.tag = "pre"
+    _complete_tables(root)
     _part_neighbours(root)
     mark_outline(root)
 
@@ -76,18 +84,44 @@ def _permalinks(root: HtmlElement) -> Iterator[HtmlElement]:
 
 
 def _line_numbers(root: HtmlElement) -> Iterator[HtmlElement]:
-    for name in root.xpath("//pre//@class | //td[.//pre]/@class | //code/*/*/@class"):
-        if _LINE_NUMBERS.search(name) and re.fullmatch(r"[\d ]+", text_of(name.getparent())):
-            yield name.getparent()
+    for block in root.xpath("//pre | //code[*/*]"):
+        cell = [each for each in islice(block.iterancestors(), 2) if each.tag == "td"]
+        for element in (*cell, *block.iter("span", "div", "a")):
+            stated = f"{element.get('class', '')} {element.get('style', '')}"
+            if _LINE_NUMBERS.search(stated) and re.fullmatch(r"[\d ]+", text_of(element)):
+                yield element
+
+
+def _complete_tables(root: HtmlElement) -> None:
+    """Supplies a header's missing row, as a browser does, and a caption that is set outside."""
+    for group in root.xpath("//thead[th or td]"):
+        row = group.makeelement("tr")
+        row.extend(list(group.iterchildren("th", "td")))
+        group.insert(0, row)
+    for table in root.xpath("//table[not(caption)]"):
+        caption = _caption_beside(table)
+        if caption is not None and not (caption.tail or "").strip() and holds_data(table):
+            caption.tag = "caption"
+            table.insert(0, caption)
+
+
+def _caption_beside(table: HtmlElement) -> HtmlElement | None:
+    wrapper = table.getparent()
+    is_wrapped = wrapper.tag == "div" and table.getprevious() is None and table.getnext() is None
+    block = wrapper if is_wrapped else table
+    before, after = block.getprevious(), block.getnext()
+    if before is not None and before.tag == "p" and _CAPTION.fullmatch(text_of(before)):
+        return before
+    figure_captions = (each for each in (before, after) if each is not None)
+    return next((each for each in figure_captions if each.tag == "figcaption"), None)
 
 
 def _part_neighbours(root: HtmlElement) -> None:
     """Parts words that only a style sheet keeps apart, as in "<b>Pro</b><span>$29</span>"."""
     for element in root.iter("span", "a", "small", "label", "time", "button"):
-        previous = element.getprevious()
-        if element.get("class") is None and element.tag == "span":
+        if element.tag == "span" and element.get("class") is None:
             continue
-        text = element.text or ""
+        previous, text = element.getprevious(), element.text or ""
         if text.isdigit() and len(text) == 2 and names(element) & _CENTS:
             element.tag = "sup"
         elif previous is not None and _would_run_together(previous, element):

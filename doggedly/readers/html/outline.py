@@ -28,7 +28,7 @@ _ASIDES = frozenset({"aside", "blockquote", "dd", "details", "fieldset", "figure
 _BOX_NAMES = {"admonition", "alert", "callout", "caution", "important", "note", "sidebar", "tip"}
 _BOX_NAMES |= {"warning", "box", "infobox"}
 _RUNNING_TEXT = ("p", "pre", "ul", "ol", "dl", "table")
-AMOUNT = r"[$€£¥₹]\s?\d[\d.,]*|\d[\d.,]*+\s?[$€£¥₹]"
+AMOUNT = r"[$€£¥₹]\s?\d[\d.,]*|(?<![\d.,])\d[\d.,]*+\s?[$€£¥₹]"
 _PRICE = re.compile(rf"(?:{AMOUNT})\s?(?:(?:/|per |a )\s?[\w/ ]{{1,20}})?")
 _BADGE = re.compile(r"(?:most )?popular|recommended|best \w+|new|save .*", re.I)
 _LONGEST_LABEL = 200
@@ -37,7 +37,7 @@ _LONGEST_CARD = 1500
 
 
 def mark_outline(root: HtmlElement) -> None:
-    for element in root.xpath("//@role[.='heading']/.."):
+    for element in root.xpath("//*[@role='heading']"):
         level = element.get("aria-level", "")
         element.tag = f"h{level}" if f"h{level}" in HEADINGS else "h2"
     for heading in list(root.iter(*HEADINGS)):
@@ -68,8 +68,8 @@ def _label(element: HtmlElement, section: HtmlElement) -> None:
 
 def _label_tabs(root: HtmlElement) -> None:
     """Heads each panel with the name of its tab, such as "Billed yearly"."""
-    tabs = root.xpath("//@role[.='tab']/..")
-    panels = root.xpath("//@role[.='tabpanel']/..")
+    tabs = root.xpath("//*[@role='tab']")
+    panels = root.xpath("//*[@role='tabpanel']")
     by_id = {tab.get("id"): tab for tab in tabs if tab.get("id")}
     by_panel = {tab.get("aria-controls") or tab.get("href", "#")[1:]: tab for tab in tabs}
     used = []
@@ -116,7 +116,10 @@ def _opened_by(button: HtmlElement, text: str) -> HtmlElement | None:
 
 def _label_cards(root: HtmlElement) -> None:
     """Makes a heading of the name at the top of each of several cards that have a price."""
-    signs = " or ".join(f"contains(., '{sign}')" for sign in "$€£¥₹")
+    whole = root.text_content()
+    signs = " or ".join(f"contains(., '{sign}')" for sign in "$€£¥₹" if sign in whole)
+    if not signs:
+        return
     priced: dict[HtmlElement, None] = {}
     for text in root.xpath(f"//text()[{signs}][string-length(normalize-space()) < 40]"):
         priced.update(dict.fromkeys(islice(text.getparent().iterancestors(), 4)))

@@ -14,7 +14,6 @@ _TICK = re.compile(r"(?<![a-z])(?:check(?:mark)?|tick|done|yes)(?![a-z])")
 _CROSS = re.compile(r"(?<![a-z])(?:cross|times|xmark|close|cancel|clear)(?![a-z])|[a-z]{2}-x(?!\S)")
 _ICON_FONT = re.compile(r"material-(?:icons|symbols)")
 _NO_DESCRIPTION = re.compile(r"\S+\.\w{3,4}|(?:image|img|photo|picture|logo|icon)?[\W\d]*", re.I)
-_EMPTY = "//*[self::i or self::span or self::td or self::div][not(*)][not(normalize-space())]"
 _LONGEST_ICON_LABEL = 40
 _WIDEST_ICON = 32
 
@@ -29,13 +28,20 @@ def describe_pictures(root: HtmlElement) -> None:
             icon.text = None
     for picture in list(root.iter("img")):
         _describe_picture(picture)
-    for icon in root.xpath("//svg[not(ancestor::svg)]") + root.xpath(_EMPTY):
+    for icon in root.xpath("//svg[not(ancestor::svg)]") + _empty(root):
         label = _label(icon) if _may_speak(icon) else ""
         if label or icon.tag == "svg":
             set_text(icon, f" {label} " if label else "", "span" if icon.tag == "svg" else icon.tag)
-    for value in root.xpath("//td//@aria-label | //td//@title | //*[@role='img']/@aria-label"):
+    labels = root.xpath("//@aria-label[ancestor::td or ../@role='img']")
+    for value in labels + root.xpath("//@title[ancestor::td]"):
         if not text_of(holder := value.getparent()) and len(value) <= _LONGEST_ICON_LABEL:
             set_text(holder, f" {value} ", "span" if holder.tag == "img" else holder.tag)
+
+
+def _empty(root: HtmlElement) -> list[HtmlElement]:
+    """The elements that a style sheet may draw an icon in."""
+    blank = (each for each in root.iter("i", "span", "td", "div") if not (each.text or "").strip())
+    return [each for each in blank if each.attrib and len(each) == 0]
 
 
 def _describe_picture(picture: HtmlElement) -> None:

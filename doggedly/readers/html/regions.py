@@ -11,7 +11,7 @@ from doggedly.readers.html.tree import drop, letters, text_of
 
 _GENERATOR = re.compile(
     r"docbook|docutils|sphinx|mkdocs|docusaurus|javadoc|doxygen|rustdoc|texinfo|makeinfo|asciidoc"
-    r"|groff|mandoc|pandoc",
+    r"|groff|mandoc|pandoc|mediawiki",
     re.I,
 )
 _STORY_TYPE = re.compile(r"(?:(?<!Tech)Article|BlogPosting)\b")
@@ -22,7 +22,10 @@ _SHARED_AS_ARTICLE = (
 # On larger pages the extractors are slow, and whatever is not main text is a small part.
 _MOST_ELEMENTS = 20_000
 _MOST_LETTERS = 500_000
+_DEEPEST = 60
+_MOST_ELEMENTS_FOR_NEWSPAPER = 5000
 _SHORTEST_STORY = 1500
+_SHORTEST_TEXT = 300
 
 
 class Kind(Enum):
@@ -52,30 +55,32 @@ def declared_kind(page: HtmlElement) -> Kind:
 
 def marked_region(page: HtmlElement) -> HtmlElement | None:
     """The innermost element that the page itself marks as its content."""
-    regions = page.xpath("//main | //@role[.='main']/..")
+    regions = page.xpath("//main | //*[@role='main']")
     return max(reversed(regions), key=letters, default=None)
 
 
 def main_region(page: HtmlElement, kind: Kind, title: str) -> HtmlElement:
     """Gives the element that holds the main text, having removed the furniture from it."""
     body, main = page.find("body"), marked_region(page)
-    is_large = page.xpath("count(//*)") > _MOST_ELEMENTS or letters(body) > _MOST_LETTERS
-    if kind is Kind.MANUAL or is_large:
+    if kind is Kind.MANUAL or _is_large(page):
         return clearing.manual(body if main is None else main)
-    drop(body, furniture.mistaken_for_text(body))
+    drop(body, furniture.mistaken_for_text(body, is_story=kind is not Kind.OTHER))
     if kind is Kind.STORY:
         drop(body, furniture.teaser_cards(body))
     survey, main = _surveyed(page), marked_region(page)
     if not survey.found[body]:
         return clearing.unsurveyed(body if main is None else main, survey)
     core = _core(body, survey)
-    if main is not None and survey.found[main] <= survey.found[body] / 2:
-        main = None
+    is_disputed = main is not None and survey.found[main] <= survey.found[body] / 2
+    if is_disputed and survey.prose[main] < _SHORTEST_TEXT:
+        main, is_disputed = None, False
     found = clearing.Findings(survey, core, _headline(core, title), main)
     posts = threads.signed_posts(body) if kind in (Kind.THREAD, Kind.OTHER) else {}
     if kind is Kind.THREAD or _is_discussion(body, posts, survey):
         return clearing.thread(found, posts, body)
-    return clearing.story(found) if _is_story(kind, found) else clearing.page(found, body)
+    if _is_story(kind, found) and not is_disputed:
+        return clearing.story(found)
+    return clearing.page(found, body)
 
 
 def _has_permalinks(main: HtmlElement) -> bool:
@@ -87,13 +92,19 @@ def _has_permalinks(main: HtmlElement) -> bool:
     return len(linked) > len(headings) / 2
 
 
+def _is_large(page: HtmlElement) -> bool:
+    is_deep = page.xpath(f"boolean({'/*' * _DEEPEST})")
+    return is_deep or page.xpath("count(//*)") > _MOST_ELEMENTS or letters(page) > _MOST_LETTERS
+
+
 def _surveyed(page: HtmlElement) -> Survey:
     """Marks what trafilatura finds. If that is little of the prose, newspaper4k is asked too."""
     body = page.find("body")
     survey = Survey(body)
     first = extractors.first_opinion(page)
     survey.mark_found(first)
-    if survey.found[body] < min(survey.prose[body] / 3, _SHORTEST_STORY):
+    is_little = survey.found[body] < min(survey.prose[body] / 3, 2 * _SHORTEST_STORY)
+    if is_little and page.xpath("count(//*)") < _MOST_ELEMENTS_FOR_NEWSPAPER:
         survey.mark_found(first + extractors.second_opinion(page))
     return survey
 

@@ -50,7 +50,7 @@ class _Rule(NamedTuple):
 def styled_elements(root: HtmlElement) -> Iterator[tuple[HtmlElement, set[str]]]:
     """Yields each element that a style affects, with the names of the effects."""
     sheet = _Sheet(root)
-    candidates = [value.getparent() for value in root.xpath("//@style | //@hidden")]
+    candidates = [value.getparent() for value in root.xpath("//@style") + root.xpath("//@hidden")]
     for attribute, sign in (("class", "."), ("id", "#")):
         keys = {key[1:] for key in sheet.keys if key[0] == sign}
         values = root.xpath(f"//@{attribute}") if keys else []

@@ -1,6 +1,7 @@
 """Finds the replies on a page, and who wrote each."""
 
 from collections import Counter
+from functools import cache
 
 from lxml.html import HtmlElement
 
@@ -8,7 +9,7 @@ from doggedly.readers.html.outline import add_label
 from doggedly.readers.html.tree import BLOCKS, letters, names, text_of
 
 _REPLY_NAMES = {"comment", "comments", "commentlist", "reply", "replies", "answer", "answers"}
-_POST_NAMES = _REPLY_NAMES | {"post", "message", "comtr"}
+_POST_NAMES = _REPLY_NAMES | {"post", "message", "comtr", "status"}
 _AUTHOR = (
     "//*[@itemprop='author' or @rel='author' or contains(@class, 'author')"
     " or contains(@class, 'username') or contains(@class, 'user-name') or self::a[@href]["
@@ -33,32 +34,46 @@ def comment_sections(body: HtmlElement) -> list[HtmlElement]:
 
 
 def signed_posts(body: HtmlElement) -> dict[HtmlElement, str]:
-    """Finds posts that have an author's name and something to say, each with that name."""
+    """Finds the posts of a discussion, each with its author's name, which may be empty."""
     posts: dict[HtmlElement, str] = {}
+    size = cache(letters)
     for author in body.xpath(_AUTHOR):
         name = text_of(author)
-        if not 0 < len(name) <= _LONGEST_NAME or author.xpath("boolean(.//a)"):
-            continue
-        for outer in author.iterancestors():
-            if outer in posts:
-                break
-            if _is_post(outer) and letters(outer) > len(name) + _LONGEST_NAME:
-                posts[outer] = name
-                break
+        if 0 < len(name) <= _LONGEST_NAME and author.find(".//a") is None:
+            line = next((each for each in author.iterancestors() if each.tag in BLOCKS), author)
+            least = (
+                size(line)
+                if size(line) < 2 * _LONGEST_NAME and not _is_post(line)
+                else size(author)
+            )
+            holders = (each for each in author.iterancestors() if _is_post(each))
+            post = next((each for each in holders if size(each) > least), None)
+            if post is not None:
+                posts.setdefault(post, name)
     kinds = Counter(map(_kind, posts))
-    return {post: name for post, name in posts.items() if kinds[_kind(post)] > 1}
+    signed = {
+        post: name
+        for post, name in posts.items()
+        if kinds[_kind(post)] > 1 or names(post) & _REPLY_NAMES
+    }
+    # Or else a reply with no name would pass for part of the post that it answers.
+    classes = {post.get("class") for post in signed} - {None}
+    unsigned = (each for each in body.iter(*BLOCKS) if each.get("class") in classes)
+    return dict.fromkeys(unsigned, "") | signed
 
 
 def head_with_authors(posts: dict[HtmlElement, str]) -> None:
     for post, name in posts.items():
-        if post.find(".//h1") is None and post.tag not in ("tr", "table", "tbody"):
-            add_label(post, name)
+        if post.find(".//h1") is None:
+            add_label(post, f"Post by {name}" if name else "Post")
 
 
 def _is_post(element: HtmlElement) -> bool:
     own = names(element)
     is_part = own & {"header", "head", "meta", "metadata", "author", "info", "user", "signature"}
-    return element.tag == "article" or bool(own & _POST_NAMES and not is_part)
+    return element.tag == "article" or bool(
+        element.tag in BLOCKS and own & _POST_NAMES and not is_part
+    )
 
 
 def _kind(post: HtmlElement) -> tuple[str, frozenset[str]]:

@@ -17,7 +17,7 @@ _NEVER_SHOWN = (
 )
 _PANEL_NAMES = {"accordion", "answer", "collapse", "collapsible", "faq", "tab", "tabs", "tabbed"}
 _PANEL_NAMES |= {"tabcontent", "tabpanel", "spoiler", "expandable"}
-_CONTROLS = "//@aria-controls | //@data-target | //@data-bs-target | //@data-tab"
+_CONTROLS = ("aria-controls", "data-target", "data-bs-target", "data-tab")
 # React sends the slower parts of a page hidden, with a script that puts them in their place.
 _STREAMED = re.compile(r"S:[0-9a-f]+")
 _LONGEST_LABEL = 60
@@ -59,13 +59,16 @@ def drop_hidden(root: HtmlElement, styled: dict[HtmlElement, set[str]]) -> None:
 
 
 def _hidden(root: HtmlElement, styled: dict[HtmlElement, set[str]]) -> Iterator[HtmlElement]:
-    controlled = {name.lstrip("#") for value in root.xpath(_CONTROLS) for name in value.split()}
-    headline = _only_headline(root)
+    if not styled:
+        return
+    targets = (value for control in _CONTROLS for value in root.xpath(f"//@{control}"))
+    controlled = {name.lstrip("#") for value in targets for name in value.split()}
+    wrappers = _page_wrappers(root)
     for element, effects in styled.items():
         if element.tag in ("html", "body") or element.getparent() is None:
             continue
         if effects & {"removed", "invisible"}:
-            if element in headline or _is_panel(element, controlled):
+            if element in wrappers or _is_panel(element, controlled):
                 _show(element)
             elif element.tag in ("td", "th") and "removed" not in effects:
                 element.clear(keep_tail=True)  # it still takes up its column
@@ -73,17 +76,20 @@ def _hidden(root: HtmlElement, styled: dict[HtmlElement, set[str]]) -> Iterator[
                 yield element
         elif "tiny" in effects and len(element) == 0:
             yield element
-        elif "off screen" in effects and element not in headline:
+        elif "off screen" in effects and element not in wrappers:
             yield from _read_aloud(element)
 
 
-def _only_headline(root: HtmlElement) -> set[HtmlElement]:
+def _page_wrappers(root: HtmlElement) -> set[HtmlElement]:
     """The wrappers of a whole page, which may be hidden until it has loaded."""
     headlines = root.findall(".//h1")
     if len(headlines) != 1:
         return set()
-    rest = letters(root) / 5
-    return {each for each in headlines[0].iterancestors() if letters(each) > 4 * rest}
+    most = 0.8 * root.xpath("string-length(normalize-space())")
+    wrappers = headlines[0].xpath(
+        "ancestor::*[string-length(normalize-space()) > $most]", most=most
+    )
+    return set(wrappers)
 
 
 def _is_panel(element: HtmlElement, controlled: set[str]) -> bool:

@@ -128,12 +128,12 @@ class _Writer:
             for inner in (child if child.tag == "div" and child.find("dt") is not None else [child])
         ]
         self._line.add_text(definitions.text, definitions)
-        name = ""
+        terms: list[str] = []
         for is_term, group in groupby(children, key=lambda child: child.tag == "dt"):
             if is_term:
-                name = "; ".join(filter(None, map(_term, group)))
+                terms = list(filter(None, map(_term, group)))
                 continue
-            described = list(group)
+            name, described = "; ".join(terms), list(group)
             with self._scope(is_nested=True):
                 if any(map(str.isalpha, name)) and any(map(_has_text, described)):
                     self._start_section(name, self._floor + 1)
@@ -143,8 +143,10 @@ class _Writer:
                 for child in described:
                     self.write(child)
                     self._line.add_text(child.tail, definitions)
-            name = ""
-        self._add(blocks.paragraph(name))
+            terms = []
+        self.end_paragraph()
+        for term in terms:
+            self._add(blocks.paragraph(term))
 
     @contextmanager
     def _scope(self, *, is_nested: bool) -> Iterator[None]:
