@@ -235,7 +235,7 @@ def test_what_cannot_be_stored_is_removed(page):
         (b"<html><body><div id='app'></div><script>go()</script></body></html>", "no text"),
         (b"<html><main>" + b"<a href='/a'>A page</a> " * 9 + b"</main></html>", "only links"),
         (b"%PDF-1.4\n1 0 obj\n<< /Type /Catalog >>\nendobj", "damaged"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "not HTML"),
+        (b"\x7fELF" + bytes(range(256)) * 4, "not HTML"),
         (b"<?xml version='1.0'?><rss><p>News</p></rss>", "not HTML"),
     ],
 )

@@ -7,9 +7,8 @@ from lxml.html import HtmlElement
 
 from doggedly.core.evidence import Document
 from doggedly.readers.html.markup import links_in, simplify
-from doggedly.readers.html.outline import SCOPE
 from doggedly.readers.html.regions import declared_kind, main_region, marked_region
-from doggedly.readers.html.tree import HEADINGS, link_share, parse, text_of
+from doggedly.readers.html.tree import HEADINGS, SCOPE, link_share, parse, text_of
 from doggedly.readers.html.writer import render
 from doggedly.readers.metadata import pages
 from doggedly.readers.source import ONLY_LINKS, Evidence, Format, Source, unreadable

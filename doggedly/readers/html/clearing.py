@@ -7,11 +7,19 @@ from typing import NamedTuple
 from lxml.html import HtmlElement
 
 from doggedly.readers.html import furniture, threads
-from doggedly.readers.html.outline import LABEL
+from doggedly.readers.html.cards import CARD
 from doggedly.readers.html.pictures import PICTURE
 from doggedly.readers.html.survey import Survey
 from doggedly.readers.html.tables import holds_data
-from doggedly.readers.html.tree import BLOCKS, HEADINGS, drop, is_beside_text, letters, link_share
+from doggedly.readers.html.tree import (
+    BLOCKS,
+    HEADINGS,
+    LABEL,
+    drop,
+    is_beside_text,
+    letters,
+    link_share,
+)
 
 _FLOWING = ("p", "ul", "ol", "dl", "pre", "table", "blockquote", "details", *HEADINGS)
 _UNCUT = ("p", "pre", "dt", "blockquote", LABEL, *HEADINGS)
@@ -40,14 +48,12 @@ def manual(region: HtmlElement) -> HtmlElement:
 
 
 def thread(found: Findings, posts: dict[HtmlElement, str], body: HtmlElement) -> HtmlElement:
-    """Takes the question and every reply, each under its author's name."""
+    """Takes the question and every reply."""
     parts = [found.core, found.headline, *(posts or threads.comment_sections(body))]
     needed = _with_ancestors(parts)
-    region = _cleared(
+    return _cleared(
         _around(parts), lambda each: each not in needed and _is_clutter(each, found.survey)
     )
-    threads.head_with_authors(posts)
-    return region
 
 
 def page(found: Findings, body: HtmlElement) -> HtmlElement:
@@ -143,10 +149,12 @@ def _is_clutter(element: HtmlElement, survey: Survey) -> bool:
 
 
 def _cleared(region: HtmlElement, is_left_out: Callable[[HtmlElement], bool]) -> HtmlElement:
-    """Drops the blocks that a test picks. A sentence, code or a table is never cut into."""
+    """Drops the blocks that a test picks. A sentence, code, table or card is never cut into."""
 
     def left_out(parent: HtmlElement) -> Iterator[HtmlElement]:
         for child in parent:
+            if child.get(CARD) is not None:
+                continue
             is_block = child.tag in BLOCKS or (parent.tag != "li" and not is_beside_text(child))
             if is_block and child.tag != "br" and is_left_out(child):
                 yield child

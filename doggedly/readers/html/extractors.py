@@ -6,8 +6,8 @@ from copy import deepcopy
 from lxml import etree
 from lxml.html import HtmlElement
 
-from doggedly.readers.html.outline import LABEL
 from doggedly.readers.html.pictures import PICTURE
+from doggedly.readers.html.tree import LABEL
 
 
 def first_opinion(page: HtmlElement) -> list[str]:

@@ -5,6 +5,7 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
+from doggedly.readers.html.styles import HIDING, Styled
 from doggedly.readers.html.tree import BLOCKS, drop, names, set_text, text_of
 
 _STYLE = re.compile(r"\{\\(?:display|text|script)style\s*(.*)\}|\$+(.*?)\$+", re.S)
@@ -22,7 +23,8 @@ _LAYOUTS = {
 _PICTURE_NAMES = {"latex", "tex", "math", "equation", "formula"}
 
 
-def write_formulas(root: HtmlElement) -> None:
+def write_formulas(root: HtmlElement, styled: Styled) -> None:
+    """Replaces formulas with text. Call it first: the most exact form of one is often hidden."""
     for prefixed in list(root.iter("mml:math", "m:math")):
         for element in prefixed.iter():
             element.tag = element.tag.rpartition(":")[2] or "span"
@@ -31,6 +33,7 @@ def write_formulas(root: HtmlElement) -> None:
     for source in sources:
         set_text(source, _tidy(source.text or ""))
     for formula in root.xpath("//math[not(ancestor::math)]"):
+        drop(formula, [each for each in formula.iter() if styled.get(each, set()) & HIDING])
         _replace(formula, _tex(formula) or " ".join(_linear(formula).split()))
     for value in root.xpath("//@data-math | //@data-latex | //@data-tex"):
         if value.strip() and value.getparent().tag in ("span", "div", "mjx-container"):

@@ -7,11 +7,11 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
-from doggedly.readers.html.outline import AMOUNT, LABEL
+from doggedly.readers.html.cards import AMOUNT, CARD
 from doggedly.readers.html.pictures import PICTURE
 from doggedly.readers.html.survey import Survey
 from doggedly.readers.html.tables import holds_data
-from doggedly.readers.html.tree import HEADINGS, link_share, names, text_of
+from doggedly.readers.html.tree import HEADINGS, LABEL, link_share, names, text_of
 
 _ROLES = {"navigation", "banner", "contentinfo", "search", "dialog", "menu", "menubar", "toolbar"}
 _NAVIGATION = re.compile(r"nav(?!y|al|aj)\w*|\w*nav|\w*crumbs?|toc|toctree|pager|pagination|menu")
@@ -47,12 +47,12 @@ def is_navigation(element: HtmlElement) -> bool:
     """Whether an element says that it is a menu, a trail or a table of contents, and looks it."""
     if element.tag == "nav" or element.get("role") in _ROLES:
         return element.find(".//h1") is None or link_share(element) > _MOSTLY_LINKS
-    if element.tag not in ("div", "ul", "ol", "table", "dl", "p"):
+    if element.tag not in ("div", "ul", "ol", "table", "dl", "p") or element.get("role") == "note":
         return False
     if not any(_NAVIGATION.fullmatch(name) for name in names(element)):
         return False
     is_short = len(text_of(element)) < _LONGEST_FURNITURE
-    has_text = element.xpath("boolean(.//h1 | .//pre | .//p[string-length() > 80])")
+    has_text = element.xpath("boolean(.//h1 | .//pre | .//p/text()[contains(., '.')])")
     return link_share(element) > (0 if is_short and not has_text else _MOSTLY_LINKS)
 
 
@@ -99,17 +99,14 @@ def is_beside_story(element: HtmlElement, survey: Survey) -> bool:
 
 def holds_structure(element: HtmlElement) -> bool:
     """Whether an element holds code, a table of data, a priced card or a question's answer."""
-    for each in element.iter("pre", "table", LABEL, *HEADINGS[1:]):
+    for each in element.iter("pre", "table", LABEL):
         if each.tag == "table":
             is_structure = holds_data(each) and link_share(each) < _MOSTLY_LINKS
-        elif each.tag in HEADINGS:
-            price = each.getnext()
-            is_structure = price is not None and _is_price(price) and each.find(".//a") is None
         else:
             is_structure = each.tag == "pre" or link_share(each.getparent()) < 0.3
         if is_structure:
             return True
-    return False
+    return bool(element.xpath(f"boolean(descendant-or-self::*/@{CARD})"))
 
 
 def orphans(dropped: Collection[HtmlElement]) -> Iterator[HtmlElement]:
@@ -157,11 +154,6 @@ def teaser_cards(body: HtmlElement) -> list[HtmlElement]:
     }
     rows = Counter(cards.values())
     return [card for card, row in cards.items() if rows[row] > 2]
-
-
-def _is_price(element: HtmlElement) -> bool:
-    text = text_of(element)
-    return len(text) < 60 and bool(re.search(AMOUNT, text))
 
 
 def _is_quotation(element: HtmlElement, survey: Survey) -> bool:

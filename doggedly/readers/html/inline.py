@@ -7,9 +7,8 @@ from typing import Literal, NamedTuple
 from lxml.html import HtmlElement
 
 from doggedly.readers import blocks
-from doggedly.readers.html.outline import LABEL
 from doggedly.readers.html.pictures import PICTURE
-from doggedly.readers.html.tree import BLOCKS, text_of
+from doggedly.readers.html.tree import BLOCKS, LABEL, text_of
 from doggedly.readers.html.visibility import STRUCK
 from doggedly.readers.raised import CONTEXT, raised_text
 

@@ -11,6 +11,7 @@ from doggedly.core.evidence import Link
 from doggedly.core.text.decoding import clean, clean_line
 from doggedly.core.urls import is_web_url, without_login
 from doggedly.readers.html.formulas import write_formulas
+from doggedly.readers.html.indents import structure_indents
 from doggedly.readers.html.outline import mark_outline
 from doggedly.readers.html.pictures import describe_pictures
 from doggedly.readers.html.tables import holds_data
@@ -24,6 +25,8 @@ _PERMALINK_SIGNS = ("¶", "§", "#", "🔗", "\uf0c1", "↩", "↩︎", "↑", "
 _LINE_NUMBERS = re.compile(r"line-?n(?:o|um)|gutter|select(?:-|: ?)none|(?<![\w-])lnt?(?![\w-])")
 _CENTS = {"cents", "cent", "fraction", "decimals", "sup", "superscript"}
 _CAPTION = re.compile(r"Tab(?:le|elle|la|leau) [\w.-]*\d[.:] .{1,200}")
+_TABLE_ROLES = {"table": "table", "grid": "table", "row": "tr", "cell": "td", "gridcell": "td"}
+_TABLE_ROLES |= {"columnheader": "th", "rowheader": "th"}
 _LONGEST_URL = 2000
 _LONGEST_LINK_TEXT = 200
 
@@ -39,8 +42,8 @@ def html_to_text(markup: str) -> str:
 def simplify(root: HtmlElement) -> None:
     """Drops what is not shown, and puts words in place of formulas and icons."""
     reveal_fallbacks(root)
-    write_formulas(root)
     styled = apply_styles(root)
+    write_formulas(root, styled)
     describe_pictures(root)
     drop_hidden(root, styled)
     drop(root, [*_permalinks(root), *_line_numbers(root)])
@@ -51,6 +54,7 @@ def simplify(root: HtmlElement) -> None:
                 code.tag = "div"
             elif is_indented or code.find("div") is not None:
                 code.tag = "pre"
+    structure_indents(root)
     _complete_tables(root)
     _part_neighbours(root)
     mark_outline(root)
@@ -93,7 +97,10 @@ def _line_numbers(root: HtmlElement) -> Iterator[HtmlElement]:
 
 
 def _complete_tables(root: HtmlElement) -> None:
-    """Supplies a header's missing row, as a browser does, and a caption that is set outside."""
+    """Supplies the tags that roles stand for, a header's missing row, and a caption set outside."""
+    for grid in root.xpath("//div[@role='table' or @role='grid'][not(.//table)]"):
+        for element in grid.iter():
+            element.tag = _TABLE_ROLES.get(element.get("role"), element.tag)
     for group in root.xpath("//thead[th or td]"):
         row = group.makeelement("tr")
         row.extend(list(group.iterchildren("th", "td")))

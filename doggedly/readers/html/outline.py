@@ -6,48 +6,39 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
+from doggedly.readers.html.cards import AMOUNT, mark_cards
 from doggedly.readers.html.tree import (
     BLOCKS,
     HEADINGS,
+    LABEL,
+    SCOPE,
     drop,
     is_beside_text,
     is_inside,
     letters,
     names,
-    set_text,
     text_of,
 )
-
-# A heading that is one level below the heading before it, as a term is.
-LABEL = "section-label"
-# Marks an element whose headings end with it. Its value is "nested" if they are also below the
-# heading before it, whatever their tags say.
-SCOPE = "data-heading-scope"
 
 _ASIDES = frozenset({"aside", "blockquote", "dd", "details", "fieldset", "figure", "li"})
 _BOX_NAMES = {"admonition", "alert", "callout", "caution", "important", "note", "sidebar", "tip"}
 _BOX_NAMES |= {"warning", "box", "infobox"}
 _RUNNING_TEXT = ("p", "pre", "ul", "ol", "dl", "table")
-AMOUNT = r"[$€£¥₹]\s?\d[\d.,]*|(?<![\d.,])\d[\d.,]*+\s?[$€£¥₹]"
-_PRICE = re.compile(rf"(?:{AMOUNT})\s?(?:(?:/|per |a )\s?[\w/ ]{{1,20}})?")
-_BADGE = re.compile(r"(?:most )?popular|recommended|best \w+|new|save .*", re.I)
 _LONGEST_LABEL = 200
 _LONGEST_NAME = 30
-_LONGEST_CARD = 1500
 
 
 def mark_outline(root: HtmlElement) -> None:
     for element in root.xpath("//*[@role='heading']"):
         level = element.get("aria-level", "")
         element.tag = f"h{level}" if f"h{level}" in HEADINGS else "h2"
-    for heading in list(root.iter(*HEADINGS)):
-        if _PRICE.fullmatch(text_of(heading)):  # set large, but it is what the card says
-            heading.tag = "p"
     for summary in root.xpath("//details/summary"):
         _label(summary, summary.getparent())
     _label_tabs(root)
+    _label_radio_tabs(root)
     _label_buttons(root)
-    _label_cards(root)
+    _label_questions(root)
+    mark_cards(root)
     _mark_scopes(root)
 
 
@@ -60,7 +51,7 @@ def add_label(section: HtmlElement, text: str) -> None:
 
 
 def _label(element: HtmlElement, section: HtmlElement) -> None:
-    has_heading = next(element.iter(*HEADINGS), None) is not None
+    has_heading = next(element.iter(LABEL, *HEADINGS), None) is not None
     if not has_heading and 0 < letters(element) <= _LONGEST_LABEL:
         element.tag = LABEL
         section.set(SCOPE, "nested")
@@ -82,6 +73,29 @@ def _label_tabs(root: HtmlElement) -> None:
             if letters(panel):
                 add_label(panel, text_of(tab))
     drop(root, used)
+
+
+def _label_radio_tabs(root: HtmlElement) -> None:
+    """Does the same for tabs made of a row of labels, with as many panels after them."""
+    for row in root.xpath("//div[label[2]][not(*[not(self::label)])][../input[@type='radio']]"):
+        panels = row.getnext()
+        if panels is not None and len(panels) == len(row):
+            for tab, panel in zip(row, panels, strict=True):
+                add_label(panel, text_of(tab))
+            row.clear(keep_tail=True)
+
+
+def _label_questions(root: HtmlElement) -> None:
+    """Makes headings of questions, when several each share an element with their answer alone."""
+    pairs = [
+        each
+        for each in root.xpath("//*[self::div or self::li][*[2]][not(*[3])][contains(*[1], '?')]")
+        if each[1].tag in BLOCKS and text_of(each[0]).endswith("?") and letters(each[1])
+    ]
+    rows = Counter(each.getparent() for each in pairs)
+    for pair in pairs:
+        if rows[pair.getparent()] > 1 and not is_beside_text(pair[0]):
+            _label(pair[0], pair)
 
 
 def _label_buttons(root: HtmlElement) -> None:
@@ -111,40 +125,6 @@ def _opened_by(button: HtmlElement, text: str) -> HtmlElement | None:
         panel = element.getnext()
         if panel is not None:
             return element.getparent() if panel.tag in BLOCKS and letters(panel) else None
-    return None
-
-
-def _label_cards(root: HtmlElement) -> None:
-    """Makes a heading of the name at the top of each of several cards that have a price."""
-    whole = root.text_content()
-    signs = " or ".join(f"contains(., '{sign}')" for sign in "$€£¥₹" if sign in whole)
-    if not signs:
-        return
-    priced: dict[HtmlElement, None] = {}
-    for text in root.xpath(f"//text()[{signs}][string-length(normalize-space()) < 40]"):
-        priced.update(dict.fromkeys(islice(text.getparent().iterancestors(), 4)))
-    cards = [each for each in priced if each.tag in ("div", "li", "article", "section")]
-    rows = Counter(card.getparent() for card in cards)
-    for row in (row for row, count in rows.items() if count > 1):
-        named = [(_name_of(card), card) for card in row if card.tag in BLOCKS and card[1:2]]
-        if sum(name is not None for name, _ in named) > 1 and not is_inside(row, "pre", "td"):
-            for name, card in named:
-                if name is not None:
-                    set_text(name, text_of(name), LABEL)
-                    card.set(SCOPE, "nested")
-
-
-def _name_of(card: HtmlElement) -> HtmlElement | None:
-    if letters(card) > _LONGEST_CARD or next(card.iter(LABEL, *HEADINGS), None) is not None:
-        return None
-    if not re.search(rf"{AMOUNT}|\b(?:Free|Custom|Contact)\b", " ".join(card.itertext())):
-        return None
-    for element in card.iterdescendants():
-        if (text := (element.text or "").strip()) and not _BADGE.fullmatch(text):
-            is_name = len(text) <= _LONGEST_NAME and re.fullmatch(r"[^\W\d][\w +&-]*", text)
-            return (
-                element if is_name and len(element) == 0 and not is_beside_text(element) else None
-            )
     return None
 
 

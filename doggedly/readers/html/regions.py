@@ -75,12 +75,15 @@ def main_region(page: HtmlElement, kind: Kind, title: str) -> HtmlElement:
     if is_disputed and survey.prose[main] < _SHORTEST_TEXT:
         main, is_disputed = None, False
     found = clearing.Findings(survey, core, _headline(core, title), main)
-    posts = threads.signed_posts(body) if kind in (Kind.THREAD, Kind.OTHER) else {}
-    if kind is Kind.THREAD or _is_discussion(body, posts, survey):
-        return clearing.thread(found, posts, body)
-    if _is_story(kind, found) and not is_disputed:
+    posts = {} if kind is Kind.STORY else threads.signed_posts(body)
+    if kind is Kind.THREAD or _is_discussion(kind, body, posts, survey):
+        region = clearing.thread(found, posts, body)
+    elif _is_story(kind, found, body) and not is_disputed:
         return clearing.story(found)
-    return clearing.page(found, body)
+    else:
+        region = clearing.page(found, body)
+    threads.head_with_authors(posts, found.headline)
+    return region
 
 
 def _has_permalinks(main: HtmlElement) -> bool:
@@ -132,16 +135,19 @@ def _headline(core: HtmlElement, title: str) -> HtmlElement | None:
     return next(iter(titles or [each for each in near if each.tag == "h1"]), None)
 
 
-def _is_discussion(body: HtmlElement, posts: dict[HtmlElement, str], survey: Survey) -> bool:
+def _is_discussion(
+    kind: Kind, body: HtmlElement, posts: dict[HtmlElement, str], survey: Survey
+) -> bool:
     """Whether signed posts are what a page is for, and not remarks on a long text."""
     outermost = (each for each in posts if posts.keys().isdisjoint(each.iterancestors()))
     rest = survey.found[body] - sum(survey.found[each] for each in outermost)
-    return bool(posts) and rest < max(_SHORTEST_STORY, survey.found[body] / 2)
+    longest_question = _SHORTEST_STORY if kind is Kind.OTHER else 0
+    return bool(posts) and rest < max(longest_question, survey.found[body] / 2)
 
 
-def _is_story(kind: Kind, found: clearing.Findings) -> bool:
+def _is_story(kind: Kind, found: clearing.Findings, body: HtmlElement) -> bool:
     survey, core, _, main = found
     is_running = survey.prose[core] > max(_SHORTEST_STORY, survey.letters[core] * 0.6)
     if kind is Kind.PERHAPS_STORY:
-        return is_running or not furniture.holds_structure(core if main is None else main)
+        return is_running or not furniture.holds_structure(body if main is None else main)
     return kind is Kind.STORY or (is_running and main is None)

@@ -9,6 +9,10 @@ from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
+HIDING = {"removed", "invisible"}
+# The names of the effects on each element that has any.
+Styled = dict[HtmlElement, set[str]]
+
 # Class names that mean the same in every framework, for pages whose style sheet is another file.
 _USUAL = """
     .hidden, .d-none, .is-hidden, .invisible { display: none }
@@ -33,7 +37,6 @@ _CONDITION = re.compile(r"\[[^\[\]]*\]|:[\w-]+(?:\([^()]*\))?")
 _NOT_ON_SCREEN = re.compile(r"@media\s+(?:only\s+)?(?:print|speech)[^,]*$|keyframes|@font|@page")
 _ALWAYS = re.compile(r"@layer|@media\s+(?:only\s+)?(?:all|screen)\s*$")
 _MOST_RULES_FOR_A_NAME = 30
-_HIDING = {"removed", "invisible"}
 
 # Whether each of "removed", "invisible", "tiny", "off screen", "struck" and "raised" is switched
 # on or off, and whether that is `!important`.
@@ -83,7 +86,7 @@ class _Sheet:
         if not subject or re.search("::|:before|:after", selector):
             return
         is_simple = _SIMPLE_SELECTOR.fullmatch(selector) and not is_conditional
-        shows = any(not effects[name][0] for name in _HIDING & effects.keys())
+        shows = any(not effects[name][0] for name in HIDING & effects.keys())
         if shows and (not is_simple or outer or len(subject) > 1):
             self._shown_at_times.update([name for name in subject if name[0] in ".#"])
         if is_simple and len(self._rules[subject[-1]]) < _MOST_RULES_FOR_A_NAME:
@@ -105,7 +108,7 @@ class _Sheet:
         layers = [rule.effects for rule in sorted(rules, key=lambda rule: rule.precedence)]
         if own & self._shown_at_times or _SHOWN_AT_SOME_WIDTH.search(element.get("class", "")):
             # A tab, or a layout for another width of screen.
-            layers = [{name: each[name] for name in each.keys() - _HIDING} for each in layers]
+            layers = [{name: each[name] for name in each.keys() - HIDING} for each in layers]
         layers.append(_effects(element.get("style", "")))
         if element.get("hidden") not in (None, "until-found"):
             layers.append({"removed": (True, True)})

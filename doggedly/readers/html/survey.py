@@ -7,8 +7,7 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
-from doggedly.readers.html.outline import LABEL
-from doggedly.readers.html.tree import BLOCKS
+from doggedly.readers.html.tree import BLOCKS, LABEL
 
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _PHRASE = 24  # letters that are unlikely to occur twice by chance

@@ -12,9 +12,13 @@ _REPLY_NAMES = {"comment", "comments", "commentlist", "reply", "replies", "answe
 _POST_NAMES = _REPLY_NAMES | {"post", "message", "comtr", "status"}
 _AUTHOR = (
     "//*[@itemprop='author' or @rel='author' or contains(@class, 'author')"
-    " or contains(@class, 'username') or contains(@class, 'user-name') or self::a[@href]["
-    "contains(@href, '/u/') or contains(@href, '/user') or contains(@href, '/member')"
-    " or starts-with(@href, 'user') or contains(@href, '/@')]]"
+    " or contains(@class, 'username') or contains(@class, 'user-name')]"
+)
+# In a sentence, a link to someone's profile only mentions them.
+_PROFILE_LINK = (
+    "//a[contains(@href, '/u/') or contains(@href, '/user') or contains(@href, '/member')"
+    " or starts-with(@href, 'user') or contains(@href, '/@')][not(starts-with(., '@'))]"
+    "[not(parent::p/text()[string-length(normalize-space()) > 30])]"
 )
 _LONGEST_NAME = 40
 
@@ -37,9 +41,11 @@ def signed_posts(body: HtmlElement) -> dict[HtmlElement, str]:
     """Finds the posts of a discussion, each with its author's name, which may be empty."""
     posts: dict[HtmlElement, str] = {}
     size = cache(letters)
-    for author in body.xpath(_AUTHOR):
+    for signature in body.xpath(_AUTHOR) + body.xpath(_PROFILE_LINK):
+        links = (each for each in signature.iterdescendants("a") if text_of(each))
+        author = next(links, signature)
         name = text_of(author)
-        if 0 < len(name) <= _LONGEST_NAME and author.find(".//a") is None:
+        if 0 < len(name) <= _LONGEST_NAME:
             line = next((each for each in author.iterancestors() if each.tag in BLOCKS), author)
             least = (
                 size(line)
@@ -62,9 +68,10 @@ def signed_posts(body: HtmlElement) -> dict[HtmlElement, str]:
     return dict.fromkeys(unsigned, "") | signed
 
 
-def head_with_authors(posts: dict[HtmlElement, str]) -> None:
+def head_with_authors(posts: dict[HtmlElement, str], headline: HtmlElement | None) -> None:
+    headed = set() if headline is None else set(headline.iterancestors())
     for post, name in posts.items():
-        if post.find(".//h1") is None:
+        if post not in headed:
             add_label(post, f"Post by {name}" if name else "Post")
 
 

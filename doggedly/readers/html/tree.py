@@ -20,6 +20,12 @@ BLOCKS = frozenset(
     """.split()  # noqa: SIM905
 )
 
+# A heading that is one level below the heading before it, as a term is.
+LABEL = "section-label"
+# Marks an element whose headings end with it. Its value is "nested" if they are also below the
+# heading before it, whatever their tags say.
+SCOPE = "data-heading-scope"
+
 _CHARACTER_REFERENCE = re.compile(r"&#(?:[xX]([0-9a-fA-F]{1,6})|(\d{1,7}));?")
 _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.I)
 _HEAD_ONLY = ("base", "link", "meta", "noscript", "script", "style", "template", "title")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lxml.html import HtmlElement
 
-from doggedly.readers.html.styles import styled_elements
+from doggedly.readers.html.styles import HIDING, Styled, styled_elements
 from doggedly.readers.html.tree import BLOCKS, drop, is_inside, letters, names, text_of
 
 STRUCK = "data-struck-out"
@@ -37,7 +37,7 @@ def reveal_fallbacks(root: HtmlElement) -> None:
                 fallback.tag = "div"
 
 
-def apply_styles(root: HtmlElement) -> dict[HtmlElement, set[str]]:
+def apply_styles(root: HtmlElement) -> Styled:
     """Marks what is crossed out or raised, and gives the effects on each styled element."""
     styled = dict(styled_elements(root))
     struck = [*root.iter("s", "del", "strike")]
@@ -52,13 +52,13 @@ def apply_styles(root: HtmlElement) -> dict[HtmlElement, set[str]]:
     return styled
 
 
-def drop_hidden(root: HtmlElement, styled: dict[HtmlElement, set[str]]) -> None:
+def drop_hidden(root: HtmlElement, styled: Styled) -> None:
     """Drops hidden text, but not a tab or an accordion's panel, which one click shows."""
     drop(root, root.iter(*_NEVER_SHOWN))
     drop(root, [*_hidden(root, styled), *root.xpath("//dialog[not(@open)]")])
 
 
-def _hidden(root: HtmlElement, styled: dict[HtmlElement, set[str]]) -> Iterator[HtmlElement]:
+def _hidden(root: HtmlElement, styled: Styled) -> Iterator[HtmlElement]:
     if not styled:
         return
     targets = (value for control in _CONTROLS for value in root.xpath(f"//@{control}"))
@@ -67,7 +67,7 @@ def _hidden(root: HtmlElement, styled: dict[HtmlElement, set[str]]) -> Iterator[
     for element, effects in styled.items():
         if element.tag in ("html", "body") or element.getparent() is None:
             continue
-        if effects & {"removed", "invisible"}:
+        if effects & HIDING:
             if element in wrappers or _is_panel(element, controlled):
                 _show(element)
             elif element.tag in ("td", "th") and "removed" not in effects:
@@ -132,5 +132,4 @@ def _read_aloud(label: HtmlElement) -> Iterator[HtmlElement]:
         yield label  # such as "opens in a new tab"
         return
     yield from twins[:1]
-    del label[:]
-    label.text = f" {text} "
+    label.text, label.tail = f" {label.text or ''}", f" {label.tail or ''}"

@@ -10,10 +10,9 @@ from lxml.html import HtmlElement
 
 from doggedly.readers import blocks
 from doggedly.readers.html.inline import Line, code_of, one_line
-from doggedly.readers.html.outline import LABEL, SCOPE
 from doggedly.readers.html.pictures import PICTURE
 from doggedly.readers.html.tables import holds_data, write_table
-from doggedly.readers.html.tree import BLOCKS, HEADINGS
+from doggedly.readers.html.tree import BLOCKS, HEADINGS, LABEL, SCOPE
 
 _DEEPEST_INDENT = 4
 _ROMAN = (("x", 10), ("ix", 9), ("v", 5), ("iv", 4), ("i", 1))
@@ -100,9 +99,10 @@ class _Writer:
         """Writes a list with its numbers, by which other text may refer to its items."""
         step = 1 if items.get("reversed") is None else -1
         number = _number(items.get("start"), 1 if step > 0 else len(items.findall("li")))
-        self._lists += 1
+        outer = self._lists
         self._line.add_text(items.text, items)
         for item in items:
+            self._lists = outer + 1
             if item.tag == "li":
                 number = _number(item.get("value"), number)
                 bullet = _marker(number, items.get("type", "")) if items.tag == "ol" else "-"
@@ -112,7 +112,7 @@ class _Writer:
             else:
                 self.write(item)
             self._line.add_text(item.tail, items)
-        self._lists -= 1
+        self._lists = outer
 
     def _write_item(self, item: HtmlElement, bullet: str) -> None:
         self._bullet = f"{'  ' * min(max(self._lists - 1, 0), _DEEPEST_INDENT)}{bullet} "
@@ -169,7 +169,7 @@ class _Writer:
     def _start_section(self, name: str, level: int) -> None:
         self.end_paragraph()
         if name:
-            self._bullet = ""
+            self._bullet, self._lists = "", 0
             self._path = tuple(each for each in self._path if each.level < level)
             self._write_path(sibling_level=level)
             self._path = self._written_path = (*self._path, _Heading(level, name))

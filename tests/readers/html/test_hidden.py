@@ -19,6 +19,7 @@ TOLL = "The toll on the barrier road is 99 euros for every car that crosses it."
         "<style>h2, p.x {{ display: none }}</style><p class='x y'>{}</p>",
         "<style>#a > .b {{ display: none }}</style><div id='a'><p class='b'>{}</p></div>",
         "<style>.y {{ display: block }} .x {{ display: none }}</style><p class='x y'>{}</p>",
+        "<math><mtext hidden>{}</mtext></math>",
         "<template><p>{}</p></template>",
         "<dialog><p>{}</p></dialog>",
         "<p>Is there a toll?</p><div hidden>{}</div>",

@@ -97,3 +97,13 @@ def test_nothing_is_lost_however_deep_it_lies(tag):
 def test_text_outside_the_body_is_read():
     page = "<html><head><title>T</title><main>One.</main><p>Two.</p></body></html><p>Three.</p>"
     assert html_to_text(page) == "One.\n\nTwo.\n\nThree."
+
+
+def test_roles_make_a_table():
+    def row(role, *cells):
+        return (
+            f"<div role='row'>{''.join(f'<div role={role}>{each}</div>' for each in cells)}</div>"
+        )
+
+    grid = f"<div role='table'>{row('columnheader', 'Plan', 'Seats')}{row('cell', 'Pro', 5)}</div>"
+    assert html_to_text(grid) == "| Plan | Seats |\n| --- | --- |\n| Pro | 5 |"

@@ -77,3 +77,55 @@ def test_each_reply_is_under_its_own_author():
     assert path_of("Oil it.", page) == ["It squeaks", "Post by ada"]
     assert path_of("No.", page)[-1] == "Post by bo"
     assert path_of("Why not?", page)[-1] == "Post"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "<p style='margin-left:11%'><b>--speed</b></p><p style='margin-left:22%'>How fast.</p>"
+        "<p style='margin-left:11%'>{}</p>",
+        "<pre>       <b>--speed</b>\n              How fast.\n\n       {}</pre>",
+        "<pre>       <b>--speed</b>  How fast.\n\n       {}</pre>",
+    ],
+)
+def test_a_man_page_heads_each_description_with_its_option(options):
+    rest = "Options may be mixed, and the last\n       one wins when they disagree. " * 20
+    page = f"<html><body><h1>sluice</h1><h2>OPTIONS</h2>{options.format(rest)}</body></html>"
+    assert path_of("How fast.", page) == ["sluice", "OPTIONS", "--speed"]
+    assert path_of("Options may be mixed, and the last one wins", page) == ["sluice", "OPTIONS"]
+
+
+def test_a_page_of_preformatted_code_stays_code():
+    code = "for gate in gates:\n    if gate is not None:\n        shut(gate)\n\n" * 30
+    assert read(f"<html><body><pre>{code}</pre></body></html>").text == f"```\n{code.strip()}\n```"
+
+
+def test_a_sales_page_that_calls_itself_an_article_keeps_its_cards_and_questions():
+    card = "<div><div><h4>{}</h4></div><div><div>{}</div><a href='/buy'>Choose</a></div></div>"
+    pair = "<div><div>{}</div><div style='display:none'>{}</div></div>"
+    page = (
+        "<html><head><meta property='og:type' content='article'></head><body>"
+        f"<h1>Plans</h1><div>{PROSE}</div>"
+        f"<div>{card.format('Basic', '$9')}{card.format('Team', '$24')}</div>"
+        f"<div>{pair.format('Can I cancel?', 'Yes.')}{pair.format('Is it free?', 'No.')}</div>"
+    )
+    assert path_of("$24", page) == ["Plans", "Team"]
+    assert path_of("No.", page) == ["Plans", "Is it free?"]
+
+
+@either_page
+def test_tabs_made_of_labels_head_their_panels(page):
+    tabs = (
+        "<div><input type='radio'><div><label>Linux</label><label>Windows</label></div>"
+        "<div><div><p>Needs 2 GB.</p></div><div><p>Needs 4 GB.</p></div></div></div>"
+    )
+    assert path_of("Needs 4 GB.", page(tabs))[1:] == ["Windows"]
+
+
+def test_someone_who_is_mentioned_is_not_the_author():
+    answer = (
+        "<div class='answer'><p>Oil the hinges in spring and autumn, as <a href='/users/1'>zed</a>"
+        " does.</p><div><a href='/users/2'>ada</a></div></div>"
+    )
+    page = f"<html><body><div><h1>It squeaks</h1>{PROSE}</div>{answer}</body></html>"
+    assert path_of("Oil the hinges", page) == ["It squeaks", "Post by ada"]
