@@ -68,6 +68,12 @@ def has_own_page(entry_url: str) -> bool:
     return is_web_url(entry_url) and _ENTRY_PARAMETER not in entry_url
 
 
+def made_up_from(entry_url: str) -> str:
+    """Gives the start of an address that was made up for an entry, or "" for any other."""
+    start, mark, _ = entry_url.partition(_ENTRY_PARAMETER)
+    return mark and start + mark
+
+
 class FeedFoundError(DoggedlyError):
     """An address gave a feed and no page. Only a caller that can use one need tell it apart."""
 

@@ -4,9 +4,12 @@ import hashlib
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from sqlalchemy import Connection, Table, select
 from sqlalchemy.dialects import postgresql, sqlite
@@ -88,6 +91,20 @@ class FileRecord(NamedTuple):
     problem: str = ""
 
 
+class FileHistory(NamedTuple):
+    """`readers` made the file's text. There are none if it was refused."""
+
+    readers: str | None
+    changed_at: datetime | None
+    first_seen_at: datetime | None
+
+    def is_unchanged_since(self, moment: datetime) -> bool:
+        return self.changed_at is not None and self.changed_at < moment
+
+    def was_seen_before(self, moment: datetime) -> bool:
+        return self.first_seen_at is None or self.first_seen_at < moment
+
+
 def digest(lines: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(lines).encode(errors="replace")).hexdigest()[:32]
 
@@ -97,11 +114,12 @@ def paths_digest(paths: Sequence[Path]) -> str:
 
 
 def known_files(database: Database, urls: Iterable[str]) -> dict[str, FileRecord]:
+    query = select(*(files.c[name] for name in FileRecord._fields))
     with database.read() as connection:
         return {
             row.url: FileRecord(*row)
             for batch in _batches(urls)
-            for row in connection.execute(select(files).where(files.c.url.in_(batch)))
+            for row in connection.execute(query.where(files.c.url.in_(batch)))
         }
 
 
@@ -113,9 +131,31 @@ def save_read(connection: Connection, new: Iterable[Snapshot]) -> None:
 
 
 def save_files(database: Database, records: Sequence[FileRecord], new: Iterable[Snapshot]) -> None:
+    now = datetime.now(UTC)
+    rows = [
+        record._asdict() | {"changed_at": _changed_at(record.url), "first_seen_at": now}
+        for record in sorted(records)
+    ]
     with database.write() as connection:
         save_read(connection, new)
-        _replace(connection, files, [record._asdict() for record in sorted(records)])
+        _replace(connection, files, rows, keep="first_seen_at")
+
+
+def file_history(connection: Connection, url: str) -> FileHistory | None:
+    query = select(snapshots.c.readers, files.c.changed_at, files.c.first_seen_at)
+    row = connection.execute(
+        query.outerjoin_from(files, snapshots).where(files.c.url == url)
+    ).first()
+    return FileHistory(*row) if row else None
+
+
+def _changed_at(url: str) -> datetime | None:
+    """It is asked after the reading, so an edit in between can only make it later."""
+    try:
+        status = Path(url2pathname(urlsplit(url).path)).stat()
+        return datetime.fromtimestamp(max(status.st_mtime, status.st_ctime), UTC)
+    except (OSError, ValueError, OverflowError):
+        return None
 
 
 def save_corpus(
@@ -225,9 +265,12 @@ def _insert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
 
 
-def _replace(connection: Connection, table: Table, rows: Sequence[dict[str, object]]) -> None:
+def _replace(
+    connection: Connection, table: Table, rows: Sequence[dict[str, object]], keep: str = ""
+) -> None:
     insert = _insert(connection, table)
-    values = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
+    names = (c.name for c in table.columns if not c.primary_key and c.name != keep)
+    values = {name: insert.excluded[name] for name in names}
     upsert = insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
     connection.execute(upsert, rows)
 

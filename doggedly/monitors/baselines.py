@@ -16,6 +16,7 @@ from doggedly.core.urls import canonical_url
 from doggedly.monitors import watched
 from doggedly.monitors.monitors import forget_baseline
 from doggedly.monitors.watched import CheckRef, Watched
+from doggedly.readers import readers_version
 from doggedly.store.runs import evidence
 from doggedly.store.runs.journal import hits_for, load_sent
 from doggedly.store.runs.runs import load_state
@@ -46,13 +47,15 @@ def adopt_baseline(connection: Connection, ref: CheckRef, report: Report) -> Non
     sources = [
         *_read(connection, memory, report, listed, ref),
         *listed.values(),
-        *(Watched.at(url, polled=True) for url in unread),
+        *(Watched.at(url, polled=True, readers=readers_version()) for url in unread),
         *_found(connection, report.id, searches, hits_left, state),
     ]
     watched.add_watched(connection, ref.monitor, sources)
     asked = _discovery_sources(memory.spec, feeds, searches)
     if rows := [each.model_dump() for each in asked]:
-        connection.execute(insert(listings).values(monitor=ref.monitor), rows)
+        connection.execute(
+            insert(listings).values(monitor=ref.monitor, readers=readers_version()), rows
+        )
     kept = state.brief.model_dump(include={"plan", "comparison", "directions", "edits", "banned"})
     sent = [each.target for each in asked if each.kind == "search"]
     context = PromptContext.model_validate(kept | {"sent_queries": sent}).model_dump(mode="json")

@@ -102,6 +102,12 @@ def current_report(connection: Connection, run_id: str) -> Report | None:
     return load_report(connection, report_id) if report_id else None
 
 
+def baseline_gaps(connection: Connection, monitor: str) -> tuple[str, ...]:
+    query = select(checks.c.body).filter_by(monitor=monitor, state="baseline")
+    body = connection.scalar(query.order_by(checks.c.number.desc()).limit(1))
+    return Check.model_validate_json(body).gaps if body else ()
+
+
 def report_is_stale(connection: Connection, run_id: str) -> bool:
     """Whether the report lacks changes, of this check or of one that failed before writing."""
     ref = watched.load_check_ref(connection, run_id)

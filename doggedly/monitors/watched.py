@@ -1,6 +1,6 @@
 """What a monitor watches: each source's baseline, and the discovery sources that give new ones."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -13,12 +13,15 @@ from doggedly.core.run.steps import PromptContext
 from doggedly.core.run.working_memory import Finding
 from doggedly.core.urls import canonical_url
 from doggedly.core.value import Value
+from doggedly.readers import readers_version
 from doggedly.store.database import insert_new
 from doggedly.store.runs.journal import StoredHit
 from doggedly.store.tables.library_tables import documents, members
 from doggedly.store.tables.monitor_tables import checks, listings, monitors, unreported, watched
 
 Outcome = Literal["unchanged", "changed", "down"]
+# What is known of the bytes of a source that is due because other readers have read it.
+Rereading = Literal["", "same_bytes", "unsure"]
 
 _MOST_GAPS = 20
 _WANTED = watched.c.polled | watched.c.due
@@ -31,8 +34,19 @@ class CheckRef(NamedTuple):
     number: int
 
 
+class LastScan(NamedTuple):
+    """The readers and validators of a feed or the files, and when all were last taken in."""
+
+    readers: str
+    conditions: dict[str, str]
+    started_at: datetime | None
+
+
 class Watched(Value):
-    """`facts` are quotes from the snapshot, whose text was first met at `seen_at`."""
+    """`facts` are quotes from the snapshot, whose text was first met at `seen_at`.
+
+    `tried_in` is the last check that looked at it, `readers` are that check's, and `cause` its gap.
+    """
 
     id: str
     url: StoredAddress
@@ -42,7 +56,10 @@ class Watched(Value):
     hits: tuple[StoredHit, ...] = ()
     polled: bool = False
     due: bool = False
+    rereading: Rereading = ""
     tried_in: int = 0
+    cause: str = ""
+    readers: str = ""
     seen_at: datetime | None = None
 
     @classmethod
@@ -108,6 +125,7 @@ def note_visit(
     """Moves the source's baseline and stores its changes together, and only once in a check."""
     connection.execute(select(monitors.c.key).filter_by(key=ref.monitor).with_for_update())
     values = _row(source) | {"tried_in": ref.number, "outcome": outcome, "cause": cause}
+    values["readers"] = readers_version()
     this = update(watched).where(_untried(watched, ref), watched.c.id == source.id)
     if connection.execute(this.values(values)).rowcount and changes:
         last = select(func.max(unreported.c.number)).filter_by(monitor=ref.monitor)
@@ -123,26 +141,32 @@ def note_scan(
     ref: CheckRef,
     source: DiscoverySource,
     cause: str = "",
-    conditions: Mapping[str, str] | None = None,
+    found: LastScan | None = None,
 ) -> None:
     this = update(listings).filter_by(monitor=ref.monitor, number=source.number)
     this = this.values(tried_in=ref.number, cause=cause, outcome="down" if cause else "unchanged")
-    connection.execute(this if conditions is None else this.values(conditions=dict(conditions)))
+    if found:
+        this = this.values(readers=found.readers, conditions=found.conditions)
+    connection.execute(this)
 
 
 def list_as_feed(connection: Connection, ref: CheckRef, source: Watched) -> None:
     """Makes a feed of an address that the user gave, which was down at the baseline."""
     number = select(func.max(listings.c.number)).filter_by(monitor=ref.monitor)
     row = {"monitor": ref.monitor, "number": (connection.scalar(number) or 0) + 1}
+    row["readers"] = readers_version()
     if connection.execute(delete(watched).filter_by(monitor=ref.monitor, id=source.id)).rowcount:
         connection.execute(insert(listings), row | {"kind": "feed", "target": source.url})
 
 
-def feed_conditions(
-    connection: Connection, monitor: str, source: DiscoverySource
-) -> dict[str, str]:
-    query = select(listings.c.conditions).filter_by(monitor=monitor, number=source.number)
-    return dict(connection.scalar(query) or {})
+def last_scan(connection: Connection, monitor: str, source: DiscoverySource) -> LastScan:
+    query = select(listings).filter_by(monitor=monitor, number=source.number)
+    row = connection.execute(query).one()
+    which = checks.c.number == row.tried_in if row.tried_in else checks.c.is_baseline
+    started = select(func.max(checks.c.started_at)).where(checks.c.monitor == monitor, which)
+    return LastScan(
+        row.readers, dict(row.conditions), None if row.cause else connection.scalar(started)
+    )
 
 
 def entries_of(connection: Connection, corpus_id: str) -> dict[str, str]:
@@ -158,9 +182,29 @@ def listed_now(connection: Connection, monitor: str) -> dict[str, tuple[str, str
     return {id: (url, listed_id) for id, url, listed_id in connection.execute(query)}
 
 
-def relist(connection: Connection, monitor: str, id: str, listed_id: str | None) -> None:
-    this = update(watched).filter_by(monitor=monitor, id=id)
-    connection.execute(this.values(listed_id=listed_id, due=True))
+def relist(
+    connection: Connection,
+    monitor: str,
+    id: str,
+    listed_id: str | None,
+    *,
+    rereading: Rereading = "",
+) -> None:
+    """Makes a source due. `rereading` speaks of the time since it was last listed."""
+    values: dict[str, object] = {"listed_id": listed_id, "due": True, "rereading": ""}
+    if rereading and not (source := load_watched(connection, monitor, id)).due:
+        if source.snapshot_id == source.listed_id and not (source.facts or source.polled):
+            # There is nothing to move, so a large folder does not use up the checks' limits.
+            values |= {"snapshot_id": listed_id, "due": False}
+        else:
+            values["rereading"] = rereading
+    connection.execute(update(watched).filter_by(monitor=monitor, id=id).values(values))
+
+
+def rename(connection: Connection, monitor: str, id: str, to: Watched) -> None:
+    """Gives a source its new address, and makes it due. Its baseline stays."""
+    values = to.model_dump(include={"id", "url", "listed_id"}) | {"due": True, "rereading": ""}
+    connection.execute(update(watched).filter_by(monitor=monitor, id=id).values(values))
 
 
 def move(connection: Connection, monitor: str, id: str, to: Watched) -> None:
@@ -173,17 +217,18 @@ def move(connection: Connection, monitor: str, id: str, to: Watched) -> None:
 
 
 def load_coverage(connection: Connection, ref: CheckRef) -> tuple[Coverage, list[str]]:
-    """Counts what the check looked at, and gives a gap for each thing that was down."""
+    """Counts what the check looked at, and gives a gap for each thing that was down or unsure."""
     tried: list[tuple[str, str]] = []
     left = 0
     for table, wanted in ((listings, true()), (watched, _WANTED)):
         outcomes = select(table.c.outcome, table.c.cause).filter_by(monitor=ref.monitor)
         tried += connection.execute(outcomes.filter_by(tried_in=ref.number))
         left += connection.scalar(select(func.count()).where(_untried(table, ref), wanted)) or 0
-    gaps = sorted(cause for outcome, cause in tried if outcome == "down")
+    down = sorted(cause for outcome, cause in tried if outcome == "down")
+    unsure = sorted(cause for outcome, cause in tried if cause and outcome != "down")
     changed = sum(outcome == "changed" for outcome, _ in tried)
-    coverage = Coverage(checked=len(tried) - len(gaps), changed=changed, down=len(gaps), left=left)
-    return coverage, gaps[:_MOST_GAPS]
+    counts = {"changed": changed, "down": len(down), "left": left, "unsure": len(unsure)}
+    return Coverage(checked=len(tried) - len(down), **counts), down[:_MOST_GAPS] + unsure
 
 
 def _untried(table: Table, ref: CheckRef) -> ColumnElement[bool]:

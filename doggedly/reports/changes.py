@@ -9,7 +9,7 @@ from doggedly.core.monitors.records import Change, ChangeKind, Check, Notice, Qu
 from doggedly.reports import markdown
 from doggedly.reports.blocks import Address, Block, Heading, ItemList, Mark, Paragraph, Quote
 from doggedly.reports.links import link_to, readable
-from doggedly.reports.passages import read_passage, with_headers
+from doggedly.reports.passages import place_of, read_passage, with_headers
 from doggedly.reports.printable import one_line
 from doggedly.reports.wording import counted, dollars
 
@@ -75,7 +75,7 @@ def outcome(check: Check) -> str:
         case "failed":
             return "failed"
         case "unchanged":
-            partial = check.coverage.down or check.coverage.left
+            partial = check.coverage.down or check.coverage.left or check.coverage.unsure
             return "nothing changed in what could be checked" if partial else "nothing changed"
 
 
@@ -110,7 +110,8 @@ def _findings(check: Check, *, level: int) -> Iterator[Block]:
 def _side(label: str, side: Quoted) -> Iterator[Block]:
     claim = one_line(side.claim)
     restated = [claim] if claim and claim != one_line(side.quote) else []
-    yield Paragraph((Mark(label, strong=True), *restated))
+    place = filter(None, [place_of(side, "")])
+    yield Paragraph((Mark(label, strong=True), *(f"({each})" for each in place), *restated))
     if passage := list(read_passage(with_headers(side.quote, [side]), quoted=True)):
         yield Quote([*passage])
     facts = [

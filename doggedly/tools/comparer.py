@@ -13,7 +13,7 @@ from doggedly.core.monitors.records import Quoted
 from doggedly.core.run.steps import PromptContext
 from doggedly.core.run.working_memory import Finding, aims_of
 from doggedly.core.spec import RunSpec
-from doggedly.core.text.passages import SplitDocument, excerpt
+from doggedly.core.text.passages import SplitDocument, context_at, excerpt
 from doggedly.tools.content_analyzer import (
     LONGEST_QUOTE,
     MOST_FACTS,
@@ -63,6 +63,7 @@ async def compare(
     """Gives the source's changes, and the known fact that each new one contradicts, if any."""
     spec, edit, document = case.spec, case.edit, case.new.document
     quotes = [case.old.text[each.start : each.end] for each in edit.disturbed if case.old]
+    contexts = [context_at(case.old, each.start) for each in edit.disturbed if case.old]
     aims = aims_of(spec, case.context)
     page, scores = await asyncio.to_thread(scored, document, [*aims, *quotes])
     changed = _changed_text(page, edit, quotes)
@@ -78,7 +79,7 @@ async def compare(
             "brief": case.context,
             "source": case.new,
             "is_new": case.old is None,
-            "watched": list(zip(edit.disturbed, quotes, strict=True)),
+            "watched": list(zip(edit.disturbed, quotes, contexts, strict=True)),
             "known": known[: characters // 200],
             "lines": numbered(page, _within(page, scores, changed, characters)),
             "most_facts": MOST_FACTS,
@@ -109,15 +110,14 @@ def _changed_text(page: SplitDocument, edit: Edit, quotes: Sequence[str]) -> set
 def _within(
     page: SplitDocument, scores: list[float], changed: set[int], characters: int
 ) -> list[int]:
-    """The changed spans that fit, each with its heading and the sentence that it may refer to."""
+    """The changed spans that fit, each with its context and the sentence that it may refer to."""
     if len(changed) > len(page.spans) / 2:
         return excerpt(page, scores, characters)
     shown: set[int] = set()
     for index in sorted(changed, key=lambda at: (-scores[at], at)):
-        above = (at for at in range(index, -1, -1) if page.spans[at].kind == "heading")
         same_block = index and page.spans[index - 1].block == page.spans[index].block
-        context = (next(above, index), page.headers.get(index, index - 1 if same_block else index))
-        for at in (index, *context):
+        before = index - 1 if same_block and index not in page.headers else index
+        for at in (index, *reversed(page.contexts[index].spans), before):
             if at not in shown and (size := len(page.sentence(at)) + 6) <= characters:
                 characters -= size
                 shown.add(at)

@@ -15,6 +15,13 @@ from doggedly.core.monitors.change_report import quote_of, quotes_of
 from doggedly.core.monitors.changes.across_sources import is_copy
 from doggedly.core.monitors.changes.edits import edit_between
 from doggedly.core.monitors.changes.judging import has_relevant_edit, judge
+from doggedly.core.monitors.changes.rereading import (
+    as_quoted_in,
+    doubt_about,
+    gap_for,
+    is_plain,
+    reread,
+)
 from doggedly.core.monitors.records import Change
 from doggedly.core.monitors.steps import (
     CompareStep,
@@ -34,11 +41,16 @@ from doggedly.monitors.watched import CheckRef, Watched, note_visit
 from doggedly.reports.wording import counted
 from doggedly.store.runs import evidence
 from doggedly.store.runs.bans import load_scope
+from doggedly.store.runs.http_cache import has_same_bytes
 from doggedly.store.runs.runs import load_spec
 from doggedly.store.runs.snapshots import load_snapshot, save_snapshots
 from doggedly.store.tables.run_tables import facts, sources
 from doggedly.tools import comparer
 from doggedly.web.download import PageGoneError
+
+_SETTLED = {"due": False, "hits": (), "rereading": ""}
+# How the readers begin to say why they refuse some bytes.
+_REFUSED = "Could not read {}: It"
 
 
 async def revisit(services: Services, step: RevisitStep) -> RevisitResult:
@@ -52,14 +64,7 @@ async def revisit(services: Services, step: RevisitStep) -> RevisitResult:
     try:
         new, is_page = await _read_again(services, spec, scope, source)
     except PageGoneError:
-        gone = [
-            Change(kind="withdrawn", before=quote_of(fact, old, source.seen_at))
-            for fact in source.facts
-            if old
-        ]
-        source = source.model_copy(update={"snapshot_id": None, "facts": (), "due": False})
-        outcome: watched.Outcome = "changed" if old else "unchanged"
-        await database.transact(note_visit, check_ref, source, outcome, changes=gone)
+        await database.transact(_note_gone, check_ref, source, old)
         return RevisitResult(note="gone")
     except DoggedlyError as error:
         if isinstance(error, FeedFoundError) and source.url in spec.goal.sources:
@@ -77,7 +82,10 @@ async def revisit(services: Services, step: RevisitStep) -> RevisitResult:
         old.sha256 == new.sha256 if old else await _is_mirror(services, check_ref, source, new)
     )
     if is_same:
-        source = source.model_copy(update={"due": False, "hits": ()})
+        source = source.model_copy(update=_SETTLED)
+        if old and old.readers != new.readers:
+            await database.transact(save_snapshots, [new])
+            source = source.model_copy(update={"snapshot_id": new.id})
         await database.transact(note_visit, check_ref, source, "unchanged")
         return RevisitResult(note="unchanged" if old else "a copy")
     await database.transact(save_snapshots, [new])
@@ -90,8 +98,15 @@ async def compare(services: Services, step: CompareStep) -> Result:
     if source.tried_in == check_ref.number:
         return Result(note="compared already")
     new = await database.query(load_snapshot, step.snapshot_id)
-    before, aims = old.document if old else None, aims_of(spec, step.brief)
-    edit = await asyncio.to_thread(edit_between, before, source.facts, new.document)
+    before, watching = old.document if old else None, list(source.facts)
+    doubts: list[str] = []
+    aims = aims_of(spec, step.brief)
+    if rereading := await database.query(_rereading, check_ref, source, old, new):
+        same_bytes = rereading == "same_bytes"
+        before, watching, doubts = await asyncio.to_thread(
+            reread, before, watching, new.document, aims, same_bytes=same_bytes
+        )
+    edit = await asyncio.to_thread(edit_between, before, watching, new.document)
     if step.use_model and await asyncio.to_thread(has_relevant_edit, new.document, edit, aims):
         report = await database.query(checks.current_report, step.run_id)
         known = quotes_of(report) if report else []
@@ -99,16 +114,21 @@ async def compare(services: Services, step: CompareStep) -> Result:
         outcome, rivals = await comparer.compare(services.models, case)
     else:
         outcome, rivals = await asyncio.to_thread(judge, before, new.document, edit, aims), {}
+    shifts = outcome.shifts
+    if rereading and shifts and old and before:
+        shifts = await asyncio.to_thread(as_quoted_in, old.document, before, shifts)
     changes = []
-    for kind, was, is_now in outcome.shifts:
+    for kind, was, is_now in shifts:
         rival = rivals.get(is_now) if is_now else None
         earlier = quote_of(was, old, source.seen_at) if was and old else rival
         later = is_now and quote_of(is_now, new, now)
         changes.append(Change(kind="contradicted" if rival else kind, before=earlier, after=later))
     polled = source.polled or (step.is_page and bool(outcome.facts))
     baseline = {"snapshot_id": new.id, "facts": tuple(outcome.facts), "seen_at": now}
-    source = source.model_copy(update=baseline | {"polled": polled, "due": False, "hits": ()})
-    await database.transact(note_visit, check_ref, source, "changed", changes=changes)
+    source = source.model_copy(update=baseline | _SETTLED | {"polled": polled})
+    state: watched.Outcome = "unchanged" if before == new.document else "changed"
+    gap = gap_for(new.url, doubts)
+    await database.transact(note_visit, check_ref, source, state, changes=changes, cause=gap)
     return Result(note=counted(len(changes), "change"))
 
 
@@ -129,6 +149,42 @@ def _load_source(
     source = watched.load_watched(connection, check_ref.monitor, id)
     old = load_snapshot(connection, source.snapshot_id) if source.snapshot_id else None
     return load_spec(connection, run_id), check_ref, source, old
+
+
+def _note_gone(
+    connection: Connection, check_ref: CheckRef, source: Watched, old: Snapshot | None
+) -> None:
+    quotes = [quote_of(fact, old, source.seen_at) for fact in source.facts if old]
+    empty = source.model_copy(update=_SETTLED | {"snapshot_id": None, "facts": ()})
+    if source.rereading == "unsure" and not source.listed_id:
+        gap = gap_for(source.url, [doubt_about(each.quote) for each in quotes])
+        note_visit(connection, check_ref, empty, "unchanged", cause=gap)
+    else:
+        gone = [Change(kind="withdrawn", before=each) for each in quotes]
+        note_visit(connection, check_ref, empty, "changed" if old else "unchanged", changes=gone)
+
+
+def _rereading(
+    connection: Connection,
+    check_ref: CheckRef,
+    source: Watched,
+    old: Snapshot | None,
+    new: Snapshot,
+) -> watched.Rereading:
+    """Says what is known of the bytes, if the new text may differ only because the readers do."""
+    if old is None:
+        if source.rereading or not source.polled or source.readers == new.readers:
+            return source.rereading
+        gaps = (source.cause, *checks.baseline_gaps(connection, check_ref.monitor))
+        last = gaps[:1] if source.tried_in else gaps
+        was_refused = any(gap.startswith(_REFUSED.format(source.url[:200])) for gap in last)
+        return "unsure" if was_refused else ""
+    if old.readers == new.readers:
+        return ""
+    is_listed = source.rereading == "same_bytes" and new.id == source.listed_id
+    if is_listed or has_same_bytes(connection, new.url, old.sha256, new.sha256):
+        return "same_bytes"
+    return "" if is_plain(new.url, new.document) else "unsure"
 
 
 async def _read_again(

@@ -2,12 +2,12 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from doggedly.activities.research import corpus_of
 from doggedly.activities.services import Services
@@ -16,12 +16,14 @@ from doggedly.core.goal import is_url
 from doggedly.core.monitors.steps import CheckPlan, CheckPlanRequest, ScanStep
 from doggedly.core.run.steps import Result
 from doggedly.core.urls import canonical_url
+from doggedly.library.feeds import made_up_from
 from doggedly.library.indexing import index_feed
 from doggedly.monitors import watched
-from doggedly.monitors.watched import CheckRef, Watched
+from doggedly.monitors.entries import Scan, take_entries
+from doggedly.monitors.watched import CheckRef, LastScan, Watched
+from doggedly.readers import readers_version
 from doggedly.store.runs.journal import hits_for
 from doggedly.store.runs.runs import load_goal
-from doggedly.store.tables.run_tables import snapshots
 
 
 async def plan_check(services: Services, step: CheckPlanRequest) -> CheckPlan:
@@ -31,34 +33,38 @@ async def plan_check(services: Services, step: CheckPlanRequest) -> CheckPlan:
 async def scan(services: Services, step: ScanStep) -> Result:
     database, source = services.database, step.listing
     check_ref = await database.query(watched.load_check_ref, step.run_id)
-    cause, conditions = step.cause, None
+    cause, found = step.cause, None
     try:
         if source.kind == "search":
             await database.transact(_take_hits, check_ref, step)
         elif source.kind == "feed":
-            conditions = await _scan_feed(services, check_ref, step)
+            found = await _scan_feed(services, check_ref, step)
         else:
-            await _scan_files(services, check_ref, step)
+            found = await _scan_files(services, check_ref, step)
     except DoggedlyError as error:
         cause = error.cause
     gap = cause and f"Could not check {step.target[:200]}: {cause}"
-    await database.transact(watched.note_scan, check_ref, source, gap, conditions)
+    await database.transact(watched.note_scan, check_ref, source, gap, found)
     return Result(note=cause or "scanned")
 
 
-async def _scan_feed(services: Services, check_ref: CheckRef, step: ScanStep) -> dict[str, str]:
+async def _scan_feed(services: Services, check_ref: CheckRef, step: ScanStep) -> LastScan:
     """Takes in a feed's entries. One that has dropped off the feed's end is not withdrawn."""
     database = services.database
-    conditions = await database.query(watched.feed_conditions, check_ref.monitor, step.listing)
-    feed, conditions = await services.fetcher.download(step.listing.target, conditions)
-    if not feed.not_modified:
-        corpus = await asyncio.to_thread(index_feed, database, feed.data, feed.url)
-        entries = await database.query(watched.entries_of, corpus.id)
-        await database.transact(_take_entries, check_ref, entries, lambda url: False)
-    return conditions
+    last = await database.query(watched.last_scan, check_ref.monitor, step.listing)
+    # New readers need the bytes, so that their text is the baseline before the feed next changes.
+    asked = last.conditions if last.readers == readers_version() else {}
+    feed, conditions = await services.fetcher.download(step.listing.target, asked)
+    if feed.not_modified:
+        return last
+    corpus = await asyncio.to_thread(index_feed, database, feed.data, feed.url)
+    entries = await database.query(watched.entries_of, corpus.id)
+    scan = Scan(entries, last, same_bytes=bool(conditions) and conditions == last.conditions)
+    readers = await database.transact(take_entries, check_ref, scan)
+    return last._replace(readers=readers, conditions=conditions)
 
 
-async def _scan_files(services: Services, check_ref: CheckRef, step: ScanStep) -> None:
+async def _scan_files(services: Services, check_ref: CheckRef, step: ScanStep) -> LastScan:
     """Takes in the files. A missing source does not keep the others from being checked."""
     database = services.database
     goal = await database.query(load_goal, step.run_id)
@@ -74,10 +80,12 @@ async def _scan_files(services: Services, check_ref: CheckRef, step: ScanStep) -
     if present := [path for path in paths if path not in missing]:
         corpus = await asyncio.to_thread(corpus_of, services, present)
         entries, skipped = await database.query(watched.entries_of, corpus.id), corpus.skipped
-    is_deleted = partial(_is_deleted, skipped=skipped, down=down)
-    await database.transact(_take_entries, check_ref, entries, is_deleted)
+    last = await database.query(watched.last_scan, check_ref.monitor, step.listing)
+    scan = Scan(entries, last, partial(_is_deleted, skipped=skipped, down=down))
+    readers = await database.transact(take_entries, check_ref, scan)
     if down:
         raise DoggedlyError(ErrorKind.UNAVAILABLE, f"The source {down[0]} cannot be found.")
+    return last._replace(readers=readers)
 
 
 def _missing_and_down(paths: Sequence[str], known: set[str]) -> tuple[list[str], list[Path]]:
@@ -101,39 +109,9 @@ def _take_hits(connection: Connection, check_ref: CheckRef, step: ScanStep) -> N
             )
 
 
-def _take_entries(
-    connection: Connection,
-    check_ref: CheckRef,
-    entries: Mapping[str, str],
-    is_deleted: Callable[[str], bool],
-) -> None:
-    known, new = watched.listed_now(connection, check_ref.monitor), []
-    for url, snapshot_id in entries.items():
-        id = canonical_url(url)
-        if id not in known:
-            new.append(Watched.at(url, listed_id=snapshot_id, due=True))
-        elif known.pop(id)[1] != snapshot_id:
-            watched.relist(connection, check_ref.monitor, id, snapshot_id)
-    arrived = None
-    for id, (url, listed_id) in known.items():
-        if listed_id and is_deleted(url):
-            if arrived is None:
-                arrived = {_hash(connection, each.listed_id): each for each in new}
-            if moved := arrived.pop(_hash(connection, listed_id), None):
-                watched.move(connection, check_ref.monitor, id, moved)
-            else:
-                watched.relist(connection, check_ref.monitor, id, None)
-    watched.add_watched(connection, check_ref.monitor, new)
-
-
-def _hash(connection: Connection, snapshot_id: str | None) -> str | None:
-    sha256: str | None = connection.scalar(select(snapshots.c.sha256).filter_by(id=snapshot_id))
-    return sha256
-
-
 def _is_deleted(url: str, skipped: Sequence[str], down: Sequence[Path]) -> bool:
     """A file that cannot be read just now is not, and neither is an entry of a feed file."""
     path = f"{unquote(url)}/"
     unreadable = any(f"/{each.partition(': ')[0]}/" in path for each in skipped)
     unreadable |= any(f"{url}/".startswith(f"{each.as_uri()}/") for each in down)
-    return url.startswith("file:") and "#" not in url and not unreadable
+    return url.startswith("file:") and not made_up_from(url) and not unreadable

@@ -17,6 +17,8 @@ from doggedly.core.monitors.records import (
 )
 from doggedly.core.report import Report, ReportFact
 from doggedly.core.run.working_memory import Finding
+from doggedly.core.text.passages import context_at
+from doggedly.core.text.terms import terms
 
 FAILURES_BEFORE_TELLING = 3
 DIGEST_TIME = time(8)
@@ -26,11 +28,14 @@ _IMPORTANCE: tuple[Importance, ...] = get_args(Importance)
 
 def quote_of(finding: Finding, snapshot: Snapshot, seen_at: datetime | None) -> Quoted:
     document = snapshot.document
+    page = document.page_at(finding.start)
     return Quoted(
         claim=finding.claim,
         quote=document.text[finding.start : finding.end],
         confidence=finding.confidence,
-        page=document.page_at(finding.start),
+        page=page,
+        context=context_at(document, finding.start) or None,
+        ocr=page in document.ocr_pages,
         header=finding.header or None,
         url=snapshot.url,
         title=document.title,
@@ -98,7 +103,7 @@ def _is_serious(streak: Sequence[Check]) -> bool:
 def _placed(side: Quoted | None, report: Report | None) -> tuple[Quoted | None, Importance]:
     if not (side and report):
         return side, "low"
-    here = {source.id for source in report.sources if source.url == side.url}
+    here = {source.id: source.sha256 for source in report.sources if source.url == side.url}
     cited = _cited(report)
 
     def importance(fact: ReportFact) -> Importance:
@@ -106,16 +111,24 @@ def _placed(side: Quoted | None, report: Report | None) -> tuple[Quoted | None, 
             return "high"
         return "medium" if fact.id in cited else "low"
 
-    holding = [
-        fact
-        for fact in report.facts
-        if fact.source_id in here and (side.quote in fact.quote or fact.quote in side.quote)
-    ]
+    facts = [fact for fact in report.facts if fact.source_id in here]
+    holding = [fact for fact in facts if side.quote in fact.quote or fact.quote in side.quote]
     if not holding:
-        return side, "low"
+        # The report may have the quote as earlier readers gave it.
+        words = set(terms(side.quote))
+        alike = (
+            fact for fact in facts if here[fact.source_id] != side.sha256 and _is_alike(words, fact)
+        )
+        return side, min(map(importance, alike), key=_IMPORTANCE.index, default="low")
+    holding = [fact for fact in holding if fact.context == side.context] or holding
     fact = min(holding, key=lambda fact: _IMPORTANCE.index(importance(fact)))
     known = fact.model_dump(include={"id", "source_id", "status", "confidence"})
     return side.model_copy(update=known | {"run_id": report.id}), importance(fact)
+
+
+def _is_alike(words: set[str], fact: ReportFact) -> bool:
+    own = set(terms(fact.quote))
+    return 3 * len(words & own) >= len(words) + len(own) > 0
 
 
 def _cited(report: Report) -> set[str]:

@@ -49,12 +49,15 @@ class Change(Value):
 
 class Coverage(Value):
     """Of the sources, feeds and searches: how many were `checked`, and how many of those had
-    `changed` text; how many were `down`; and how many a limit `left` to the next check."""
+    `changed` text; how many were `down`; and how many a limit `left` to the next check.
+
+    Of those checked, `unsure` were read by new readers, whose text may hide a change."""
 
     checked: int = 0
     changed: int = 0
     down: int = 0
     left: int = 0
+    unsure: int = 0
 
 
 class Check(Value):

@@ -13,7 +13,7 @@ from sqlalchemy import (
     Text,
 )
 
-from doggedly.store.tables.columns import metadata
+from doggedly.store.tables.columns import UtcDateTime, metadata
 
 # What each file held when it was last read: a snapshot, or the reason why there is none.
 files = Table(
@@ -24,6 +24,10 @@ files = Table(
     Column("snapshot_id", ForeignKey("snapshots.id"), index=True),
     Column("sketch", LargeBinary, nullable=False),
     Column("problem", Text, nullable=False),
+    # When the file had last been changed in any way. Null if that is not known.
+    Column("changed_at", UtcDateTime),
+    # Null for a file that was first seen before this was kept.
+    Column("first_seen_at", UtcDateTime),
 )
 
 # A snapshot is indexed once, however many corpora hold it.

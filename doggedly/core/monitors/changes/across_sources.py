@@ -15,12 +15,11 @@ from doggedly.core.agreement.independence import SourceGroups
 from doggedly.core.agreement.namesakes import Relation, Subject, relation_of, subject_of
 from doggedly.core.agreement.statements import statements_in
 from doggedly.core.evidence import Document, Snapshot
-from doggedly.core.monitors.changes.meaning import bears_out, meaning_of
+from doggedly.core.monitors.changes.meaning import bears_out, is_fragment, is_telling, meaning_of
 from doggedly.core.monitors.records import Change, Importance, Quoted
+from doggedly.core.text.context import parts_of
 from doggedly.core.text.terms import terms
 
-# A shorter sentence, such as "It opened in 1990", may be true of two things.
-TELLING_TERMS = 6
 # A page that only quotes a short known one is no mirror of it.
 MIRROR_LENGTH = 3
 _MOST_COMPARED = 12
@@ -60,7 +59,7 @@ def reconcile(changes: Sequence[Change], unchanged: Sequence[Quoted]) -> list[Ch
         before, after, result = change.before, change.after, change
         if before and after:
             twins = (c for c in left.values() if c.kind == change.kind and c.before and c.after)
-            if any(_says(c.before, before) and _says(c.after, after) for c in twins):
+            if any(_is_twin(twin, before, after) for twin in twins):
                 continue
         elif after:
             if any(facts.say(after) for facts in (still_true, befores, told_after)):
@@ -111,12 +110,26 @@ class _Facts:
                 yield self._facts[at]
 
 
+def _is_twin(told: Change, before: Quoted, after: Quoted) -> bool:
+    """Whether a change was told already. One under two headings of a page is two changes."""
+    if told.after and told.after.url == after.url and told.after.context != after.context:
+        return False
+    return _says(told.before, before) and _says(told.after, after)
+
+
+def _are_apart(witness: Quoted, fact: Quoted) -> bool:
+    """Whether a quote needs its context, and the witness has another on a page of that name."""
+    leans = is_fragment(fact.quote) or not is_telling(fact.quote)
+    here, there = (set(parts_of(each.context)) for each in (witness, fact))
+    return leans and witness.title == fact.title and not (here <= there or there <= here)
+
+
 def _says(witness: Quoted | None, fact: Quoted) -> bool:
-    if witness is None:
+    if witness is None or _are_apart(witness, fact):
         return False
     relation = _relation(witness, fact)
     if " ".join(fact.quote.split()) in " ".join(witness.quote.split()):
-        telling = len(terms(fact.quote)) >= TELLING_TERMS and relation != "namesakes"
+        telling = is_telling(fact.quote) and relation != "namesakes"
         if telling or witness.title == fact.title or witness.sha256 == fact.sha256:
             return True
     claims, witnessed = _sourced(fact), _sourced(witness)

@@ -2,24 +2,18 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from doggedly.core.claims import opposed
 from doggedly.core.evidence import Document
 from doggedly.core.extractive.quoting import LEAST_SCORE
-from doggedly.core.monitors.changes.edits import (
-    Edit,
-    SentencePair,
-    finding_at,
-    pairs_between,
-    places_of,
-    spans_under,
-    wording,
-)
+from doggedly.core.monitors.changes.edits import Edit, finding_at, spans_under
 from doggedly.core.monitors.changes.meaning import (
     Meaning,
     bears_out,
+    is_fragment,
+    is_telling,
     meaning_of,
     missing_figures,
     missing_names,
@@ -27,6 +21,7 @@ from doggedly.core.monitors.changes.meaning import (
     verdict,
 )
 from doggedly.core.monitors.changes.noise import is_noise
+from doggedly.core.monitors.changes.pairing import SentencePair, Versions, versions_of
 from doggedly.core.monitors.records import ChangeKind
 from doggedly.core.run.working_memory import Finding
 from doggedly.core.text.passages import LONGEST_CODE, Relevance, SplitDocument, split_document
@@ -37,6 +32,7 @@ NEW_SOURCE_SCORE = 0.4
 MOST_OF_A_NEW_SOURCE, MOST_OF_A_KNOWN_SOURCE = 3, 10
 REPEATED_SHARE = 0.75
 _FEWEST_TERMS, _FEWEST_IN_A_ROW = 3, 2
+_AMOUNT = re.compile(r"[$€£¥] ?\d|\d ?[%€]")
 
 
 class Shift(NamedTuple):
@@ -55,20 +51,19 @@ class SourceChanges(NamedTuple):
 
 
 def judge(old: Document | None, new: Document, edit: Edit, aims: Sequence[str]) -> SourceChanges:
-    versions = _Versions(old or Document(text=""), new, edit.fresh)
+    judgement = _Judgement(versions_of(old, new), edit.fresh)
     facts = list(edit.kept)
     for fact in edit.disturbed:
-        facts += versions.follow(fact)
-    facts += versions.news(aims, facts, known=bool(edit.kept or edit.disturbed))
+        facts += judgement.follow(fact)
+    facts += judgement.news(aims, facts, known=bool(edit.kept or edit.disturbed))
     places = {(fact.start, fact.end, fact.claim): fact for fact in facts}
-    return SourceChanges(list(places.values()), list(versions.shifts.values()))
+    return SourceChanges(list(places.values()), list(judgement.shifts.values()))
 
 
-class _Versions:
-    def __init__(self, old: Document, new: Document, fresh: Sequence[int]) -> None:
-        self.was, self.now, self.fresh = split_document(old), split_document(new), fresh
-        self.places = places_of(self.now)
-        pairs = pairs_between(self.was, self.now, fresh)
+class _Judgement:
+    def __init__(self, versions: Versions, fresh: Sequence[int]) -> None:
+        self.versions, self.was, self.now, self.fresh = versions, versions.was, versions.now, fresh
+        pairs = versions.pairs(fresh)
         self.by_old = {at: pair for pair in pairs for at in pair.old}
         self.by_new = {at: pair for pair in pairs for at in pair.new}
         # By the first span of each side, since several facts may quote one sentence.
@@ -92,20 +87,14 @@ class _Versions:
 
     def news(self, aims: Sequence[str], facts: Sequence[Finding], *, known: bool) -> list[Finding]:
         now = self.now
-        watched = {at for fact in facts for at in spans_under(now, fact.start, fact.end)}
-        fresh = [at for at in self.fresh if at not in watched and _states_something(now, at)]
-        scores = _relevance(now, aims, known=known) if fresh else []
-        floor = LEAST_SCORE if known else NEW_SOURCE_SCORE
         found: list[Finding] = []
-        for at in sorted((at for at in fresh if scores[at] >= floor), key=lambda at: -scores[at]):
-            if len(found) == (MOST_OF_A_KNOWN_SOURCE if known else MOST_OF_A_NEW_SOURCE):
+        for at, like in _candidates(now, self.fresh, aims, facts, known=known):
+            if len(found) == _most_news(known):
                 break
-            confidence = round(0.3 + 0.5 * min(scores[at], 1), 2)
-            like = Finding(start=0, end=0, claim="", confidence=confidence)
             if pair := self.by_new.get(at):
                 if self._compare(pair, like):
                     found.append(finding_at(now, [at], like))
-            elif _place_saying(now.sentence(at), self.was) is None:
+            elif not self._was_said(at):
                 found.append(finding_at(now, [at], like))
                 self.shifts[None, at] = Shift("new", None, found[-1])
         return found
@@ -113,17 +102,34 @@ class _Versions:
     def _fate(self, at: int, fact: Finding) -> tuple[list[int], bool]:
         """The spans that stand for an old one, and whether they say something else."""
         sentence = self.was.sentence(at)
-        if (same := self.places.get(wording(self.was, at))) is not None:
+        if (same := self.versions.same.get(at)) is not None:
             return [same], False
         if self.was.spans[at].kind == "heading" or is_noise(sentence, self.was.title_terms):
             return [], False
         if pair := self.by_old.get(at):
             return pair.new, self._compare(pair, fact)
-        if (elsewhere := _place_saying(sentence, self.now)) is not None:
+        if (elsewhere := self._still_said(at)) is not None:
             return [elsewhere], False
         if _states_something(self.was, at) or meaning_of(sentence).figures:
             self.shifts[at, None] = Shift("withdrawn", finding_at(self.was, [at], fact), None)
         return [], True
+
+    def _was_said(self, other: int) -> bool:
+        ones = _places_saying(self.now.sentence(other), self.was)
+        return any(self._may_repeat(one, other, self.now.sentence(other)) for one in ones)
+
+    def _still_said(self, one: int) -> int | None:
+        sentence = self.was.sentence(one)
+        others = _places_saying(sentence, self.now)
+        return next((other for other in others if self._may_repeat(one, other, sentence)), None)
+
+    def _may_repeat(self, one: int, other: int, sentence: str) -> bool:
+        """A short sentence is not repeated by one that has always been under another heading."""
+        versions = self.versions
+        if versions.are_apart(one, other):
+            return False
+        is_settled = one in versions.same or other in versions.known
+        return not is_settled or is_telling(sentence) or versions.share_context(one, other)
 
     def _compare(self, pair: SentencePair, like: Finding) -> bool:
         """Notes the shift, if there is one, at the sentences that differ most."""
@@ -152,6 +158,41 @@ def has_relevant_edit(new: Document, edit: Edit, aims: Sequence[str]) -> bool:
     return any(scores[at] >= LEAST_SCORE for at in edit.fresh)
 
 
+def worth_watching(
+    split: SplitDocument,
+    spans: Sequence[int],
+    aims: Sequence[str],
+    facts: Sequence[Finding],
+    *,
+    known: bool,
+) -> list[Finding]:
+    """Makes facts of those spans that would be news if they were fresh."""
+    best = islice(_candidates(split, spans, aims, facts, known=known), _most_news(known))
+    return [finding_at(split, [at], like) for at, like in best]
+
+
+def _most_news(known: bool) -> int:
+    return MOST_OF_A_KNOWN_SOURCE if known else MOST_OF_A_NEW_SOURCE
+
+
+def _candidates(
+    split: SplitDocument,
+    spans: Sequence[int],
+    aims: Sequence[str],
+    facts: Sequence[Finding],
+    *,
+    known: bool,
+) -> Iterator[tuple[int, Finding]]:
+    """Yields the relevant spans that no fact quotes, the best first, with a fact's confidence."""
+    watched = {at for fact in facts for at in spans_under(split, fact.start, fact.end)}
+    fresh = [at for at in spans if at not in watched and _states_something(split, at)]
+    scores = _relevance(split, aims, known=known) if fresh else []
+    floor = LEAST_SCORE if known else NEW_SOURCE_SCORE
+    for at in sorted((at for at in fresh if scores[at] >= floor), key=lambda at: -scores[at]):
+        confidence = round(0.3 + 0.5 * min(scores[at], 1), 2)
+        yield at, Finding(start=0, end=0, claim="", confidence=confidence)
+
+
 def _relevance(split: SplitDocument, aims: Sequence[str], *, known: bool) -> list[float]:
     """For each span, how well it matches the aim that it matches best.
 
@@ -164,7 +205,7 @@ def _relevance(split: SplitDocument, aims: Sequence[str], *, known: bool) -> lis
         for at, score in enumerate(wanted.scores(split)):
             if titled and _leans_on_title(split, at):
                 best[at] = max(best[at], score, LEAST_SCORE)
-            elif split.spans[at].kind == "row" or wanted.coverage(split.terms[at]):
+            elif _leans_on_context(split, at) or wanted.coverage(split.terms[at]):
                 best[at] = max(best[at], score)
     return best
 
@@ -176,11 +217,14 @@ def _states_something(split: SplitDocument, at: int) -> bool:
         return False
     if span.kind == "prose" and split.sentence(at).endswith("?"):
         return False
+    # A heading makes a fact of a bare price.
+    if split.contexts[at].headings and _AMOUNT.search(split.sentence(at)):
+        return True
     return len(split.terms[at]) >= (_FEWEST_IN_A_ROW if span.kind == "row" else _FEWEST_TERMS)
 
 
-def _place_saying(sentence: str, split: SplitDocument) -> int | None:
-    """A span that says all that the sentence does."""
+def _places_saying(sentence: str, split: SplitDocument) -> Iterator[int]:
+    """Yields each span that says all that the sentence does."""
     meaning = meaning_of(sentence)
     for at, found in enumerate(split.terms):
         if len(meaning.stems.intersection(found)) >= REPEATED_SHARE * len(meaning.words) > 0:
@@ -188,8 +232,7 @@ def _place_saying(sentence: str, split: SplitDocument) -> int | None:
             covered = len(meaning.words & other.words) >= REPEATED_SHARE * len(meaning.words)
             whole = meaning.names <= other.stems | split.title_terms
             if covered and whole and bears_out(other, meaning):
-                return at
-    return None
+                yield at
 
 
 def _meaning_on(split: SplitDocument, at: int) -> Meaning:
@@ -216,6 +259,12 @@ def _tokens(code: str) -> str:
 
 def _is_about(split: SplitDocument, wanted: Relevance) -> bool:
     return 2 * len(split.title_terms & wanted.weights.keys()) > len(split.title_terms)
+
+
+def _leans_on_context(split: SplitDocument, at: int) -> bool:
+    """Whether it is a row or a bare figure, which leave their subject to what stands above."""
+    text = split.sentence(at)
+    return split.spans[at].kind == "row" or (is_fragment(text) and any(map(str.isdigit, text)))
 
 
 def _leans_on_title(split: SplitDocument, at: int) -> bool:

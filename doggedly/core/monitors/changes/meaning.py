@@ -13,7 +13,7 @@ from doggedly.core.monitors.records import ChangeKind
 from doggedly.core.text.terms import root, terms
 
 _WORD = re.compile(r"[^\W\d_]+")
-_NEGATOR = re.compile(
+NEGATOR = re.compile(
     r"\b(?:not(?! only| just| until)|no(?!\.? ?\d| less| fewer)|never|cannot|neither|none|nobody"
     r"|nothing|without|unable|fail(?:s|ed)? to|nicht|kein\w*|nie|pas|jamais|nunca|não|không|не)\b"
     r"|n['’]t\b|[不没未]",
@@ -25,6 +25,7 @@ _CODE = re.compile(r"\b\d+(?:\.\d{1,2}){2,}\b|\b[A-Za-z]+-?\d\w*(?:\.\d+)*")
 _NAMED_VERSION = re.compile(r"(?:[A-Z]\w+|version|release) (\d+\.\d+)\b(?!\.\d| ?(?:%|[mb]illi))")
 _FIELD = re.compile(r"([^:.|]{1,40}): ([^:]{1,40})")
 _LONGEST_VALUE = 3
+_TELLING_TERMS = 6
 # "5.2 million" is another way to write 5,213,000, but "5 million" is not one to write 5.2 million.
 _ROUNDED_AWAY = 100
 
@@ -68,6 +69,16 @@ def meaning_of(sentence: str) -> Meaning:
         stems.union(codes, terms(statement.text)),
         statement.figures,
     )
+
+
+def is_telling(sentence: str) -> bool:
+    """Whether a sentence is about one thing wherever it stands, unlike "It opened in 1990"."""
+    return len(terms(sentence)) >= _TELLING_TERMS
+
+
+def is_fragment(text: str) -> bool:
+    """Whether a text is a row, or a few words such as "$29 a month" that are no sentence."""
+    return text.startswith("|") or not (is_telling(text) or text.endswith(tuple(".!?。！？")))
 
 
 def together(parts: Iterable[Meaning]) -> Meaning:
@@ -149,7 +160,7 @@ def _is_reversed(old: Meaning, new: Meaning) -> bool:
     if turned and " than " in old.text:
         # "A is larger than B" is "B is smaller than A".
         turned = bool(opposed(new.text, old.text))
-    negated = len(_NEGATOR.findall(old.text)) != len(_NEGATOR.findall(new.text))
+    negated = len(NEGATOR.findall(old.text)) != len(NEGATOR.findall(new.text))
     if negated and not turned and old.words - new.words and new.words - old.words:
         # Another word may hold the negation, as "lacks" does.
         return bool(opposed(new.text, old.text) or opposed(old.text, new.text))

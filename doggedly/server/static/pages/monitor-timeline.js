@@ -2,7 +2,7 @@ import { details, h, outsideLink, prose } from "../parts/dom.js";
 import { badge, problem } from "../parts/messages.js";
 import { runPath } from "../parts/navigation.js";
 import { counted, day, dollars, moment, placeOf } from "../parts/words.js";
-import { blocksOf } from "../report/passages.js";
+import { blocksOf, contextOf } from "../report/passages.js";
 
 export function outcomeOf(check) {
   return check.state === "changed" ? counted(check.changes.length, "change") : check.state;
@@ -29,8 +29,10 @@ function changeCard({ kind, importance, before, after }) {
 }
 
 function side(name, quoted) {
+  const context = quoted && contextOf(quoted, "");
   return quoted && h(`div.side.${name.toLowerCase()}`,
     h("h4.label", name),
+    context && prose("p.hint", context),
     h("blockquote", blocksOf(quoted.quote, [quoted])),
     details(outsideLink(quoted.url, quoted.title || placeOf(quoted.url)), `read ${day(quoted.fetched_at)}`));
 }

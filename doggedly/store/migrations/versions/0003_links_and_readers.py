@@ -17,3 +17,5 @@ def upgrade() -> None:
     )
     for name in ("bytes_sha256", "earlier_sha256"):
         op.add_column("validators", sa.Column(name, sa.String(length=64), nullable=True))
+    for name in ("changed_at", "first_seen_at"):
+        op.add_column("library_files", sa.Column(name, sa.DateTime(), nullable=True))
