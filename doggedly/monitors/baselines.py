@@ -85,10 +85,11 @@ def _read(
     ref: CheckRef,
 ) -> Iterator[Watched]:
     idle_copies = {each.id for each in report.sources if each.copy_of and not each.cited}
+    named = {canonical_url(url) for url in memory.spec.goal.sources if is_url(url)}
     for number, snapshot in memory.sources.items():
         entry = listed.get(canonical_url(snapshot.url))
         hits = hits_for(connection, report.id, snapshot.url)
-        if f"S{number}" in idle_copies and not entry:
+        if f"S{number}" in idle_copies and not (entry or canonical_url(snapshot.url) in named):
             yield Watched.at(snapshot.url)
             continue
         given = [entry.listed_id if entry else None, *(hit.snapshot_id for hit in hits)]

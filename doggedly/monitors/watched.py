@@ -202,8 +202,8 @@ def relist(
 
 
 def rename(connection: Connection, monitor: str, id: str, to: Watched) -> None:
-    """Gives a source its new address, and makes it due. Its baseline stays."""
-    values = to.model_dump(include={"id", "url", "listed_id"}) | {"due": True, "rereading": ""}
+    """Gives a source its new address and its listing. Its baseline stays."""
+    values = to.model_dump(include={"id", "url", "listed_id", "due", "rereading"})
     connection.execute(update(watched).filter_by(monitor=monitor, id=id).values(values))
 
 

@@ -175,6 +175,7 @@ async def test_in_plain_text_a_sentence_that_comes_at_the_same_time_is_news(watc
 async def test_a_feeds_entry_with_no_id_is_known_under_its_new_address(lab, watch):
     item = f"<item><title>Arlo tonic</title><description><![CDATA[{body()}]]></description></item>"
     xml = f"<rss version='2.0'><channel>{item}</channel></rss>"
-    lab.web.pages["/feed"] = Response(200, xml.encode(), {"Content-Type": "application/xml"})
+    lab.web.pages["/feed"] = Response(200, xml.encode(), {"ETag": '"1"'})
     await begin(watch, f"{lab.web.url}/feed")
-    assert told(await watch.check()) == []
+    check = await watch.check()
+    assert (check.state, check.gaps) == ("unchanged", ())

@@ -3,6 +3,7 @@
 import pytest
 
 from doggedly.reports.changes import render_check
+from testkit.pages import PAGES
 from testkit.standins.web import html_response
 from tests.workflows.monitor.watching import Watch, told
 
@@ -77,3 +78,10 @@ async def test_new_tokens_in_links_are_no_change_and_stay_out_of_the_history(lab
     assert (check.state, check.coverage.changed, check.usage.model_calls) == ("unchanged", 0, 0)
     events = [*await lab.history(baseline.id), *await lab.history(check.id)]
     assert not any(b"-token" in event.SerializeToString() for event in events)
+
+
+async def test_a_named_page_is_watched_although_it_began_as_a_copy(lab):
+    lab.web.pages["/mirror"] = PAGES["/output"]
+    watch, named = Watch(lab), [f"{lab.web.url}/{name}" for name in ("output", "mirror")]
+    await watch.begin({"model": "none", "sources": named})
+    assert (await watch.check()).coverage.checked == 2
