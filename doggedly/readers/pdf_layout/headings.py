@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from doggedly.readers.pdf_layout.paragraphs import Block
 
 _NUMBER = re.compile(r"(?:\d{1,2}|[A-Z](?=\.\d))((?:\.\d{1,2})*)\.? ")
-# Large type on a cover or in an exhibit does not head all that follows it.
-_LONGEST_REACH_IN_PAGES = 40
+# In pages. Large type on a cover or in an exhibit does not head all that follows it.
+_REACH = 40
 
 
 class _Heading(NamedTuple):
@@ -35,12 +36,13 @@ def levels_of(blocks: list[Block]) -> Iterator[int]:
 
 
 def _parents(path: list[_Heading], heading: _Heading) -> list[_Heading]:
-    for at, other in enumerate(path):
-        is_stale = other.depth is None and heading.page - other.page > _LONGEST_REACH_IN_PAGES
-        if other.depth is not None and heading.depth is not None:
-            is_parent = other.depth < heading.depth
-        else:
-            is_parent = other.size > 1.04 * heading.size
-        if is_stale or not is_parent:
-            return path[:at]
-    return path
+    parents = list(takewhile(lambda other: _outranks(other, heading), path))
+    while parents and parents[-1].depth is None and heading.page - parents[-1].page > _REACH:
+        parents.pop()
+    return parents
+
+
+def _outranks(one: _Heading, other: _Heading) -> bool:
+    if one.depth is not None and other.depth is not None:
+        return one.depth < other.depth
+    return one.size > 1.04 * other.size

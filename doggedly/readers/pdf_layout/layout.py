@@ -77,7 +77,7 @@ def page_columns(drawn: list[Line]) -> list[list[Line]]:
     def are_columns(left: list[Line], right: list[Line]) -> int:
         # The columns of a page are drawn one after the other, and those of a table in turns.
         worded = [[line for line in side if _is_worded(line)] for side in (left, right)]
-        if min(map(len, worded)) < 3 or not _are_level(left, right):
+        if min(map(len, worded)) < 3 or max(map(len, worded)) < 7 or not _are_level(left, right):
             return 0
         sides = sorted((order[id(line)], side is left) for side in (left, right) for line in side)
         turns = sum(before[1] != after[1] for before, after in pairwise(sides))

@@ -14,7 +14,7 @@ from doggedly.readers.pdf_layout.drawings import Rule, between
 from doggedly.readers.pdf_layout.words import Word
 from doggedly.readers.raised import raised_text
 
-BULLET = re.compile(r"[•◦▪‣●■⚫⬥◆❖➢⮚\uf0b7\uf0a7]\s*|· |·$")
+BULLET = re.compile(r"[•◦▪‣●■⚫◼⬥◆❖➢⮚\uf0b7\uf0a7]\s*|· |·$")
 _FIGURE = re.compile(r"[-−+<>$€£(]?\d[\d.,]*[%)*]*")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _NO_GAP, CELL_GAP, _WIDE_GAP = 0.08, 0.7, 2.5

@@ -17,6 +17,7 @@ CAPTION = re.compile(r"(?:Table|Figure|Fig\.) ?\d+(?:[:.] | [A-Z]|$)", re.I)
 FINISHED = re.compile(r"[.!?:。！？][\"”’)\]」]*(?:\^[\d,–]+|\[[\d,– ]+\])?$")
 _SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z])(?:\.\d{1,2})+\.? [A-Z]")
 _TITLED_PART = re.compile(r"[A-Z]\w+ \d{1,2}[A-Z]?\. [^.]+\.")
+_BYLINE = re.compile(r",.*,|[†‡∗]|\[\d")
 _LONGEST_HEADING = 200
 
 _WORD = re.compile(r"\w+(?:-\w+)*")
@@ -50,7 +51,13 @@ def blocks_of(lines: list[Line]) -> list[Block]:
             groups[-1].append(line)
         else:
             groups.append([line])
-    return _mended([_classified(group, body_size) for group in groups])
+    blocks = [_classified(group, body_size) for group in groups]
+    for title, block in pairwise(blocks):
+        first = block.lines[0]
+        is_below_title = title.kind == block.kind == "heading" and first.size < title.lines[0].size
+        if first.page == 1 and is_below_title and _BYLINE.search(first.text):
+            block.kind = "body"
+    return _mended(blocks)
 
 
 class Hyphens:
@@ -132,6 +139,8 @@ def _classified(lines: list[Line], body_size: float) -> Block:
     if CAPTION.match(text) or first.size < 0.9 * body_size:
         return Block("aside", lines)
     stands_out = first.size > 1.12 * body_size or all(line.bold for line in lines)
+    is_capitals = len(lines) == 1 and text.isupper() and len(text.split()) > 1 and not first.spaced
+    stands_out |= is_capitals and text[-1].isalpha()
     is_sentence = text.endswith((".", ",")) and not _TITLED_PART.fullmatch(text)
     is_short = len(text) < _LONGEST_HEADING and len(lines) < 5 and not is_sentence
     is_worded = sum(map(str.isalpha, text)) > len(text) / 2 and not text[0].islower()

@@ -125,7 +125,7 @@ class Characters:
         style = self._styles[bytes(owner)] = _Style(
             size=round(size, 1) or 1,
             degrees=round(math.degrees(math.atan2(matrix.b, matrix.a))),
-            bold=bool(_BOLD.search(font.value)),
+            bold=bool(_BOLD.search(font.value)) or mode == pdfium.FPDF_TEXTRENDERMODE_FILL_STROKE,
             white=mode == pdfium.FPDF_TEXTRENDERMODE_FILL and is_white(owner),
             invisible=mode == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE,
             symbols=_symbol_font(font.value),

@@ -70,12 +70,15 @@ def _is_same_table(recent: list[Row], stretch: list[Row]) -> bool:
     above, *singles, row = stretch
     widest = max(step(*pair) for pair in pairwise(stretch))
     smaller, larger = sorted((above[-1].size, row[-1].size))
-    if widest > _FAR or larger > (1.2 if widest > _NEAR else 1.45) * smaller:
+    has_heading = any(line.size > 1.2 * larger for (line,) in singles)
+    if widest > _FAR or larger > 1.45 * smaller or has_heading:
         return False
-    is_new_kind = not figures_in(row) and len(row) not in map(len, recent)
-    if (widest > _NEAR and is_new_kind) or any(
-        line.size > 1.2 * row[0].size for (line,) in singles
-    ):
+    labelled = [
+        each for each in recent if each[0].left < row[0].right and each[0].text[0].isupper()
+    ]
+    is_past_header = len(labelled) > 2 or any(map(_has_data, recent))
+    is_new_kind = larger > 1.2 * smaller or not (figures_in(row) or len(row) in map(len, recent))
+    if widest > _NEAR and is_past_header and is_new_kind:
         return False
     extents = [(cell.left, cell.right) for each in recent for cell in each[1:]]
     lines_up = all(any(overlap(cell, extent) > 0 for extent in extents) for cell in row[1:])

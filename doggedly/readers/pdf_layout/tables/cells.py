@@ -27,6 +27,7 @@ _DECIMAL = re.compile(r"[-−($]*\d+(?:[.,]\d+)+[)%*]*")
 _LEADER = re.compile(r"[.·…_]{4,}$|^[.·…]+$")
 _MARKER = re.compile(
     r"[^\w\s]|o|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5})[.)]|\[\w{1,3}\]|\d+(?:\.\d+)+\.?"
+    r"|[A-Z]\w+ [\dIVX.]+[A-Z]?\."
 )
 LABEL = re.compile(r"(?:Table|Figure|Fig\.|Example|Listing) [\d.-]+:?", re.I)
 _SCALE = r"\b(?:thousands|millions|billions|000s)\b|['’]000\b"
@@ -49,9 +50,10 @@ def is_year(text: str) -> bool:
 
 
 def figures_in(row: Row) -> Row:
-    """Picks a row's figures. A first cell with words after it only numbers the row."""
+    """Picks a row's figures. A first cell with words after it only numbers the row or a note."""
     figures = [cell for cell in row if is_figure(cell.text)]
-    return [] if figures == row[:1] and len(row) > 1 else figures
+    is_mark = len(row) > 1 or re.fullmatch(r"\(\d\)", row[0].text)
+    return [] if figures == row[:1] and is_mark else figures
 
 
 def overlap(cell: Line, extent: Extent) -> float:
@@ -148,12 +150,15 @@ def _belong_together(before: Line, cell: Line, row: Row, down: list[Rule]) -> bo
         return False
     width = (cell.left - before.right) / max(before.size, cell.size)
     is_note = cell.size < 0.85 * before.size and cell.y < before.y - 0.15 * before.size
+    is_note |= cell.size < 0.75 * before.size and len(cell.text) < 5
     if _SUFFIX.fullmatch(cell.text) or is_note:
-        return width < _ALWAYS_A_GAP and (is_note or is_figure(before.text))
+        return width < _ALWAYS_A_GAP if is_note else width < 3 and is_figure(before.text)
     if BULLET.fullmatch(before.text):
         return width < 4
     is_heading = before.text.isdigit() and before.bold and cell.bold and width < 2
     is_marker = _MARKER.fullmatch(before.text) or before.size < 0.85 * cell.size or is_heading
     if is_marker and len(row) == 2 and not is_figure(cell.text) and width < 5:
         return True
-    return width < 0.4 and not (is_figure(before.text) or is_figure(cell.text))
+    return width < 0.4 and not (
+        is_figure(before.text) or is_figure(cell.text) or _SIGN.fullmatch(cell.text)
+    )

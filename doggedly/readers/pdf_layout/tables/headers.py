@@ -1,5 +1,6 @@
 """Tells which columns each cell of a header stands over."""
 
+import re
 from itertools import groupby, pairwise
 
 from doggedly.readers.pdf_layout.drawings import Rule, between
@@ -22,7 +23,7 @@ def header_of(
         if len(over) == 1 and len(header) > 1 and UNITS.fullmatch(over[0].text):
             units = f"{over[0].text} {units}".strip()
             cells.remove(over.pop())
-        tiled = _tiled(over, columns, names)
+        tiled = _by_repeats(over, columns, names) or _tiled(over, columns, names)
         spans = {
             cell: _underlined(cell, cells, columns, across)
             or tiled.get(cell)
@@ -51,7 +52,8 @@ def _underlined(cell: Line, row: Row, columns: list[Extent], across: list[Rule])
         above = [each for each in row if start < each.middle < end]
         under = [at for at, (left, right) in enumerate(columns) if start < (left + right) / 2 < end]
         off = min(abs(cell.middle - (start + end) / 2), cell.left - start, end - cell.right)
-        if above == [cell] and under and under[0] > 0 and off < cell.size + 0.08 * (end - start):
+        is_its_own = off < cell.size + 0.08 * (end - start) or is_year(cell.text[-4:])
+        if above == [cell] and under and under[0] > 0 and is_its_own:
             return under
     return []
 
@@ -63,9 +65,33 @@ def _off_centre(cell: Line, span: _Span, columns: list[Extent]) -> float:
     return abs(middle - cell.middle) / max(0.35 * pitch, cell.size)
 
 
+def _by_repeats(cells: Row, columns: list[Extent], names: list[str]) -> dict[Line, _Span]:
+    """Gives each cell an equal group of columns, if the cells are years or the groups are alike."""
+    if len({cell.text for cell in cells}) < max(len(cells), 2):
+        return {}
+    plain = [re.sub(r"\[.*?\]|\s", "", name) for name in names]
+    places = [_nearest(cell, columns) for cell in cells]
+    for length in range((len(columns) - 1) // len(cells), 1, -1):
+        for first in range(1, len(columns) - length * len(cells) + 1):
+            starts = range(first, first + length * len(cells), length)
+            offsets = {place - start for place, start in zip(places, starts, strict=True)}
+            kinds = {tuple(plain[start : start + length]) for start in starts}
+            is_dated = all(is_year(cell.text) for cell in cells) and len(offsets) == 1
+            is_whole = first == 1 and starts.stop == len(columns)
+            are_alike = len(kinds) == 1 and all(plain[first : first + length])
+            if offsets <= set(range(length)) and (are_alike or (is_dated and is_whole)):
+                spans = (list(range(start, start + length)) for start in starts)
+                return dict(zip(cells, spans, strict=True))
+    return {}
+
+
 def _tiled(cells: Row, columns: list[Extent], names: list[str]) -> dict[Line, _Span]:
     """Shares the columns out among cells that are centred over groups which adjoin."""
     if not 1 < len(cells) < sum(map(bool, names[1:])):
+        return {}
+    # Cells that each fit one column may be the first lines of those columns' names.
+    are_narrow = all(len(covered(cell, columns)) == 1 for cell in cells)
+    if are_narrow and len({cell.text for cell in cells}) < len(cells):
         return {}
     for first in range(1, min(4, len(columns))):
         spans: dict[Line, _Span] = {}
@@ -79,7 +105,8 @@ def _tiled(cells: Row, columns: list[Extent], names: list[str]) -> dict[Line, _S
         groups = [span for span in spans.values() if len(span) > 1]
         repeats = any(len({names[at] for at in span}) < len(span) for span in groups)
         is_whole = len(spans) == len(cells) and start >= len(columns) - 2
-        if is_whole and len(groups) > len(cells) / 2 and not repeats:
+        is_even = len(set(map(len, groups))) == 1 or not are_narrow
+        if is_whole and is_even and len(groups) > len(cells) / 2 and not repeats:
             return spans
     return {}
 
@@ -94,11 +121,12 @@ def _spanned(
         most = [at for at in met if overlap(cell, columns[at]) > 0.3 * (cell.right - cell.left)]
         return most or [nearest]
     taken = {_nearest(each, columns) for each in row if each is not cell}
-    for group in (*_repeats(cell, named, names), *_years(named, names)):
+    for group in _years(named, names):
         if nearest in group and taken.isdisjoint(group):
             return group
     # What fits within one column is the first line of that column's name, unless that spans.
-    own = next((span for span in below if nearest in span and taken.isdisjoint(span)), None)
+    free = (span for span in below if taken.isdisjoint(span))
+    own = next((span for span in free if _off_centre(cell, span, columns) < 1), None)
     if len(met) == 1 and not (own or (len(row) == 1 and _is_wider(cell, columns[met[0]]))):
         return met
     spans = (
@@ -124,14 +152,6 @@ def _is_wider(cell: Line, column: Extent) -> bool:
 
 def _cuts(span: _Span, other: _Span) -> bool:
     return 0 < len(set(span) & set(other)) < len(other)
-
-
-def _repeats(cell: Line, named: _Span, names: list[str]) -> list[_Span]:
-    """Groups the columns whose names repeat, as in `Q1 Q2 Q1 Q2`, for a cell with a date."""
-    starts = [at for at, column in enumerate(named) if names[column] == names[named[0]]]
-    if len(starts) < 2 or starts[1] < 2 or not any(map(str.isdigit, cell.text)):
-        return []
-    return [named[start : start + starts[1]] for start in starts]
 
 
 def _years(named: _Span, names: list[str]) -> list[_Span]:
