@@ -24,6 +24,9 @@ def with_captions(blocks: list[Block]) -> list[Block]:
     blocks = [block for block in blocks if block.lines]
     for above, block in pairwise(blocks):
         _take_stranded_header(above, block.lines[0])
+    for at in range(len(blocks)):
+        _take_subheadings(blocks[max(at - 3, 0) : at + 1])
+    blocks = [block for block in blocks if block.lines]
     for at, block in enumerate(blocks):
         if block.lines and (table := block.lines[0].table):
             named = _numbered_caption(blocks, at) or _lead_in(blocks, at)
@@ -104,6 +107,30 @@ def _take_stranded_header(above: Block, first: Line) -> None:
             table.rows.insert(0, names)
             table.header_rows = 1
             above.lines = []
+
+
+def _take_subheadings(blocks: list[Block]) -> None:
+    """Makes rows of the sub-headings with which a table starts its next page."""
+    *before, last = blocks
+    if last.kind != "table" or not (tables := [each for each in before if each.kind == "table"]):
+        return
+    first, second = tables[-1].lines[0], last.lines[0]
+    between = before[before.index(tables[-1]) + 1 :]
+    lines = [line for block in between for line in block.lines]
+    if not (first.table and second.table and 0 < len(lines) < 4) or second.table.header_rows:
+        return
+    are_labels = all(
+        line.page == second.page == first.page + 1
+        and line.size < 1.1 * second.size
+        and line.right < second.table.columns[1][0]
+        and following.y - line.y < 2.3 * line.size
+        for line, following in pairwise([*lines, second])
+    )
+    if are_labels and len(first.table.columns) == len(second.table.columns):
+        blanks = [""] * (len(second.table.columns) - 1)
+        second.table.rows[:0] = [[line.text, *blanks] for line in lines]
+        for block in between:
+            block.lines = []
 
 
 def _runs_on(first: Line, between: list[Block], second: Line) -> bool:

@@ -58,7 +58,7 @@ def test_a_statement_is_one_table_with_its_title_units_and_years():
     assert rows_in(text) == [
         ("", "Year ended June 30, 2024", "Year ended June 30, 2023"),
         ("Revenue:", "", ""),
-        ("Tolls", "$ 5,363", "$ 4,869"),
+        ("Tolls", "$5,363", "$4,869"),
         ("Fees from the moorings, net of what was repaid to their holders", "(120)", "95"),
         ("Costs:", "", ""),
         ("Dredging", "", "410"),
@@ -130,6 +130,12 @@ def test_a_table_has_its_header_and_units_on_its_next_page_too():
     assert rows_in(document.text[:start]) == LEDGER[:3]
     assert document.text[start:].startswith("Table: (In thousands)\n\n| Item |")
     assert rows_in(document.text[start:]) == [LEDGER[0], *more]
+
+
+def test_a_table_may_start_its_next_page_with_a_sub_heading():
+    more = [LEDGER[3], ("Stamps", "12.00", "", "1,883.00")]
+    text = read(grid(LEDGER[:3], top=700), [drawn(50, 86, "April", font="B"), *grid(more)]).text
+    assert rows_in(text)[3:] == [LEDGER[0], ("April", "", "", ""), *more]
 
 
 def test_a_header_alone_at_the_foot_of_a_page_goes_to_its_rows():

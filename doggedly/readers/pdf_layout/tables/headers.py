@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 
 from doggedly.readers.pdf_layout.drawings import Rule, between
 from doggedly.readers.pdf_layout.lines import Extent, Line
-from doggedly.readers.pdf_layout.tables.cells import UNITS, Row, is_year, overlap
+from doggedly.readers.pdf_layout.tables.cells import UNITS, Row, is_year, overlap, step
 from doggedly.readers.pdf_layout.tables.columns import covered, cut_at_gutters
 
 _Span = list[int]
@@ -17,19 +17,24 @@ def header_of(
     """Names each column by all that stands over it, line by line, and gives the units apart."""
     names, units = [""] * len(columns), ""
     below: list[_Span] = []
-    for row in reversed(header):
+    for row, lower in reversed(list(pairwise([*header, []]))):
+        is_tight = bool(lower) and step(row, lower) < 1.3
         cells = cut_at_gutters(row, columns, is_full=not any(names))
         over = [cell for cell in cells if not _is_stub(cell, columns)]
         if len(over) == 1 and len(header) > 1 and UNITS.fullmatch(over[0].text):
             units = f"{over[0].text} {units}".strip()
             cells.remove(over.pop())
-        tiled = _by_repeats(over, columns, names) or _tiled(over, columns, names)
-        spans = {
-            cell: _underlined(cell, cells, columns, across)
-            or tiled.get(cell)
-            or _spanned(cell, over, columns, names, below)
-            for cell in over
-        }
+        tiled = _by_repeats(over, columns, names) or _tiled(over, columns, names, is_tight)
+        spans = {}
+        for cell in over:
+            ruled = _underlined(cell, cells, columns, across)
+            # A rule under one column may be a piece of a longer one.
+            if len(ruled) > 1 or (ruled and not names[ruled[0]]):
+                spans[cell] = ruled
+            elif cell in tiled:
+                spans[cell] = tiled[cell]
+            else:
+                spans[cell] = _spanned(cell, over, columns, names, below, is_ruled=bool(ruled))
         for cell in reversed(cells):
             for at in spans.get(cell, [0]):
                 names[at] = f"{cell.text}\n{names[at]}".strip()
@@ -85,13 +90,19 @@ def _by_repeats(cells: Row, columns: list[Extent], names: list[str]) -> dict[Lin
     return {}
 
 
-def _tiled(cells: Row, columns: list[Extent], names: list[str]) -> dict[Line, _Span]:
+def _tiled(
+    cells: Row, columns: list[Extent], names: list[str], is_tight: bool
+) -> dict[Line, _Span]:
     """Shares the columns out among cells that are centred over groups which adjoin."""
-    if not 1 < len(cells) < sum(map(bool, names[1:])):
+    named = [at for at in range(1, len(columns)) if names[at]]
+    is_period = len(cells) == 1 and is_year(cells[0].text[-4:]) and not is_tight
+    if is_period and named and not re.search(r"\d{4}", "".join(names)):
+        return {cells[0]: named}
+    if not 1 < len(cells) < len(named):
         return {}
     # Cells that each fit one column may be the first lines of those columns' names.
     are_narrow = all(len(covered(cell, columns)) == 1 for cell in cells)
-    if are_narrow and len({cell.text for cell in cells}) < len(cells):
+    if are_narrow and (is_tight or len({cell.text for cell in cells}) < len(cells)):
         return {}
     for first in range(1, min(4, len(columns))):
         spans: dict[Line, _Span] = {}
@@ -112,7 +123,13 @@ def _tiled(cells: Row, columns: list[Extent], names: list[str]) -> dict[Line, _S
 
 
 def _spanned(
-    cell: Line, row: Row, columns: list[Extent], names: list[str], below: list[_Span]
+    cell: Line,
+    row: Row,
+    columns: list[Extent],
+    names: list[str],
+    below: list[_Span],
+    *,
+    is_ruled: bool,
 ) -> _Span:
     """The columns of a cell with no rule of its own. `names` and `below` are from under it."""
     met, nearest = [at for at in covered(cell, columns) if at], _nearest(cell, columns)
@@ -127,7 +144,7 @@ def _spanned(
     # What fits within one column is the first line of that column's name, unless that spans.
     free = (span for span in below if taken.isdisjoint(span))
     own = next((span for span in free if _off_centre(cell, span, columns) < 1), None)
-    if len(met) == 1 and not (own or (len(row) == 1 and _is_wider(cell, columns[met[0]]))):
+    if len(met) == 1 and not (own or (is_ruled and len(row) == 1)):
         return met
     spans = (
         list(range(first, last + 1))
@@ -144,10 +161,6 @@ def _spanned(
     # Beside other cells it keeps to the columns that it needs.
     wide = [span for span in centred if len(span) >= len(met)]
     return (min if taken else max)(wide, key=len, default=own or met or [nearest])
-
-
-def _is_wider(cell: Line, column: Extent) -> bool:
-    return cell.left < column[0] - cell.size and column[1] + cell.size < cell.right
 
 
 def _cuts(span: _Span, other: _Span) -> bool:

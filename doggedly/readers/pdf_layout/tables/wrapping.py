@@ -1,6 +1,7 @@
 """Joins the lines of cells that wrap, so that each record of a table is one row."""
 
 import math
+import re
 from itertools import pairwise
 from statistics import median
 
@@ -19,6 +20,7 @@ from doggedly.readers.pdf_layout.tables.columns import column_of, cut_at_gutters
 Record = dict[int, list[Line]]
 """The lines of each cell that is filled, by column."""
 
+_BY_A_SIGN = re.compile(r"(?<=[$€£¥(]) | (?=[)%])")
 _OPEN_ENDS = (
     ",",
     "-",
@@ -74,7 +76,9 @@ def _with_shared_labels(rows: list[Row], columns: list[Extent]) -> list[Row]:
 
 
 def text_of(lines: list[Line]) -> str:
-    return "\n".join(line.text for line in lines if line.text)
+    """Writes a cell line by line. The signs of a figure, often set apart, close up to it."""
+    texts = (line.text for line in lines if line.text)
+    return "\n".join(_BY_A_SIGN.sub("", text) if is_figure(text) else text for text in texts)
 
 
 def _placed(row: Row, columns: list[Extent]) -> Record:
