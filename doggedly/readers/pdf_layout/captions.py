@@ -126,7 +126,7 @@ def _take_subheadings(blocks: list[Block]) -> None:
         and following.y - line.y < 2.3 * line.size
         for line, following in pairwise([*lines, second])
     )
-    if are_labels and len(first.table.columns) == len(second.table.columns):
+    if are_labels and 0 <= len(first.table.columns) - len(second.table.columns) <= 1:
         blanks = [""] * (len(second.table.columns) - 1)
         second.table.rows[:0] = [[line.text, *blanks] for line in lines]
         for block in between:
