@@ -23,6 +23,12 @@ READINGS = [
     ("Entries close on at noon for all.", "Entries close on 14 February 2027 at noon for all."),
     ("Invoices are due in 30 days.", "2.1 Invoices are due in 30 days."),
     ("It has 12 GemÃ¼se stalls by the KÃ¶nig.", "It has 12 Gemüse stalls by the König."),
+    ("It is sent to the caf=C3=A9 at 9.", "It is sent to the café at 9."),
+    (
+        "```\nThree Months | Six Months\n2023 | 2022 | 2023 | 2022\nSales | 5 | 6 | 7 | 8\n```",
+        "| | Three Months 2023 | Three Months 2022 | Six Months 2023 | Six Months 2022 |\n"
+        "| --- | --- | --- | --- | --- |\n| Sales | 5 | 6 | 7 | 8 |",
+    ),
     ("| Raffle | 315.00 | 2,075.00 |", "| Raffle | | 315.00 | 2,075.00 |"),
     ("| Single sign-on | | |", "| Single sign-on | Not included | Included |"),
     ("| Sales | $ | 58,300 | | $ | 51,950 | |", "| Sales | $58,300 | $51,950 |"),

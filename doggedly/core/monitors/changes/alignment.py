@@ -11,9 +11,9 @@ from typing import NamedTuple
 from doggedly.core.text.passages import SplitDocument
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-# Struck words and note marks are matched only so that they are passed over.
+# Struck words, note marks and the label of a caption are matched only so that they are passed over.
 _WORD = re.compile(
-    rf"""\[struck[ ]out:[^\]\n]{{1,300}}\] | \[\d[\d,–-]{{0,12}}\]
+    rf"""\[struck[ ]out:[^\]\n]{{1,300}}\] | \[\d[\d,–-]{{0,12}}\] | (?<![^\n])Table:
     | (?P<word> (?:(?<![\w%)])[-−])? \d+ (?:[.,]\d+)* | [{_UNSPACED}] | [^\W\d_{_UNSPACED}]+
     | [$€£¥%✓✔✅✗✘❌] )""",
     re.VERBOSE,

@@ -4,32 +4,25 @@ Readers keep or drop words, and join or part them. They do not put one word or f
 of another. So only such a replacement shows an edit, and what else differs remains in doubt.
 """
 
-import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from doggedly.core.evidence import Document
-from doggedly.core.monitors.changes.alignment import (
-    Alignment,
-    Word,
-    align,
-    room_beside,
-    unpaired_runs,
-)
+from doggedly.core.monitors.changes.alignment import Alignment, Word, align
 from doggedly.core.monitors.changes.edits import finding_at
 from doggedly.core.monitors.changes.judging import Shift, worth_watching
-from doggedly.core.monitors.changes.meaning import NEGATOR, meaning_of, verdict
+from doggedly.core.monitors.changes.meaning import meaning_of, verdict
 from doggedly.core.monitors.changes.noise import is_noise
+from doggedly.core.monitors.changes.replacements import figures_in, without_edits
 from doggedly.core.run.working_memory import Finding
 from doggedly.core.text.passages import SplitDocument, split_document
 from doggedly.core.text.sentences import STRUCK
 
 # Readers have nothing to choose in these formats, so a sentence that comes or goes is an edit.
 _PLAIN = (".txt", ".md", ".markdown", ".csv", ".tsv")
-_LONGEST_REPLACEMENT = 6
 _MOST_QUOTED, _LONGEST_QUOTED = 5, 200
 
 
@@ -43,14 +36,6 @@ class Reread(NamedTuple):
     document: Document
     facts: list[Finding]
     doubts: list[str]
-
-
-class _Replacement(NamedTuple):
-    """The new text has `text[start:end]` where the old one had the words `was`."""
-
-    start: int
-    end: int
-    was: str
 
 
 def is_plain(url: str, new: Document) -> bool:
@@ -72,8 +57,8 @@ def reread(
     """
     was = split_document(old or Document(text=""))
     document, lined = new, align(was, split_document(new))
-    if not same_bytes and (undone := sorted(_replacements(lined, was.text, new.text))):
-        document = new.model_copy(update={"text": _with_replaced(new.text, undone)})
+    if not same_bytes and (text := without_edits(lined, was, split_document(new))) != new.text:
+        document = new.model_copy(update={"text": text})
         lined = align(was, split_document(document))
     now = split_document(document)
     moved, doubts = [], []
@@ -120,97 +105,6 @@ def gap_for(url: str, doubts: Sequence[str]) -> str:
     )
 
 
-def _replacements(lined: Alignment, old: str, new: str) -> Iterator[_Replacement]:
-    shared = Counter(lined.old[at].span for at in lined.forth if 0 <= at < len(lined.old))
-    sizes = Counter(word.span for word in lined.old)
-    for run in unpaired_runs(lined.forth, len(lined.old)):
-        for lost, gained in _in_one_place(lined, run):
-            span = lost[0].span
-            # The rest of the sentence must be there, unless a figure is all that it has.
-            is_known = 2 * shared[span] >= sizes[span] - 1 or sizes[span] <= 2
-            if is_known and _is_edit(lost, gained):
-                yield _Replacement(gained[0].start, gained[-1].end, _text(old, lost))
-    # No reader drops a lone "not" from a sentence that it keeps.
-    for run in unpaired_runs(lined.back, len(lined.new)):
-        words = lined.new[max(run.start - 1, 0) : run.stop + 1]
-        is_inside = len(words) == len(run) + 2 <= 4 and words[0].span == words[-1].span
-        is_added = lined.back[run.stop] == lined.back[run.start - 1] + 1
-        if is_inside and is_added and NEGATOR.search(new, words[0].start, words[-2].end):
-            yield _Replacement(words[0].end, words[-2].end, "")
-
-
-def _in_one_place(lined: Alignment, run: range) -> Iterator[tuple[list[Word], list[Word]]]:
-    """Yields the old words at each end of a run, with the new ones that stand in their place.
-
-    Both are cut to one sentence, because other readers may have kept more around it.
-    """
-    old, new = lined.old, lined.new
-    sides = []
-    for step, edge in ((1, run.start - 1), (-1, run.stop)):
-        room = room_beside(lined, run, step, 4 * _LONGEST_REPLACEMENT)
-        lost, gained = _first_sentence(old, run, step), _first_sentence(new, room, step)
-        if gained and max(len(lost), len(gained)) <= _LONGEST_REPLACEMENT:
-            ends = ((old, edge, lost), (new, lined.forth[edge], gained))
-            joined = [0 <= at < len(all) and all[at].span == own[0].span for all, at, own in ends]
-            sides.append((lost, gained, all(joined), any(joined)))
-    if len(sides) == 2 and sides[0][:2] == sides[1][:2]:
-        if sides[0][3] or sides[1][3] or all(map(_figures, sides[0][:2])):
-            yield sides[0][:2]
-        return
-    held = [(lost, gained) for lost, gained, is_joined, _ in sides if is_joined]
-    is_one = len(held) == 2 and any(ours == theirs for ours, theirs in zip(*held, strict=True))
-    yield from held[:1] if is_one else held
-
-
-def _first_sentence(words: Sequence[Word], run: range, step: int) -> list[Word]:
-    return [words[at] for at in run if words[at].span == words[run[::step][0]].span]
-
-
-def _is_edit(lost: Sequence[Word], gained: Sequence[Word]) -> bool:
-    """Whether no reader could have made the one of the other."""
-    if _is_recut(lost, gained) or _is_recut(gained, lost):
-        return False
-    if _figures(lost) and _figures(gained):
-        ours, theirs = _figures(lost), _figures(gained)
-        return not (_is_recut(ours, theirs) or _is_recut(theirs, ours))
-    one, other = _joined(lost), _joined(gained)
-    has_words = [any(map(str.isalnum, each)) for each in (one, other)]
-    if not all(has_words):
-        return not any(has_words)  # a reader may write a sign as a word
-    # It may also get letters in the wrong order, or miss or misread those outside ASCII.
-    differing = (Counter(one) - Counter(other)) + (Counter(other) - Counter(one))
-    plain = sum(count for letter, count in differing.items() if letter.isascii())
-    is_latin = re.search("[a-z]", one + other)
-    return 2 * plain > differing.total() if is_latin else bool(differing)
-
-
-def _is_recut(part: Sequence[Word], whole: Sequence[Word]) -> bool:
-    """Whether some words of the `whole` are the `part`, but for where words begin and end."""
-    runs = (whole[start:end] for end in range(len(whole) + 1) for start in range(end))
-    return any(_joined(run) == _joined(part) for run in runs)
-
-
-def _figures(words: Sequence[Word]) -> list[Word]:
-    return [word for word in words if word.key[-1].isdigit()]
-
-
-def _joined(words: Sequence[Word]) -> str:
-    return re.sub(r"[-.,]", "", "".join(word.key for word in words))
-
-
-def _text(text: str, words: Sequence[Word]) -> str:
-    return " ".join(text[words[0].start : words[-1].end].split())
-
-
-def _with_replaced(text: str, replacements: Sequence[_Replacement]) -> str:
-    pieces, done = [], 0
-    for start, end, was in replacements:
-        if start >= done:
-            pieces += [text[done:start], was]
-            done = end
-    return "".join([*pieces, text[done:]])
-
-
 def _under(words: Sequence[Word], fact: Finding) -> range:
     ends = (bisect_left(words, at, key=lambda word: word.start) for at in (fact.start, fact.end))
     return range(*ends)
@@ -249,7 +143,7 @@ def _unseen(lined: Alignment, now: SplitDocument) -> list[int]:
     for span, group in groupby(range(len(lined.new)), lambda at: lined.new[at].span):
         own = list(group)
         added = [lined.new[at] for at in own if at not in lined.back]
-        is_unseen = _figures(added) or 2 * len(added) >= len(own)
+        is_unseen = figures_in(added) or 2 * len(added) >= len(own)
         if is_unseen and not is_noise(now.sentence(span), now.title_terms):
             unseen.append(span)
     return unseen
