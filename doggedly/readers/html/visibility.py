@@ -105,10 +105,14 @@ def _is_panel(element: HtmlElement, controlled: set[str]) -> bool:
     control = element.getprevious()
     if control is None or letters(control) > _SHORTEST_PAGE:
         return False
+    switches = control.xpath("descendant-or-self::*[@aria-expanded][not(@aria-controls)]")
+    is_question = (
+        element.tag != "p" and control.tag not in ("p", "h1") and text_of(control)[-1:] == "?"
+    )
     return bool(
-        names(control) & {"accordion", "collapsible", "question", "toggle"}
-        or control.xpath("boolean(descendant-or-self::*[@aria-expanded])")
-        or (control.tag != "p" and text_of(control).endswith("?"))
+        is_question
+        or names(control) & {"accordion", "collapsible", "question", "toggle"}
+        or (switches and 0 < letters(switches[0]) == letters(control))
     )
 
 

@@ -20,6 +20,7 @@ TOLL = "The toll on the barrier road is 99 euros for every car that crosses it."
         "<style>#a > .b {{ display: none }}</style><div id='a'><p class='b'>{}</p></div>",
         "<style>.y {{ display: block }} .x {{ display: none }}</style><p class='x y'>{}</p>",
         "<math><mtext hidden>{}</mtext></math>",
+        "<div>Gates <button aria-expanded='false'>More</button></div><div hidden>{}</div>",
         "<template><p>{}</p></template>",
         "<dialog><p>{}</p></dialog>",
         "<p>Is there a toll?</p><div hidden>{}</div>",
