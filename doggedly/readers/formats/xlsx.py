@@ -31,7 +31,7 @@ class _Style(NamedTuple):
 
 
 def _recognises(source: Source) -> bool:
-    return any(name.startswith("xl/") for name in member_names(source))
+    return any(name.startswith("xl/") or name == "workbook.xml" for name in member_names(source))
 
 
 def _read(source: Source) -> Document:

@@ -178,20 +178,27 @@ def _written(region: _Region, expects_header: bool) -> Iterator[str]:
         return
     first = min(region.columns)
     rows = [_aligned(line.cells, first) for line in region.lines]
-    top, *others = region.lines[:_SAMPLE_ROWS]
-    is_marked = top.is_bold and not all(line.is_bold for line in others) and not _is_form(top)
+    marked = _bold_header(region.lines[:_SAMPLE_ROWS])
     # The last title may turn out to be the first of several sub-headings.
     nearest = [{first: title} for title in titles[-1:]]
     yield table_text(
         nearest + rows,
-        header_rows=len(nearest) + 1 if is_marked else None,
+        header_rows=len(nearest) + marked if marked else None,
         caption="; ".join(titles[:-1]),
         expects_header=expects_header,
     )
 
 
-def _is_form(line: Line) -> bool:
-    return any(text.endswith(":") for text in line.cells.values())
+def _bold_header(lines: list[Line]) -> int:
+    """Counts the rows of a header that is set in bold. The labels of a form are no header."""
+    bold = list(takewhile(lambda line: line.is_bold, lines))
+    if len(bold) in (0, len(lines)) or any(text.endswith(":") for text in bold[0].cells.values()):
+        return 0
+
+    def names_columns(line: Line) -> bool:
+        return len(line.cells) > 1 and not any(map(is_amount, line.cells.values()))
+
+    return 1 + len(list(takewhile(names_columns, bold[1:])))
 
 
 def _are_titles(run: list[Line], found: int) -> bool:
