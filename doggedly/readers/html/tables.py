@@ -14,7 +14,7 @@ from doggedly.readers.tables.writing import shortened_caption
 
 _WIDEST_SPAN, _TALLEST_SPAN = 1000, 65534  # as in browsers
 _SAMPLE_ROWS = 50
-_LONGEST_CELL = 1000
+_LONGEST_LABEL, _LONGEST_CELL = 60, 1000
 _MOST_BLOCKS = 6
 _OWN_TAGS = ("td", "th", "caption", "col", "colgroup", "script", "style", "template")
 _GROUPS = ("thead", "tbody", "tfoot")
@@ -53,6 +53,8 @@ def holds_data(table: HtmlElement) -> bool:
         return True
     if any(map(_holds_blocks, cells)):
         return False
+    if any(_holds(cell, "table") for cell in cells):
+        return is_grid and all(map(_is_label, rows[0])) and not _holds(table, "th")
     if has_header or table.get("role") in _DATA_ROLES or table.find("caption") is not None:
         return len(cells) > 1
     filled = [sum(_is_longer(cell, 0) for cell in row) for row in rows]
@@ -115,6 +117,11 @@ def _holds(cell: HtmlElement, *tags: str) -> bool:
     return next(cell.iterdescendants(*tags), None) is not None
 
 
+def _is_label(cell: HtmlElement) -> bool:
+    is_short = _is_longer(cell, 0) and not _is_longer(cell, _LONGEST_LABEL)
+    return is_short and not _holds(cell, "table", "a")
+
+
 def _holds_page(cell: HtmlElement) -> bool:
     """Whether a cell holds an article or a long table, which one line cannot show."""
     if cell.tag == "td" and _holds(cell, "h1", "h2"):
@@ -123,7 +130,7 @@ def _holds_page(cell: HtmlElement) -> bool:
 
 
 def _holds_blocks(cell: HtmlElement) -> bool:
-    if _holds(cell, "table", "pre", "h1", "h2"):
+    if _holds(cell, "pre", "h1", "h2"):
         return True
     blocks = islice(cell.iter("p", "br", "li", "div", "h3", "h4"), _MOST_BLOCKS)
     return len(list(blocks)) == _MOST_BLOCKS and _is_longer(cell, _LONGEST_CELL)

@@ -60,9 +60,10 @@ def test_another_header_starts_another_table():
     ]
 
 
-def test_a_small_table_in_a_cell_stays_in_its_row():
+@pytest.mark.parametrize("tag", ["th", "td"])
+def test_a_small_table_in_a_cell_stays_in_its_row(tag):
     inner = "<table><tr><td>oak</td><td>elm</td></tr></table>"
-    assert lines(f"<tr><th>Gate<th>Wood<tr><td>North<td>{inner}")[1] == "| North | oak elm |"
+    assert lines(f"<tr><{tag}>Gate<{tag}>Wood<tr><td>North<td>{inner}")[-1] == "| North | oak elm |"
 
 
 def test_text_between_the_rows_is_kept():
