@@ -65,8 +65,7 @@ def _runs(lines: list[Line]) -> Iterator[list[Line]]:
 
 def _titles_in(run: list[Line]) -> int:
     """Counts the leading lines that are titles or notes, which fill few of the columns."""
-    widths = Counter(len(line.cells) for line in reversed(run[:200]))
-    usual = widths.most_common(1)[0][0]
+    usual = min(sorted(len(line.cells) for line in run[:200])[-2:])  # one wide row may be a stray
     first = min(min(line.cells) for line in run)
 
     def is_title(line: Line) -> bool:

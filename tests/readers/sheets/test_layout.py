@@ -41,3 +41,12 @@ def test_the_first_of_several_subheadings_is_no_caption():
 
 def test_one_column_is_a_table_under_its_name():
     assert lines("Depth\n4\n5\n6") == ["| Depth |", "| 4 |", "| 5 |", "| 6 |"]
+
+
+def test_more_lines_of_notes_than_of_data_do_not_hide_the_header():
+    notes = "Made by:,Orla\nMade on:,4 May\nPeriod:,April\n"
+    assert lines(f"{notes}Gate,Ships,Crew,Tons\nNorth,7,30,900") == [
+        "Table: Made by: Orla; Made on: 4 May; Period: April",
+        "| Gate | Ships | Crew | Tons |",
+        "| North | 7 | 30 | 900 |",
+    ]

@@ -98,7 +98,7 @@ def test_a_huge_range_costs_only_its_filled_cells():
 
 def test_repeats_that_make_too_much_text_are_refused():
     cell = f'<table-cell number-columns-repeated="16384"><p>{"word " * 200}</p></table-cell>'
-    with pytest.raises(DoggedlyError, match="more than .* characters"):
+    with pytest.raises(DoggedlyError, match=r"more than .* characters"):
         read(ods(f'<table-row number-rows-repeated="1048000">{cell}</table-row>'))
 
 
