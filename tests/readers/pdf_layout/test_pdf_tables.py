@@ -82,6 +82,17 @@ def test_a_header_that_spans_is_repeated_over_its_columns(groups):
     ]
 
 
+def test_a_first_record_of_words_is_not_part_of_the_header():
+    rows = [("Feature", "Basic", "Pro"), ("Colour", "Red", "Blue"), ("Price", "10.50", "12.75")]
+    assert rows_in(read(grid(rows)).text) == rows
+
+
+def test_bold_numbers_may_name_columns():
+    rows = [("Depth", "10", "20"), ("Hale", "1.5", "2.5"), ("Weir", "3.0", "4.5")]
+    header = row(86, *zip(XS, rows[0], strict=False), font="B")
+    assert rows_in(read([header, *grid(rows[1:])]).text) == rows
+
+
 def test_the_first_line_of_one_name_does_not_span():
     text = read([row(88, (340, "Money")), *grid(LEDGER)]).text
     assert rows_in(text)[0] == ("Item", "Paid out", "Money Paid in", "Balance")

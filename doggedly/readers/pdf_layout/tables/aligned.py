@@ -1,5 +1,6 @@
 """Finds tables by the way in which their cells line up. Distances are in font sizes."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
 from statistics import median
@@ -24,6 +25,7 @@ from doggedly.readers.pdf_layout.tables.wrapping import Record, records_of, text
 _NEAR, _FAR = 2.3, 4.5
 _MOST_HEADER_LINES, _MOST_LABEL_LINES = 9, 8
 _MOST_COLUMNS = 60
+_SMALL_NUMBER = re.compile(r"\d{1,3}%?")
 
 
 def aligned_tables(rows: list[Row], rules: Rules) -> Iterator[tuple[Table, list[Row]]]:
@@ -73,10 +75,8 @@ def _is_same_table(recent: list[Row], stretch: list[Row]) -> bool:
     has_heading = any(line.size > 1.2 * larger for (line,) in singles)
     if widest > _FAR or larger > 1.45 * smaller or has_heading:
         return False
-    labelled = [
-        each for each in recent if each[0].left < row[0].right and each[0].text[0].isupper()
-    ]
-    is_past_header = len(labelled) > 2 or any(map(_has_data, recent))
+    labels = [each[0].text for each in recent if each[0].left < row[0].right]
+    is_past_header = sum(text[0].isupper() for text in labels) > 2 or any(map(_has_data, recent))
     is_new_kind = larger > 1.2 * smaller or not (figures_in(row) or len(row) in map(len, recent))
     if widest > _NEAR and is_past_header and is_new_kind:
         return False
@@ -86,14 +86,12 @@ def _is_same_table(recent: list[Row], stretch: list[Row]) -> bool:
         return False
     second = max(min(left for left, _ in extents), row[1].left)
     start = min(each[0].right for each in (*recent, row))
-    labels = [line for (line,) in singles if line.left < start + line.size]
-    if all(line.right < second + line.size for line in labels):
-        return len(labels) <= _MOST_LABEL_LINES
+    lines = [line for (line,) in singles if line.left < start + line.size]
+    if all(line.right < second + line.size for line in lines):
+        return len(lines) <= _MOST_LABEL_LINES
     # A sub-heading may reach over the columns, but so does a paragraph between two tables.
-    is_sentence = any(line.text.endswith(".") for line in labels)
-    return (
-        lines_up and bool(figures_in(row)) and len(labels) < 5 and widest < 2.7 and not is_sentence
-    )
+    is_paragraph = len(lines) > 4 or widest > 2.7 or any(line.text[-1] == "." for line in lines)
+    return lines_up and bool(figures_in(row)) and not is_paragraph
 
 
 def _at_headers(rows: list[Row], run: range) -> Iterator[range]:
@@ -105,9 +103,8 @@ def _at_headers(rows: list[Row], run: range) -> Iterator[range]:
         figures = [(cell.left, cell.right) for cell in figures_in(rows[last])]
         for at in range(last + 1, following):
             row = rows[at]
-            if len(row) == 1 or not any(
-                overlap(cell, each) > 0 for cell in row for each in figures
-            ):
+            is_over_figures = any(overlap(cell, each) > 0 for cell in row for each in figures)
+            if len(row) == 1 or not is_over_figures:
                 continue
             is_set_off = max(step(*pair) for pair in pairwise(rows[last : at + 1])) > 1.3 * usual
             has_label = row[0].left < rows[last][0].right
@@ -115,11 +112,8 @@ def _at_headers(rows: list[Row], run: range) -> Iterator[range]:
             is_dated = sum(is_year(cell.text[-4:]) for cell in row) > 1
             is_wrapped = step(rows[at - 1], row) < LOOSEST and not (is_dated or is_bolder)
             if is_set_off or (is_bolder and is_dated) or not (has_label or is_wrapped):
-                yield range(
-                    start,
-                    max(each for each in range(last, at) if len(rows[each]) > 1 or each == last)
-                    + 1,
-                )
+                spaced = [each for each in range(last, at) if len(rows[each]) > 1]
+                yield range(start, max(spaced, default=last) + 1)
                 start = at
                 break
     yield range(start, run.stop)
@@ -128,7 +122,7 @@ def _at_headers(rows: list[Row], run: range) -> Iterator[range]:
 def _header_length(rows: list[Row], rules: Rules) -> int:
     """Counts the lines of a header: those before the figures, or else those in bold type."""
     first = next((at for at, row in enumerate(rows) if _has_data(row)), len(rows))
-    if first == len(rows) or first > _MOST_HEADER_LINES:
+    if first in (0, len(rows)) or first > _MOST_HEADER_LINES:
         return _bold_lines(rows)
     label, left = rows[first][0], figures_in(rows[first])[0].left
     left = (left + max((cell.right for cell in rows[first] if cell.left < left), default=left)) / 2
@@ -137,28 +131,34 @@ def _header_length(rows: list[Row], rules: Rules) -> int:
         for at, row in enumerate(rows[:first])
         if row[-1].right > left and row[-1].left > label.left + 4 * label.size
     ]
-    labels = [
-        rows[at][0].text for at in over if len(rows[at]) > 1 and rows[at][0].left < label.right
-    ]
-    if sum(text[0].isupper() for text in labels) > 3 or sum(text[-1] == ":" for text in labels) > 1:
-        return _bold_lines(rows[:first])
+    labelled = [at for at in over if len(rows[at]) > 1 and rows[at][0].left < label.right]
     # The first records may have words where later ones have figures.
-    whole = [
-        at for at in over if len(rows[at]) >= len(rows[first]) and rows[at][0].left < label.right
-    ]
-    for before, at in pairwise(whole):
-        is_dated = any(is_year(cell.text[-4:]) for cell in rows[at][1:])
-        is_plainer = rows[before][-1].bold and not rows[at][-1].bold
-        is_apart = step(rows[at - 1], rows[at]) > LOOSEST or _is_ruled(
-            rows[at - 1], rows[at], rules
-        )
-        if not is_dated and (is_plainer or is_apart):
-            over = [each for each in over if each < at]
-            break
-    length = over[-1] + 1 if over else 0
-    while 0 < length < first and _ends_header(rows[length - 1], rows[length]):
+    whole = [at for at in labelled if len(rows[at]) >= len(rows[first])]
+    end = next((at for at in whole[1:] if _is_record(rows, at, first, rules)), first)
+    names = [rows[at][0].text for at in labelled if at < end]
+    if sum(text[0].isupper() for text in names) > 3 or _is_form(rows[:first]):
+        return _bold_lines(rows[:first])
+    length = max((at + 1 for at in over if at < end), default=0)
+    while 0 < length < end and _ends_header(rows[length - 1], rows[length]):
         length += 1
     return length
+
+
+def _is_record(rows: list[Row], at: int, first: int, rules: Rules) -> bool:
+    """Whether a full line of words is like the `first` with figures, and not more of the header."""
+    above, row = rows[at - 1 : at + 1]
+    if any(is_year(cell.text[-4:]) for cell in row[1:]) or row[0].text[0] == "(":
+        return False
+    if (above[-1].bold and not row[-1].bold) or step(above, row) > LOOSEST:
+        return True
+    is_ruled_off = any(_is_ruled(*pair, rules) for pair in pairwise(rows[at : first + 1]))
+    is_evenly_set = step(above, row) > 0.95 * step(row, rows[at + 1])
+    is_alike = is_evenly_set and row[-1].bold == rows[first][-1].bold and not is_ruled_off
+    return is_alike or _is_ruled(above, row, rules)
+
+
+def _is_form(rows: list[Row]) -> bool:
+    return sum(len(row) > 1 and row[0].text[-1] == ":" for row in rows) > 1
 
 
 def _has_data(row: Row) -> bool:
@@ -170,6 +170,8 @@ def _has_data(row: Row) -> bool:
 
 def _bold_lines(rows: list[Row]) -> int:
     count = len(list(takewhile(lambda row: all(cell.bold for cell in row), rows)))
+    if any(map(_has_data, rows[1:count])):
+        return 0
     for at, row in enumerate(rows[1:count], 1):
         is_record = len(row) == len(rows[0]) and abs(row[0].left - rows[0][0].left) < 1
         if is_record and row[0].text[0].isupper() and step(rows[at - 1], row) > 1.3:
@@ -177,7 +179,9 @@ def _bold_lines(rows: list[Row]) -> int:
     # A sub-heading may be bold too.
     while count > 1 and len(rows[count - 1]) == 1 and step(*rows[count - 2 : count]) > 1.3:
         count -= 1
-    return count if count < min(len(rows), _MOST_HEADER_LINES) else 0
+    # Small numbers may name columns, while a bold row of amounts is a total.
+    is_total = any(not _SMALL_NUMBER.fullmatch(cell.text) for cell in figures_in(rows[0]))
+    return count if count < min(len(rows), _MOST_HEADER_LINES) and not is_total else 0
 
 
 def _is_ruled(above: Row, row: Row, rules: Rules) -> bool:
@@ -195,8 +199,8 @@ def _with_upper_header(
     rows: list[Row], done: int, start: int, body: int, columns: list[Extent]
 ) -> tuple[int, int]:
     """Takes in the single lines that stand over the columns of figures, such as "Year ended"."""
-    centre, top = (columns[0][0] + columns[-1][1]) / 2, start
-    # A table of one column of figures has sub-headings between its header and its first figure.
+    centre, first, top = (columns[0][0] + columns[-1][1]) / 2, columns[1][0], start
+    # Sub-headings may stand between a header of one line and the first figures.
     while start == body and top > max(done, start - 3) and _is_label(rows[top - 1], columns):
         if step(rows[top - 1], rows[top]) > _NEAR:
             break
@@ -205,12 +209,9 @@ def _with_upper_header(
     while top > max(done, body - _MOST_HEADER_LINES):
         row, distance = rows[top - 1], step(rows[top - 1], rows[top])
         cell = row[0]
-        is_over = (
-            cell.left > columns[0][1] - cell.size and cell.middle > columns[1][0] - 2 * cell.size
-        )
-        is_title = cell.size > 1.2 * rows[start][-1].size or (
-            abs(cell.middle - centre) < cell.size and cell.right - cell.left > 10 * cell.size
-        )
+        is_over = cell.left + cell.size > columns[0][1] and cell.middle + 2 * cell.size > first
+        is_centred = abs(cell.middle - centre) < cell.size and cell.is_prose
+        is_title = is_centred or cell.size > 1.2 * rows[start][-1].size
         is_inside = row[-1].right < columns[-1][1] + 4 * cell.size
         if distance > _NEAR + 0.3 or not is_inside or figures_in(row) or LABEL.match(cell.text):
             break
