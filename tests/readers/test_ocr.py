@@ -34,6 +34,22 @@ def test_a_page_is_read_from_its_top_however_it_lies(degrees):
     assert first.left < 70 < 350 < first.right and first.top < 320 < first.bottom < second.bottom
 
 
+def test_columns_of_prose_are_read_in_turn_and_a_tables_rows_across(monkeypatch):
+    def phrases(top, *rows):
+        return [
+            ocr.Phrase(text, 300 * column, top + 20 * at, 300 * column + 290, top + 20 * at + 22)
+            for at, row in enumerate(rows)
+            for column, text in enumerate(row)
+        ]
+
+    prose = phrases(0, "ae", "bf", "cg", "dh")
+    table = phrases(200, ["Fares", "5,363 $"], ["Fuel", "(370)"], ["Crew", "410"])
+    stamp = ocr.Phrase("arXiv 2021", 700, 0, 720, 300)
+    monkeypatch.setattr(ocr, "_read", lambda _: ([*prose, stamp, *table], 1))
+    texts = [each.text for each in ocr.recognise(picture())]
+    assert texts == [*"abcdefgh", "Fares", "5,363", "Fuel", "(370)", "Crew", "410"]
+
+
 def test_a_picture_without_a_background_is_read_and_marked():
     document = read_document(saved(picture(mode="RGBA", paper=(0, 0, 0, 0)), "PNG"), url="a")
     assert (document.text.split(), document.ocr_pages) == (" ".join(LINES).split(), (1,))

@@ -53,7 +53,10 @@ def _first_page(pdf: PdfDocument, document: Document) -> tuple[FirstPage, str]:
     if 1 in document.ocr_pages:
         end = min([*document.page_starts[1:2], _LONGEST_PAGE])
         texts = [line.lstrip("# ") for line in document.text[:end].splitlines()]
-        return FirstPage(list(filter(None, texts))), document.title
+        # The lines of a recognised title may differ in size, and so be headings of their own.
+        on_top = " ".join(re.findall("# (.+)", re.split(r"\n\n(?!#)", document.text[:end])[0]))
+        title = on_top if document.title in on_top else document.title
+        return FirstPage(list(filter(None, texts))), title
     with closing(pdf[0]) as page, closing(page.get_textpage()) as drawn:
         lines = [(text, size) for text, size in _lines(drawn) if text.strip("._-")]
     texts = [text for text, _ in lines]
