@@ -13,7 +13,7 @@ _PARTICLES = frozenset(
     "al bin d da das de degli del della den der di do dos du el la le ten ter van von y zu".split()  # noqa: SIM905
 )
 _SUFFIX = re.compile(r"(?:Jr|Sr|II|III|IV)\.?")
-_OTHERS = re.compile(r"[\s,]*[{(\[]?\b(?:et\.? al|and others)\b\.?[})\]]?", re.I)
+_OTHERS = re.compile(r",? ?[{(\[]?\b(?:et\.? al|and others)\b\.?[})\]]?", re.I)
 _BY = re.compile(r"^(?:\w+ (?=by ))?(?:by|von|par|por|authors?:|autor(?:in)?:|text:):? (?=\S)")
 _NOBODY = re.compile(r"[\W\d]*|admin\w*|unknown|user|owner|authors?|.*(?:://|www\.|@|\{\{).*", re.I)
 _ORGANISATION = re.compile(
@@ -29,6 +29,8 @@ def fields(authors: Iterable[str | Name]) -> dict[str, Any]:
     """Gives a document's `authors`, each once, and the `names` of those whose parts are known."""
     known: dict[str, Name | None] = {}
     for author in authors:
+        if isinstance(author, str) and _ORGANISATION.search(author):
+            author = Name(family=author)
         if str(author) and not known.get(str(author)) and len(known) < _MOST_AUTHORS:
             known[str(author)] = author if isinstance(author, Name) else None
     return {"authors": tuple(known), "names": tuple(filter(None, known.values()))}

@@ -62,6 +62,7 @@ def test_a_papers_page_gives_its_whole_record():
     assert paper.names == (
         Name(family="van der Berg", given="Jan"),
         Name(family="King", given="Martin", suffix="Jr."),
+        Name(family="University of Quillby, Harbour Campus"),
     )
 
 
