@@ -65,7 +65,8 @@ def _runs(lines: list[Line]) -> Iterator[list[Line]]:
 
 def _titles_in(run: list[Line]) -> int:
     """Counts the leading lines that are titles or notes, which fill few of the columns."""
-    usual = min(sorted(len(line.cells) for line in run[:200])[-2:])  # one wide row may be a stray
+    widths = sorted(len(line.cells) for line in run[:200])
+    usual = widths[-2 if len(widths) > 2 else -1]  # among many rows, one wide one may be a stray
     first = min(min(line.cells) for line in run)
 
     def is_title(line: Line) -> bool:

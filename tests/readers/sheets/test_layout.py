@@ -50,3 +50,10 @@ def test_more_lines_of_notes_than_of_data_do_not_hide_the_header():
         "| Gate | Ships | Crew | Tons |",
         "| North | 7 | 30 | 900 |",
     ]
+
+
+def test_a_period_at_the_far_end_of_a_title_is_that_of_every_column():
+    assert lines("In euros,,,,Spring 2025\n,Sales,Costs,Tax,Profit\n\nNorth,9,5,1,3")[:2] == [
+        "Table: In euros Spring 2025",
+        "|  | Sales | Costs | Tax | Profit |",
+    ]
