@@ -14,6 +14,7 @@ _FONTS += (
     f"[{'500 ' * 224}] /Encoding << /BaseEncoding /WinAnsiEncoding /Differences "
     f"[128 {' '.join(f'/uni{ord(letter):04X}' for letter in _LETTERS)}] >> >>"
     "/S << /Type /Font /Subtype /Type1 /BaseFont /Symbol /ToUnicode 3 0 R >>"
+    "/W << /Type /Font /Subtype /Type1 /BaseFont /Wingdings-Regular /Encoding /WinAnsiEncoding >>"
 )
 _PRIVATE_MU = "1 beginbfchar <6D> <F06D> endbfchar"
 FI = "\\001"

@@ -12,6 +12,7 @@ _EDGE_LINES = 3
 _PAGE_NUMBER = re.compile(r"\W*(?:page )?\d{1,4}(?: ?(?:/|of) ?\d{1,4})?\W*|[ivx]{1,5}", re.I)
 _MOST_GUTTERS_TRIED = 40
 _MOST_COMPARED = 12
+_TITLE_SIZE = 14
 
 
 def without_margins(pages: list[list[Line]]) -> list[list[Line]]:
@@ -29,7 +30,8 @@ def without_margins(pages: list[list[Line]]) -> list[list[Line]]:
         alike = (other for other in near if abs(other.y - line.y) < line.size)
         found = {other.page for other in alike if _counts_pages(line, other)}
         # A title that is repeated over the pages of its section is a title on the first of them.
-        is_title = line.bold and len(others) < len(pages) / 2 and line.page == min(found, default=0)
+        stands_out = line.size >= _TITLE_SIZE or (line.bold and len(others) < len(pages) / 2)
+        is_title = stands_out and line.page == min(found, default=0)
         return len(found) >= least and not is_title
 
     kept = []

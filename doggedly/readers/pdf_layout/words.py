@@ -22,7 +22,7 @@ _ACCENTS = dict(
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi$|cmbx|\.B$", re.I)
 _SYMBOL_FONT = re.compile(rb"Symbol|Webdings|Wingdings[ -]?([23])?", re.I)
 _UNNAMED = re.compile("[\x01-\x08\x0e-\x1b\ufffd]")
-_PRIVATE = re.compile("[\uf020-\uf0ff]")
+_SYMBOL_CODE = re.compile(r"[\uf020-\uf0ff]|(?<!\S)[!-\xff](?!\S)")
 # In font sizes.
 _WIDE_DIGITS, _WIDE_LETTERS, _WIDE_GAP = 0.57, 0.8, 0.6
 
@@ -57,9 +57,11 @@ class Characters:
         codes = (pdfium.FPDFText_GetUnicode(page.raw, at) for at in range(page.count_chars()))
         self._letters = [chr(code) if 0 < code < 0x110000 else "\ufffd" for code in codes]
         self._text = "".join(self._letters)
-        for private in _PRIVATE.finditer(self._text):
-            font = self._style(private.start()).symbols
-            self._letters[private.start()] = _symbol(private[0], font) if font else private[0]
+        for code in _SYMBOL_CODE.finditer(self._text):
+            font = self._style(code.start()).symbols
+            # Symbol has true letters and digits, while Wingdings has only pictures.
+            if font and (font != "Symbol" or code[0] > "\xff"):
+                self._letters[code.start()] = _symbol(code[0], font)
         for unnamed in _UNNAMED.finditer(self._text):
             self._letters[unnamed.start()] = self._by_shape(unnamed.start())
         for accent in re.finditer(f"[{''.join(_ACCENTS)}]", self._text):
@@ -200,6 +202,8 @@ class Characters:
     def _place_accent(self, accent: int) -> None:
         """Puts an accent on its letter. TeX draws it apart, anywhere in the line."""
         letters = self._letters
+        if letters[accent] not in _ACCENTS:
+            return
         left, bottom, right, _ = self._page.get_charbox(accent)
         for at in range(max(accent - 150, 0), min(accent + 150, len(letters))):
             if letters[at].isalpha() and letters[at] not in _ACCENTS:
@@ -219,7 +223,7 @@ def _symbol_font(name: bytes) -> str:
 
 
 def _symbol(character: str, font: str) -> str:
-    """Finds what a font of symbols draws for a private code, such as the µ of a dose."""
+    """Finds what a font of symbols draws for a code, such as a tick or the µ of a dose."""
     from mammoth.docx.dingbats import dingbats  # type: ignore[import-untyped]
 
-    return chr(dingbats.get((font, ord(character) - 0xF000), ord(character)))
+    return chr(dingbats.get((font, ord(character) & 0xFF), ord(character)))

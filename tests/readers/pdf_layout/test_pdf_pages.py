@@ -111,6 +111,10 @@ def test_a_symbol_fonts_private_code_is_its_symbol():
     assert read([line]).text == "Take 25 μg daily"
 
 
+def test_a_tick_in_wingdings_is_not_a_letter():
+    assert read([drawn(50, 100, "Backups"), drawn(95, 100, "ü", font="W")]).text == "Backups ✓"
+
+
 def test_links_to_the_web_are_kept_once():
     def link(url):
         return annotation(72, 90, 24, 12, f"/Subtype /Link /A << /S /URI /URI ({url}) >>")

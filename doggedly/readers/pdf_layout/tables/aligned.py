@@ -216,7 +216,8 @@ def _with_upper_header(
         if distance > _NEAR + 0.3 or not is_inside or figures_in(row) or LABEL.match(cell.text):
             break
         # The names of narrow columns may stand as close as words.
-        is_names = top == body and len(cut_at_gutters(row, columns)) >= max(len(columns) - 1, 2)
+        names = cut_at_gutters(row, columns) if top == body else []
+        is_names = len(names) >= max(len(columns) - 1, 2) and not any(n.is_prose for n in names)
         if not (distance < STAGGERED or is_names or (is_over and not is_title)):
             break
         top -= 1
