@@ -126,3 +126,13 @@ def test_a_new_layout_title_and_date_leave_no_doubt():
     text = "\n\n".join(f"- {line}" for line in reversed(old.text.split("\n\n")))
     new = Document(text=f"# Crossings\n\n{text}", title="Arden Bridge", published="2020")
     assert check(old, new, TOLL)[:2] == ([], [])
+
+
+@pytest.mark.parametrize("copy", [0, 1])
+def test_a_sentence_that_the_old_readers_gave_twice_stays_watched(copy):
+    twice = "The toll for a heavy lorry on the old Arden Bridge is $12 in winter."
+    old, new = page(twice, "Share", twice), page(twice)
+    start = (old.text.index, old.text.rindex)[copy](twice)
+    fact = watch(old, twice).model_copy(update={"start": start, "end": start + len(twice)})
+    found = reread(old, [fact], new, [], same_bytes=False)
+    assert ([quote(new, each) for each in found.facts], found.doubts) == ([twice], [])

@@ -14,7 +14,7 @@ from doggedly.core.evidence import Document
 from doggedly.core.monitors.changes.alignment import Alignment, Word, align
 from doggedly.core.monitors.changes.edits import finding_at
 from doggedly.core.monitors.changes.judging import Shift, worth_watching
-from doggedly.core.monitors.changes.meaning import meaning_of, verdict
+from doggedly.core.monitors.changes.meaning import is_telling, meaning_of, verdict
 from doggedly.core.monitors.changes.noise import is_noise
 from doggedly.core.monitors.changes.replacements import figures_in, without_edits
 from doggedly.core.run.working_memory import Finding
@@ -65,7 +65,10 @@ def reread(
     for fact in facts:
         quote = was.text[fact.start : fact.end]
         found = _followed(fact, lined, now)
-        if len(found) == 1 and _reads_alike(fact, found[0], lined, quote):
+        if not found and (start := now.text.find(quote)) >= 0 and is_telling(quote):
+            # The old text had it twice, and its other copy was lined up.
+            moved.append(fact.model_copy(update={"start": start, "end": start + len(quote)}))
+        elif len(found) == 1 and _reads_alike(fact, found[0], lined, quote):
             claim = found[0].claim if fact.claim == quote else fact.claim
             moved.append(found[0].model_copy(update={"claim": claim, "cells": fact.cells}))
         else:
