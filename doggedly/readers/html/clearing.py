@@ -64,31 +64,29 @@ def page(found: Findings, body: HtmlElement) -> HtmlElement:
     needed = _with_ancestors([core, headline, main])
     inside = {*article.iter(), *([] if main is None else main.iter())}
     above = _before(region, core if headline is None else headline)
+    near = (core.getparent(), _around([core, headline]))
+
+    def is_further_text(element: HtmlElement) -> bool:
+        if survey.found[element] or furniture.holds_structure(element):
+            return True
+        if main is not None:
+            return False
+        if element.getparent() is core.getparent() and survey.is_prose(element):
+            return True
+        if element in above or element.tag == "aside" or survey.link_share(element) > 0.2:
+            return False
+        is_section = element.tag in _FLOWING or next(element.iter(*HEADINGS), None) is not None
+        return is_section or element.getparent() in near
 
     def is_left_out(element: HtmlElement) -> bool:
         if element in needed:
             return False
-        if element.tag in _FLOWING and element in inside and element not in above:
+        is_text = element.tag in _FLOWING and element in inside
+        is_listing = (main is None or element in inside) and _is_listing(element, survey, body)
+        if (is_text or is_listing) and element not in above:  # kept however much of it is links
             return furniture.is_furniture(element, survey)
-        is_listing = (
-            survey.letters[element] > survey.found[body] and element.find(".//p") is not None
-        )
-        if is_listing and element not in above and (main is None or element in inside):
-            return furniture.is_furniture(element, survey)
-        if _is_clutter(element, survey):
-            return True
-        if element in inside or element.getparent() not in needed:
-            return False
-        if survey.found[element] or furniture.holds_structure(element):
-            return False
-        is_prose = survey.prose[element] > survey.letters[element] * 0.7
-        if is_prose and element.getparent() is core.getparent() and main is None:
-            return False
-        if main is not None or element in above or element.tag == "aside":
-            return True
-        is_section = element.tag in _FLOWING or next(element.iter(*HEADINGS), None) is not None
-        is_near = element.getparent() in (core.getparent(), _around([core, headline]))
-        return not (is_section or is_near) or survey.link_share(element) > 0.2
+        is_outside = element not in inside and element.getparent() in needed
+        return _is_clutter(element, survey) or (is_outside and not is_further_text(element))
 
     return _cleared(region, is_left_out)
 
@@ -124,8 +122,7 @@ def story(found: Findings) -> HtmlElement:
         if element in early:  # a summary, but no date or trail
             return not survey.prose[element] and (not share or element in above)
         if element not in inside and element.getparent() in needed:
-            is_prose = survey.prose[element] > survey.letters[element] * 0.7
-            return not (is_prose and (share or _kind(element) in kinds))
+            return not (survey.is_prose(element) and (share or _kind(element) in kinds))
         return not share and element.tag not in _FLOWING and survey.found[element.getparent()] > 0
 
     region = _cleared(region, is_left_out)
@@ -141,6 +138,13 @@ def unsurveyed(region: HtmlElement, survey: Survey) -> HtmlElement:
 
 def _is_table_of_contents(items: HtmlElement) -> bool:
     return link_share(items) > 0.95 and not items.xpath(".//a[not(starts-with(@href, '#'))]")
+
+
+def _is_listing(element: HtmlElement, survey: Survey, body: HtmlElement) -> bool:
+    """Whether an element is what a page of links is for, or one of its entries."""
+    is_entry = element.tag == "a"
+    is_large = survey.letters[element] > survey.found[body]
+    return (is_entry or is_large) and element.find(".//p") is not None
 
 
 def _is_clutter(element: HtmlElement, survey: Survey) -> bool:

@@ -18,6 +18,7 @@ from doggedly.readers.html.tree import (
     letters,
     names,
     text_of,
+    with_role,
 )
 
 _ASIDES = frozenset({"aside", "blockquote", "dd", "details", "fieldset", "figure", "li"})
@@ -29,7 +30,7 @@ _LONGEST_NAME = 30
 
 
 def mark_outline(root: HtmlElement) -> None:
-    for element in root.xpath("//*[@role='heading']"):
+    for element in with_role(root, "heading"):
         level = element.get("aria-level", "")
         element.tag = f"h{level}" if f"h{level}" in HEADINGS else "h2"
     for summary in root.xpath("//details/summary"):
@@ -59,8 +60,8 @@ def _label(element: HtmlElement, section: HtmlElement) -> None:
 
 def _label_tabs(root: HtmlElement) -> None:
     """Heads each panel with the name of its tab, such as "Billed yearly"."""
-    tabs = root.xpath("//*[@role='tab']")
-    panels = root.xpath("//*[@role='tabpanel']")
+    tabs = with_role(root, "tab")
+    panels = with_role(root, "tabpanel")
     by_id = {tab.get("id"): tab for tab in tabs if tab.get("id")}
     by_panel = {tab.get("aria-controls") or tab.get("href", "#")[1:]: tab for tab in tabs}
     used = []

@@ -7,7 +7,7 @@ from lxml.html import HtmlElement
 
 from doggedly.readers.html import clearing, extractors, furniture, threads
 from doggedly.readers.html.survey import Survey
-from doggedly.readers.html.tree import drop, letters, text_of
+from doggedly.readers.html.tree import drop, letters, text_of, with_role
 
 _GENERATOR = re.compile(
     r"docbook|docutils|sphinx|mkdocs|docusaurus|javadoc|doxygen|rustdoc|texinfo|makeinfo|asciidoc"
@@ -55,8 +55,8 @@ def declared_kind(page: HtmlElement) -> Kind:
 
 def marked_region(page: HtmlElement) -> HtmlElement | None:
     """The innermost element that the page itself marks as its content."""
-    regions = page.xpath("//main | //*[@role='main']")
-    return max(reversed(regions), key=letters, default=None)
+    regions = [*page.iter("main"), *with_role(page, "main")]
+    return regions[0] if len(regions) == 1 else max(reversed(regions), key=letters, default=None)
 
 
 def main_region(page: HtmlElement, kind: Kind, title: str) -> HtmlElement:
@@ -72,7 +72,7 @@ def main_region(page: HtmlElement, kind: Kind, title: str) -> HtmlElement:
         return clearing.unsurveyed(body if main is None else main, survey)
     core = _core(body, survey)
     is_disputed = main is not None and survey.found[main] <= survey.found[body] / 2
-    if is_disputed and survey.prose[main] < _SHORTEST_TEXT:
+    if is_disputed and survey.letters[main] - survey.linked[main] < _SHORTEST_TEXT:
         main, is_disputed = None, False
     found = clearing.Findings(survey, core, _headline(core, title), main)
     posts = {} if kind is Kind.STORY else threads.signed_posts(body)
@@ -146,7 +146,9 @@ def _is_discussion(
 
 
 def _is_story(kind: Kind, found: clearing.Findings, body: HtmlElement) -> bool:
-    survey, core, _, main = found
+    survey, core, headline, main = found
+    if headline is None and main is not None:
+        return False  # nothing shows where in the marked region the story starts
     is_running = survey.prose[core] > max(_SHORTEST_STORY, survey.letters[core] * 0.6)
     if kind is Kind.PERHAPS_STORY:
         return is_running or not furniture.holds_structure(body if main is None else main)

@@ -64,6 +64,9 @@ class Survey:
     def link_share(self, element: HtmlElement) -> float:
         return self.linked[element] / max(self.letters[element], 1)
 
+    def is_prose(self, element: HtmlElement) -> bool:
+        return self.prose[element] > self.letters[element] * 0.7
+
     def _count(self, element: HtmlElement, block: HtmlElement, *, is_linked: bool) -> None:
         if element.tag in BLOCKS or element.tag == LABEL:
             block = element

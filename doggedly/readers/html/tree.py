@@ -69,6 +69,10 @@ def names(element: HtmlElement) -> set[str]:
     return {word.lower() for word in _WORD_OF_NAME.findall(named)}
 
 
+def with_role(root: HtmlElement, role: str) -> list[HtmlElement]:
+    return [each.getparent() for each in root.xpath("//@role[. = $role]", role=role)]
+
+
 def is_inside(element: HtmlElement, *tags: str) -> bool:
     return next(element.iterancestors(*tags), None) is not None
 
