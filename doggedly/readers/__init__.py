@@ -26,6 +26,8 @@ def read_document(data: bytes, *, url: str, content_type: str = "") -> Document:
     text = clean(document.text).strip()
     if len(text) > LONGEST_TEXT:
         raise unreadable(f"It holds more than {LONGEST_TEXT:,} characters of text.")
+    if text.count("\ufffd") > len(text) / 4:
+        raise unreadable("Its text is not in the encoding that it declares. Save it as UTF-8.")
     if not any(map(str.isalnum, text)):
         raise unreadable("It holds no text.")
     return document.model_copy(

@@ -181,7 +181,7 @@ def test_the_bytes_outrank_the_name_and_the_media_type(name, content_type):
     assert read(article(), name, content_type) == read(article())
 
 
-@pytest.mark.parametrize("declared", ["", "in the header", "in the page", "wrongly"])
+@pytest.mark.parametrize("declared", ["", "in the header", "in the page"])
 @pytest.mark.parametrize(
     ("encoding", "sentence"),
     [
@@ -195,11 +195,18 @@ def test_the_bytes_outrank_the_name_and_the_media_type(name, content_type):
     ],
 )
 def test_legacy_encodings(encoding, sentence, declared):
-    label = {"in the page": encoding, "wrongly": "utf-8"}.get(declared)
-    head = f"<meta charset='{label}'>" if label else ""
+    head = f"<meta charset='{encoding}'>" if declared == "in the page" else ""
     page = f"<html><head>{head}</head><body><p>{sentence}</p></body></html>"
     header = f"text/html; charset={encoding}" if declared == "in the header" else ""
     assert read(page.encode(encoding), content_type=header).text == sentence
+
+
+def test_a_page_with_a_wrong_label_shows_the_damage_or_names_it():
+    page = "<html><head><meta charset='utf-8'></head><body><p>{}</p></body></html>"
+
+    assert read(page.format("Le café est bon.").encode("cp1252")).text == "Le caf\ufffd est bon."
+    with pytest.raises(DoggedlyError, match="not in the encoding that it declares"):
+        read(page.format("Квантовые компьютеры быстрее.").encode("cp1251"))
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)

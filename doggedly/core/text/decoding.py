@@ -21,14 +21,15 @@ class Decoded(NamedTuple):
 def decode(data: bytes, charset: str | None = None) -> Decoded:
     """Reads bytes as text. `charset` is what a server declared. Binary data is a `UnicodeError`."""
     import chardet  # slow to load, and most commands read no file
+    from w3lib.encoding import html_body_declared_encoding
 
-    declared = _as_browsers_read(charset)
+    declared = _as_browsers_read(charset or html_body_declared_encoding(data))
     # A terminal's escapes, or the mark at the end of a DOS file, would make text look binary.
     sample = re.sub(_ESCAPE.pattern.encode(), b"", data.removesuffix(b"\x1a"))
     encoding = chardet.detect(
         sample,
         max_bytes=len(sample) + 1,  # the first accent may come at the very end
-        # Only text that is plainly Unicode overrules the server, and damaged bytes do not.
+        # Only text that is plainly Unicode overrules a declaration, and damaged bytes do not.
         include_encodings=[declared, *_UNICODE] if declared else None,
         no_match_encoding=declared or "cp1252",
         encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO,

@@ -124,3 +124,8 @@ def test_any_bytes_are_refused_or_give_text_that_can_be_stored(data, charset):
 def test_any_script_survives_any_unicode_encoding(line, encoding, line_end):
     text = f"Notes\n{line}\n"
     assert decode(text.replace("\n", line_end).encode(encoding)).text == text
+
+
+def test_a_stray_byte_does_not_garble_a_page_that_declares_its_encoding():
+    page = "<meta charset=utf-8>Grüße aus Köln ".encode() + b"\xe9"
+    assert decode(page).text.endswith("Grüße aus Köln \ufffd")
