@@ -128,7 +128,7 @@ class _Recall:
                 private_query=bool(has_private) and aim not in own_aims,
             )
             for fact in found:
-                if bears_on(aim, f"{fact.title} {fact.claim} {fact.quote}"):
+                if bears_on(aim, f"{fact.title} {fact.context} {fact.claim} {fact.quote}"):
                     await self._add(pages, fact)
         room = min(max(int(self.step.sources_left * _SHARE_OF_SOURCES), 1), self.step.sources_left)
         usable = await self._usable(pages)

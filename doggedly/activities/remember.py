@@ -32,7 +32,7 @@ async def remember(services: Services, step: RememberStep) -> Result:
             url=snapshot.url,
             private=bool(private[fact.source]),
             checked_at=snapshot.fetched_at,
-            **fact.model_dump(include={"start", "end", "claim", "quote", "header", "confidence"}),
+            **fact.model_dump(include=set(NewFact.model_fields)),
         )
         for fact in memory.facts
         if (snapshot := memory.sources[fact.source]).id not in withheld

@@ -21,6 +21,7 @@ def describe_shown(shown: FactRecord | Entity) -> str:
     parts = {
         "Fact": _fact(shown.fact),
         "Quote": one_line(shown.fact.quote),
+        "Under": one_line(shown.fact.context),
         "Runs": ", ".join(shown.runs),
         "Replaces": describe_facts(shown.replaces),
         "Contradicts": describe_facts(shown.contradicts),

@@ -20,6 +20,7 @@ from doggedly.tools.web_fetch import WebFetcher
 from doggedly.web.download import PageGoneError
 
 _PAGES_AT_ONCE = 6
+_READ_ANEW = "Another version of Doggedly read it first, so the page itself may be the same."
 
 
 def no_report(status: Status, version: int | None, latest: Report | None) -> DoggedlyError:
@@ -76,6 +77,8 @@ async def _with_pages(audit: Audit, settings: Settings, report: Report) -> Audit
             return page.model_copy(update={"detail": error.cause})
         text = _normalised(snapshot.document.text)
         lost = tuple(quote for quote in quotes if _normalised(quote) not in text)
+        if lost and source.readers != snapshot.readers:
+            page = page.model_copy(update={"detail": _READ_ANEW})
         return page.model_copy(update={"state": "changed" if lost else "intact", "lost": lost})
 
     try:

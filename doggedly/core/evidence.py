@@ -3,6 +3,7 @@
 import hashlib
 from bisect import bisect_right
 from datetime import datetime
+from textwrap import shorten
 
 from doggedly.core.value import Value
 
@@ -52,8 +53,8 @@ class Document(Value):
     line `Table: ` with its caption and units. Crossed-out words are written `[struck out: …]`.
 
     `page_starts` has the offset in `text` of each page, if the format has pages. `ocr_pages` are
-    the pages whose text was recognised from a picture. `names` has the parts of those `authors`
-    whose parts are known.
+    the pages whose text was recognised from a picture, and `unread_pages` are scans that were not.
+    `names` has the parts of those `authors` whose parts are known.
     """
 
     text: str
@@ -66,6 +67,7 @@ class Document(Value):
     retracted: bool = False
     page_starts: tuple[int, ...] = ()
     ocr_pages: tuple[int, ...] = ()
+    unread_pages: tuple[int, ...] = ()
     links: tuple[Link, ...] = ()
 
     def __hash__(self) -> int:
@@ -75,6 +77,11 @@ class Document(Value):
     def page_at(self, offset: int) -> int | None:
         """Finds an offset's page, counted from 1 as a PDF viewer does, whatever its label."""
         return bisect_right(self.page_starts, offset) or None
+
+    def unread_notice(self) -> str:
+        """Says which pages are missing from the text and how to have them read, if any are."""
+        pages = shorten(", ".join(map(str, self.unread_pages)), 60, placeholder=" …")
+        return pages and f"Scanned pages were not read: {pages}. They need doggedly[ocr]."
 
 
 def text_digest(text: str) -> str:

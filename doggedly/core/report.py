@@ -123,7 +123,8 @@ class Dispute(Value):
 class ReportSource(Value):
     """`copy_of` is the id of an earlier source with the same work or nearly the same text.
 
-    `names` has the parts of those `authors` whose parts are known.
+    `names` has the parts of those `authors` whose parts are known. `readers` is a label that
+    differs between versions of Doggedly that may read the same bytes differently.
     """
 
     id: str
@@ -139,6 +140,7 @@ class ReportSource(Value):
     doi: str | None = None
     retracted: bool = False
     copy_of: str | None = None
+    readers: str = ""
 
 
 class Criterion(Value):

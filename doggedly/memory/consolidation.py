@@ -84,4 +84,4 @@ def link(connection: Connection, pairs: Iterable[FactPair]) -> None:
 
 
 def _claim(fact: Remembered) -> StoredClaim:
-    return StoredClaim(fact.snapshot_id, fact.claim, fact.quote, fact.header)
+    return StoredClaim(fact.snapshot_id, fact.claim, fact.quote, fact.header, fact.context)

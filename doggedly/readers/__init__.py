@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 from functools import cache
 
-from doggedly.core.evidence import Document
+from doggedly.core.evidence import Document, text_digest
 from doggedly.core.text.decoding import clean, clean_line
 from doggedly.readers import formats, ocr
 from doggedly.readers.source import READABLE, Format, Source, unreadable
@@ -44,7 +44,7 @@ def read_document(data: bytes, *, url: str, content_type: str = "") -> Document:
 
 def readers_version() -> str:
     """Gives a label that changes whenever a file that was read may now read differently."""
-    return f"{_REVISION}:{','.join(_format_names())}{ocr.version()}"
+    return f"{_REVISION}-{text_digest(' '.join([*_format_names(), ocr.version()]))[:8]}"
 
 
 def _format_names() -> list[str]:

@@ -31,6 +31,7 @@ class StoredClaim(NamedTuple):
     claim: str
     quote: str
     header: str
+    context: str = ""
 
 
 def on_one_matter(claim: str, other: str) -> bool:
@@ -76,7 +77,9 @@ class Comparer:
 
 
 def _on_one_page(new: StoredClaim, old: StoredClaim, snapshot: Snapshot) -> Verdict | None:
-    likeness = _likeness(new, old) if new.header == old.header else None
+    # "Free" under one plan is no duplicate of "Free" under another.
+    is_elsewhere = new.claim == new.quote and old.context not in ("", new.context)
+    likeness = None if is_elsewhere or new.header != old.header else _likeness(new, old)
     if likeness != "duplicates" and old.quote not in snapshot.document.text:
         return "supersedes"
     return likeness

@@ -87,7 +87,7 @@ def finish_report(
     shown = cited.union(*(side for each in disputes for side in each.sides))
     sections = tuple(weighed(section, levels, agreement.disputed) for section in draft.sections)
     gaps = [*([limit] if limit else []), *draft.gaps, *_retractions(memory, cited)]
-    gaps += [*_left_out(memory), *step.gaps]
+    gaps += [*_left_out(memory), *_unread_pages(memory), *step.gaps]
     return Report(
         id=step.run_id,
         version=step.version,
@@ -169,6 +169,11 @@ def _left_out(memory: WorkingMemory) -> list[str]:
     ]
 
 
+def _unread_pages(memory: WorkingMemory) -> list[str]:
+    documents = (source.document for source in memory.sources.values())
+    return [f"{each.title}: {each.unread_notice()}" for each in documents if each.unread_pages]
+
+
 def _summary(sections: Sequence[Section], memory: WorkingMemory) -> str | None:
     statements = [each for section in sections for each in section.statements]
     levels = [each.confidence for each in statements if each.confidence is not None]
@@ -221,6 +226,7 @@ def _sources(
             venue=snapshot.document.venue,
             doi=snapshot.document.doi,
             retracted=snapshot.document.retracted,
+            readers=snapshot.readers,
             copy_of=None if original[number] == number else f"S{original[number]}",
         )
         for number, snapshot in memory.sources.items()

@@ -26,6 +26,7 @@ class NewFact(Value):
     claim: str
     quote: str
     header: str = ""
+    context: str = ""
     confidence: float
     url: str
     private: bool
@@ -87,7 +88,7 @@ def recallable(private: bool) -> ColumnElement[bool]:
 
 
 def searchable_text(fact: Remembered) -> str:
-    parts = (fact.claim, fact.quote, fact.header, fact.title)
+    parts = (fact.claim, fact.quote, fact.context or fact.header, fact.title)
     return "\n".join(dict.fromkeys(filter(None, parts)))
 
 

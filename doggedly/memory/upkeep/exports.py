@@ -32,11 +32,9 @@ from doggedly.store.tables.run_tables import private_texts, reports, runs, snaps
 FORMAT = "doggedly-memory"
 # A change to the tables below needs a new version. Version 2 added bans and private texts.
 VERSION = 3
-_SNAPSHOT_COLUMNS_SINCE_3: dict[str, object] = {
-    "ocr_pages": [],
-    "names": [],
-    "links": [],
-    "readers": "",
+_COLUMNS_SINCE_3: dict[Table, dict[str, object]] = {
+    snapshots: {"ocr_pages": [], "unread_pages": [], "names": [], "links": [], "readers": ""},
+    memories: {"context": ""},
 }
 
 _OF_RUNS = (
@@ -236,7 +234,7 @@ def _rows(file: Iterable[bytes], version: int, only: str | None) -> Iterator[tup
             count += 1
             if only in (None, collection):
                 table = tables[line["table"]]
-                lacking = _SNAPSHOT_COLUMNS_SINCE_3 if table is snapshots and version < 3 else {}
+                lacking = _COLUMNS_SINCE_3.get(table, {}) if version < 3 else {}
                 yield table, _decoded(table, lacking | line["row"])
     if count != promised:
         raise ValueError("rows are missing")

@@ -69,6 +69,7 @@ class RememberedFact(BaseModel):
     checked_at: datetime = Field(description="When the source was last seen to say so.")
     private: bool = Field(description="Whether it is from the user's own files.")
     header: str = Field(description="The column names, if the quote is a row of a table.")
+    context: str = Field(description="The headings above the quote, and a row's caption and units.")
 
 
 class Facts(BaseModel):

@@ -37,6 +37,7 @@ memories = Table(
     Column("claim", Text, nullable=False),
     Column("quote", Text, nullable=False),
     Column("header", Text, nullable=False),
+    Column("context", Text, nullable=False, server_default=""),
     Column("confidence", Float, nullable=False),
     Column("url", Text, nullable=False),
     Column("private", Boolean, nullable=False),

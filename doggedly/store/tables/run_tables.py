@@ -36,6 +36,7 @@ snapshots = Table(
     Column("text", Text, nullable=False),
     Column("page_starts", JSON, nullable=False),
     Column("ocr_pages", JSON, nullable=False, server_default="[]"),
+    Column("unread_pages", JSON, nullable=False, server_default="[]"),
     Column("names", JSON, nullable=False, server_default="[]"),
     Column("links", JSON, nullable=False, server_default="[]"),
     Column("readers", Text, nullable=False, server_default=""),

@@ -4,7 +4,7 @@ import { action, askFor, confirmThen, field, input, select } from "../parts/form
 import { empty, load, note, toast } from "../parts/messages.js";
 import { go, withQuery } from "../parts/navigation.js";
 import { counted, day, placeOf, shortened } from "../parts/words.js";
-import { blocksOf } from "../report/passages.js";
+import { blocksOf, contextOf } from "../report/passages.js";
 import { neighbourhood } from "./memory-graph.js";
 
 export async function memoryPage({ query }) {
@@ -112,8 +112,8 @@ function factRow(fact, forget) {
   return h("li.row",
     h("div.fact",
       fact.claim === fact.quote ? quote : [prose("p", fact.claim), h("blockquote", quote)],
-      details(outsideLink(fact.url, fact.title || placeOf(fact.url)), `checked ${day(fact.checked_at)}`,
-        fact.private && "private", fact.superseded_by && "superseded", fact.duplicate_of && "merged")),
+      details(outsideLink(fact.url, fact.title || placeOf(fact.url)), contextOf(fact, fact.title),
+        `checked ${day(fact.checked_at)}`, fact.private && "private", fact.superseded_by && "superseded", fact.duplicate_of && "merged")),
     h("button.quiet", { onclick: ask, "aria-label": `Forget fact ${fact.id}` }, "Forget"));
 }
 
