@@ -67,7 +67,7 @@ def facts_in(call):
 
 def sentences_in(call):
     """The sentences of the document that the prompt shows, by number."""
-    found = re.findall(r"^\[(\d+)\] (?!# )(.+)", call.user, re.MULTILINE)
+    found = re.findall(r"^\[(\d+)\] (?!#+ )(.+)", call.user, re.MULTILINE)
     return {int(number): text for number, text in found}
 
 

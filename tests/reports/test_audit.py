@@ -144,6 +144,7 @@ async def test_live_says_which_quotes_have_left(monkeypatch, now, state, lost):
     assert result.ok
     assert [page.state for page in result.pages] == ["unknown", state]
     assert result.pages[1].lost == ("The Alder weighs 5 kg.",) * lost
+    assert ("Another version" in result.pages[1].detail) == (state == "changed")
 
 
 def test_extensions_choose_formats_and_binary_ones_avoid_terminals(monkeypatch):

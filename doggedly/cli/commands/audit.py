@@ -51,6 +51,7 @@ def _described(result: Audit) -> Iterator[str]:
         }
         yield one_line(f"{page.url}: {news[page.state]}")
         yield from (f"    {one_line(quote)}" for quote in page.lost)
+        yield from [page.detail] if page.lost and page.detail else []
     verdict = "passes" if result.ok else f"FAILS, with {counted(len(result.faults), 'fault')}"
     yield one_line(
         f"The report of {result.id} {verdict}. Checked: {counted(result.snapshots, 'snapshot')},"
