@@ -46,7 +46,7 @@ async def _fetch(services: Services, step: FetchStep) -> FetchResult:
         return FetchResult(source=known, reused=True, others_fact_mark=others, note=f"S{known}")
     if remembered := await database.query(_remembered, spec, step.url):
         require_in_scope(scope, remembered.url, remembered.document.published)
-        number = await database.transact(_store, step, remembered)
+        number = await database.transact(_store, step, remembered, doi)
         return FetchResult(source=number, reused=True, note=f"S{number}, from memory")
     try:
         snapshot, gaps = await choose_text(services, spec, step, scope, hits)
@@ -61,7 +61,7 @@ async def _fetch(services: Services, step: FetchStep) -> FetchResult:
     require_in_scope(scope, snapshot.url, snapshot.document.published)
     if scope.has_dates and not days_of(snapshot.document.published):
         gaps += (UNDATED,)
-    number = await database.transact(_store, step, snapshot)
+    number = await database.transact(_store, step, snapshot, doi)
     others = await database.query(evidence.others_fact_mark, step, number)
     note = f"S{number} {snapshot.document.title[:120]}"
     return FetchResult(source=number, gaps=gaps, others_fact_mark=others, note=note)
@@ -91,10 +91,11 @@ def _remembered(connection: Connection, spec: RunSpec, url: str) -> Snapshot | N
     return load_snapshot(connection, snapshot_id) if snapshot_id else None
 
 
-def _store(connection: Connection, step: FetchStep, snapshot: Snapshot) -> int:
+def _store(connection: Connection, step: FetchStep, snapshot: Snapshot, doi: str | None) -> int:
+    """Stores a source. The DOI is the hit's: a paper and its landing page both state theirs."""
     run_id = step.run_id
     lock_run(connection, run_id)
-    if known := source_with_doi(connection, run_id, snapshot.document.doi):
+    if known := source_with_doi(connection, run_id, doi):
         return known
     save_snapshots(connection, [snapshot])
     return evidence.add_source(connection, run_id, snapshot.id, step.researcher)

@@ -19,7 +19,7 @@ $9 a month, with a ~~$20~~ $5 fee.
 
 $29 a month.
 """
-QUESTION = "What does Pro cost a month?"
+QUESTION = "What is the pricing of Pro?"
 CLAIM = "Ledgerly Pro costs $29 a month."
 CONTEXT = "Ledgerly > Pricing > Pro"
 
@@ -35,8 +35,8 @@ async def test_an_extractive_answer_names_the_place_of_its_quote(lab, prices):
 
     assert {fact.quote: fact.context for fact in report.facts}["$29 a month."] == CONTEXT
     assert "29 a month. [1] (Pricing > Pro)" in render(report, "text")
-    remembered = await lab.client.memory.search("Pro", private=True)
-    assert CONTEXT in [fact.context for fact in remembered.facts]
+    remembered = await lab.client.memory.search("Pro")
+    assert CONTEXT in [fact.context for fact in remembered]
 
 
 async def test_each_model_sees_the_context_and_a_claim_may_rest_on_it(lab, prices):
@@ -53,8 +53,8 @@ async def test_each_model_sees_the_context_and_a_claim_may_rest_on_it(lab, price
         "$9 a month, with a [struck out: $20] $5 fee.",
     ]
     assert "### Pro" in lab.calls("analyze")[0].user
-    assert f"Under: {CONTEXT}" in lab.calls("synthesize")[0].user.replace("&gt;", ">")
-    assert all(CONTEXT in call.user.replace("&gt;", ">") for call in lab.calls("check"))
+    assert f"Under: {CONTEXT}" in lab.calls("synthesize")[0].user
+    assert all(CONTEXT in call.user for call in lab.calls("check"))
     assert report.answer == CLAIM
     assert "(Pricing > Pro)" in render(report, "text")
 
