@@ -40,6 +40,8 @@ def _written(before: str, mark: str, after: str) -> str:
         return cents
     if _is_numerator(before, mark, after):
         return f" {mark}" if follows_digit else mark
+    if mark in ("o", "0", "O") and re.match(r"[CF]\b", after):
+        return "°"
     if _is_ordinal(before, mark, after) or mark[0] == "[":
         return mark
     power = re.sub("[−–‐‑]", "-", mark)
@@ -57,6 +59,8 @@ def _written(before: str, mark: str, after: str) -> str:
 
 
 def _cents(before: str, mark: str, after: str) -> str:
+    if re.fullmatch(r"\d\d", mark) and re.search(r"\d€$", before):
+        return mark  # the sign stands for the decimal point
     if not re.fullmatch(r"[.,]?\d\d", mark) or not re.search(r"\d[.,]?$", before):
         return ""
     if not (_PRICE.search(before) or _BEFORE_CURRENCY.match(after)):

@@ -6,9 +6,11 @@ from urllib.parse import urljoin
 from lxml.html import HtmlElement
 
 from doggedly.core.evidence import Document
+from doggedly.readers.html.cards import CARD
 from doggedly.readers.html.markup import links_in, simplify
-from doggedly.readers.html.regions import declared_kind, main_region, marked_region
-from doggedly.readers.html.tree import HEADINGS, SCOPE, link_share, parse, text_of
+from doggedly.readers.html.outline import promote_bold_lines
+from doggedly.readers.html.regions import Kind, declared_kind, main_region, marked_region
+from doggedly.readers.html.tree import HEADINGS, SCOPE, link_share, parse, text_of, with_value
 from doggedly.readers.html.writer import render
 from doggedly.readers.metadata import pages
 from doggedly.readers.source import ONLY_LINKS, Evidence, Format, Source, unreadable
@@ -42,6 +44,8 @@ def _read(source: Source) -> Document:
         raise unreadable(ONLY_LINKS)
     region = main_region(page, kind, title)
     _raise_title(region, title)
+    if kind is not Kind.MANUAL:  # whose terms need the lower levels
+        promote_bold_lines(region)
     document = Document(text=render(region, title), links=links_in(region, base))
     return pages.completed(document, stated)
 
@@ -55,7 +59,9 @@ def _base_url(page: HtmlElement, url: str) -> str:
 
 def _is_navigation(main: HtmlElement) -> bool:
     prose = sum(len(text.strip()) for text in main.xpath(".//p/text()"))
-    return prose < _SHORTEST_PROSE and link_share(main) > _MOSTLY_LINKS
+    return (
+        prose < _SHORTEST_PROSE and link_share(main) > _MOSTLY_LINKS and not with_value(main, CARD)
+    )
 
 
 def _raise_title(region: HtmlElement, title: str) -> None:

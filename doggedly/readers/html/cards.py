@@ -17,7 +17,7 @@ from doggedly.readers.html.tree import (
     text_of,
 )
 
-# Marks a card, from which nothing is to be cleared away.
+# Marks a card, which is kept whole. Beside a story, a "linked" one is an advert.
 CARD = "data-priced-card"
 AMOUNT = r"[$€£¥₹]\s?\d[\d.,]*|(?<![\d.,])\d[\d.,]*+\s?[$€£¥₹]"
 
@@ -51,24 +51,31 @@ def _mark_row(row: HtmlElement) -> None:
     named = {card: name for card in cards if (name := _name_of(card)) is not None}
     if len(named) > 1:
         for card, name in named.items():
-            card.set(CARD, "")
+            card.set(CARD, "linked" if _is_linked(name) else "")
             if name.tag in HEADINGS:
                 card.set(SCOPE, "")
             else:
                 name.tag = LABEL
                 card.set(SCOPE, "nested")
+            if not is_beside_text(name):  # a badge or the price may be set above it
+                card.insert(0, name)
+                name.tail, card.text = card.text, None
+
+
+def _is_linked(name: HtmlElement) -> bool:
+    return name.tag == "a" or name.find(".//a[@href]") is not None or is_inside(name, "a")
 
 
 def _name_of(card: HtmlElement) -> HtmlElement | None:
-    """A card's heading, or else its first words. A name that is a link makes it an advert."""
+    """A card's heading, or else its first words."""
     if letters(card) > _LONGEST_CARD or not _OFFER.search(" ".join(card.itertext())):
         return None
     if (heading := next(card.iter(LABEL, *HEADINGS), None)) is not None:
-        is_linked = heading.find(".//a[@href]") is not None or is_inside(heading, "a")
-        return None if is_linked or heading.tag in ("h1", LABEL) else heading
+        return None if heading.tag in ("h1", LABEL) else heading
     for element in card.iterdescendants():
         if (text := (element.text or "").strip()) and not _BADGE.fullmatch(text):
             is_alone = len(element) == 0 and not is_beside_text(element)
-            is_linked = element.tag == "a" or is_inside(element, "a")
-            return element if is_alone and not is_linked and _NAME.fullmatch(text) else None
+            return (
+                element if is_alone and not _is_linked(element) and _NAME.fullmatch(text) else None
+            )
     return None

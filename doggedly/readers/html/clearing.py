@@ -17,11 +17,12 @@ from doggedly.readers.html.tree import (
     LABEL,
     drop,
     is_beside_text,
+    is_inside,
     letters,
     link_share,
 )
 
-_FLOWING = ("p", "ul", "ol", "dl", "pre", "table", "blockquote", "details", *HEADINGS)
+_FLOWING = ("p", "ul", "ol", "dl", "pre", "table", "blockquote", "details", "address", *HEADINGS)
 _UNCUT = ("p", "pre", "dt", "blockquote", LABEL, *HEADINGS)
 
 
@@ -39,8 +40,8 @@ def manual(region: HtmlElement) -> HtmlElement:
     articles = region.findall(".//article")
     if len(articles) == 1 and letters(articles[0]) > letters(region) / 2:
         region = articles[0]
-    named = region.xpath(".//nav | .//*[self::div | self::ul | self::table][@class | @role]")
-    footers = region.xpath(".//footer[not(ancestor::blockquote)]")
+    named = region.iter("nav", "div", "ul", "table")
+    footers = [each for each in region.iter("footer") if not is_inside(each, "blockquote")]
     drop(region, [*filter(furniture.is_navigation, named), *footers])
     lists = region.xpath(".//ul[not(ancestor::ul | ancestor::td)][.//li[3] or .//ul][not(.//p)]")
     drop(region, filter(_is_table_of_contents, lists))
@@ -133,7 +134,12 @@ def story(found: Findings) -> HtmlElement:
 def unsurveyed(region: HtmlElement, survey: Survey) -> HtmlElement:
     """Takes all but the furniture from a page in which the extractors found nothing."""
     needed = _with_ancestors([region.find(".//h1")])
-    return _cleared(region, lambda each: each not in needed and _is_clutter(each, survey))
+
+    def is_left_out(element: HtmlElement) -> bool:
+        is_text = element.tag in _FLOWING and region.tag != "body"
+        return (furniture.is_furniture if is_text else _is_clutter)(element, survey)
+
+    return _cleared(region, lambda each: each not in needed and is_left_out(each))
 
 
 def _is_table_of_contents(items: HtmlElement) -> bool:

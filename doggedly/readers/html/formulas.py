@@ -28,17 +28,17 @@ def write_formulas(root: HtmlElement, styled: Styled) -> None:
     for prefixed in list(root.iter("mml:math", "m:math")):
         for element in prefixed.iter():
             element.tag = element.tag.rpartition(":")[2] or "span"
-    sources = root.xpath("//script[starts-with(@type, 'math/tex')]")
+    sources = root.xpath("descendant::script[starts-with(@type, 'math/tex')]")
     drop(root, [each for source in sources for each in _previews(source)])
     for source in sources:
         set_text(source, _tidy(source.text or ""))
-    for formula in root.xpath("//math[not(ancestor::math)]"):
+    for formula in root.xpath("descendant::math[not(ancestor::math)]"):
         drop(formula, [each for each in formula.iter() if styled.get(each, set()) & HIDING])
         _replace(formula, _tex(formula) or " ".join(_linear(formula).split()))
     for value in root.xpath("//@data-math | //@data-latex | //@data-tex"):
         if value.strip() and value.getparent().tag in ("span", "div", "mjx-container"):
             set_text(value.getparent(), _tidy(value), value.getparent().tag)
-    for picture in root.xpath("//img[@alt]"):
+    for picture in root.xpath("descendant::img[@alt]"):
         if names(picture) & _PICTURE_NAMES or re.search(r"\\[a-z]{2}|\^\{", picture.get("alt")):
             _put(picture, _tidy(picture.get("alt")))
 

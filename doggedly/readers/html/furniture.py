@@ -58,6 +58,8 @@ def is_navigation(element: HtmlElement) -> bool:
 
 def is_furniture(element: HtmlElement, survey: Survey) -> bool:
     """Whether an element shows signs of being clutter, and no extractor speaks for it."""
+    if _is_page_frame(element, survey):
+        return True
     found = survey.found[element]
     is_vouched = found > min(survey.letters[element] / 5, _LONGEST_POINTER)
     if is_vouched and survey.link_share(element) < _MOSTLY_LINKS:
@@ -66,7 +68,7 @@ def is_furniture(element: HtmlElement, survey: Survey) -> bool:
         return False
     if element.tag == "footer":
         return element.getparent().tag != "blockquote" and not holds_structure(element)
-    if names(element) & _CLUTTER_NAMES:
+    if names(element) & _CLUTTER_NAMES and not _is_named_for_topic(element):
         return not holds_structure(element) and not _is_quotation(element, survey)
     if element.tag == "form":
         return not survey.prose[element] and not holds_structure(element)
@@ -126,7 +128,7 @@ def orphans(dropped: Collection[HtmlElement]) -> Iterator[HtmlElement]:
 def mistaken_for_text(body: HtmlElement, *, is_story: bool) -> Iterator[HtmlElement]:
     """Finds what extractors take for part of a story: teasers, author boxes, "Read also"."""
     if body.xpath("boolean(.//article//h1)"):
-        yield from filter(_has_linked_headline, body.xpath(".//article[not(.//h1)]"))
+        yield from filter(_has_linked_headline, body.xpath(".//article[not(.//h1 | .//article)]"))
     for name in body.xpath("descendant::*/@class"):
         if _MISTAKEN_FOR_TEXT.search(name):
             text = text_of(name.getparent())
@@ -154,6 +156,28 @@ def teaser_cards(body: HtmlElement) -> list[HtmlElement]:
     }
     rows = Counter(cards.values())
     return [card for card, row in cards.items() if rows[row] > 2]
+
+
+def _is_page_frame(element: HtmlElement, survey: Survey) -> bool:
+    """Whether an element is a site's own head or foot, which extractors keep on a short page."""
+    if element.getparent().tag != "body" or survey.prose[element] or element.tag == "table":
+        return False
+    is_outermost = element.getprevious() is None or element.getnext() is None
+    has_heading = next(element.iter(LABEL, *HEADINGS), None) is not None
+    is_linked = element.tag not in ("p", "ul", "ol") and survey.link_share(element) > 0.5
+    return is_outermost and is_linked and not has_heading
+
+
+def _is_named_for_topic(element: HtmlElement) -> bool:
+    """Whether an element is plain text, and named after the heading over it, such as "Cookies"."""
+    heading = next(element.iter(*HEADINGS), element.getprevious())
+    if heading is None or heading.tag not in HEADINGS:
+        return False
+    if heading is element:
+        return not names(element).difference(re.findall("[a-z]+", text_of(heading).lower()))
+    is_plain = next(element.iter("a", "form", "input", "img", PICTURE), None) is None
+    named = names(element) & _CLUTTER_NAMES
+    return is_plain and any(name in text_of(heading).lower() for name in named)
 
 
 def _is_quotation(element: HtmlElement, survey: Survey) -> bool:

@@ -22,7 +22,7 @@ _LONGEST_TERM = 80
 def structure_indents(root: HtmlElement) -> None:
     for block in _preformatted_text(root):
         _split(block)
-    for paragraph in root.xpath("//p[b][contains(@style, 'margin-left')]"):
+    for paragraph in root.xpath("descendant::p[b][contains(@style, 'margin-left')]"):
         following = paragraph.getnext()
         if following is not None and _indent(following) > _indent(paragraph) >= 0:
             _hang(paragraph)

@@ -62,9 +62,11 @@ class Line:
                 if element.get("class"):  # a mark of its own, and no piece of the next one
                     self._runs.append(_Run("", is_struck))
         elif tag == "code" and self._quotes_code and element.find(".//p") is None:
-            inner = Line(quotes_code=False)
-            inner.add_content(element)
-            text = element.text_content() if is_struck else inner.take()
+            text = element.text_content()
+            if len(element) and not is_struck:
+                inner = Line(quotes_code=False)
+                inner.add_content(element)
+                text = inner.take()
             code = text.strip()
             quoted = f"`` {code} ``" if "`" in code else f"`{code}`"
             self._runs.append(_Run(text.replace(code, quoted) if code else text, is_struck))
@@ -90,14 +92,14 @@ def code_of(element: HtmlElement) -> str:
         inner = code_of(child)
         if child.get(STRUCK) is not None and element.get(STRUCK) is None:
             inner = blocks.struck(inner)
-        is_line = child.tag in ("br", "div", "p", "li", "tr") or _is_named_line(child)
+        is_line = child.tag in ("br", "div", "p", "li", "tr") or is_named_line(child)
         is_ended = inner.endswith("\n") or (child.tag != "br" and (child.tail or "")[:1] == "\n")
         parts += [inner, "\n" if is_line and not is_ended else "", child.tail or ""]
     text = "".join(parts)
     return blocks.struck(text) if element.tag == "pre" and element.get(STRUCK) is not None else text
 
 
-def _is_named_line(element: HtmlElement) -> bool:
+def is_named_line(element: HtmlElement) -> bool:
     return element.get("data-line") is not None or "line" in element.get("class", "").split()
 
 
@@ -113,6 +115,8 @@ def _on_the_line(runs: list[_Run]) -> str:
             text = raised_text(before, text, after)
         elif position == "sub" and _needs_index_mark(before, text):
             text = f"_{text}"
+        elif number and merged[number - 1][0] == "sub" and (before[-1:] + text[:1]).isdigit():
+            text = f" {text}"
         parts.append(text)
         before = (before + text)[-CONTEXT:]
     return "".join(parts)

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from urllib.parse import urldefrag, urljoin
 
+from lxml import etree
 from lxml.html import HtmlElement
 
 from doggedly.core.evidence import Link
@@ -12,14 +13,17 @@ from doggedly.core.text.decoding import clean, clean_line
 from doggedly.core.urls import is_web_url, without_login
 from doggedly.readers.html.formulas import write_formulas
 from doggedly.readers.html.indents import structure_indents
+from doggedly.readers.html.inline import is_named_line
 from doggedly.readers.html.outline import mark_outline
+from doggedly.readers.html.panels import find_panels, find_tabs
 from doggedly.readers.html.pictures import describe_pictures
+from doggedly.readers.html.styles import HIDING
 from doggedly.readers.html.tables import holds_data
-from doggedly.readers.html.tree import HEADINGS, drop, is_inside, names, parse, text_of
-from doggedly.readers.html.visibility import apply_styles, drop_hidden, reveal_fallbacks
+from doggedly.readers.html.tree import HEADINGS, drop, is_inside, names, parse, text_before, text_of
+from doggedly.readers.html.visibility import STRUCK, apply_styles, drop_hidden, reveal_fallbacks
 from doggedly.readers.html.writer import render
 
-__all__ = ["html_to_text", "links_in", "parse", "render", "simplify", "text_of"]
+__all__ = ["html_to_text", "links_in", "parse", "render", "simplify"]
 
 _PERMALINK_SIGNS = ("¶", "§", "#", "🔗", "\uf0c1", "↩", "↩︎", "↑", "^")
 _LINE_NUMBERS = re.compile(r"line-?n(?:o|um)|gutter|select(?:-|: ?)none|(?<![\w-])lnt?(?![\w-])")
@@ -45,7 +49,9 @@ def simplify(root: HtmlElement) -> None:
     styled = apply_styles(root)
     write_formulas(root, styled)
     describe_pictures(root)
-    drop_hidden(root, styled)
+    hidden = [element for element, effects in styled.items() if effects & HIDING]
+    tabs = find_tabs(root, hidden)
+    drop_hidden(root, styled, find_panels(root, hidden) | tabs.keys())
     drop(root, [*_permalinks(root), *_line_numbers(root)])
     for code in list(root.iter("code")):
         if not is_inside(code, "p", "pre"):
@@ -56,8 +62,12 @@ def simplify(root: HtmlElement) -> None:
                 code.tag = "pre"
     structure_indents(root)
     _complete_tables(root)
+    _join_tokens(root)
     _part_neighbours(root)
-    mark_outline(root)
+    _bracket_note_marks(root)
+    for quotation in root.iter("q"):
+        quotation.text, quotation.tail = f"“{quotation.text or ''}", f"”{quotation.tail or ''}"
+    mark_outline(root, tabs)
 
 
 def links_in(region: HtmlElement, url: str) -> tuple[Link, ...]:
@@ -79,8 +89,8 @@ def links_in(region: HtmlElement, url: str) -> tuple[Link, ...]:
 
 
 def _permalinks(root: HtmlElement) -> Iterator[HtmlElement]:
-    for link in root.xpath("//a[contains(@href, '#')][string-length(normalize-space()) < 3]"):
-        if clean(text_of(link)) in _PERMALINK_SIGNS:
+    for link in root.xpath("descendant::a[string-length(normalize-space()) < 3]"):
+        if "#" in link.get("href", "") and clean(text_of(link)) in _PERMALINK_SIGNS:
             yield link
     for heading in root.iter(*HEADINGS):
         # A wiki's link to edit the section.
@@ -88,9 +98,11 @@ def _permalinks(root: HtmlElement) -> Iterator[HtmlElement]:
 
 
 def _line_numbers(root: HtmlElement) -> Iterator[HtmlElement]:
-    for block in root.xpath("//pre | //code[*/*]"):
+    for block in [*root.iter("pre"), *root.xpath("descendant::code[*/*]")]:
         cell = [each for each in islice(block.iterancestors(), 2) if each.tag == "td"]
         for element in (*cell, *block.iter("span", "div", "a")):
+            if (element.text or "").strip()[:1] not in "0123456789":
+                continue
             stated = f"{element.get('class', '')} {element.get('style', '')}"
             if _LINE_NUMBERS.search(stated) and re.fullmatch(r"[\d ]+", text_of(element)):
                 yield element
@@ -98,18 +110,33 @@ def _line_numbers(root: HtmlElement) -> Iterator[HtmlElement]:
 
 def _complete_tables(root: HtmlElement) -> None:
     """Supplies the tags that roles stand for, a header's missing row, and a caption set outside."""
-    for grid in root.xpath("//div[@role='table' or @role='grid'][not(.//table)]"):
+    for grid in root.xpath("descendant::div[@role='table' or @role='grid'][not(.//table)]"):
         for element in grid.iter():
             element.tag = _TABLE_ROLES.get(element.get("role"), element.tag)
-    for group in root.xpath("//thead[th or td]"):
+    for grid in root.xpath("descendant::div[div[1][contains(@class, 'table-header')]]"):
+        _fill_rows(grid)
+    for group in root.xpath("descendant::thead[th or td]"):
         row = group.makeelement("tr")
         row.extend(list(group.iterchildren("th", "td")))
         group.insert(0, row)
-    for table in root.xpath("//table[not(caption)]"):
+    for table in root.xpath("descendant::table[not(caption)]"):
         caption = _caption_beside(table)
         if caption is not None and not (caption.tail or "").strip() and holds_data(table):
             caption.tag = "caption"
             table.insert(0, caption)
+
+
+def _fill_rows(grid: HtmlElement) -> None:
+    """Makes a table of cells that a style sheet sets in rows, as wide as the header's cells."""
+    cells = list(grid)
+    width = len(list(takewhile(lambda cell: "table-header" in cell.get("class", ""), cells)))
+    if width > 1 and len(cells) % width == 0 and {each.tag for each in (grid, *cells)} == {"div"}:
+        grid.tag = "table"
+        for at, cell in enumerate(cells):
+            if at % width == 0:
+                row = etree.SubElement(grid, "tr")
+            cell.tag = "th" if at < width else "td"
+            row.append(cell)
 
 
 def _caption_beside(table: HtmlElement) -> HtmlElement | None:
@@ -121,6 +148,26 @@ def _caption_beside(table: HtmlElement) -> HtmlElement | None:
         return before
     figure_captions = (each for each in (before, after) if each is not None)
     return next((each for each in figure_captions if each.tag == "figcaption"), None)
+
+
+def _join_tokens(root: HtmlElement) -> None:
+    """Unwraps the spans that only colour code. They are most of the elements in a manual."""
+    for block in list(root.iter("pre", "code")):
+        if len(block):
+            for span in block.iter("span"):
+                if span.get(STRUCK) is not None or is_named_line(span):
+                    span.tag = "mark"
+            etree.strip_tags(block, "span")
+
+
+def _bracket_note_marks(root: HtmlElement) -> None:
+    """Writes a raised digit that ends a cell's figure as a note's mark, if a note starts so."""
+    marks = [each for each in root.iter("sup") if re.fullmatch(r"\d", each.text or "")]
+    noted = {each.text for each in marks if not text_before(each).strip()}
+    for mark in marks:
+        is_figure = re.search(r"\d$(?<!\b10)(?<!\b2)", text_before(mark)[-9:])
+        if is_figure and mark.text in noted and not mark.tail and is_inside(mark, "td"):
+            mark.text = f"[{mark.text}]"
 
 
 def _part_neighbours(root: HtmlElement) -> None:
@@ -136,12 +183,15 @@ def _part_neighbours(root: HtmlElement) -> None:
 
 
 def _would_run_together(first: HtmlElement, second: HtmlElement) -> bool:
-    if first.tail or first.tag in ("sup", "sub") or is_inside(second, "pre", "code"):
+    if first.tail or first.tag in ("sup", "sub"):
         return False
     ending = first.text_content()[-2:] if len(first) else (first.text or "")[-2:]
-    if not ending[-1:].isalnum():
+    if not ending[-1:].isalnum() or is_inside(second, "pre", "code"):
         return False
-    start: str = second.text_content()[:1]
+    following = second.text_content()
+    start: str = following[:1]
+    if re.match(r"(?:per|an?|each) \w", following) and first.get("class") != second.get("class"):
+        return ending[-1].isdigit() or following.startswith("per")
     if first.tag == second.tag == "a":
         return start.isalnum() and bool(first.get("href") != second.get("href"))
     is_word = len(ending) == 2 and ending.isalpha() and ending.islower()

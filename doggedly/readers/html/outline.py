@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from itertools import islice
 
-from lxml.html import HtmlElement
+from lxml.html import Element, HtmlElement
 
 from doggedly.readers.html.cards import AMOUNT, mark_cards
+from doggedly.readers.html.panels import Tabs
 from doggedly.readers.html.tree import (
     BLOCKS,
     HEADINGS,
@@ -19,28 +20,61 @@ from doggedly.readers.html.tree import (
     names,
     text_of,
     with_role,
+    with_value,
 )
 
 _ASIDES = frozenset({"aside", "blockquote", "dd", "details", "fieldset", "figure", "li"})
 _BOX_NAMES = {"admonition", "alert", "callout", "caution", "important", "note", "sidebar", "tip"}
-_BOX_NAMES |= {"warning", "box", "infobox"}
+_BOX_NAMES |= {"warning", "box", "infobox", "accordion"}
 _RUNNING_TEXT = ("p", "pre", "ul", "ol", "dl", "table")
+_OWN_HEADING = "(* | preceding-sibling::*[1])[self::h2 or self::h3 or self::h4 or h2]"
+_BOLD = re.compile(r"font-weight:\s*(?:bold|[6-9]00)")
+_SUBHEADING = re.compile(r"\w[^:$€£]{1,120}[\w?？)]")
 _LONGEST_LABEL = 200
 _LONGEST_NAME = 30
 
 
-def mark_outline(root: HtmlElement) -> None:
+def mark_outline(root: HtmlElement, tabs: Tabs) -> None:
     for element in with_role(root, "heading"):
         level = element.get("aria-level", "")
         element.tag = f"h{level}" if f"h{level}" in HEADINGS else "h2"
-    for summary in root.xpath("//details/summary"):
+    for summary in root.xpath("descendant::details/summary"):
         _label(summary, summary.getparent())
-    _label_tabs(root)
-    _label_radio_tabs(root)
+    for panel, tab in tabs.items():
+        if letters(panel) and letters(tab):
+            add_label(panel, text_of(tab))
+    drop(root, tabs.values())
+    _label_notes(root)
     _label_buttons(root)
     _label_questions(root)
     mark_cards(root)
     _mark_scopes(root)
+
+
+def promote_bold_lines(region: HtmlElement) -> None:
+    """Makes headings of short lines in bold, if there are several. Any true heading ends one."""
+    blocks = dict.fromkeys(each.getparent() for each in region.iter("b", "strong"))
+    blocks |= dict.fromkeys(each.getparent() for each in with_value(region, "style", "weight"))
+    bold = {each for each in blocks if _is_bold_line(each)}
+    # Further lines of a title stay text, which a table takes for its caption.
+    lines = [each for each in bold if each.getprevious() not in bold]
+    if len(lines) > 1:
+        for holder in {each.getparent() for each in lines}:
+            if next(holder.iter(*HEADINGS), None) is None:
+                holder.set(SCOPE, holder.get(SCOPE, ""))
+        for line in lines:
+            line.tag = "h5"
+
+
+def _is_bold_line(block: HtmlElement) -> bool:
+    if block.tag not in ("p", "div") or block.getnext() is None or (block.text or "").strip():
+        return False
+    for part in block:
+        is_bold = part.tag in ("b", "strong") or _BOLD.search(part.get("style", ""))
+        if not is_bold or part.tag in BLOCKS or (part.tail or "").strip():
+            return False
+    is_free = not is_inside(block, "table", *_ASIDES) and block.find(".//a[@href]") is None
+    return is_free and bool(_SUBHEADING.fullmatch(text_of(block)))
 
 
 def add_label(section: HtmlElement, text: str) -> None:
@@ -58,41 +92,19 @@ def _label(element: HtmlElement, section: HtmlElement) -> None:
         section.set(SCOPE, "nested")
 
 
-def _label_tabs(root: HtmlElement) -> None:
-    """Heads each panel with the name of its tab, such as "Billed yearly"."""
-    tabs = with_role(root, "tab")
-    panels = with_role(root, "tabpanel")
-    by_id = {tab.get("id"): tab for tab in tabs if tab.get("id")}
-    by_panel = {tab.get("aria-controls") or tab.get("href", "#")[1:]: tab for tab in tabs}
-    used = []
-    for number, panel in enumerate(panels):
-        tab = by_id.get(panel.get("aria-labelledby"), by_panel.get(panel.get("id") or "#"))
-        if tab is None and len(tabs) == len(panels):
-            tab = tabs[number]
-        if tab is not None and letters(tab) <= _LONGEST_LABEL:
-            used.append(tab)
-            if letters(panel):
-                add_label(panel, text_of(tab))
-    drop(root, used)
-
-
-def _label_radio_tabs(root: HtmlElement) -> None:
-    """Does the same for tabs made of a row of labels, with as many panels after them."""
-    for row in root.xpath("//div[label[2]][not(*[not(self::label)])][../input[@type='radio']]"):
-        panels = row.getnext()
-        if panels is not None and len(panels) == len(row):
-            for tab, panel in zip(row, panels, strict=True):
-                add_label(panel, text_of(tab))
-            row.clear(keep_tail=True)
+def _label_notes(root: HtmlElement) -> None:
+    """Heads footnotes, which would otherwise pass for part of the last section."""
+    for notes in root.xpath("descendant::ol/parent::*[contains(@class, 'footnote')]"):
+        if not notes.xpath(_OWN_HEADING):
+            notes.insert(0, Element("h2"))
+            notes[0].text = "Notes"
+            notes.set(SCOPE, "")
 
 
 def _label_questions(root: HtmlElement) -> None:
     """Makes headings of questions, when several each share an element with their answer alone."""
-    pairs = [
-        each
-        for each in root.xpath("//*[self::div or self::li][*[2]][not(*[3])][contains(*[1], '?')]")
-        if each[1].tag in BLOCKS and text_of(each[0]).endswith("?") and letters(each[1])
-    ]
+    twos = (each for each in root.iter("div", "li") if len(each[:3]) == 2 and each[1].tag in BLOCKS)
+    pairs = [each for each in twos if text_of(each[0]).endswith("?") and letters(each[1])]
     rows = Counter(each.getparent() for each in pairs)
     for pair in pairs:
         if rows[pair.getparent()] > 1 and not is_beside_text(pair[0]):
@@ -118,14 +130,20 @@ def _label_buttons(root: HtmlElement) -> None:
 
 
 def _opened_by(button: HtmlElement, text: str) -> HtmlElement | None:
-    """The element that holds an accordion's button and, after it, its panel."""
+    """Finds or makes the element that holds an accordion's button and, after it, its panel."""
     opens = button.get("aria-expanded") or names(button) & {"accordion", "collapsible"}
     if button.get("aria-haspopup") or not (opens or text.endswith(("?", "？"))):
         return None
     for element in (button, *islice(button.iterancestors(), 2)):
         panel = element.getnext()
         if panel is not None:
-            return element.getparent() if panel.tag in BLOCKS and letters(panel) else None
+            if panel.tag not in BLOCKS or not letters(panel):
+                return None
+            if panel.tag == "div" and len(element.getparent()[:3]) > 2:  # shared with others
+                item = Element("div")
+                element.addprevious(item)
+                item.extend([element, panel])
+            return element.getparent()
     return None
 
 

@@ -1,6 +1,7 @@
 """Puts words in place of icons, tick boxes and pictures."""
 
 import re
+from itertools import islice
 
 from lxml.html import HtmlElement
 
@@ -11,15 +12,19 @@ from doggedly.readers.html.tree import HEADINGS, is_inside, set_text, text_of
 PICTURE = "picture-description"
 
 _TICK = re.compile(r"(?<![a-z])(?:check(?:mark)?|tick|done|yes)(?![a-z])")
-_CROSS = re.compile(r"(?<![a-z])(?:cross|times|xmark|close|cancel|clear)(?![a-z])|[a-z]{2}-x(?!\S)")
+_CROSS = re.compile(
+    r"(?<![a-z])(?:cross|times|xmark|close|cancel|clear)(?![a-z])"
+    r"|(?<!\S)(?:no|x)(?!\S)|[a-z]{2}-x(?:-circle|-mark|-lg|(?!\S))"
+)
 _ICON_FONT = re.compile(r"material-(?:icons|symbols)")
 _NO_DESCRIPTION = re.compile(r"\S+\.\w{3,4}|(?:image|img|photo|picture|logo|icon)?[\W\d]*", re.I)
+_NAMING = ("class", "name", "src", "href", "icon", "testid", "feather", "lucide")
 _LONGEST_ICON_LABEL = 40
 _WIDEST_ICON = 32
 
 
 def describe_pictures(root: HtmlElement) -> None:
-    for box in root.xpath("//input[@type='checkbox'][ancestor::li or ancestor::td]"):
+    for box in root.xpath("descendant::input[@type='checkbox'][ancestor::li or ancestor::td]"):
         if box.get("id") is None or box.get("disabled") is not None:  # not a menu's switch
             set_text(box, "☐ " if box.get("checked") is None else "☑ ")
     for value in root.xpath("//@class[contains(., 'material-')]"):
@@ -28,8 +33,13 @@ def describe_pictures(root: HtmlElement) -> None:
             icon.text = None
     for picture in list(root.iter("img")):
         _describe_picture(picture)
-    for icon in root.xpath("//svg[not(ancestor::svg)]") + _empty(root):
+    drawings: dict[str, int] = {}
+    for icon in root.xpath("descendant::svg[not(ancestor::svg)]") + _empty(root):
         label = _label(icon) if _may_speak(icon) else ""
+        if not label and icon.tag == "svg" and _fills_cell(icon):
+            # What it shows is not known, but cells that show the same get the same number.
+            drawing = str([each.attrib for each in icon.iterdescendants()])
+            label = f"[unnamed icon {drawings.setdefault(drawing, len(drawings) + 1)}]"
         if label or icon.tag == "svg":
             set_text(icon, f" {label} " if label else "", "span" if icon.tag == "svg" else icon.tag)
     labels = root.xpath("//@aria-label[ancestor::td or ../@role='img']")
@@ -40,8 +50,22 @@ def describe_pictures(root: HtmlElement) -> None:
 
 def _empty(root: HtmlElement) -> list[HtmlElement]:
     """The elements that a style sheet may draw an icon in."""
-    blank = (each for each in root.iter("i", "span", "td", "div") if not (each.text or "").strip())
+    blank = (
+        each
+        for each in root.iter("i", "span", "td", "div", "ion-icon")
+        if not (each.text or "").strip()
+    )
     return [each for each in blank if each.attrib and len(each) == 0]
+
+
+def _fills_cell(icon: HtmlElement) -> bool:
+    for outer in islice(icon.iterancestors(), 3):
+        is_labelled = outer.get("aria-label") or outer.get("title")
+        if is_labelled or outer.tag in ("a", "button") or len(outer[:2]) > 1:
+            break
+        if outer.tag == "td":
+            return not text_of(outer)
+    return False
 
 
 def _describe_picture(picture: HtmlElement) -> None:
@@ -80,14 +104,18 @@ def _label(icon: HtmlElement) -> str:
     if not _NO_DESCRIPTION.fullmatch(label) or label in ("✓", "✔", "✗", "✘", "-", "+"):
         is_stated = icon.tag != "div" or icon.get("role") == "img"
         return label if is_stated and len(label) <= 2 * _LONGEST_ICON_LABEL else ""
-    hints = [icon.get(name, "")[-99:] for name in ("class", "data-icon", "data-testid", "src")]
-    hints += [value for use in icon.iter("use") for value in use.attrib.values()]
-    hint = " ".join(hints).lower()
+    hints = [value[-99:] for each in (icon, *icon.iter("use")) for value in _hints(each)]
+    hint = re.sub("(?<=[a-z])(?=[A-Z])", "-", " ".join(hints)).lower()
     sign = "✗" if _CROSS.search(hint) else "✓" if _TICK.search(hint) else ""
     if icon.tag == "div" or not sign:
         return ""
     is_listed = icon.tag == "td" or is_inside(icon, "td", "li", "dd", "p")
     return sign if is_listed and not _has_label_beside(icon) else ""
+
+
+def _hints(icon: HtmlElement) -> list[str]:
+    """The values of the attributes that may name what is drawn."""
+    return [value for name, value in icon.items() if name.endswith(_NAMING)]
 
 
 def _has_label_beside(icon: HtmlElement) -> bool:

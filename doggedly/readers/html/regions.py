@@ -6,8 +6,9 @@ from enum import Enum, auto
 from lxml.html import HtmlElement
 
 from doggedly.readers.html import clearing, extractors, furniture, threads
+from doggedly.readers.html.cards import CARD
 from doggedly.readers.html.survey import Survey
-from doggedly.readers.html.tree import drop, letters, text_of, with_role
+from doggedly.readers.html.tree import drop, letters, text_of, with_role, with_value
 
 _GENERATOR = re.compile(
     r"docbook|docutils|sphinx|mkdocs|docusaurus|javadoc|doxygen|rustdoc|texinfo|makeinfo|asciidoc"
@@ -44,7 +45,7 @@ def declared_kind(page: HtmlElement) -> Kind:
     data = " ".join(page.xpath("//script[@type='application/ld+json']/text() | //@itemtype"))
     if _THREAD_TYPE.search(data):
         return Kind.THREAD
-    if page.xpath("//meta[@property='article:published_time']"):
+    if page.xpath("descendant::meta[@property='article:published_time']"):
         return Kind.STORY
     if (main := marked_region(page)) is not None and _has_permalinks(main):
         return Kind.MANUAL
@@ -64,6 +65,8 @@ def main_region(page: HtmlElement, kind: Kind, title: str) -> HtmlElement:
     body, main = page.find("body"), marked_region(page)
     if kind is Kind.MANUAL or _is_large(page):
         return clearing.manual(body if main is None else main)
+    for card in with_value(body, CARD, "linked") if kind is not Kind.OTHER else ():
+        del card.attrib[CARD]
     drop(body, furniture.mistaken_for_text(body, is_story=kind is not Kind.OTHER))
     if kind is Kind.STORY:
         drop(body, furniture.teaser_cards(body))
@@ -73,6 +76,8 @@ def main_region(page: HtmlElement, kind: Kind, title: str) -> HtmlElement:
     core = _core(body, survey)
     is_disputed = main is not None and survey.found[main] <= survey.found[body] / 2
     if is_disputed and survey.letters[main] - survey.linked[main] < _SHORTEST_TEXT:
+        if main is not None and main.find(".//h1") is not None and not survey.prose[body]:
+            return clearing.unsurveyed(main, survey)
         main, is_disputed = None, False
     found = clearing.Findings(survey, core, _headline(core, title), main)
     posts = {} if kind is Kind.STORY else threads.signed_posts(body)
@@ -89,10 +94,9 @@ def main_region(page: HtmlElement, kind: Kind, title: str) -> HtmlElement:
 def _has_permalinks(main: HtmlElement) -> bool:
     """Whether headings link to themselves, as in documentation but not in news or shops."""
     headings = list(main.iter("h1", "h2", "h3"))
-    linked = [
-        each for each in headings if each.xpath("a[starts-with(@href, '#') and @href != '#']")
-    ]
-    return len(linked) > len(headings) / 2
+    link = "a[starts-with(@href, '#') and @href != '#']"
+    linked = [each for each in headings if each.xpath(link)]
+    return len(linked) > len(headings) / 2 and not threads.signed_posts(main)
 
 
 def _is_large(page: HtmlElement) -> bool:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from lxml.html import HtmlElement
 
+from doggedly.readers.html.tree import with_value
+
 HIDING = {"removed", "invisible"}
 # The names of the effects on each element that has any.
 Styled = dict[HtmlElement, set[str]]
@@ -16,8 +18,8 @@ Styled = dict[HtmlElement, set[str]]
 # Class names that mean the same in every framework, for pages whose style sheet is another file.
 _USUAL = """
     .hidden, .d-none, .is-hidden, .invisible { display: none }
-    .line-through, .strike, .strikethrough, .text-decoration-line-through
-        { text-decoration: line-through }
+    .line-through, .strike, .strikethrough, .text-decoration-line-through,
+    .old-price, .price-old, .was-price, .price-was { text-decoration: line-through }
     .sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text, .a-offscreen { clip: rect(0) }
 """
 _SHOWN_AT_SOME_WIDTH = re.compile(
@@ -26,10 +28,12 @@ _SHOWN_AT_SOME_WIDTH = re.compile(
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
 _PIECE = re.compile(r"([^{}]*+)([{}]|\Z)")
 _DECLARATION = re.compile(
-    r"(?<![\w-])(display|visibility|text-decoration|vertical-align|font-size|clip|left|text-indent)"
+    r"(?<![\w-])(display|visibility|text-(?:decoration|indent)|vertical-align|font-size|clip|left)"
     r"(?:-line|-path)?\s*:\s*([^;]*)",
     re.I,
 )
+# How filings and pasted text set a superscript.
+_MOVED_UP = (r"(?<![\w-])top: ?-(?:0?\.)?[2-9]", "position: ?relative", "font-size")
 _SIMPLE_SELECTOR = re.compile(r"[\w.#\s>-]+")
 _NAME = re.compile(r"[.#]?[\w-]+")
 _STEP = re.compile(r"([^\s>]+)\s*(>?)")
@@ -53,11 +57,13 @@ class _Rule(NamedTuple):
 def styled_elements(root: HtmlElement) -> Iterator[tuple[HtmlElement, set[str]]]:
     """Yields each element that a style affects, with the names of the effects."""
     sheet = _Sheet(root)
-    candidates = [value.getparent() for value in root.xpath("//@style") + root.xpath("//@hidden")]
+    candidates = with_value(root, "style") + with_value(root, "hidden")
     for attribute, sign in (("class", "."), ("id", "#")):
         keys = {key[1:] for key in sheet.keys if key[0] == sign}
-        values = root.xpath(f"//@{attribute}") if keys else []
-        candidates += [each.getparent() for each in values if not keys.isdisjoint(each.split())]
+        values = root.xpath(f"descendant::*/@{attribute}", smart_strings=False) if keys else []
+        if not keys.isdisjoint(" ".join(values).split()):
+            named = with_value(root, attribute)
+            candidates += [each for each in named if keys.intersection(each.get(attribute).split())]
     if tags := [key for key in sheet.keys if key[0] not in ".#"]:
         candidates += root.iter(*tags)
     for element in dict.fromkeys(candidates):
@@ -155,6 +161,8 @@ def _effects(declarations: str) -> _Effects:
         value, important, _ = declared.lower().partition("!")
         if effect := _effect(name.lower(), value.strip()):
             effects[effect[0]] = (effect[1], bool(important))
+    if all(re.search(each, declarations) for each in _MOVED_UP):
+        effects["raised"] = (True, False)
     return effects
 
 
@@ -169,6 +177,6 @@ def _effect(name: str, value: str) -> tuple[str, bool] | None:
         case "vertical-align":
             return "raised", value == "super"
         case "font-size":
-            return "tiny", bool(re.fullmatch(r"0[a-z%]*", value))
+            return "tiny", bool(re.fullmatch(r"0[a-z%]*|(?:0?\.\d+|1)p[xt]", value))
     is_outside = re.match(r"-\d{4,}|-999|rect\(\s*[01](?:px)?[ ,)]+(?:[01]|$)|inset\(50%\)", value)
     return ("off screen", True) if is_outside else None

@@ -69,19 +69,28 @@ def names(element: HtmlElement) -> set[str]:
     return {word.lower() for word in _WORD_OF_NAME.findall(named)}
 
 
+def with_value(root: HtmlElement, attribute: str, part: str = "") -> list[HtmlElement]:
+    """The elements that have an attribute with some text in it."""
+    values = root.xpath(f"descendant::*/@{attribute}[contains(., $part)]", part=part)
+    return [each.getparent() for each in values]
+
+
 def with_role(root: HtmlElement, role: str) -> list[HtmlElement]:
-    return [each.getparent() for each in root.xpath("//@role[. = $role]", role=role)]
+    return [each for each in with_value(root, "role", role) if each.get("role") == role]
 
 
 def is_inside(element: HtmlElement, *tags: str) -> bool:
     return next(element.iterancestors(*tags), None) is not None
 
 
+def text_before(element: HtmlElement) -> str:
+    previous = element.getprevious()
+    return (element.getparent().text if previous is None else previous.tail) or ""
+
+
 def is_beside_text(element: HtmlElement) -> bool:
     """Whether words come directly before or after an element."""
-    previous = element.getprevious()
-    before = element.getparent().text if previous is None else previous.tail
-    return bool((before or "").strip() or (element.tail or "").strip())
+    return bool(text_before(element).strip() or (element.tail or "").strip())
 
 
 def set_text(element: HtmlElement, text: str, tag: str = "span") -> None:

@@ -1,12 +1,11 @@
 """Removes what a person cannot see on a page, and marks what is crossed out or raised."""
 
-import re
 from collections.abc import Iterator
 
 from lxml.html import HtmlElement
 
 from doggedly.readers.html.styles import HIDING, Styled, styled_elements
-from doggedly.readers.html.tree import BLOCKS, drop, is_inside, letters, names, text_of
+from doggedly.readers.html.tree import drop, is_beside_text, is_inside, letters, text_of
 
 STRUCK = "data-struck-out"
 
@@ -15,18 +14,13 @@ _NEVER_SHOWN = (
     *("noframes", "noscript", "rp", "rt", "script", "select", "style", "template", "textarea"),
     *("title", "video"),
 )
-_PANEL_NAMES = {"accordion", "answer", "collapse", "collapsible", "faq", "tab", "tabs", "tabbed"}
-_PANEL_NAMES |= {"tabcontent", "tabpanel", "spoiler", "expandable"}
-_CONTROLS = ("aria-controls", "data-target", "data-bs-target", "data-tab")
-# React sends the slower parts of a page hidden, with a script that puts them in their place.
-_STREAMED = re.compile(r"S:[0-9a-f]+")
 _LONGEST_LABEL = 60
 _SHORTEST_PAGE = 200
 
 
 def reveal_fallbacks(root: HtmlElement) -> None:
     """Keeps what is written for browsers without scripts, if the page has little else."""
-    for template in root.xpath("//template[@shadowrootmode]"):
+    for template in root.xpath("descendant::template[@shadowrootmode]"):
         template.tag = "div"
     fallbacks = [each for each in root.iterfind("body//noscript") if each.find(".//p") is not None]
     if fallbacks:
@@ -52,24 +46,28 @@ def apply_styles(root: HtmlElement) -> Styled:
     return styled
 
 
-def drop_hidden(root: HtmlElement, styled: Styled) -> None:
-    """Drops hidden text, but not a tab or an accordion's panel, which one click shows."""
+def drop_hidden(root: HtmlElement, styled: Styled, panels: set[HtmlElement]) -> None:
+    """Drops hidden text, but not the panels that one click shows."""
+    for menu in root.iter("select"):
+        chosen = menu.xpath("string(.//option[@selected])")
+        if chosen and is_beside_text(menu):
+            menu.tail = f" {chosen} {menu.tail or ''}"
     drop(root, root.iter(*_NEVER_SHOWN))
-    drop(root, [*_hidden(root, styled), *root.xpath("//dialog[not(@open)]")])
+    closed = [each for each in root.iter("dialog") if each.get("open") is None]
+    drop(root, [*_hidden(root, styled, panels), *closed])
 
 
-def _hidden(root: HtmlElement, styled: Styled) -> Iterator[HtmlElement]:
+def _hidden(root: HtmlElement, styled: Styled, panels: set[HtmlElement]) -> Iterator[HtmlElement]:
     if not styled:
         return
-    targets = (value for control in _CONTROLS for value in root.xpath(f"//@{control}"))
-    controlled = {name.lstrip("#") for value in targets for name in value.split()}
     wrappers = _page_wrappers(root)
     for element, effects in styled.items():
         if element.tag in ("html", "body") or element.getparent() is None:
             continue
         if effects & HIDING:
-            if element in wrappers or _is_panel(element, controlled):
-                _show(element)
+            if element in wrappers or element in panels:
+                for attribute in ("hidden", "style", "aria-hidden"):
+                    element.attrib.pop(attribute, None)
             elif element.tag in ("td", "th") and "removed" not in effects:
                 element.clear(keep_tail=True)  # it still takes up its column
             else:
@@ -90,35 +88,6 @@ def _page_wrappers(root: HtmlElement) -> set[HtmlElement]:
         "ancestor::*[string-length(normalize-space()) > $most]", most=most
     )
     return set(wrappers)
-
-
-def _is_panel(element: HtmlElement, controlled: set[str]) -> bool:
-    name = element.get("id", "")
-    if element.get("role") == "tabpanel" or _STREAMED.fullmatch(name):
-        return True
-    if element.get("role") in ("dialog", "menu", "listbox", "tooltip", "alert"):
-        return False
-    if element.tag not in BLOCKS or names(element) & {"modal", "menu", "popup", "dropdown"}:
-        return name in controlled and element.tag == "span"
-    if name in controlled or names(element) & _PANEL_NAMES:
-        return True
-    control = element.getprevious()
-    if control is None or letters(control) > _SHORTEST_PAGE:
-        return False
-    switches = control.xpath("descendant-or-self::*[@aria-expanded][not(@aria-controls)]")
-    is_question = (
-        element.tag != "p" and control.tag not in ("p", "h1") and text_of(control)[-1:] == "?"
-    )
-    return bool(
-        is_question
-        or names(control) & {"accordion", "collapsible", "question", "toggle"}
-        or (switches and 0 < letters(switches[0]) == letters(control))
-    )
-
-
-def _show(element: HtmlElement) -> None:
-    for attribute in ("hidden", "style", "aria-hidden"):
-        element.attrib.pop(attribute, None)
 
 
 def _read_aloud(label: HtmlElement) -> Iterator[HtmlElement]:
