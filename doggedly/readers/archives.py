@@ -4,6 +4,8 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from functools import lru_cache
 
 from lxml import etree
 from lxml.etree import _Element as Element
@@ -18,6 +20,7 @@ _SIGNATURE = b"PK\x03\x04"
 _LOCAL_HEADER = re.compile(rb"PK\x03\x04.{22}(.)\0..", re.S)
 _STATED_TYPE = re.compile(rb"PK\x03\x04.{26}mimetype(application/[a-z.+-]+)", re.S)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError)
+_PARSING = {"resolve_entities": False, "remove_comments": True, "remove_pis": True}
 
 
 def member_names(source: Source) -> list[str]:
@@ -44,6 +47,26 @@ def stated_type(source: Source) -> str:
 def _key(name: str) -> str:
     """Office finds a member whatever its case, and whichever way its slashes lean."""
     return name.replace("\\", "/").lower()
+
+
+def _plain(root: Element) -> Element:
+    """Drops namespaces, which differ between editions of one format.
+
+    An attribute that refers to another part is prefixed, so `r:id` becomes `r_id`.
+    """
+    for element in root.iter("*"):
+        element.tag = _local_name(element.tag)
+        for key, value in element.items():
+            if key[0] == "{":
+                del element.attrib[key]
+                element.set(_local_name(key), value)
+    return root
+
+
+@lru_cache(maxsize=4096)
+def _local_name(name: str) -> str:
+    namespace, _, local = name.rpartition("}")
+    return f"r_{local}" if namespace.endswith("/relationships") else local
 
 
 class Archive:
@@ -83,9 +106,20 @@ class Archive:
         """Parses a member. One that is missing is an empty element, unless it is required."""
         if name not in self and not required:
             return etree.Element("missing")
-        parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
         try:
-            return etree.fromstring(self.read(name), parser)
+            return _plain(etree.fromstring(self.read(name), etree.XMLParser(**_PARSING)))
+        except etree.XMLSyntaxError:
+            raise self.damaged() from None
+
+    def elements(self, name: str, *tags: str) -> Iterator[Element]:
+        """Parses a large member piece by piece: gives each element with a tag, then frees it."""
+        wanted = [f"{{*}}{tag}" for tag in tags]
+        try:
+            for _, element in etree.iterparse(io.BytesIO(self.read(name)), tag=wanted, **_PARSING):
+                yield _plain(element)
+                element.clear()
+                if (previous := element.getprevious()) is not None and previous.tag == element.tag:
+                    element.getparent().remove(previous)
         except etree.XMLSyntaxError:
             raise self.damaged() from None
 

@@ -15,7 +15,7 @@ from doggedly.readers.embedded import read_markup
 from doggedly.readers.html.tree import HEADINGS, parse, set_text, text_of
 from doggedly.readers.links import web_links
 from doggedly.readers.metadata.authors import fields, one_author
-from doggedly.readers.office.parts import attribute, plain_xml, resolve
+from doggedly.readers.office.parts import attribute, resolve
 from doggedly.readers.progress import advance
 from doggedly.readers.source import Evidence, Format, Source, unreadable
 
@@ -42,11 +42,11 @@ def _recognises(source: Source) -> bool:
 
 def _read(source: Source) -> Document:
     archive = Archive(source, "EPUB book")
-    name = attribute(plain_xml(archive, _CONTAINER), ".//rootfile", "full-path")
-    package = plain_xml(archive, name, required=True)
+    name = attribute(archive.xml(_CONTAINER), ".//rootfile", "full-path")
+    package = archive.xml(name, required=True)
     files = {each.get("id"): resolve(name, each.get("href", "")) for each in package.iter("item")}
     spine = dict.fromkeys(files.get(each.get("idref"), "") for each in package.iter("itemref"))
-    locked = plain_xml(archive, "META-INF/encryption.xml").iter("CipherReference")
+    locked = archive.xml("META-INF/encryption.xml").iter("CipherReference")
     if any(resolve("", each.get("URI", "")) in spine for each in locked):  # fonts often are
         raise unreadable("It is an EPUB book that is locked with DRM.")
     navigation = next(iter(package.xpath(".//item[contains(@properties, 'nav')]/@id")), None)
@@ -93,7 +93,7 @@ def _contents(archive: Archive, file: str) -> Iterator[_Entry]:
 
 
 def _old_contents(archive: Archive, file: str) -> Iterator[_Entry]:
-    for point in plain_xml(archive, file).iter("navPoint"):
+    for point in archive.xml(file).iter("navPoint"):
         label, depth = point.findtext("navLabel/text") or "", len(point.xpath("ancestor::navPoint"))
         yield _Entry(clean_line(label), depth + 1, file, attribute(point, "content", "src"))
 

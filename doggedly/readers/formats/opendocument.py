@@ -23,13 +23,14 @@ _POINTS = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72, "pt": 1}
 
 def _read(source: Source) -> Document:
     archive = Archive(source, "OpenDocument file")
-    reader = Reader(archive)
-    if pages := reader.content.findall("body/presentation/page"):
+    reader, content = Reader(archive), archive.xml("content.xml", required=True)
+    reader.styles.add(content)
+    if pages := content.findall("body/presentation/page"):
         slides = [_slide(reader, page, number) for number, page in enumerate(pages, 1)]
         text, title = flow.write(text for _, text in slides), ""
         heading = next((title for title, text in slides if text), "")
     else:
-        body = [e for text in reader.content.iterfind("body/text") for e in reader.blocks(text)]
+        body = [e for text in content.iterfind("body/text") for e in reader.blocks(text)]
         text, title = flow.write(body), flow.title_of(body)
         heading = first_heading(text)
     text = flow.write([text, *flow.section("Comments", reader.comments)])

@@ -1,6 +1,5 @@
 """PowerPoint presentations. Each slide that is shown is a section, with its speaker notes."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -12,17 +11,15 @@ from doggedly.readers.links import web_links
 from doggedly.readers.office import flow
 from doggedly.readers.office.charts import graphic_blocks
 from doggedly.readers.office.counters import counter
-from doggedly.readers.office.equations import equation_text
 from doggedly.readers.office.flow import Block, Cell, Paragraph
-from doggedly.readers.office.parts import Part, attribute, integer
+from doggedly.readers.office.parts import YES, Part, attribute, integer
 from doggedly.readers.office.properties import with_properties
-from doggedly.readers.office.runs import Height, Run, in_font, line_of
+from doggedly.readers.office.runs import line_of, shape_runs
 from doggedly.readers.office.slides import Box, Shape, in_reading_order, slide_text
 from doggedly.readers.progress import advance
 from doggedly.readers.source import Evidence, Format, Source
 
 _MAIN_PART = "ppt/presentation.xml"
-_YES = ("1", "true")
 _SERIES = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
 _SHAPES = ("sp", "pic", "graphicFrame", "grpSp", "AlternateContent")
@@ -96,7 +93,7 @@ class _Slide:
                 yield from self.shapes(shape.find("Choice"), page)
                 continue
             kind, index = (attribute(shape, "*/nvPr/ph", name) for name in ("type", "idx"))
-            if attribute(shape, "*/cNvPr", "hidden") in _YES or kind in ("sldNum", "dt"):
+            if attribute(shape, "*/cNvPr", "hidden") in YES or kind in ("sldNum", "dt"):
                 continue
             inherited = self._placeholders.get(index) or self._placeholders.get(kind)
             box = _box(shape) or inherited or Box(0, 0, 0, 0)
@@ -121,23 +118,27 @@ class _Slide:
         for row in table.iterfind("tr"):
             cells: list[Cell] = []
             for cell in row.iterfind("tc"):
-                if cell.get("hMerge") in _YES and cells:
+                if cell.get("hMerge") in YES and cells:
                     cells.append(cells[-1])
-                elif cell.get("vMerge") in _YES and grid and len(cells) < len(grid[-1]):
+                elif cell.get("vMerge") in YES and grid and len(cells) < len(grid[-1]):
                     cells.append(grid[-1][len(cells)])
                 else:
                     cells.append(list(self.paragraphs(cell)))
             grid.append(cells)
         # Every new table has its first row marked as a header, so the mark is only a hint.
-        is_marked = attribute(table, "tblPr", "firstRow") in _YES
+        is_marked = attribute(table, "tblPr", "firstRow") in YES
         return flow.table_blocks(grid, 0, expects_header=is_marked)
 
     def paragraphs(self, shape: Element, bullet: str = "") -> Iterator[Paragraph]:
         counts: dict[int, int] = {}
         for paragraph in shape.iterfind("txBody/p"):
-            text = line_of(self._runs(paragraph))
+            text = line_of(shape_runs(paragraph))
             if not text.strip():
                 continue
+            for link in paragraph.iterfind("r/rPr/hlinkClick"):
+                self.links.append(
+                    (self._part.target(link.get("r_id")), link.xpath("string(../../t)"))
+                )
             depth = integer(attribute(paragraph, "pPr", "lvl"))
             counts = {at: count for at, count in counts.items() if at <= depth}
             count = counts.pop(depth, 0)
@@ -149,30 +150,10 @@ class _Slide:
             else:
                 yield Paragraph(text, bullet if paragraph.find("pPr/buChar") is None else "-")
 
-    def _runs(self, paragraph: Element) -> Iterator[Run]:
-        for run in paragraph.iterchildren("r", "fld", "br", "m", "AlternateContent"):
-            if run.tag == "AlternateContent":
-                yield from (each for part in run.findall("Choice")[:1] for each in self._runs(part))
-            elif run.tag in ("br", "m"):
-                yield Run("\n" if run.tag == "br" else equation_text(run))
-            else:
-                fonts = (attribute(run, f"rPr/{kind}", "typeface") for kind in ("latin", "sym"))
-                text = in_font(run.findtext("t") or "", *fonts)
-                is_struck = attribute(run, "rPr", "strike") in ("sngStrike", "dblStrike")
-                yield Run(text, is_struck, _height(attribute(run, "rPr", "baseline")))
-                if reference := attribute(run, "rPr/hlinkClick", "r_id"):
-                    self.links.append((self._part.target(reference), text))
-
 
 def _overlaps(box: Box, page: Box) -> bool:
     """Whether a shape is on the slide. Authors park scraps beside it, where no audience looks."""
     return -box.width <= box.left <= page.width and -box.height <= box.top <= page.height
-
-
-def _height(baseline: str) -> Height:
-    if not re.search("[1-9]", baseline):
-        return ""
-    return "lowered" if baseline.startswith("-") else "raised"
 
 
 def _label(numbered: Element, earlier: int) -> str:

@@ -9,19 +9,16 @@ from lxml.etree import _Element as Element
 
 from doggedly.core.evidence import Document
 from doggedly.readers.archives import Archive, member_names
-from doggedly.readers.office.parts import Part, attribute, integer, is_on, plain_xml, resolve
+from doggedly.readers.office.parts import YES, Part, attribute, integer, is_on
 from doggedly.readers.office.properties import with_properties
-from doggedly.readers.office.runs import Height, Run, line_of
-from doggedly.readers.sheets.streaming import elements
+from doggedly.readers.office.runs import Run, height_of, line_of, shape_runs
 from doggedly.readers.sheets.values import built_in_format, shown_number, shown_text
 from doggedly.readers.sheets.workbook import Sheet, workbook_document
 from doggedly.readers.source import Evidence, Format, Source, unreadable
 from doggedly.readers.tables.cells import NOT_CALCULATED
 
-_YES = ("1", "true")
 _ADDRESS = re.compile(r"\$?([A-Z]{1,3})\$?([0-9]{1,7})")
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
-_HEIGHTS: dict[str, Height] = {"superscript": "raised", "subscript": "lowered"}
 
 
 class _Style(NamedTuple):
@@ -50,45 +47,41 @@ class _Workbook:
     def __init__(self, main: Part) -> None:
         self._main = main
         self._archive = main.archive
-        self._from_1904 = attribute(main.root, "workbookPr", "date1904") in _YES
+        self._from_1904 = attribute(main.root, "workbookPr", "date1904") in YES
         # Programs that cannot calculate save 0 for each formula, and ask Excel to do it.
-        self._is_uncalculated = attribute(main.root, "calcPr", "fullCalcOnLoad") in _YES
-        self._styles = _styles(plain_xml(self._archive, main.related("styles")))
+        self._is_uncalculated = attribute(main.root, "calcPr", "fullCalcOnLoad") in YES
+        self._styles = _styles(self._archive.xml(main.related("styles")))
         shared = main.related("sharedStrings")
-        items = elements(self._archive, shared, "si") if shared in self._archive else ()
+        items = self._archive.elements(shared, "si") if shared in self._archive else ()
         self._strings = [_runs(item) for item in items]
 
     def sheets(self) -> Iterator[Sheet]:
         for listed in self._main.root.iterfind("sheets/sheet"):
             if listed.get("state", "visible") == "visible" and listed.get("r_id"):
-                yield self._sheet(listed.get("name", ""), self._main.target(listed.get("r_id")))
+                yield self._sheet(listed.get("name", ""), self._main.follow(listed.get("r_id")))
 
-    def _sheet(self, name: str, member: str) -> Sheet:
+    def _sheet(self, name: str, part: Part) -> Sheet:
         sheet = Sheet(name)
-        folder, _, file = member.rpartition("/")
-        relations = self._archive.xml(f"{folder}/_rels/{file}.rels")
-        targets = {each.get("Id"): resolve(member, each.get("Target", "")) for each in relations}
         number = -1
-        for element in elements(self._archive, member, "row", "col", "mergeCell", "hyperlink"):
-            if element.tag.endswith("row"):
+        tags = ("row", "col", "mergeCell", "hyperlink", "drawing")
+        for element in self._archive.elements(part.name, *tags):
+            is_hidden = (
+                element.get("hidden") in YES or element.get("ht", element.get("width")) == "0"
+            )
+            rows, columns = _area(element.get("ref", ""))
+            if element.tag == "row":
                 number = integer(element.get("r"), number + 2) - 1
                 self._read_row(element, number, sheet)
-                if element.get("hidden") in _YES or element.get("ht") == "0":
+                if is_hidden:
                     sheet.hidden_rows.add(number)
-            elif element.tag.endswith("col"):
-                if element.get("hidden") in _YES or element.get("width") == "0":
-                    sheet.hide_columns(integer(element.get("min")) - 1, integer(element.get("max")))
-            elif element.tag.endswith("hyperlink"):
-                reference = next((v for name, v in element.items() if name.endswith("}id")), "")
-                if cell := _ADDRESS.match(element.get("ref", "")):
-                    sheet.links[int(cell[2]) - 1, _column(cell[1])] = targets.get(reference, "")
-            elif len(corners := _ADDRESS.findall(element.get("ref", ""))) == 2:
-                (left, top), (right, bottom) = corners
-                columns = range(_column(left), _column(right) + 1)
-                sheet.merged.append((range(int(top) - 1, int(bottom)), columns))
-        for each in relations:
-            if each.get("Type", "").endswith("/drawing"):
-                sheet.text_boxes += _text_boxes(plain_xml(self._archive, targets[each.get("Id")]))
+            elif element.tag == "col" and is_hidden:
+                sheet.hide_columns(integer(element.get("min")) - 1, integer(element.get("max")))
+            elif element.tag == "mergeCell":
+                sheet.merged.append((rows, columns))
+            elif element.tag == "hyperlink":
+                sheet.links[rows.start, columns.start] = part.target(element.get("r_id"))
+            elif element.tag == "drawing":
+                sheet.text_boxes += _text_boxes(part.follow(element.get("r_id")).root)
         return sheet
 
     def _read_row(self, row: Element, number: int, sheet: Sheet) -> None:
@@ -101,7 +94,7 @@ class _Workbook:
                 sheet.put(number, column, self._shown(cell, style), is_bold=style.is_bold)
 
     def _shown(self, cell: Element, style: _Style) -> str:
-        parts = {child.tag.rpartition("}")[2]: child for child in cell}
+        parts = {child.tag: child for child in cell}
         kind = cell.get("t", "n")
         value = (parts["v"].text or "") if "v" in parts else ""
         if "is" in parts or (kind == "s" and value):
@@ -111,7 +104,7 @@ class _Workbook:
         if "f" in parts and (is_missing or (self._is_uncalculated and value == "0")):
             return NOT_CALCULATED
         if kind == "b":
-            value = "TRUE" if value in _YES else "FALSE"
+            value = "TRUE" if value in YES else "FALSE"
         elif kind == "d":
             value = re.sub(r"T00:00:00[.0Z]*$", "", value).replace("T", " ")
         elif kind == "n" and value:
@@ -134,13 +127,13 @@ def _styles(root: Element) -> dict[str, _Style]:
 
 def _runs(item: Element) -> str | list[tuple[Run, bool]]:
     """Reads plain text, or runs, each with whether it has a font of its own."""
-    if len(item) == 1 and item[0].tag.endswith("t"):
+    if len(item) == 1 and item[0].tag == "t":
         return _unescaped(item[0].text or "")
-    runs = [(Run(_unescaped(item.findtext("{*}t") or "")), False)]
-    for run in item.iterfind("{*}r"):
-        height = _HEIGHTS.get(attribute(run, "{*}rPr/{*}vertAlign"), "")
-        text, is_struck = _unescaped(run.findtext("{*}t") or ""), is_on(run.find("*/{*}strike"))
-        runs.append((Run(text, is_struck, height), run.find("{*}rPr") is not None))
+    runs = [(Run(_unescaped(item.findtext("t") or "")), False)]
+    for run in item.iterfind("r"):
+        height = height_of(attribute(run, "rPr/vertAlign"))
+        text, is_struck = _unescaped(run.findtext("t") or ""), is_on(run.find("*/strike"))
+        runs.append((Run(text, is_struck, height), run.find("rPr") is not None))
     return runs
 
 
@@ -154,6 +147,14 @@ def _unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
 
 
+def _area(reference: str) -> tuple[range, range]:
+    """Gives the rows and columns of a reference such as "B2:D9"."""
+    if not (corners := _ADDRESS.findall(reference)):
+        return range(0), range(0)
+    (left, top), (right, bottom) = corners[0], corners[-1]
+    return range(int(top) - 1, int(bottom)), range(_column(left), _column(right) + 1)
+
+
 @cache
 def _column(letters: str) -> int:
     return sum((ord(letter) - 64) * 26**at for at, letter in enumerate(reversed(letters))) - 1
@@ -161,16 +162,8 @@ def _column(letters: str) -> int:
 
 def _text_boxes(drawing: Element) -> Iterator[str]:
     for shape in drawing.iter("sp"):
-        if shape.getparent().tag == "Fallback" or attribute(shape, "*/cNvPr", "hidden") in _YES:
-            continue
-        for paragraph in shape.iterfind("txBody/p"):
-            yield line_of(
-                Run(
-                    "\n" if run.tag == "br" else run.findtext("t") or "",
-                    attribute(run, "rPr", "strike") in ("sngStrike", "dblStrike"),
-                )
-                for run in paragraph
-            )
+        if shape.getparent().tag != "Fallback" and attribute(shape, "*/cNvPr", "hidden") not in YES:
+            yield from (line_of(shape_runs(each)) for each in shape.iterfind("txBody/p"))
 
 
 FORMAT = Format(Evidence.SIGNATURE, _recognises, _read)

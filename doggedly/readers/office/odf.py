@@ -13,8 +13,8 @@ from doggedly.readers.html.markup import html_to_text
 from doggedly.readers.office import flow
 from doggedly.readers.office.flow import Block, Cell, Paragraph
 from doggedly.readers.office.odf_styles import Counts, Settings, Styles
-from doggedly.readers.office.parts import attribute, integer, plain_xml, resolve
-from doggedly.readers.office.runs import Height, Run, in_font, line_of
+from doggedly.readers.office.parts import attribute, integer, resolve
+from doggedly.readers.office.runs import Run, height_of, in_font, line_of
 
 # Deleted text, a slide's notes, a list item's number as last drawn, and pronunciation.
 _UNSEEN = ("tracked-changes", "table-of-content", "notes", "number", "ruby-text", "forms", "script")
@@ -45,8 +45,8 @@ class Reader:
     """Reads one file. `links` and `comments` fill as its blocks are read."""
 
     def __init__(self, archive: Archive) -> None:
-        self.content = plain_xml(archive, "content.xml", required=True)
-        self.styles = Styles([plain_xml(archive, "styles.xml"), self.content])
+        self.styles = Styles()
+        self.styles.add(archive.xml("styles.xml"))
         self.links: list[tuple[str, str]] = []
         self.comments: list[Block] = []
         self._archive = archive
@@ -72,6 +72,12 @@ class Reader:
             yield from flow.picture(element.text or "")
         else:
             yield from self.blocks(element, place)
+
+    def text(self, paragraph: Element, settings: Settings) -> str:
+        """Reads only the line of a paragraph, whose look is given by `settings`."""
+        line = _Line([], [], [])
+        self._read_inline(paragraph, settings, line)
+        return line_of(line.runs)
 
     def _list(self, items: Element, outer: _Place) -> Iterator[Block]:
         style = items.get("style-name") or outer.style
@@ -147,7 +153,7 @@ class Reader:
         if (formula := element.find("math")) is not None:
             return formula
         folder = resolve("content.xml", element.get("href", ""))
-        return plain_xml(self._archive, f"{folder}/content.xml")
+        return self._archive.xml(f"{folder}/content.xml")
 
     def _formula(self, frame: Element) -> str:
         found = frame.find("object")
@@ -174,15 +180,15 @@ class Reader:
             cells: list[Cell] = []
             for cell in row.iterchildren("table-cell", "covered-table-cell"):
                 content = list(self.blocks(cell)) if cell.tag == "table-cell" else []
-                down, across = (_times(cell, f"{way}-spanned") for way in ("rows", "columns"))
-                flow.check_size(size := size + down * across * _times(cell, "columns-repeated"))
+                down, across = (repeats(cell, f"{way}-spanned") for way in ("rows", "columns"))
+                flow.check_size(size := size + down * across * repeats(cell, "columns-repeated"))
                 for y in range(len(grid), len(grid) + down):
                     for x in range(len(cells), len(cells) + across):
                         merged.setdefault((y, x), content)
-                for _ in range(_times(cell, "columns-repeated")):
+                for _ in range(repeats(cell, "columns-repeated")):
                     cells.append(merged.pop((len(grid), len(cells)), list(content)))
-            flow.check_size(size := size + len(cells) * (_times(row, "rows-repeated") - 1))
-            grid += [cells] * _times(row, "rows-repeated")
+            flow.check_size(size := size + len(cells) * (repeats(row, "rows-repeated") - 1))
+            grid += [cells] * repeats(row, "rows-repeated")
         first_rows = [self._is_bold(row) for row in islice(table.iter("table-row"), 2)]
         stands_out = first_rows == [True, False] or table.get("use-first-row-styles") == "true"
         header_rows = len(table.findall("table-header-rows/table-row"))
@@ -193,8 +199,9 @@ class Reader:
         return {self.styles.settings(each).get("font-weight") for each in styles} == {"bold"}
 
 
-def _times(element: Element, name: str) -> int:
-    return max(1, min(integer(element.get(f"number-{name}"), 1), _MOST_REPEATS))
+def repeats(element: Element, name: str, most: int = _MOST_REPEATS) -> int:
+    """Reads how many rows or columns an element stands for, such as by "rows-spanned"."""
+    return min(max(1, integer(element.get(f"number-{name}"))), most)
 
 
 def _is_hidden(element: Element) -> bool:
@@ -204,14 +211,6 @@ def _is_hidden(element: Element) -> bool:
 def _run(text: str, settings: Settings) -> Run:
     if settings.get("display") == "none":
         return Run("")
-    kind = settings.get("text-line-through-type", "none")
-    is_struck = settings.get("text-line-through-style", kind) != "none"
     font = settings.get("font-name", "")
     shown = in_font(text, "Symbol" if re.fullmatch(r"Symbol\d", font) else font)
-    return Run(shown, is_struck, _height(settings.get("text-position", "")))
-
-
-def _height(position: str) -> Height:
-    if re.match(r"super|0*[1-9]", position):
-        return "raised"
-    return "lowered" if position.startswith(("sub", "-")) else ""
+    return Run(shown, bool(settings.get("struck")), height_of(settings.get("text-position", "")))

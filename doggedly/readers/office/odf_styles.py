@@ -1,28 +1,27 @@
 """What OpenDocument text inherits from its styles, and the numbers of its lists and headings."""
 
-from collections.abc import Iterable
-
 from lxml.etree import _Element as Element
 
 from doggedly.readers.office.counters import counter
 from doggedly.readers.office.parts import attribute, integer
 
 _LONGEST_CHAIN = 20  # styles may be based on each other in a circle
-DEEPEST_LEVEL = 10
+_DEEPEST_LEVEL = 10
+_LINE_THROUGH = ("text-line-through-style", "text-line-through-type")
 
 Settings = dict[str, str]
 
 
 class Styles:
-    def __init__(self, roots: Iterable[Element]) -> None:
+    def __init__(self) -> None:
         self._styles: dict[str, Element] = {}
         self._lists: dict[str, Element] = {}
         self._settings: dict[str, Settings] = {}
-        for root in roots:
-            self._styles |= {each.get("name", ""): each for each in root.iter("style")}
-            self._lists |= {each.get("name", ""): each for each in root.iter("list-style")}
-            if (outline := root.find(".//outline-style")) is not None:
-                self._lists["Outline"] = outline
+
+    def add(self, root: Element) -> None:
+        self._styles |= {each.get("name", ""): each for each in root.iter("style")}
+        self._lists |= {each.get("name", ""): each for each in root.iter("list-style")}
+        self._lists |= {"Outline": each for each in root.iter("outline-style")}
 
     def settings(self, name: str) -> Settings:
         """Gathers a style's settings. Under "name" is the name that the user knows it by."""
@@ -32,8 +31,9 @@ class Styles:
             for _ in range(_LONGEST_CHAIN):
                 if style is None:
                     break
-                parts = style.iterchildren("text-properties", "drawing-page-properties")
-                own = {key: value for part in (style, *parts) for key, value in part.items()}
+                own = {key: value for part in (style, *style) for key, value in part.items()}
+                if line := {value for key, value in own.items() if key in _LINE_THROUGH}:
+                    own["struck"] = "" if "none" in line else "true"
                 if next(style.iterancestors("automatic-styles"), None) is not None:
                     own.pop("name", None)
                 settings = own | settings
@@ -53,7 +53,7 @@ class Counts:
 
     def advance(self, levels: dict[int, Element], depth: int, start: str | None) -> str:
         """Counts an item and gives its number, or "-" for a bullet."""
-        depth = min(depth, DEEPEST_LEVEL)
+        depth = min(depth, _DEEPEST_LEVEL)
         counts = {at: count for at, count in self._counts.items() if at <= depth}
         if depth in counts:
             counts[depth] += 1

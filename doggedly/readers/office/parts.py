@@ -2,64 +2,42 @@
 
 import posixpath
 import re
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cached_property
 from urllib.parse import unquote
 
 from lxml.etree import _Element as Element
 
 from doggedly.readers.archives import Archive
 
-
-class Relation(NamedTuple):
-    kind: str
-    target: str  # a member's name, or a URL
+YES = ("1", "true", "on")
 
 
 class Part:
-    """A part of a Word or PowerPoint file. The part named "" stands for the file itself."""
+    """A member of a Word, Excel or PowerPoint file. The one named "" stands for the file itself."""
 
     def __init__(self, archive: Archive, name: str, *, required: bool = False) -> None:
         self.archive = archive
-        self.root = plain_xml(archive, name, required=required)
+        self.name = name
+        self._required = required
         folder, file = posixpath.split(name)
-        self.relations = {
-            each.get("Id", ""): Relation(
-                each.get("Type", "").rpartition("/")[2], resolve(name, each.get("Target", ""))
-            )
-            for each in archive.xml(posixpath.join(folder, "_rels", f"{file}.rels"))
-        }
+        self._relations = archive.xml(posixpath.join(folder, "_rels", f"{file}.rels"))
+        self._targets = {e.get("Id"): resolve(name, e.get("Target", "")) for e in self._relations}
+
+    @cached_property
+    def root(self) -> Element:
+        return self.archive.xml(self.name, required=self._required)
 
     def target(self, reference: str | None) -> str:
-        return self.relations.get(reference or "", Relation("", "")).target
+        """Gives the member's name or the URL that a reference stands for, or else ""."""
+        return self._targets.get(reference, "")
 
     def follow(self, reference: str | None) -> "Part":
         return Part(self.archive, self.target(reference))
 
     def related(self, kind: str) -> str:
         """Names the first part of a kind that this one refers to, or else gives ""."""
-        return next((each.target for each in self.relations.values() if each.kind == kind), "")
-
-
-def plain_xml(archive: Archive, name: str, *, required: bool = False) -> Element:
-    """Parses a member and drops its namespaces, which differ between editions of one format.
-
-    An attribute that refers to another part is prefixed, so `r:id` becomes `r_id`.
-    """
-    root = archive.xml(name, required=required)
-    for element in root.iter("*"):
-        element.tag = _local_name(element.tag)
-        if attributes := element.items():
-            element.attrib.clear()
-            for key, value in attributes:
-                element.set(_local_name(key), value)
-    return root
-
-
-@lru_cache(maxsize=4096)
-def _local_name(name: str) -> str:
-    namespace, _, local = name.rpartition("}")
-    return f"r_{local}" if namespace.endswith("/relationships") else local
+        found = (each for each in self._relations if each.get("Type", "").endswith(f"/{kind}"))
+        return next((self.target(each.get("Id")) for each in found), "")
 
 
 def resolve(member: str, reference: str) -> str:

@@ -5,7 +5,6 @@ import re
 from doggedly.core.evidence import Document, Name
 from doggedly.readers.archives import Archive
 from doggedly.readers.metadata.authors import fields, listed_authors, one_author
-from doggedly.readers.office.parts import plain_xml
 
 _NO_TITLE = re.compile(
     r"(?:(?:word|powerpoint)[ -])?(?:document|pr[eäé]sentation|slide|untitled.*|title|normal) ?\d*"
@@ -23,10 +22,10 @@ _OPENING = 3000
 def with_properties(document: Document, archive: Archive, heading: str) -> Document:
     """Adds what the file states. `heading` stands in for a title that is missing or stale."""
     if "meta.xml" in archive:
-        stated = plain_xml(archive, "meta.xml")
+        stated = archive.xml("meta.xml")
         keys = ("title", "initial-creator", "creation-date", "date")
     else:
-        stated = plain_xml(archive, "docProps/core.xml")
+        stated = archive.xml("docProps/core.xml")
         keys = ("title", "creator", "created", "modified")
     title, names, created, saved = ((stated.findtext(f".//{e}") or "").strip() for e in keys)
     named = (each for each in names.split(";") if not _NOBODY.fullmatch(each.strip()))

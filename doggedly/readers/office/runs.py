@@ -1,11 +1,15 @@
 """Joins the differently formatted runs of a paragraph into one line that keeps their meaning."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from lxml.etree import _Element as Element
+
 from doggedly.readers import blocks
+from doggedly.readers.office.equations import equation_text
+from doggedly.readers.office.parts import attribute
 from doggedly.readers.raised import CONTEXT, raised_text
 
 Height = Literal["raised", "lowered", ""]
@@ -52,6 +56,23 @@ def _would_run_on(before: str, lowered: str) -> bool:
     """Whether lowered text needs a mark. "CO2" is clear, but "xi" and "1012" are not."""
     is_joined = before[-1:].isalnum() and lowered[0].isalnum()
     return is_joined and (before[-1].isdigit() or not lowered[0].isdigit())
+
+
+def shape_runs(paragraph: Element) -> Iterator[Run]:
+    """Reads a paragraph of a shape on a slide or a sheet."""
+    for run in paragraph.xpath("r | fld | br | m | AlternateContent/Choice[1]/*"):
+        fonts = (attribute(run, f"rPr/{kind}", "typeface") for kind in ("latin", "sym"))
+        text = equation_text(run) if run.tag == "m" else in_font(run.findtext("t") or "", *fonts)
+        is_struck = attribute(run, "rPr", "strike") in ("sngStrike", "dblStrike")
+        height = height_of(attribute(run, "rPr", "baseline"))
+        yield Run("\n" if run.tag == "br" else text, is_struck, height)
+
+
+def height_of(position: str) -> Height:
+    """Reads a position that is given by name, such as "superscript", or as a signed offset."""
+    if re.match(r"super|[0.]*[1-9]", position):
+        return "raised"
+    return "lowered" if position.startswith(("sub", "-")) else ""
 
 
 def in_font(text: str, font: str, symbol_font: str = "") -> str:

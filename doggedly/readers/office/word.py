@@ -12,7 +12,7 @@ from doggedly.readers.office.charts import graphic_blocks
 from doggedly.readers.office.counters import counter
 from doggedly.readers.office.equations import equation_text
 from doggedly.readers.office.flow import Block, Cell, Paragraph
-from doggedly.readers.office.parts import Part, attribute, integer, is_on
+from doggedly.readers.office.parts import YES, Part, attribute, integer, is_on
 from doggedly.readers.office.runs import Run, in_font, line_of
 from doggedly.readers.office.word_styles import SERIES, Look, Numbering, Styles, value
 from doggedly.readers.progress import advance
@@ -196,7 +196,7 @@ class _Story:
 
     def _note(self, reference: Element, line: _Line) -> str:
         kind = reference.tag.removesuffix("Reference")
-        has_own_mark = reference.get("customMarkFollows") in ("1", "true", "on")
+        has_own_mark = reference.get("customMarkFollows") in YES
         mark = "" if has_own_mark else self._word.next_mark(kind)
         line.following += flow.note(mark, self._word.take_note(kind, reference.get("id")))
         return mark
@@ -205,7 +205,7 @@ class _Story:
         """Reads the text boxes, charts and pictures in a drawing."""
         for child in element.iterchildren("*"):
             if child.tag == "docPr":
-                if child.get("hidden") in ("1", "true"):
+                if child.get("hidden") in YES:
                     return
                 yield from flow.picture(child.get("descr", ""))
             elif child.tag == "txbxContent":

@@ -8,7 +8,7 @@ from lxml.etree import _Element as Element
 
 from doggedly.readers.office.counters import counter
 from doggedly.readers.office.parts import attribute, integer, is_on
-from doggedly.readers.office.runs import Height
+from doggedly.readers.office.runs import Height, height_of
 
 SERIES = {
     "decimalZero": "01",
@@ -74,7 +74,9 @@ class Styles:
         font = settings["rFonts"].get("ascii", "") if "rFonts" in settings else ""
         is_struck = toggled("strike") or is_on(settings.get("dstrike"))
         is_tiny = integer(value(settings, "sz"), _SMALLEST_SEEN) < _SMALLEST_SEEN
-        return Look(toggled("vanish") or is_tiny, is_struck, _height(settings, own), font)
+        is_moved_up = integer(value(own, "position")) >= _RAISED_BY
+        height = height_of(value(settings, "vertAlign")) or ("raised" if is_moved_up else "")
+        return Look(toggled("vanish") or is_tiny, is_struck, height, font)
 
     def first_row_stands_out(self, table: Element) -> bool:
         """Whether a table's style, bold type or shading sets its first row apart."""
@@ -97,13 +99,6 @@ def _is_shaded(row: Element) -> bool:
 
 def value(settings: Settings, name: str) -> str:
     return settings[name].get("val", "") if name in settings else ""
-
-
-def _height(settings: Settings, own: Settings) -> Height:
-    if value(settings, "vertAlign") == "subscript":
-        return "lowered"
-    is_moved_up = integer(value(own, "position")) >= _RAISED_BY
-    return "raised" if is_moved_up or value(settings, "vertAlign") == "superscript" else ""
 
 
 class _List(NamedTuple):
