@@ -13,11 +13,11 @@ _SILENT = {
         right big Big bigg Bigg bigl bigr Bigl Bigr displaystyle textstyle nonumber notag limits
         makeatletter makeatother endhead endfirsthead endfoot endlastfoot newblock sloppy unskip
         begingroup endgroup bgroup egroup onecolumn FloatBarrier allowbreak strut
-        cleardoublepage ContinuedFloat negthinspace negthickspace - / !""",
+        cleardoublepage ContinuedFloat pause onslide negthinspace negthickspace - / !""",
     "[": "toprule midrule bottomrule addlinespace footnotemark pagebreak nopagebreak",
     "*[{": """label index vspace hspace includegraphics color rowcolor cellcolor cline pagestyle
         thispagestyle bibliography bibliographystyle phantom hphantom vphantom captionsetup todo
-        mspace excludecomment pagenumbering newlength shorttitle shortauthors
+        noalign mspace excludecomment pagenumbering newlength shorttitle shortauthors
         documentclass usepackage nocite deleted inst orcidID orcid authorrunning titlerunning""",
     "[{{": "setlength addtolength setcounter addtocounter rule fontsize markboth",
     "*{[{[": "newtheorem DeclareMathOperator",
@@ -28,7 +28,7 @@ _SILENT = {
 _WRAPPERS = {
     "{": """textbf textit emph texttt textsc textsf textrm textsl textnormal underline uline mbox
         text mathrm mathbf mathit mathsf mathtt mathcal mathbb mathfrak mathscr mathds boxed
-        boldsymbol bm fbox centerline hl
+        boldsymbol bm fbox centerline hl alert only uncover visible
         affiliation institute email keywords""",
     "*[[{": "operatorname makecell makebox shortstack thead added hyperref",
     "[{{": "textcolor colorbox scalebox rotatebox parbox raisebox adjustbox href",
@@ -39,7 +39,7 @@ _WRAPPERS = {
 _OTHERS = {
     "*[{": """part chapter section subsection subsubsection paragraph subparagraph caption title
         author date footnote thanks bibitem sqrt frametitle ref eqref autoref cref Cref pageref""",
-    "{": "sout st cancel xout textsuperscript textsubscript url input include ensuremath abstract",
+    "{": "textsuperscript textsubscript url input include ensuremath abstract ding",
     "*{": """' ` ^ " ~ = . u v H c d b r k hat bar tilde vec dot ddot overline widehat widetilde""",
     "{{": "frac dfrac tfrac nicefrac sfrac binom",
     "*[[{": "cite citep citet citealp citealt citeauthor parencite textcite autocite",
@@ -63,19 +63,12 @@ def _names(table: dict[str, str]) -> dict[str, str]:
 
 
 SILENT, WRAPPERS = _names(_SILENT), _names(_WRAPPERS)
-
-
-COMMANDS, ENVIRONMENTS = SILENT | WRAPPERS | _names(_OTHERS), _names(_ENVIRONMENTS)
+STRIKES = _names({"{": "sout st cancel xout"})
+COMMANDS, ENVIRONMENTS = SILENT | WRAPPERS | STRIKES | _names(_OTHERS), _names(_ENVIRONMENTS)
 _SYMBOLS = {"LaTeX": "LaTeX", "TeX": "TeX", "cmark": "✓", "xmark": "✗", "pounds": "£", "euro": "€"}
-_SYMBOLS |= {
-    "newline": " ",
-    "linebreak": " ",
-    "\\": " ",
-    "\n": " ",
-    "today": "",
-    "thinspace": " ",
-    "|": "‖",
-}
+_SYMBOLS |= dict.fromkeys(["newline", "linebreak", "thinspace", "\\", "\n"], " ")
+_SYMBOLS |= {sign: sign for sign in "%{}&#$_"} | {"today": "", "|": "‖"}
+_SYMBOLS |= {"textless": "<", "textgreater": ">", "textminus": "−", "checkmark": "✓", "S": "§"}
 
 
 @lru_cache(maxsize=4096)
@@ -83,8 +76,8 @@ def symbol(name: str, letters: str = "") -> str:
     """Gives a command's character, or `letters` with its accent. An unknown one stays as it is."""
     if name in _SYMBOLS:
         return _SYMBOLS[name]
-    if name in ("%", "{", "}", "&", "#", "$", "_"):
-        return name
+    if name == "ding" and letters.isdecimal():  # the font's order is that of Unicode
+        return chr(0x2700 + int(letters[:3]) - 32)
     spec = latex2text.get_default_latex_context_db().get_macro_spec(name)
     template = spec and spec.simplify_repl
     if letters and not (callable(template) and letters.isalnum()):

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from doggedly.readers.latex.commands import SILENT, WRAPPERS, symbol
+from doggedly.readers.blocks import struck
+from doggedly.readers.latex.commands import SILENT, STRIKES, WRAPPERS, symbol
 from doggedly.readers.latex.nodes import Node, split
 from doggedly.readers.office.equations import grouped, joined, root, script
 
@@ -51,6 +52,8 @@ def _command(node: Node) -> tuple[str, bool]:
     last = formula_text(node.last)
     if name == "sqrt":
         return root(last, formula_text(node.arguments[-2])), True
+    if name in STRIKES:
+        return struck(last), False
     if name in WRAPPERS or name == "ensuremath":
         return last, name in ("text", "mbox", "operatorname")
     if _FUNCTION.fullmatch(name):

@@ -7,10 +7,11 @@ from doggedly.core.evidence import Document
 from doggedly.readers import blocks
 from doggedly.readers.embedded import with_top_level
 from doggedly.readers.latex.commands import WRAPPERS
+from doggedly.readers.latex.macros import VERBATIM, argument, expanded
 from doggedly.readers.latex.nodes import Node, literal, parse, split
-from doggedly.readers.latex.source import VERBATIM, argument, expanded
 from doggedly.readers.latex.typeset import Typesetter
 from doggedly.readers.links import web_links
+from doggedly.readers.metadata.authors import fields, one_author
 from doggedly.readers.metadata.dates import stated_date
 from doggedly.readers.office import flow
 from doggedly.readers.source import unreadable
@@ -18,12 +19,17 @@ from doggedly.readers.source import unreadable
 _CODE = re.compile(
     rf"\\begin\{{((?:{'|'.join(VERBATIM)})\*?)\}}(?:[\[{{].*)?(?s:(.*?))(?:\\end\{{\1\}}|\Z)"
 )
-_QUANTITY = re.compile(r"\\(?:SI|qty|si|unit|num)(?:\[[^\[\]]*\])?(?:\{([^{}]*)\})?\{([^{}]*)\}")
+_QUANTITY = re.compile(
+    r"\\(?:SI|qty|si|unit|num)(range)?(?:\[[^\[\]]*\])?"
+    r"(?(1)\{([^{}]*)\})(?:\{([^{}]*)\})?\{([^{}]*)\}"
+)
 _PREFIX = re.compile(r"\\(pico|nano|micro|milli|centi|kilo|mega|giga|tera)\s*\\")
 _TRIMMED_RULE = re.compile(r"\\cmidrule(?:\[\w*\])?(?:\([^()]{0,40}\))?")
 _SKIP = re.compile(
     r"\\(?:[vh]skip|kern|tabcolsep|itemsep|looseness)\s*=?\s*-?[\d.]+ ?(?:[a-z]{2}\b)?"
 )
+_FRAME_TITLE = re.compile(r"(\\begin\{frame\}(?:\[[^\[\]]*\])?)[ \t]*(?=\{)")
+_OVERLAY = re.compile(r"(\\(?:item|only|uncover|visible|onslide|alert))<[^<>\n]*>")
 _STATED = re.compile(r"\\(title|author|date)\*?\s*(?:\[[^\[\]]*\]\s*)?(?=\{)")
 _COMMA = Node("text", ",")
 
@@ -39,20 +45,22 @@ def _simplified(source: str) -> str:
     """Rewrites the commands whose arguments follow rules of their own, which the parser lacks."""
     source = _CODE.sub(r"\\begin{verbatim}\2\\end{verbatim}", source)
     source = _SKIP.sub("", _TRIMMED_RULE.sub(r"\\cline", source))
+    source = _FRAME_TITLE.sub(r"\1\\frametitle", _OVERLAY.sub(r"\1 ", source))
     return _QUANTITY.sub(_quantity, source)
 
 
 def _quantity(found: re.Match[str]) -> str:
     """Spells out an amount written for the package siunitx, such as 25 microgram."""
-    unit = re.sub(r"\\(?=[A-Za-z])(?!mu\b)", " ", _PREFIX.sub(r" \1", found[2]))
-    return f"{{{found[1] or ''} {unit}}}" if found[1] else f"{{{unit}}}"
+    unit = re.sub(r"\\(?=[A-Za-z])(?!mu\b)", " ", _PREFIX.sub(r" \1", found[4]))
+    words = (found[2] and f"{found[2]} to", found[3], unit)
+    return f"{{{' '.join(filter(None, words))}}}"
 
 
 def _read(source: str) -> Document:
     preamble, begin, body = source.partition("\\begin{document}")
     if not begin:  # a chapter that another file includes
         preamble, body = "", preamble
-    head, _, tail = body.rpartition("\\end{document}")
+    head, end, tail = body.rpartition("\\end{document}")
     # Of the preamble only these are parsed: the rest is a program, with braces of its own.
     stated = (f"\\{e[1]}{{{argument(preamble, e.end())[0]}}}" for e in _STATED.finditer(preamble))
     typesetter = Typesetter()
@@ -62,10 +70,11 @@ def _read(source: str) -> Document:
         for name in ("title", "date")
     )
     text = with_top_level(text, 2 if title else 1)
+    text += "\n\n[The file may be cut short here.]" if begin and not end else ""
     return Document(
         text=f"{blocks.heading(title, 1)}\n\n{text}" if title else text,
         title=title or blocks.first_heading(text),
-        authors=tuple(name for e in typesetter.stated["author"] for name in _names(e)),
+        **fields(one_author(name) for e in typesetter.stated["author"] for name in _names(e)),
         published=stated_date(date),
         links=web_links(typesetter.links),
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from doggedly.readers import blocks
-from doggedly.readers.latex.commands import SILENT, WRAPPERS, symbol
+from doggedly.readers.latex.commands import SILENT, STRIKES, WRAPPERS, symbol
 from doggedly.readers.latex.formulas import formula_text
 from doggedly.readers.latex.nodes import Node, literal, split
 from doggedly.readers.office import flow
@@ -109,7 +109,7 @@ class Typesetter:
 
     def _inline(self, node: Node) -> Run:
         name = node.name
-        if name in ("sout", "st", "cancel", "xout"):
+        if name in STRIKES:
             return Run(self.line(node.last), struck=True)
         if name in _HEIGHTS:
             return Run(self.line(node.last), height=_HEIGHTS[name])
@@ -143,6 +143,7 @@ class Typesetter:
             term = self.line(start.last)
             number += 0 if term else 1
             label = f"{number}." if node.name == "enumerate" and not term else f"- {term}"
+            label += ":" if node.name == "description" and term[-1:].isalnum() else ""
             content = self.blocks(nodes)
             if content and isinstance(content[0], Paragraph):
                 content[0] = content[0]._replace(label=label)

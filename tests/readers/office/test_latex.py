@@ -31,6 +31,12 @@ def paper(body, preamble=""):
             r"See \cite[p.~3]{lee}, \url{https://example.org/a%20b}",
             "See [lee], https://example.org/a%20b",
         ),
+        (r"\SIrange{1}{5}{\kilo\meter}, \textless 3", "1 to 5 kilometer, <3"),
+        (r"A \ding{51} B \ding{55} C \checkmark", "A ✓ B ✗ C ✓"),
+        (r"$\cancel{5} 6$", "[struck out: 5] 6"),
+        (r"\begin{description}\item[Rent] Due.\end{description}", "- Rent: Due."),
+        (r"\begin{frame}[t]{Sales}\only<2->{Up 5\%}\end{frame}", "# Sales\n\nUp 5%"),
+        (r"\toprule\noalign{}It is 81.", "It is 81."),
         (r"Type \verb|5 % 2|.", "Type `5 % 2`."),
         ("\\begin{lstlisting}[language=C]\na = 5 % 2;\n\\end{lstlisting}", "```\na = 5 % 2;\n```"),
         (r"\input{results}", "[results is another file, and was not read.]"),
@@ -90,3 +96,10 @@ def test_a_table_keeps_its_caption_and_merged_cells():
 def test_refusals_name_their_cause(source, cause):
     with pytest.raises(DoggedlyError, match=cause):
         paper(source)
+
+
+def test_a_source_that_never_ends_says_so():
+    assert blocks(read(rb"\begin{document}It is 8")) == [
+        "It is 8",
+        "[The file may be cut short here.]",
+    ]
