@@ -33,7 +33,7 @@ class _Workbook:
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
         self._reader = Reader(archive)
-        self._sheet = Sheet("")
+        self._sheet = _new_sheet()
         self._column_styles: list[str] = []
         self._row = 0
 
@@ -52,7 +52,7 @@ class _Workbook:
                 is_copy = re.match(r"'.*'#", self._sheet.name)
                 if self._style(element).get("display") != "false" and not is_copy:
                     yield self._sheet
-                self._sheet, self._column_styles, self._row = Sheet(""), [], 0
+                self._sheet, self._column_styles, self._row = _new_sheet(), [], 0
 
     def _style(self, element: Element, default: str = "") -> Settings:
         return self._reader.styles.settings(element.get("style-name", default))
@@ -90,11 +90,19 @@ class _Workbook:
                     self._sheet.merged.append(covered)
 
     def _shown(self, cell: Element, style: Settings) -> str:
-        paragraphs = cell.findall("p") or [_value_as_paragraph(cell)]
+        paragraphs = cell.findall("p")
+        # A number format may hide a value. Without one, a blank is the writer's omission.
+        if not paragraphs or not ("data-style-name" in style or cell.xpath("p[node()]")):
+            paragraphs = [_value_as_paragraph(cell)]
         text = "\n".join(self._reader.text(each, style) for each in paragraphs)
         # A loss that is told only by its colour must not read as a gain.
         is_negative = cell.get("value", "").startswith("-") and re.search("[1-9]", text)
         return f"-{text}" if is_negative and not re.search(r"[-−–(<▲△▼↓\[]", text) else text
+
+
+def _new_sheet() -> Sheet:
+    # Covered cells are not read, so text under a merge means that its span is stated too wide.
+    return Sheet("", merges_hide=False)
 
 
 def _value_as_paragraph(cell: Element) -> Element:

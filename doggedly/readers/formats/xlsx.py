@@ -63,11 +63,10 @@ class _Workbook:
     def _sheet(self, name: str, part: Part) -> Sheet:
         sheet = Sheet(name)
         number = -1
-        tags = ("row", "col", "mergeCell", "hyperlink", "drawing")
+        tags = ("row", "col", "mergeCell", "hyperlink", "drawing", "tablePart")
         for element in self._archive.elements(part.name, *tags):
-            is_hidden = (
-                element.get("hidden") in YES or element.get("ht", element.get("width")) == "0"
-            )
+            size = element.get("ht", element.get("width"))
+            is_hidden = element.get("hidden") in YES or size == "0"
             rows, columns = _area(element.get("ref", ""))
             if element.tag == "row":
                 number = integer(element.get("r"), number + 2) - 1
@@ -82,6 +81,10 @@ class _Workbook:
                 sheet.links[rows.start, columns.start] = part.target(element.get("r_id"))
             elif element.tag == "drawing":
                 sheet.text_boxes += _text_boxes(part.follow(element.get("r_id")).root)
+            elif element.tag == "tablePart":
+                table = part.follow(element.get("r_id")).root
+                if table.get("headerRowCount") != "0":  # its style sets the header in bold
+                    sheet.plain_rows.discard(_area(table.get("ref", ""))[0].start)
         return sheet
 
     def _read_row(self, row: Element, number: int, sheet: Sheet) -> None:

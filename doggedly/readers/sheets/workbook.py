@@ -26,10 +26,11 @@ class Sheet:
     merged: list[tuple[range, range]] = field(default_factory=list)
     hidden_rows: set[int] = field(default_factory=set)
     links: dict[tuple[int, int], str] = field(default_factory=dict)
+    merges_hide: bool = True  # whether a merged cell hides the text of those that it covers
     text_boxes: list[str] = field(default_factory=list)
     cells: int = 0
     characters: int = 0
-    _plain_rows: set[int] = field(default_factory=set)
+    plain_rows: set[int] = field(default_factory=set)
     _hidden_columns: bytearray = field(default_factory=lambda: bytearray(MOST_COLUMNS))
 
     def put(self, row: int, column: int, text: str, *, is_bold: bool) -> None:
@@ -40,7 +41,7 @@ class Sheet:
         _check_size(self.cells, self.characters)
         self.rows[row][column] = blocks.unwrap(text)
         if not is_bold:
-            self._plain_rows.add(row)
+            self.plain_rows.add(row)
 
     def hide_columns(self, start: int, stop: int) -> None:
         count = len(range(MOST_COLUMNS)[start:stop])
@@ -57,7 +58,7 @@ class Sheet:
             row = sorted(self.rows[number].items())
             if cells := {places[column]: text for column, text in row if column in places}:
                 place = number - bisect_left(hidden, number)
-                yield Line(place, cells, is_bold=number not in self._plain_rows)
+                yield Line(place, cells, is_bold=number not in self.plain_rows)
 
     def seen_links(self) -> Iterator[tuple[str, str]]:
         for (row, column), url in self.links.items():
@@ -70,7 +71,7 @@ class Sheet:
         numbers = sorted(self.rows)
         width = max(map(max, self.rows.values()), default=-1) + 1
         allowance = repeat_allowance(self.cells, self.characters)
-        for rows, columns in self.merged:
+        for rows, columns in reversed(self.merged):
             text = self.rows.get(rows.start, {}).get(columns.start, "")
             down = range(bisect_left(numbers, rows.start), bisect_left(numbers, rows.stop))
             across = range(columns.start, min(columns.stop, width))
@@ -78,7 +79,8 @@ class Sheet:
             if text and cost <= allowance:
                 allowance -= cost
                 for at in down:
-                    self.rows[numbers[at]].update(dict.fromkeys(across, text))
+                    row = self.rows[numbers[at]]
+                    row |= {e: text for e in across if self.merges_hide or e not in row}
 
 
 def workbook_document(sheets: Iterable[Sheet]) -> Document:

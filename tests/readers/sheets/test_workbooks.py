@@ -1,11 +1,10 @@
-import io
-import zipfile
 from pathlib import Path
 
 import pytest
 
 from doggedly.core.errors import DoggedlyError
 from doggedly.readers import read_document
+from tests.readers.office.files import relations, zipped
 
 HERE = Path(__file__).parent
 SHOPS = """\
@@ -23,15 +22,7 @@ def read(data):
     return read_document(data, url="file:///download")
 
 
-def zipped(members):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
-
-
-def xlsx(rows, after="", settings=""):
+def xlsx(rows, after="", settings="", members=None):
     listed = '<sheets><sheet name="S" r:id="a"/></sheets>'
     return zipped(
         {
@@ -39,6 +30,7 @@ def xlsx(rows, after="", settings=""):
             "xl/_rels/workbook.xml.rels": '<all><Relationship Id="a" Target="sheet.xml"/></all>',
             "xl/sheet.xml": f"<worksheet><sheetData>{rows}</sheetData>{after}</worksheet>",
         }
+        | (members or {})
     )
 
 
@@ -106,3 +98,27 @@ def test_a_binary_workbook_is_refused_by_name():
     relation = '<all><Relationship Type="x/officeDocument" Target="xl/workbook.bin"/></all>'
     with pytest.raises(DoggedlyError, match=r"Save it as \.xlsx"):
         read(zipped({"_rels/.rels": relation, "xl/workbook.bin": "\x83\x01"}))
+
+
+def test_the_header_of_an_excel_table_may_be_figures():
+    rows = "".join(f"<row><c><v>{n}</v></c><c><v>{n * 2}</v></c></row>" for n in (10, 1, 3))
+    table = '<tablePart xmlns:r="x/relationships" r:id="table"/>'
+    members = {"xl/_rels/sheet.xml.rels": relations(table="t.xml"), "xl/t.xml": '<t ref="A1:B3"/>'}
+    assert read(xlsx(rows, table, members=members)).text.startswith("# S\n\n| 10 | 20 |\n| --- |")
+
+
+def test_a_span_that_is_stated_too_wide_and_a_zero_without_text():
+    """Both are in the files that pandas writes."""
+
+    def cell(text, more=""):
+        return f"<table-cell {more}><p>{text}</p></table-cell>"
+
+    wide = 'number-columns-spanned="4"'
+    rows = [
+        cell("") + cell("2023", wide) + cell("") + cell("2024", wide),
+        cell("") + (cell("In") + cell("Out")) * 2,
+        cell("Vans") + cell("", 'value="0"') + cell("2") + cell("3") + cell("4"),
+    ]
+    lines = read(ods("".join(f"<table-row>{row}</table-row>" for row in rows))).text.split("\n")
+    assert lines[-3] == "|  | 2023 In | 2023 Out | 2024 In | 2024 Out |"
+    assert lines[-1] == "| Vans | 0 | 2 | 3 | 4 |"
