@@ -24,6 +24,7 @@ _CONTAINER = "META-INF/container.xml"
 _EMPTY_ELEMENT = re.compile(r"<(?!br\b)([A-Za-z][\w:-]*+)([^<>]*)/>")
 _NAMESPACE_PREFIX = re.compile(r"<(/?)\w+:")
 _DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["']([\w-]+)""")
+_NO_TITLES = ("", "Unknown", "Unknown Title", "UNTITLED")
 _DOI = re.compile(r"\b10\.\d{4,9}/\S+")
 
 
@@ -75,6 +76,8 @@ def _page(archive: Archive, file: str) -> HtmlElement:
     page = parse(_EMPTY_ELEMENT.sub(r"<\1\2></\1>", markup))
     for link in page.findall(".//link[@rel='stylesheet']"):
         link.tag, link.text = "style", _text(archive, resolve(file, link.get("href", "")))
+    for mark in page.xpath("//a[@role='doc-noteref' or @*='noteref'][not(.//sup | ancestor::sup)]"):
+        mark.tag = "sup"
     return page
 
 
@@ -147,7 +150,7 @@ def _described(document: Document, package: Element) -> Document:
     title = "".join(stated("title")[:1])
     return document.model_copy(
         update={
-            "title": blocks.first_heading(document.text) if title in ("", "Unknown") else title,
+            "title": blocks.first_heading(document.text) if title in _NO_TITLES else title,
             **fields(map(one_author, authors)),
             "published": date[0] if date else None,
             "venue": "".join(stated("publisher")[:1]),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from email import message_from_bytes, policy
+from email.errors import CloseBoundaryNotFoundDefect
 from email.message import Message
 from email.utils import getaddresses, parsedate_to_datetime
 from itertools import groupby
@@ -80,6 +81,8 @@ class _Mail:
         body = [self._body(part) for part in parts if _is_body(part)]
         attached = [self._attachment(part, depth) for part in parts if not _is_body(part)]
         inside = [with_top_level(each, 2) for each in (*body, *attached) if each]
+        if any(isinstance(each, CloseBoundaryNotFoundDefect) for each in message.defects):
+            inside.append("[The message may be cut short here.]")
         return "\n\n".join([subject, *headers, *inside])
 
     def _body(self, part: Message) -> str:

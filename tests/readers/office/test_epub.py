@@ -71,3 +71,8 @@ def test_locked_chapters_are_refused_but_a_locked_font_is_no_matter():
     assert "18 kg" in book(locked("book/font.otf")).text
     with pytest.raises(DoggedlyError, match="DRM"):
         book(locked("book/a%20.xhtml"))
+
+
+def test_a_note_mark_does_not_join_a_figure():
+    page = chapter('<p>It was 1990<a epub:type="noteref" href="#n">1</a>.</p>')
+    assert "It was 1990[1]." in blocks(book({"book/b .xhtml": page}))

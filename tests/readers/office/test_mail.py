@@ -108,3 +108,13 @@ def test_notes_that_only_begin_like_mail_are_text():
 def test_refusals_name_their_cause(kind, cause):
     with pytest.raises(DoggedlyError, match=cause):
         read(f"From: z@example.org\nContent-Type: {kind}\n\nMIAGCSqG\n".encode())
+
+
+def test_a_message_that_is_cut_short_says_so():
+    mail = message()
+    mail.add_attachment("It costs 1200 in all.", filename="price.txt")
+    data = bytes(mail)
+    assert "cut short" not in read(data).text
+    assert (
+        blocks(read(data[: data.index(b"00 in all")]))[-1] == "[The message may be cut short here.]"
+    )
