@@ -70,7 +70,10 @@ def _local_name(name: str) -> str:
 
 
 class Archive:
-    """An open zip file. `kind` is what messages call it, such as "Word document"."""
+    """An open zip file. `kind` is what messages call it, such as "Word document".
+
+    Its XML is given without namespaces.
+    """
 
     def __init__(self, source: Source, kind: str) -> None:
         self._kind = kind

@@ -4,7 +4,6 @@ import re
 
 from doggedly.core.evidence import Document
 from doggedly.readers.archives import Archive, member_names
-from doggedly.readers.blocks import first_heading
 from doggedly.readers.links import web_links
 from doggedly.readers.office import flow
 from doggedly.readers.office.flow import Block
@@ -27,12 +26,11 @@ def _read(source: Source) -> Document:
     main = Part(archive, name if name in archive else _MAIN_PART, required=True)
     word = Word(main)
     body = word.blocks(main, main.root)
-    document = Document(
-        text=flow.write(body), title=flow.title_of(body), links=web_links(word.links)
-    )
+    text = flow.write(flow.with_bold_headings(body))
+    document = Document(text=text, title=flow.title_of(body), links=web_links(word.links))
     margins = _margins(word, main)
     beside = flow.section("Comments", word.comments) + flow.section("Page margins", margins)
-    document = with_properties(document, archive, first_heading(document.text))
+    document = with_properties(document, archive, flow.opening_heading(body))
     return document.model_copy(update={"text": flow.write([document.text, *beside])})
 
 

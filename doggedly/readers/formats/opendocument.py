@@ -6,7 +6,6 @@ from lxml.etree import _Element as Element
 
 from doggedly.core.evidence import Document
 from doggedly.readers.archives import Archive, stated_type
-from doggedly.readers.blocks import first_heading
 from doggedly.readers.links import web_links
 from doggedly.readers.office import flow
 from doggedly.readers.office.flow import Block, Paragraph
@@ -31,8 +30,8 @@ def _read(source: Source) -> Document:
         heading = next((title for title, text in slides if text), "")
     else:
         body = [e for text in content.iterfind("body/text") for e in reader.blocks(text)]
-        text, title = flow.write(body), flow.title_of(body)
-        heading = first_heading(text)
+        text, title = flow.write(flow.with_bold_headings(body)), flow.title_of(body)
+        heading = flow.opening_heading(body)
     text = flow.write([text, *flow.section("Comments", reader.comments)])
     document = Document(text=text, title=title, links=web_links(reader.links))
     return with_properties(document, archive, heading)

@@ -136,9 +136,8 @@ class _Slide:
             if not text.strip():
                 continue
             for link in paragraph.iterfind("r/rPr/hlinkClick"):
-                self.links.append(
-                    (self._part.target(link.get("r_id")), link.xpath("string(../../t)"))
-                )
+                url = self._part.target(link.get("r_id"))
+                self.links.append((url, link.xpath("string(../../t)")))
             depth = integer(attribute(paragraph, "pPr", "lvl"))
             counts = {at: count for at, count in counts.items() if at <= depth}
             count = counts.pop(depth, 0)

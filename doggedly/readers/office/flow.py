@@ -6,14 +6,18 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from doggedly.readers import blocks
+from doggedly.readers.office.runs import Run
 from doggedly.readers.source import unreadable
 from doggedly.readers.tables import table_text
 
-Role = Literal["title", "code", "caption", "note", ""]
+Role = Literal["title", "code", "caption", "note", "bold", ""]
 
 LARGEST_TABLE = 2_000_000  # cells, with merged ones repeated
 _LONGEST_HEADING = 200
 _LONGEST_ANCHOR = 80
+# A short line that is no sentence, no field of a form and no amount.
+_HEADLINE = re.compile(r"(?=.*[^\W\d]{2})(?!.*:\s*\d)[^\n\t$€£¥%]{1,100}(?<![.,;:!。])")
+_LETTERED = re.compile(r"\(\w{1,5}\)|[a-z]{1,5}[.)]")
 _CLAUSE = re.compile(r"(?:\S+\s+){6}.*(?:[.;:,]|[;,] (?:and|or))$")
 _BETWEEN_FIGURES = re.compile(r"(?<=\d) ?[\t\n]\s*(?=\d)")
 _CODE_STYLE = re.compile(r"\bcode\b|preformatted")
@@ -43,12 +47,40 @@ Block = Paragraph | Table | str  # a string is already written
 Cell = list[Block]
 
 
-def role_of(style_name: str) -> Role:
+def role_of(style_name: str, runs: Iterable[Run]) -> Role:
     if _CODE_STYLE.search(style_name):
         return "code"
     if style_name == "title":
         return "title"
-    return "caption" if style_name.endswith("caption") else ""
+    if style_name.endswith("caption"):
+        return "caption"
+    return "bold" if {run.bold for run in runs if run.text.strip()} == {True} else ""
+
+
+def with_bold_headings(flow: Sequence[Block]) -> list[Block]:
+    """Makes a heading of each short line that only bold type sets above plain text.
+
+    It takes the level of a heading that is numbered like it, or else goes below the last heading.
+    """
+    found = list(flow)
+    level = 0
+    levels: dict[str, int] = {}  # by the form of the number
+    for at, block in enumerate(flow[:-1]):
+        if not isinstance(block, Paragraph):
+            continue
+        form = re.sub(r"\d+", "1", block.label)
+        if block.level or block.role == "title":
+            level = levels[form] = block.level or 1
+        elif _is_bold_heading(block, flow[at + 1]):
+            found[at] = block._replace(level=(form and levels.get(form)) or level + 1)
+    return found
+
+
+def _is_bold_heading(line: Paragraph, below: Block) -> bool:
+    if line.role != "bold" or line.label == "-" or _caption(line) or _FIGURE_LABEL.match(line.text):
+        return False
+    is_plain = not isinstance(below, Paragraph) or not (below.level or below.role == "bold")
+    return is_plain and bool(_HEADLINE.fullmatch(line.text.strip()))
 
 
 def picture(description: str) -> list[Block]:
@@ -100,7 +132,9 @@ def table_blocks(grid: list[list[Cell]], header_rows: int, *, expects_header: bo
     rows = [[texts[id(cell)] for cell in row] for row in grid]
     # Some writers mark every row as a header.
     stated = header_rows if 0 < header_rows < len(rows) else None
-    table = [Table(rows, stated, expects_header=expects_header)] if any(texts.values()) else []
+    is_bold = [all(has_role(e, "bold") for cell in row for e in cell) for row in grid[:2]]
+    stands_out = expects_header or is_bold == [True, False]
+    table = [Table(rows, stated, expects_header=stands_out)] if any(texts.values()) else []
     return [*table, *(block for block in inside if not _is_cell_text(block))]
 
 
@@ -133,6 +167,10 @@ def write(flow: Iterable[Block]) -> str:
 def title_of(flow: Sequence[Block]) -> str:
     """Finds the paragraph near the top that is styled as the title."""
     return next((e.text for e in flow[:10] if isinstance(e, Paragraph) and e.role == "title"), "")
+
+
+def opening_heading(flow: Sequence[Block]) -> str:
+    return blocks.first_heading(write(flow[:5]))
 
 
 def has_role(block: Block, role: Role) -> bool:
@@ -179,6 +217,8 @@ def _written(block: Block) -> str:
     line = _line(block)
     if block.role == "title":
         return blocks.heading(line, block.level or 1)
+    if not block.level and _LETTERED.fullmatch(block.label):
+        return f"- {line}"  # as an item, it has the line that introduces it in its context
     if not block.level:
         return blocks.paragraph(line) if block.label else _lines(block.text)
     if len(line) <= _LONGEST_HEADING and not _CLAUSE.match(blocks.unwrap(block.text)):

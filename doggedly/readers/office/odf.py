@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from lxml import etree
@@ -15,6 +14,7 @@ from doggedly.readers.office.flow import Block, Cell, Paragraph
 from doggedly.readers.office.odf_styles import Counts, Settings, Styles
 from doggedly.readers.office.parts import attribute, integer, resolve
 from doggedly.readers.office.runs import Run, height_of, in_font, line_of
+from doggedly.readers.sheets.values import shown_number
 
 # Deleted text, a slide's notes, a list item's number as last drawn, and pronunciation.
 _UNSEEN = ("tracked-changes", "table-of-content", "notes", "number", "ruby-text", "forms", "script")
@@ -109,8 +109,8 @@ class Reader:
         line = _Line([], [], [])
         self._read_inline(paragraph, settings, line)
         text = line_of(line.runs)
-        name = settings.get("name", "").replace("_20_", " ").lower()
-        role = "caption" if name == "table" else flow.role_of(name)
+        name = settings.get("name", paragraph.get("style-name", "")).replace("_20_", " ").lower()
+        role = "caption" if name == "table" else flow.role_of(name, line.runs)
         if not level and (named := re.fullmatch(r"heading (\d)", name)):
             level = int(named[1])
         if text.strip() or role == "code":
@@ -167,8 +167,9 @@ class Reader:
         """Reads a formula that stands alone, or the title and values of a chart."""
         if (chart := self._embedded(element).find("body/chart/chart")) is not None:
             title = " ".join(chart.xpath("title//text() | subtitle//text()"))
-            found = (block for table in chart.iter("table") for block in self._table(table))
-            yield from (flow.chart(e.rows, title) for e in found if isinstance(e, flow.Table))
+            rows = chart.iterfind("table//table-row")
+            is_dated = bool(chart.xpath(".//axis[@axis-type='date']"))
+            yield flow.chart([_chart_row(row, is_dated=is_dated) for row in rows], title)
         elif (frame := element.getparent()) is not None:
             yield self._formula(frame)
 
@@ -189,14 +190,17 @@ class Reader:
                     cells.append(merged.pop((len(grid), len(cells)), list(content)))
             flow.check_size(size := size + len(cells) * (repeats(row, "rows-repeated") - 1))
             grid += [cells] * repeats(row, "rows-repeated")
-        first_rows = [self._is_bold(row) for row in islice(table.iter("table-row"), 2)]
-        stands_out = first_rows == [True, False] or table.get("use-first-row-styles") == "true"
+        stands_out = table.get("use-first-row-styles") == "true"
         header_rows = len(table.findall("table-header-rows/table-row"))
         return flow.table_blocks(grid, header_rows, expects_header=stands_out)
 
-    def _is_bold(self, row: Element) -> bool:
-        styles = (e.get("style-name", "") for e in row.iter("p", "span") if (e.text or "").strip())
-        return {self.styles.settings(each).get("font-weight") for each in styles} == {"bold"}
+
+def _chart_row(row: Element, *, is_dated: bool) -> list[str]:
+    """Reads a category, which may be a day's number, and its values. A missing one is "NaN"."""
+    cells = [" ".join(cell.xpath("p//text()")) for cell in row]
+    if is_dated and cells and cells[0].isdecimal():
+        cells[0] = shown_number(float(cells[0]), "yyyy-mm-dd", False)
+    return ["" if text.lower() == "nan" else text for text in cells]
 
 
 def repeats(element: Element, name: str, most: int = _MOST_REPEATS) -> int:
@@ -213,4 +217,5 @@ def _run(text: str, settings: Settings) -> Run:
         return Run("")
     font = settings.get("font-name", "")
     shown = in_font(text, "Symbol" if re.fullmatch(r"Symbol\d", font) else font)
-    return Run(shown, bool(settings.get("struck")), height_of(settings.get("text-position", "")))
+    height = height_of(settings.get("text-position", ""))
+    return Run(shown, bool(settings.get("struck")), height, settings.get("font-weight") == "bold")

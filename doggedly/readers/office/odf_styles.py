@@ -21,7 +21,8 @@ class Styles:
     def add(self, root: Element) -> None:
         self._styles |= {each.get("name", ""): each for each in root.iter("style")}
         self._lists |= {each.get("name", ""): each for each in root.iter("list-style")}
-        self._lists |= {"Outline": each for each in root.iter("outline-style")}
+        for outline in root.iter("outline-style"):
+            self._lists["Outline"] = outline
 
     def settings(self, name: str) -> Settings:
         """Gathers a style's settings. Under "name" is the name that the user knows it by."""

@@ -13,7 +13,7 @@ _NO_TITLE = re.compile(
 )
 _NOBODY = re.compile(
     r".*\b(?:user|usuario|utilisateur|benutzer|admin|administrator|owner|author|unknown)\b.*"
-    r"|python-\w+|apache poi|\w+genjs|un-named|",
+    r"|python-\w+|openpyxl|apache poi|\w+genjs|un-named|",
     re.I,
 )
 _OPENING = 3000

@@ -22,6 +22,7 @@ class Run(NamedTuple):
     text: str
     struck: bool = False
     height: Height = ""
+    bold: bool = False
 
 
 def line_of(runs: Iterable[Run]) -> str:

@@ -14,7 +14,7 @@ from doggedly.readers.office.equations import equation_text
 from doggedly.readers.office.flow import Block, Cell, Paragraph
 from doggedly.readers.office.parts import YES, Part, attribute, integer, is_on
 from doggedly.readers.office.runs import Run, in_font, line_of
-from doggedly.readers.office.word_styles import SERIES, Look, Numbering, Styles, value
+from doggedly.readers.office.word_styles import SERIES, Look, Numbering, Styles, setting
 from doggedly.readers.progress import advance
 
 _MARKS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -114,11 +114,11 @@ class _Story:
         if not text.strip() and _is_removed(paragraph, "pPr/rPr"):
             return
         label = self._word.numbering.label(paragraph, line.style)
-        role = flow.role_of(name)
+        role = flow.role_of(name, line.runs)
         if named := re.fullmatch(r"heading ?([1-9])", name):
             level = int(named[1])
         else:
-            outline = value(styles.of_paragraph(paragraph, line.style, "pPr"), "outlineLvl")
+            outline = setting(styles.of_paragraph(paragraph, line.style, "pPr"), "outlineLvl")
             level = int(outline) + 1 if re.fullmatch("[0-8]", outline) else 0
         if role == "code" or (text.strip() and not re.fullmatch(r"toc \d", name)):
             yield Paragraph(text, label, level, role)
@@ -155,7 +155,7 @@ class _Story:
             if child.tag in ("footnoteReference", "endnoteReference"):
                 line.runs.append(Run(self._note(child, line), look.struck))
             elif text := text or self._text(child, look, line):
-                line.runs.append(Run(text, look.struck, look.height))
+                line.runs.append(Run(text, look.struck, look.height, look.bold))
                 if self._fields and (result := self._fields[-1].result) is not None:
                     result.append(text)
 

@@ -29,6 +29,7 @@ class Look(NamedTuple):
     hidden: bool
     struck: bool
     height: Height
+    bold: bool
     font: str
 
 
@@ -73,23 +74,18 @@ class Styles:
 
         font = settings["rFonts"].get("ascii", "") if "rFonts" in settings else ""
         is_struck = toggled("strike") or is_on(settings.get("dstrike"))
-        is_tiny = integer(value(settings, "sz"), _SMALLEST_SEEN) < _SMALLEST_SEEN
-        is_moved_up = integer(value(own, "position")) >= _RAISED_BY
-        height = height_of(value(settings, "vertAlign")) or ("raised" if is_moved_up else "")
-        return Look(toggled("vanish") or is_tiny, is_struck, height, font)
+        is_tiny = integer(setting(settings, "sz"), _SMALLEST_SEEN) < _SMALLEST_SEEN
+        is_moved_up = integer(setting(own, "position")) >= _RAISED_BY
+        height = height_of(setting(settings, "vertAlign")) or ("raised" if is_moved_up else "")
+        return Look(toggled("vanish") or is_tiny, is_struck, height, toggled("b"), font)
 
     def first_row_stands_out(self, table: Element) -> bool:
-        """Whether a table's style, bold type or shading sets its first row apart."""
+        """Whether a table's style or shading sets its first row apart."""
         chain = self.chain(attribute(table, "tblPr/tblStyle"))
         is_styled = any(each.find("tblStylePr[@type='firstRow']") is not None for each in chain)
         if is_styled and attribute(table, "tblPr/tblLook", "firstRow") not in ("0", "false"):
             return True
-        rows = list(islice(table.iterchildren("tr"), 2))
-        return any([test(row) for row in rows] == [True, False] for test in (_is_bold, _is_shaded))
-
-
-def _is_bold(row: Element) -> bool:
-    return {is_on(run.find("rPr/b")) for run in row.iterfind(".//r[t]")} == {True}
+        return [_is_shaded(row) for row in islice(table.iterchildren("tr"), 2)] == [True, False]
 
 
 def _is_shaded(row: Element) -> bool:
@@ -97,7 +93,7 @@ def _is_shaded(row: Element) -> bool:
     return all(fill not in ("", "auto", "FFFFFF") for fill in fills)
 
 
-def value(settings: Settings, name: str) -> str:
+def setting(settings: Settings, name: str) -> str:
     return settings[name].get("val", "") if name in settings else ""
 
 
@@ -134,13 +130,13 @@ class Numbering:
     def label(self, paragraph: Element, style: str) -> str:
         """Counts a paragraph and gives its number, "-" for a bullet, or "" if it has neither."""
         settings = self._styles.of_paragraph(paragraph, style, "pPr/numPr")
-        list_id = value(settings, "numId")
+        list_id = setting(settings, "numId")
         if list_id in ("", "0"):
             return ""
         if list_id not in self._lists:
             return "-"
         items = self._lists[list_id]
-        depth = integer(value(settings, "ilvl"))
+        depth = integer(setting(settings, "ilvl"))
         if style and paragraph.find("pPr/numPr/ilvl") is None:
             owned = (at for at, each in items.levels.items() if attribute(each, "pStyle") == style)
             depth = next(owned, depth)

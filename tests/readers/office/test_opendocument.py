@@ -101,3 +101,14 @@ def test_slides():
         "## Speaker notes",
         "Say it slowly.",
     ]
+
+
+def test_a_chart_shows_dates_and_leaves_gaps_blank():
+    rows = "".join(
+        f"<table-row>{''.join(f'<table-cell><p>{e}</p></table-cell>' for e in row)}</table-row>"
+        for row in (("", "Us", "Them"), ("45292", "4", "NaN"))
+    )
+    chart = f'<chart><chart><axis axis-type="date"/><table>{rows}</table></chart></chart>'
+    members = {"c/content.xml": f"<all><body>{chart}</body></all>"}
+    document = opendocument('<d:frame><d:object x:href="./c"/></d:frame>', members=members)
+    assert document.text.endswith("| 2024-01-01 | 4 |  |")

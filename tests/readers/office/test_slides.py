@@ -67,8 +67,8 @@ def test_numbers_and_struck_and_raised_text():
     price = run("$89", 'strike="sngStrike"') + run(" $59")
     power = run("10") + run("5", 'baseline="30000"')
     assert blocks(deck(shape(numbered + price, numbered + power)))[1:] == [
-        "b) [struck out: $89] $59",
-        "c) 10^5",
+        "- b) [struck out: $89] $59",
+        "- c) 10^5",
     ]
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from doggedly.core.evidence import Link
+from doggedly.core.text.passages import split_document
 from tests.readers.office.files import blocks, read, relations, xml, zipped
 
 RAISED = '<w:vertAlign w:val="superscript"/>'
@@ -159,7 +160,8 @@ def item(depth, text="x", number=1, more=""):
 )
 def test_clause_numbers(items, labels):
     body = "".join(item(each) if isinstance(each, int) else each for each in items)
-    assert blocks(word(body, numbering=NUMBERING)) == [f"{each} x" for each in labels.split("|")]
+    lines = [each.removeprefix("- ") for each in blocks(word(body, numbering=NUMBERING))]
+    assert lines == [f"{each} x" for each in labels.split("|")]
 
 
 def test_headings_are_numbered_through_styles_and_a_clause_stays_a_sentence():
@@ -258,3 +260,28 @@ def test_properties_are_kept_unless_a_template_left_them(title, creator, saved, 
     )
     document = word(styled("Heading1", "The gate"), {"docProps/core.xml": core})
     assert (document.title, len(document.authors), document.published) == stated
+
+
+def test_a_lettered_clause_has_the_line_that_introduces_it_as_context():
+    split = split_document(word(paragraph("The buyer shall not:") + item(2), numbering=NUMBERING))
+    assert (split.context(1), split.sentence(1)) == ("The buyer shall not:", "(a) x")
+
+
+@pytest.mark.parametrize(
+    ("line", "written"),
+    [
+        ("Late payment", "## Late payment"),
+        ("Do not pay in cash.", "Do not pay in cash."),
+        ("Total $500", "Total $500"),
+        ("Due: 4 May", "Due: 4 May"),
+    ],
+)
+def test_a_bold_line_is_a_heading_unless_it_states_something(line, written):
+    body = styled("heading 1", "Terms") + paragraph(run(line, "<w:b/>")) + paragraph("It is due.")
+    assert blocks(word(body)) == ["# Terms", written, "It is due."]
+
+
+def test_a_bold_clause_is_level_with_the_heading_that_is_numbered_like_it():
+    clause = item(1).replace("<w:rPr></w:rPr><w:t>x", "<w:rPr><w:b/></w:rPr><w:t>Notice")
+    body = styled("H", "Payment") + styled("Clause", "Invoices") + clause + paragraph("In May.")
+    assert "## 1.2 Notice" in blocks(word(body, styles=STYLES, numbering=NUMBERING))
