@@ -134,7 +134,7 @@ async def _entailment(
     async with aclosing(OwnLedger(settings, settings.doggedly_home / "claims.db")) as ledger:
         spec = await ledger.open_account(f"claims-{uuid.uuid4().hex}", goal, model)
         for pair in pairs:
-            title = f"({pair.heading}) " if pair.heading else ""
+            title = f"[document: {pair.heading}] " if pair.heading else ""
             quotes = [title + quote for quote in pair.quotes or [pair.evidence]]
             try:
                 [ruling] = await rule_on(

@@ -144,12 +144,15 @@ class _Outline:
         self, sentence: Sentence, heading: str = "", *, mark_low: bool = False
     ) -> list[Block]:
         facts = self.citations.facts(sentence.fact_ids)
-        self._printed.update(fact.id for fact in facts if fact.quote in sentence.text)
+        # A model's sentence names its subject itself, so a context waits for the list of sources.
+        is_quote = sentence.verbatim or self._report.model is None
+        shown = [f for f in facts if f.quote in sentence.text and (is_quote or not self._place(f))]
+        self._printed.update(fact.id for fact in shown)
         quoted = sentence.verbatim and self._report.model is not None
         blocks: list[Block] = [*read_passage(with_headers(sentence.text, facts), quoted=quoted)]
         if not blocks:
             return []
-        places = (self._place(fact, heading) for fact in facts if fact.quote in sentence.text)
+        places = (self._place(fact, heading) for fact in shown)
         where = "; ".join(dict.fromkeys(filter(None, places)))
         notes = self._notes(sentence, mark_low=mark_low)
         notes += [Remark(f"({where})")] if where else []
@@ -233,7 +236,7 @@ class _Outline:
             f"p. {fact.page}" if fact.page else "",
             self._say("read by OCR") if fact.ocr else "",
         )
-        if where := ", ".join(filter(None, asides)):
+        if where := "; ".join(filter(None, asides)):
             last = blocks.pop() if blocks and isinstance(blocks[-1], Paragraph) else None
             words = last.parts if isinstance(last, Paragraph) else ()
             blocks.append(Paragraph((*words, Remark(f"({where})"))))

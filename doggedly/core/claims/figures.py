@@ -21,8 +21,11 @@ _HEDGE = re.compile(
 )
 _VAGUE = re.compile(r"\b(hundred|thousand|million|billion|trillion)s\b", re.IGNORECASE)
 _SIZES = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
-_HEADER_SCALE = re.compile(r"(?:\bin |[($€£,] ?)(thousand|million|billion)s?\b", re.IGNORECASE)
+_HEADER_SCALE = re.compile(
+    r"(?:\bin |^|[($€£,|] ?)(thousand|million|billion)s?\b", re.IGNORECASE | re.MULTILINE
+)
 _IMPLIED = {"both": 2, "twice": 2, "pair": 2, "doubl": 2, "twin": 2, "tripl": 3, "singl": 1}
+_CURRENCIES = {"USD", "EUR", "GBP", "JPY", "CNY", "INR", "CHF", "VND"}
 _SAME_SIGN = {"JPY", "CNY"}
 _LARGEST_SPELT = 20
 
@@ -88,6 +91,8 @@ class _Figures:
             leeway = "" if _hedge(known, piece) else hedge
             if any(_rounds_to(value, own, leeway) for value in self._as(known, own, text, piece)):
                 return True
+        if any(_rounds_to(cell.value, own, hedge) for cell in self._scaled_cells(own.unit)):
+            return True
         written = own.value / own.factor
         if own.unit in ("", "s") and written in range(_LARGEST_SPELT + 1):
             implied = any(_IMPLIED.get(term) == written for term in terms(self._text))
@@ -105,7 +110,8 @@ class _Figures:
         spans = (abs(a - b) for a, b in combinations(years, 2))
         if own.unit in ("", "s") and any(math.isclose(own.value / own.factor, n) for n in spans):
             return True
-        results = _results_of(operands, own, self._units)
+        readings = (operands, self._scaled_cells(own.unit))
+        results = (result for each in readings for result in _results_of(each, own, self._units))
         return any(_rounds_to(result, own, hedge, calculated=True) for result in results)
 
     def has_size(self, word: str) -> bool:
@@ -124,6 +130,21 @@ class _Figures:
         )
         listed = ", ".join(list(dict.fromkeys(alike))[:3])
         return listed and f", which have {listed}"
+
+    def _scaled_cells(self, currency: str) -> list[Quantity]:
+        """Reads the cells of rows as money, at the scale that a caption such as "(Millions)" gives.
+
+        Accounts put the currency's sign on only a few rows, so any will do if none is named.
+        """
+        units = {each.unit for each, _ in self._found} | {base for base, _ in self._units}
+        if currency not in (units & _CURRENCIES or _CURRENCIES):
+            return []
+        return [
+            each._replace(value=each.value * scale, unit=currency, factor=scale)
+            for scale in sorted(self._scales - {1})
+            for each, piece in self._found
+            if piece.startswith("|") and each.unit in ("", currency) and each.factor == 1
+        ]
 
     def _as(self, known: Quantity, own: Quantity, text: str, piece: str) -> Iterator[float]:
         """What a known quantity can mean in the unit of the text's own."""

@@ -9,6 +9,7 @@ from doggedly.core.text.sentences import Span
 
 SEPARATOR = " > "
 
+_CAPTION_MARK = "Table: "
 _LONGEST_PART = 240
 _MOST_CAPTION_LINES = 3
 _STOP = re.compile(r"[.!?。！？][\"”’]?$")
@@ -63,7 +64,7 @@ def contexts_of(text: str, spans: Sequence[Span]) -> list[Context]:
 def describe(text: str, spans: Sequence[Span], context: Context) -> str:
     """Writes a context as a path, such as "Pricing > Pro". A row's ends with the header row."""
     parts = (text[spans[at].start : spans[at].end] for at in (*context.headings, *context.labels))
-    labels = (sub_heading(part) or part for part in parts)
+    labels = (sub_heading(part) or part.removeprefix(_CAPTION_MARK) for part in parts)
     path = [each if len(each) <= _LONGEST_PART else f"{each[:_LONGEST_PART]}…" for each in labels]
     if context.header is not None:
         path.append(text[spans[context.header].start : spans[context.header].end])
@@ -100,7 +101,7 @@ def _caption(text: str, spans: Sequence[Span], row: int) -> tuple[int, ...]:
         while first and spans[first - 1].block == spans[at].block:
             first -= 1
         line = text[spans[at].start : spans[at].end]
-        if text.startswith("Table: ", spans[first].start):
+        if text.startswith(_CAPTION_MARK, spans[first].start):
             found += range(at, first - 1, -1)
         elif _marker(text, spans[first]) or (
             _STOP.search(line) and not _ABOUT_A_TABLE.search(line)

@@ -74,8 +74,13 @@ class Editor:
     def in_context(self, fact: Fact) -> str:
         """Writes a quote for the model that checks it, after all that counts as part of it."""
         document = self._memory.sources[fact.source].document
-        about = (document.title[:200], document.published, fact.context)
-        return f"({'; '.join(dict.fromkeys(filter(None, about)))}) {fact.quote}"
+        about = {
+            "document": document.title[:200],
+            "date": document.published,
+            "under": fact.context,
+        }
+        known = "; ".join(f"{name}: {value}" for name, value in about.items() if value)
+        return f"[{known}] {fact.quote}"
 
     def faults(self, line: DraftLine) -> list[str]:
         """What the rules hold against a line."""

@@ -19,7 +19,7 @@ from doggedly.readers.metadata.headline import key
 
 _NO_TITLE = re.compile(
     r"\.[a-z]{2,4}\d?$|^Microsoft \w+ - |^untitled|^(?=\S*$)\S*[\d_:-]|^\d{6}|^\W*$|^doi\b"
-    r"|^(?:PowerPoint.Pr\w+|(?:Slide|Document|Presentation|Layout) ?\d*|Title)$",
+    r"|^[(<\[].*[)>\]]$|^(?:PowerPoint.Pr\w+|(?:Slide|Document|Presentation|Layout) ?\d*|Title)$",
     re.I,
 )
 # A hyphen that ends a line, and accents that TeX draws apart from their letters.

@@ -51,7 +51,7 @@ Table: At 31 March (Millions)
 | Equity |  |  |
 | Of which: |  |  |
 | Shares | 50 | 50 |"""
-TABLE = "Balance sheet > Weir Mills Ltd > Table: At 31 March (Millions)"
+TABLE = "Balance sheet > Weir Mills Ltd > At 31 March (Millions)"
 
 
 def context(text, quote):
@@ -150,3 +150,20 @@ def test_struck_words_are_not_quoted_alone_and_support_nothing():
     assert unsupported("The kettle costs [struck out: $70] $59 today.", [quote])
     assert not unsupported("The kettle costs $59 today.", [quote])
     assert not unsupported(quote, [quote])
+
+
+@pytest.mark.parametrize(
+    ("row", "claim", "inference", "holds"),
+    [
+        ("| Cash | $410 | $385 |", "Cash was $410 million in 2024.", False, True),
+        ("| Cash | $410 | $385 |", "Cash was €410 million in 2024.", False, False),
+        ("| Cash | $410 | $385 |", "Cash was $410 billion in 2024.", False, False),
+        ("| Cash | $410 | $385 |", "Cash was $420 million in 2024.", False, False),
+        ("| Cash spent | (1,577) | (1,373) |", "Cash spent was $1.58 billion.", False, True),
+        ("| Cash spent | (1,577) | (1,373) |", "Cash spent rose $204 million.", True, True),
+        ("| Cash spent | (1,577) | (1,373) |", "Cash spent rose $240 million.", True, False),
+    ],
+)
+def test_the_scale_of_a_table_applies_to_its_money(row, claim, inference, holds):
+    evidence = [row, "| (Millions) | 2024 | 2023 |"]
+    assert (not unsupported(claim, evidence, inference=inference)) == holds

@@ -57,7 +57,8 @@ export class Citations {
     return Object.keys(holds).filter((remark) => holds[remark]).map((remark) => [" ", badge(remark)]);
   }
 
-  #whereIs({ text }, facts, heading) {
+  #whereIs({ text, verbatim, isTestimony }, facts, heading) {
+    if (this.report.model && !verbatim && !isTestimony) return [];
     const places = facts.filter((fact) => text.includes(fact.quote))
       .map((fact) => contextOf(fact, this.sources.get(fact.source_id).title, heading));
     const where = [...new Set(places.filter(Boolean))].join("; ");
