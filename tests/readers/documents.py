@@ -6,7 +6,7 @@ import zipfile
 _FONTS = "".join(
     f"/{name} << /Type /Font /Subtype /Type1 /BaseFont /{font} /Encoding "
     "<< /BaseEncoding /WinAnsiEncoding /Differences [1 /fi /fl] >> >>"
-    for name, font in (("R", "Helvetica"), ("B", "Helvetica-Bold"))
+    for name, font in (("R", "Helvetica"), ("B", "Helvetica-Bold"), ("M", "Courier"))
 )
 _LETTERS = "".join(map(chr, (*range(0x5D0, 0x5EB), *range(0x621, 0x64B), 0x6A9, 0x6CC)))
 _FONTS += (

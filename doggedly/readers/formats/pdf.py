@@ -13,7 +13,7 @@ from doggedly.readers.metadata.papers import described
 from doggedly.readers.pdf_layout.captions import with_captions
 from doggedly.readers.pdf_layout.headings import levels_of
 from doggedly.readers.pdf_layout.layout import in_reading_order, without_margins
-from doggedly.readers.pdf_layout.lines import BULLET
+from doggedly.readers.pdf_layout.lines import BULLET, Line
 from doggedly.readers.pdf_layout.pages import Page, read_page, recognise_page
 from doggedly.readers.pdf_layout.paragraphs import Block, Hyphens, blocks_of
 from doggedly.readers.progress import advance
@@ -58,11 +58,13 @@ def _document(pdf: PdfDocument) -> Document:
     links: dict[str, Link] = {}
     for link in (link for page in pages for link in page.links):
         links.setdefault(link.url, link)
+    scans = (number for number, page in enumerate(pages, 1) if page.is_scan)
     return Document(
         text=text,
         title=_title(found),
         page_starts=(*starts, *[len(text)] * (len(pdf) - len(starts))),
         ocr_pages=tuple(number for number, page in enumerate(pages, 1) if page.recognised),
+        unread_pages=() if ocr.is_installed() else tuple(scans),
         links=tuple(links.values()),
     )
 
@@ -110,6 +112,9 @@ def _pieces(found: list[Block]) -> Iterator[tuple[int, str]]:
             yield first.page, f"{written}\n\n"
             advance()
             continue
+        if block.kind == "code":
+            yield first.page, f"{blocks.code_block(_indented(block.lines))}\n\n"
+            continue
         if block.kind == "heading":
             texts[0] = blocks.heading(texts[0], next(levels))
         elif bullet := BULLET.match(texts[0]):
@@ -118,6 +123,11 @@ def _pieces(found: list[Block]) -> Iterator[tuple[int, str]]:
             texts[0] = blocks.paragraph(texts[0])
         for line, text, following in zip(block.lines, texts, [*texts[1:], ""], strict=True):
             yield line.page, hyphens.ending(text, following) if following else f"{text}\n\n"
+
+
+def _indented(listing: list[Line]) -> str:
+    margin, letter = min(line.left for line in listing), 0.6 * listing[0].size
+    return "\n".join(" " * min(round((x.left - margin) / letter), 40) + x.text for x in listing)
 
 
 def _title(found: list[Block]) -> str:

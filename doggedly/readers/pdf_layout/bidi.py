@@ -90,6 +90,8 @@ def _is_mark(glyph: Glyph) -> bool:
 def _in_logical_order(shown: list[str], right_to_left: bool) -> str:
     """Undoes the order of display, in which numbers and Latin words run to the right."""
     classes = "".join(_CLASSES.get(unicodedata.bidirectional(each[0]), " ") for each in shown)
+    if right_to_left and re.fullmatch(f"{_NUMBER}M", classes):
+        return "".join([shown[-1], *shown[:-1]])  # the sign is typed first, so it stands right
     if "R" not in classes:
         return "".join(shown)
     if any(unicodedata.bidirectional(each[0]) == "AL" for each in shown):

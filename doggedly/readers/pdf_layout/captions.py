@@ -1,12 +1,14 @@
 """Gives each table its caption, and the header of the table that it continues."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
 from doggedly.readers.pdf_layout.lines import Extent, Line, Table
 from doggedly.readers.pdf_layout.paragraphs import CAPTION, FINISHED, Block, before_last_sentence
 from doggedly.readers.pdf_layout.tables.cells import figures_in, is_figure, rows_of
 from doggedly.readers.pdf_layout.tables.headers import header_of
+from doggedly.readers.tables.headers import split_header
 
 _LONGEST_CAPTION, _LONGEST_TITLE = 300, 100
 # In font sizes.
@@ -24,21 +26,27 @@ def with_captions(blocks: list[Block]) -> list[Block]:
     blocks = [block for block in blocks if block.lines]
     for above, block in pairwise(blocks):
         _take_stranded_header(above, block.lines[0])
-    for at in range(len(blocks)):
-        _take_subheadings(blocks[max(at - 3, 0) : at + 1])
+    for first, between, second in _neighbours(blocks):
+        _take_stray_lines(first, between, second)
     blocks = [block for block in blocks if block.lines]
     for at, block in enumerate(blocks):
         if block.lines and (table := block.lines[0].table):
             named = _numbered_caption(blocks, at) or _lead_in(blocks, at)
             table.caption = f"{named} {table.caption}".strip()
     kept = [block for block in blocks if block.lines]
-    tables = [at for at, block in enumerate(kept) if block.kind == "table"]
-    for before, after in pairwise(tables):
-        first, second = kept[before].lines[0], kept[after].lines[0]
-        between = kept[before + 1 : after]
-        if first.table and second.table and _runs_on(first, between, second):
+    for first, between, second in _neighbours(kept):
+        if first.table and second.table and _runs_on(first, between):
             _continue(first.table, second.table)
     return kept
+
+
+def _neighbours(blocks: list[Block]) -> Iterator[tuple[Line, list[Block], Line]]:
+    """Pairs the last table of each page with the first of the next, and gives what lies between."""
+    tables = [at for at, block in enumerate(blocks) if block.kind == "table"]
+    for before, after in pairwise(tables):
+        first, second = blocks[before].lines[0], blocks[after].lines[0]
+        if second.page == first.page + 1:
+            yield first, [block for block in blocks[before + 1 : after] if block.lines], second
 
 
 def _text(lines: list[Line]) -> str:
@@ -81,7 +89,7 @@ def _lead_in(blocks: list[Block], at: int) -> str:
     taken: list[str] = []
     below = blocks[at]
     for block in reversed(blocks[max(at - 3, 0) : at]):
-        if block.kind in ("heading", "table") or _distance(block, below) > _FARTHEST:
+        if block.kind not in ("body", "aside") or _distance(block, below) > _FARTHEST:
             break
         text, below = _text(block.lines), Block(block.kind, block.lines)
         if text.endswith(":"):
@@ -98,9 +106,9 @@ def _lead_in(blocks: list[Block], at: int) -> str:
 
 
 def _take_stranded_header(above: Block, first: Line) -> None:
-    """Gives a table the header that the end of the page before has cut off from it."""
+    """Gives a table the header that a wide gap or the end of a page has cut off from it."""
     table, line = first.table, above.lines[-1]
-    if table and not table.header_rows and line.spaced and line.page == first.page - 1:
+    if table and not table.header_rows and line.spaced and line.page >= first.page - 1:
         header = rows_of([line], [])
         names, _ = header_of(header, table.columns, [])
         if all(names[1:]) and len(set(names)) == len(names) and not any(map(figures_in, header)):
@@ -109,34 +117,30 @@ def _take_stranded_header(above: Block, first: Line) -> None:
             above.lines = []
 
 
-def _take_subheadings(blocks: list[Block]) -> None:
-    """Makes rows of the sub-headings with which a table starts its next page."""
-    *before, last = blocks
-    if last.kind != "table" or not (tables := [each for each in before if each.kind == "table"]):
-        return
-    first, second = tables[-1].lines[0], last.lines[0]
-    between = before[before.index(tables[-1]) + 1 :]
+def _take_stray_lines(first: Line, between: list[Block], second: Line) -> None:
+    """Makes rows of the sub-headings and the ends of cells that a page break leaves in a table."""
     lines = [line for block in between for line in block.lines]
     if not (first.table and second.table and 0 < len(lines) < 4) or second.table.header_rows:
         return
-    are_labels = all(
-        line.page == second.page == first.page + 1
-        and line.size < 1.1 * second.size
-        and line.right < second.table.columns[1][0]
-        and following.y - line.y < 2.3 * line.size
-        for line, following in pairwise([*lines, second])
-    )
-    if are_labels and 0 <= len(first.table.columns) - len(second.table.columns) <= 1:
-        blanks = [""] * (len(second.table.columns) - 1)
-        second.table.rows[:0] = [[line.text, *blanks] for line in lines]
-        for block in between:
-            block.lines = []
+    columns = second.table.columns
+    if not 0 <= len(first.table.columns) - len(columns) <= 1:
+        return
+    rows = []
+    for line, following in pairwise([*lines, second]):
+        at = _place((line.left, line.right), columns) or 0
+        fits = at + 1 < len(columns) and line.right < columns[at + 1][0]
+        is_note = line.page == first.page and not (line.bold or line.text.endswith(":"))
+        is_near = following.page > line.page or following.y - line.y < 2.8 * line.size
+        if is_note or not (fits and is_near) or line.size > 1.1 * second.size:
+            return
+        rows.append([line.text if each == at else "" for each in range(len(columns))])
+    second.table.rows[:0] = rows
+    for block in between:
+        block.lines = []
 
 
-def _runs_on(first: Line, between: list[Block], second: Line) -> bool:
+def _runs_on(first: Line, between: list[Block]) -> bool:
     """Whether only notes or a repeated title part a page's last table from the next's first."""
-    if second.page != first.page + 1:
-        return False
     for block in between:
         text = _text(block.lines)
         is_small = block.kind == "aside" or (block.kind == "body" and len(text) < _LONGEST_TITLE)
@@ -147,7 +151,10 @@ def _runs_on(first: Line, between: list[Block], second: Line) -> bool:
 
 
 def _continue(first: Table, second: Table) -> None:
-    count = 1 if first.header_rows is None and len(first.columns) > 2 else first.header_rows or 0
+    count = first.header_rows
+    if count is None:
+        grid = [{at: text for at, text in enumerate(row) if text} for row in first.rows if any(row)]
+        count = len(grid) - len(split_header(grid, None).body)
     header = first.rows[:count]
     if not header or any(map(is_figure, header[-1])):
         return
@@ -162,8 +169,20 @@ def _continue(first: Table, second: Table) -> None:
         second.rows = [*header, *([row.get(at, "") for at in width] for row in rows)]
         second.columns = first.columns
     second.header_rows = first.header_rows
+    while len(second.rows) > count + 1 and _is_rest_of_row(first, second.rows[count]):
+        halves = zip(first.rows[-1], second.rows.pop(count), strict=True)
+        first.rows[-1] = ["\n".join(each).strip() for each in halves]
     if not second.caption or _CONTINUED.search(second.caption):
         second.caption = first.caption or second.caption
+
+
+def _is_rest_of_row(table: Table, row: list[str]) -> bool:
+    """Whether a row holds only the end of a long cell in a table's last row."""
+    at, *others = [at for at, text in enumerate(row) if text] or [0]
+    if others or not at or len(row) < 3 or is_figure(row[at]):
+        return False
+    widest = max(len(line) for each in table.rows[-30:] for line in each[at].split("\n"))
+    return len(table.rows[-1][at]) > 0.6 * widest
 
 
 def _place(column: Extent, columns: list[Extent]) -> int | None:

@@ -1,4 +1,4 @@
-"""What a page draws besides its text: the rules of tables, and areas of paint."""
+"""What a page draws besides its text: the rules of tables, areas of paint, and bullets."""
 
 import ctypes
 import math
@@ -11,7 +11,7 @@ import pypdfium2.raw as pdfium
 from pypdfium2 import PdfMatrix, PdfPage
 
 # In points.
-_THICKEST_RULE, _SAME_PLACE, _WIDEST_BREAK = 2.6, 1.2, 2.0
+_THICKEST_RULE, _SAME_PLACE, _WIDEST_BREAK, _WIDEST_DOT = 2.6, 1.2, 2.0, 6.5
 _MOST_SEGMENTS = 2000
 _DEEPEST_FORM = 8
 
@@ -64,6 +64,7 @@ class Drawings(NamedTuple):
     strokes: list[Rectangle]
     fills: list[Rectangle]
     pictures: list[Rectangle]
+    dots: list[Rectangle]
 
     def rules(self, frame: Frame) -> Rules:
         across, down = [], []
@@ -76,7 +77,7 @@ class Drawings(NamedTuple):
 
 
 def drawings_of(page: PdfPage) -> Drawings:
-    found = Drawings([], [], [])
+    found = Drawings([], [], [], [])
     count = pdfium.FPDFPage_CountObjects(page.raw)
     for at in range(count):
         _collect(pdfium.FPDFPage_GetObject(page.raw, at), PdfMatrix(), found, 0)
@@ -104,6 +105,9 @@ def _collect(part: object, outer: PdfMatrix, found: Drawings, depth: int) -> Non
     if _is_thin(bounds):
         found.strokes.extend([bounds] if is_painted or stroked.value else [])
         return
+    width, height = bounds[2] - bounds[0], bounds[3] - bounds[1]
+    if 2 < width < _WIDEST_DOT and abs(width - height) < 0.5 and (is_painted or stroked.value):
+        found.dots.append(bounds)
     if is_painted:
         found.fills.append(bounds)
     if stroked.value:

@@ -47,6 +47,7 @@ class Line(NamedTuple):
     y: float
     size: float
     bold: bool
+    monospaced: bool
     words: tuple[Word, ...] = ()
     spaced: bool = False
     table: Table | None = None
@@ -67,7 +68,7 @@ class Line(NamedTuple):
 def lines_of(words: list[Word], strokes: list[Rule], page: int) -> list[Line]:
     """Lists a page's lines in the order in which they were drawn. `strokes` are sorted."""
     rows: list[list[Word]] = []
-    for word in words:
+    for word in (word._replace(order=at) for at, word in enumerate(words)):
         if rows and abs(word.y - rows[-1][-1].y) < 0.6 * max(rows[-1][-1].size, word.size):
             rows[-1].append(word)
         else:
@@ -122,7 +123,8 @@ def joined(words: Sequence[Word], page: int) -> Line:
     left, right = min(word.left for word in words), max(word.right for word in words)
     lettered = [word for word in words if word.size == size and word.text[0].isalpha()]
     bold = all(word.bold for word in lettered or words)
-    return Line(_spelt(text), page, left, right, y, size, bold, tuple(words))
+    monospaced = all(word.monospaced for word in lettered or words)
+    return Line(_spelt(text), page, left, right, y, size, bold, monospaced, tuple(words))
 
 
 def _written(words: Sequence[Word], y: float, size: float) -> str:

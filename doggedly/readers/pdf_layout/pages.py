@@ -17,6 +17,7 @@ from doggedly.readers.pdf_layout.words import Characters, Word
 
 # A scan may still carry a stamp or a page number as text.
 _LEAST_CHARACTERS = 100
+_MOST_BULLETS = 100
 _EDGE = 0.035
 
 
@@ -34,7 +35,7 @@ def read_page(page: PdfPage, number: int) -> Page:
     words, turned, frame = _words(page, drawings)
     notes, rules = annotations_of(page, frame), drawings.rules(frame)
     rules = rules._replace(across=sorted(rules.across + notes.strokes))
-    words = with_values(words, notes.values)
+    words = with_values(_with_bullets(words, [*map(frame.box, drawings.dots)]), notes.values)
     lines = _laid_out(words, turned, rules, frame.box(page.get_bbox()), number)
     covered = sum((right - left) * (top - bottom) for left, bottom, right, top in drawings.pictures)
     is_covered = covered > page.get_width() * page.get_height() / 2
@@ -49,6 +50,20 @@ def recognise_page(page: PdfPage, number: int, read: Page) -> Page:
     lines = _laid_out(_recognised(page), [], Rules([], []), Box(0, 0, *page.get_size()), number)
     has_more = _length(lines) > 1.2 * _length(read.lines)
     return read._replace(lines=lines, recognised=True) if has_more else read
+
+
+def _with_bullets(words: list[Word], dots: list[Box]) -> list[Word]:
+    """Writes the bullets that are drawn as shapes, as a browser's are. A chart has more dots."""
+    if len(dots) > _MOST_BULLETS:
+        return words
+    found: list[Word] = []
+    for word in words:
+        if not found or abs(word.y - found[-1].y) > word.size:
+            before = Box(word.left - word.size, word.y - 0.35 * word.size, word.left - 2, word.y)
+            near = [dot for dot in dots if before.holds(dot.right, dot.bottom - 0.5)]
+            found += [word._replace(text="•", left=x.left, right=x.right) for x in near[:1]]
+        found.append(word)
+    return found
 
 
 def _length(lines: list[Line]) -> int:

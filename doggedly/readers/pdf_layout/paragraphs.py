@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Literal
 
 from doggedly.core.text.sentences import split_sentences
@@ -18,6 +18,7 @@ FINISHED = re.compile(r"[.!?:。！？][\"”’)\]」]*(?:\^[\d,–]+|\[[\d,–
 _SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z])(?:\.\d{1,2})+\.? [A-Z]")
 _TITLED_PART = re.compile(r"[A-Z]\w+ \d{1,2}[A-Z]?\. [^.]+\.")
 _BYLINE = re.compile(r",.*,|[†‡∗]|\[\d")
+_CODE = re.compile(r"[={}]|\w_\w|\w[(\[]|;$|(?<!:)//")
 _LONGEST_HEADING = 200
 
 _WORD = re.compile(r"\w+(?:-\w+)*")
@@ -30,7 +31,7 @@ _SHORTEST_PART = 3
 class Block:
     """An `aside` is a caption, or text in smaller type than the body's, such as a footnote."""
 
-    kind: Literal["body", "heading", "aside", "table"]
+    kind: Literal["body", "heading", "aside", "table", "code"]
     lines: list[Line]
 
 
@@ -45,13 +46,13 @@ def blocks_of(lines: list[Line]) -> list[Block]:
         if _is_below(a, b) and b.text[0].islower()
     )
     leading = steps.most_common(1)[0][0] if steps else 1.3
-    groups: list[list[Line]] = []
-    for line, following in zip(lines, [*lines[1:], None], strict=True):
-        if groups and _continues(groups[-1], line, following, leading):
-            groups[-1].append(line)
+    blocks: list[Block] = []
+    for code, run in groupby(zip(_listings(lines), lines, strict=True), lambda each: each[0]):
+        part = [line for _, line in run]
+        if code:
+            blocks += (Block("code", list(each)) for _, each in groupby(part, lambda x: x.page))
         else:
-            groups.append([line])
-    blocks = [_classified(group, body_size) for group in groups]
+            blocks += (_classified(group, body_size) for group in _paragraphs(part, leading))
     for title, block in pairwise(blocks):
         first = block.lines[0]
         is_below_title = title.kind == block.kind == "heading" and first.size < title.lines[0].size
@@ -97,6 +98,23 @@ class Hyphens:
         if end[0].isupper() != start[-1].isupper():
             return True
         return all(len(part) >= _SHORTEST_PART and part in self._words for part in (left, right))
+
+
+def _listings(lines: list[Line]) -> Iterator[bool]:
+    """Tells of each line whether it is in a listing of code. A typed letter is monospaced too."""
+    for monospaced, group in groupby(lines, lambda line: line.monospaced and not line.table):
+        run = [bool(monospaced and _CODE.search(line.text)) for line in group]
+        yield from [len(run) > 1 and sum(run) >= len(run) / 3] * len(run)
+
+
+def _paragraphs(lines: list[Line], leading: float) -> list[list[Line]]:
+    groups: list[list[Line]] = []
+    for line, following in zip(lines, [*lines[1:], None], strict=True):
+        if groups and _continues(groups[-1], line, following, leading):
+            groups[-1].append(line)
+        else:
+            groups.append([line])
+    return groups
 
 
 def _is_below(above: Line, line: Line) -> bool:
@@ -170,13 +188,15 @@ def _mended(blocks: list[Block]) -> list[Block]:
 
 def _start_of(block: Block, done: list[Block]) -> int | None:
     first = block.lines[0]
-    if block.kind in ("heading", "table") or CAPTION.match(first.text) or _ITEM.match(first.text):
+    if block.kind not in ("body", "aside") or CAPTION.match(first.text) or _ITEM.match(first.text):
         return None
     for at in range(len(done) - 1, max(len(done) - 80, -1), -1):
         other, last = done[at], done[at].lines[-1]
         if last.page < first.page - 1:
             break
-        if other.kind == "heading" and not first.text[0].islower():
+        if other.kind in ("heading", "code") and (
+            _is_below(last, first) or not first.text[0].islower()
+        ):
             break
         is_prose = len(other.lines) > 1 or len(last.text) > 30
         if other.kind != block.kind or not (is_prose and _same_size(last, first)) or last.spaced:

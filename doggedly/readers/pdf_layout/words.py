@@ -20,6 +20,7 @@ _ACCENTS = dict(
     zip("´¨ˆ˜ˇ˘˚¸˝", "\u0301\u0308\u0302\u0303\u030c\u0306\u030a\u0327\u030b", strict=True)
 )
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi$|cmbx|\.B$", re.I)
+_MONOSPACED = re.compile(rb"mono(?!t)|monl|courier|consol|menlo|typewriter|(?:cm|sf|tx)tt", re.I)
 _SYMBOL_FONT = re.compile(rb"Symbol|Webdings|Wingdings[ -]?([23])?", re.I)
 _UNNAMED = re.compile("[\x01-\x08\x0e-\x1b\ufffd]")
 _SYMBOL_CODE = re.compile(r"[\uf020-\uf0ff]|(?<!\S)[!-\xff](?!\S)")
@@ -28,7 +29,10 @@ _WIDE_DIGITS, _WIDE_LETTERS, _WIDE_GAP = 0.57, 0.8, 0.6
 
 
 class Word(NamedTuple):
-    """`y` is the baseline, and grows down the page. Some "words" are whole phrases."""
+    """`y` is the baseline, and grows down the page. Some "words" are whole phrases.
+
+    `order` is its place in the order of drawing, which `lines_of` sets.
+    """
 
     text: str
     left: float
@@ -36,13 +40,16 @@ class Word(NamedTuple):
     y: float
     size: float
     bold: bool = False
+    monospaced: bool = False
     struck: bool = False
+    order: int = 0
 
 
 class _Style(NamedTuple):
     size: float
     degrees: int
     bold: bool
+    monospaced: bool
     white: bool
     invisible: bool
     symbols: str
@@ -128,6 +135,7 @@ class Characters:
             size=round(size, 1) or 1,
             degrees=round(math.degrees(math.atan2(matrix.b, matrix.a))),
             bold=bool(_BOLD.search(font.value)) or mode == pdfium.FPDF_TEXTRENDERMODE_FILL_STROKE,
+            monospaced=bool(_MONOSPACED.search(font.value)),
             white=mode == pdfium.FPDF_TEXTRENDERMODE_FILL and is_white(owner),
             invisible=mode == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE,
             symbols=_symbol_font(font.value),
@@ -166,7 +174,8 @@ class Characters:
         text = re.sub(f"[{_HYPHENS}]", "-", "".join(self._letters[at] for at in part))
         x, y = self.frame.point(*self._origin(part[0]))
         last = self.frame.box(self._page.get_charbox(part[-1], loose=True))
-        return Word(text, min(x, last.left), max(x, last.right), y, style.size, style.bold)
+        left, right = min(x, last.left), max(x, last.right)
+        return Word(text, left, right, y, style.size, style.bold, style.monospaced)
 
     def _bidirectional(self, row: list[tuple[list[int], _Style]]) -> list[Word]:
         """Reads a row from the places of its glyphs, since PDFium's order is right only by luck."""

@@ -159,3 +159,30 @@ def test_a_scan_names_the_extra_that_reads_it(monkeypatch):
     monkeypatch.setattr(ocr, "is_installed", lambda: False)
     with pytest.raises(DoggedlyError, match=r"doggedly\[ocr\]"):
         read([PICTURE])
+
+
+def test_scanned_pages_that_were_not_read_are_listed(monkeypatch):
+    pages = [drawn(50, 100, SENTENCE)], [PICTURE], []
+    monkeypatch.setattr(ocr, "is_installed", lambda: False)
+    assert read(*pages).unread_pages == (2,)
+    monkeypatch.setattr(ocr, "is_installed", lambda: True)
+    monkeypatch.setattr(ocr, "recognise", lambda picture: [])
+    assert read(*pages).unread_pages == ()
+
+
+def test_bullets_that_are_drawn_as_shapes_start_items():
+    dots = [f"40 {y} 3.5 3.5 re f" for y in (701, 689)]
+    assert read([*dots, drawn(50, 100, "Milk 2", "Eggs 12")]).text == "- Milk 2\n\n- Eggs 12"
+
+
+def test_a_listing_keeps_its_lines_and_a_typed_letter_is_prose():
+    listing = ["for gate in gates:", "    width    = gate.width", "    total   += width"]
+    assert read([drawn(50, 100, *listing, font="M")]).text == (
+        "```\nfor gate in gates:\n    width = gate.width\n    total += width\n```"
+    )
+    letter = ["The gates are closed at", "high tide (twice a day)."]
+    assert read([drawn(50, 100, *letter, font="M")]).text == " ".join(letter)
+
+
+def test_a_minus_on_the_right_of_a_figure_in_hebrew_is_its_sign():
+    assert "-25" in read([shown(500, 100, "םולש םולש"), shown(500, 112, "25-")]).text

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
-from statistics import median
+from statistics import median, median_low
 
 from doggedly.readers.pdf_layout.drawings import Rules, between
 from doggedly.readers.pdf_layout.lines import Extent, Table
@@ -18,9 +18,14 @@ from doggedly.readers.pdf_layout.tables.cells import (
     step,
 )
 from doggedly.readers.pdf_layout.tables.checks import is_table
-from doggedly.readers.pdf_layout.tables.columns import columns_of, covered, cut_at_gutters
+from doggedly.readers.pdf_layout.tables.columns import (
+    column_of,
+    columns_of,
+    covered,
+    cut_at_gutters,
+)
 from doggedly.readers.pdf_layout.tables.headers import header_of
-from doggedly.readers.pdf_layout.tables.wrapping import Record, records_of, text_of
+from doggedly.readers.pdf_layout.tables.wrapping import Record, drawn_together, records_of, text_of
 
 _NEAR, _FAR = 2.3, 4.5
 _MOST_HEADER_LINES, _MOST_LABEL_LINES = 9, 8
@@ -31,6 +36,7 @@ _SMALL_NUMBER = re.compile(r"\d{1,3}%?")
 def aligned_tables(rows: list[Row], rules: Rules) -> Iterator[tuple[Table, list[Row]]]:
     """Finds the tables among the rows of one column of a page, each with the rows that it takes."""
     done = 0
+    tops = {at: group.start for group in drawn_together(rows) for at in group}
     pieces = [piece for run in _runs(rows) for piece in _at_headers(rows, run)]
     for piece, following in pairwise([*pieces, range(len(rows), len(rows))]):
         start = max(piece.start, done)
@@ -40,6 +46,10 @@ def aligned_tables(rows: list[Row], rules: Rules) -> Iterator[tuple[Table, list[
         columns = columns_of(rows[start:body], rows[body : piece.stop])
         if len(columns) < 2:
             continue
+        if body == start:
+            start = body = _with_first_lines(rows, done, start, columns, rules)
+        body = max(tops.get(body, body), done)
+        start = min(start, body)
         if body > start or any(map(figures_in, rows[body : piece.stop])):
             start, body = _with_upper_header(rows, done, start, body, columns)
         stop = _with_last_lines(rows, body, piece.stop, following.start, columns, rules)
@@ -59,18 +69,25 @@ def aligned_tables(rows: list[Row], rules: Rules) -> Iterator[tuple[Table, list[
 def _runs(rows: list[Row]) -> Iterator[range]:
     """The stretches of rows that have several cells, with the single lines among them."""
     spaced = [at for at, row in enumerate(rows) if len(row) > 1]
+    stretches = [rows[last : at + 1] for last, at in pairwise(spaced)]
+    widest = [max(step(*pair) for pair in pairwise(stretch)) for stretch in stretches]
     first = 0
-    for number, (last, at) in enumerate(pairwise([*spaced, -1])):
-        recent = [rows[each] for each in spaced[max(first, number - 11) : number + 1]]
-        if at < 0 or not _is_same_table(recent, rows[last : at + 1]):
-            yield range(spaced[first], last + 1)
-            first = number + 1
+    for at, stretch in enumerate(stretches):
+        recent = [rows[each] for each in spaced[max(first, at - 11) : at + 1]]
+        usual = median_low(widest[max(at - 3, 0) : at + 4])
+        if not _is_same_table(recent, stretch, widest[at], usual):
+            yield range(spaced[first], spaced[at] + 1)
+            first = at + 1
+    if spaced:
+        yield range(spaced[first], spaced[-1] + 1)
 
 
-def _is_same_table(recent: list[Row], stretch: list[Row]) -> bool:
-    """Whether the last row of `stretch` goes on from the first, which is the last of `recent`."""
+def _is_same_table(recent: list[Row], stretch: list[Row], widest: float, usual: float) -> bool:
+    """Whether the last row of `stretch` goes on from the first, which is the last of `recent`.
+
+    `widest` is the longest step within it, and `usual` is that of the stretches around it.
+    """
     above, *singles, row = stretch
-    widest = max(step(*pair) for pair in pairwise(stretch))
     smaller, larger = sorted((above[-1].size, row[-1].size))
     has_heading = any(line.size > 1.2 * larger for (line,) in singles)
     if widest > _FAR or larger > 1.45 * smaller or has_heading:
@@ -82,7 +99,9 @@ def _is_same_table(recent: list[Row], stretch: list[Row]) -> bool:
         return False
     extents = [(cell.left, cell.right) for each in recent for cell in each[1:]]
     lines_up = all(any(overlap(cell, extent) > 0 for extent in extents) for cell in row[1:])
-    if widest > _NEAR and not lines_up and (any(map(figures_in, recent)) or not figures_in(row)):
+    # A figure may be the first in its column, if no more than the usual space sets it off.
+    is_set_off = widest > 1.15 * usual and any(map(figures_in, recent))
+    if widest > _NEAR and not lines_up and (is_set_off or not figures_in(row)):
         return False
     second = max(min(left for left, _ in extents), row[1].left)
     start = min(each[0].right for each in (*recent, row))
@@ -158,7 +177,7 @@ def _is_record(rows: list[Row], at: int, first: int, rules: Rules) -> bool:
 
 
 def _is_form(rows: list[Row]) -> bool:
-    return sum(len(row) > 1 and row[0].text[-1] == ":" for row in rows) > 1
+    return sum(cell.text[-1] == ":" for row in rows for cell in row[:-1]) > 1
 
 
 def _has_data(row: Row) -> bool:
@@ -200,8 +219,10 @@ def _with_upper_header(
 ) -> tuple[int, int]:
     """Takes in the single lines that stand over the columns of figures, such as "Year ended"."""
     centre, first, top = (columns[0][0] + columns[-1][1]) / 2, columns[1][0], start
+    if start == body and (figures := figures_in(rows[body])):
+        first = columns[max(column_of(figures[0], columns), 1)][0]
     # Sub-headings may stand between a header of one line and the first figures.
-    while start == body and top > max(done, start - 3) and _is_label(rows[top - 1], columns):
+    while start == body and top > max(done, start - 3) and rows[top - 1][-1].right < first:
         if step(rows[top - 1], rows[top]) > _NEAR:
             break
         top -= 1
@@ -226,8 +247,20 @@ def _with_upper_header(
     return top, lowest if start == body else body
 
 
-def _is_label(row: Row, columns: list[Extent]) -> bool:
-    return len(row) == 1 and row[0].right < columns[1][0] and row[0].left < columns[0][1]
+def _with_first_lines(
+    rows: list[Row], done: int, start: int, columns: list[Extent], rules: Rules
+) -> int:
+    """Takes in the lines from which a cell of the first row wraps."""
+    top = start
+    while top > max(done, start - _MOST_LABEL_LINES) and len(rows[top - 1]) == 1:
+        is_in_a_column = len(covered(rows[top - 1][0], columns)) == 1
+        if (
+            not is_in_a_column
+            or len(records_of(rows[top - 1 : start + 1], columns, rules.across)) > 1
+        ):
+            break
+        top -= 1
+    return top
 
 
 def _with_last_lines(

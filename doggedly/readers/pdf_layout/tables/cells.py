@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from statistics import median_low
 
 from doggedly.readers.pdf_layout.drawings import Rule, between
 from doggedly.readers.pdf_layout.lines import BULLET, CELL_GAP, Extent, Line, gap, joined
@@ -79,7 +78,7 @@ def _cells(line: Line, down: list[Rule]) -> Iterator[Line]:
     words = _without_leaders(line.words)
     gaps = [gap(*pair) for pair in pairwise(words)]
     # The spaces of justified text are wide, but all alike.
-    usual = median_low(gaps) if len(gaps) > 2 else 0
+    usual = sorted(gaps)[(len(gaps) - 1) // 4] if len(gaps) > 2 else 0
     widest = min(max(CELL_GAP, 1.6 * usual), _ALWAYS_A_GAP)
     cuts = [
         at
@@ -124,7 +123,10 @@ def _are_figures(before: Word, word: Word) -> bool:
     if before.size != word.size or gap(before, word) < 0.15 or before.text.endswith(","):
         return False
     if word.text[0] in "$£¥":
-        return is_figure(before.text) or before.text in (")", "%")
+        is_after_figure = (
+            is_figure(before.text) or is_year(before.text) or before.text in (")", "%")
+        )
+        return is_after_figure or gap(before, word) > 0.5
     if _DECIMAL.fullmatch(word.text) and word.text[0] != "(":
         return is_figure(before.text) and not (before.text.isdigit() or len(before.text) == 1)
     return gap(before, word) > 0.5 and is_figure(before.text) and is_figure(word.text)

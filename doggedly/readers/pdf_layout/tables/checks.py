@@ -34,7 +34,9 @@ def is_table(records: list[Record], columns: list[Extent], has_header: bool) -> 
 def _is_table_of_words(full: list[Record], width: int, has_header: bool) -> bool:
     lines = [line for record in full for cell in record.values() for line in cell]
     firsts = [record[0][0] for record in full if 0 in record]
-    if not firsts or _lined_up(full, 0.6) < 0.8:
+    # Code lines up too, but its parts do not start with capitals as a typed table's cells do.
+    is_code = sum(line.monospaced and not line.text[0].isupper() for line in lines) > len(lines) / 3
+    if not firsts or _lined_up(full, 0.6) < 0.8 or is_code:
         return False
     if has_header or (len(firsts) > 1 and all(line.text.endswith(":") for line in firsts)):
         return True

@@ -86,7 +86,8 @@ def _is_over_others(cell: Line, header: list[Row]) -> bool:
 
 def _without_halves(columns: list[Extent], header: list[Row], body: list[Row]) -> list[Extent]:
     """Joins neighbours that are one column, as when a centred header tops right-aligned figures."""
-    places = [[set(covered(cell, columns)) for cell in row] for row in (*header, *body)]
+    names = [cut_at_gutters(row, columns) for row in header]
+    places = [[set(covered(cell, columns)) for cell in row] for row in (*names, *body)]
     alone = [{min(met) for met in row if len(met) == 1} for row in places]
     named = {at for row in places[: len(header)] for met in row if len(met) == 1 for at in met}
     filled = set().union(*alone[len(header) :])

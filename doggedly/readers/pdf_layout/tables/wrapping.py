@@ -2,7 +2,8 @@
 
 import math
 import re
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
 from statistics import median
 
 from doggedly.readers.pdf_layout.drawings import Rule, between
@@ -21,22 +22,7 @@ Record = dict[int, list[Line]]
 """The lines of each cell that is filled, by column."""
 
 _BY_A_SIGN = re.compile(r"(?<=[$€£¥(]) | (?=[)%])")
-_OPEN_ENDS = (
-    ",",
-    "-",
-    "–",
-    "—",
-    "&",
-    "/",
-    " and",
-    " or",
-    " of",
-    " to",
-    " in",
-    " for",
-    " the",
-    " by",
-)
+_OPEN_END = re.compile(r"(?:[-,–—&/]| (?:and|or|of|to|in|for|the|by))$")
 
 
 def records_of(rows: list[Row], columns: list[Extent], across: list[Rule]) -> list[Record]:
@@ -49,15 +35,62 @@ def records_of(rows: list[Row], columns: list[Extent], across: list[Rule]) -> li
         if 0 in cells and not cells[0][0].text[0].islower() and distance >= STAGGERED
     ]
     pitch = median(starts or [0])  # the usual distance from one record to the next
+    together = {at for group in drawn_together(rows) for at in group[1:]}
+    parts: list[tuple[float, Record]] = []
+    for at, cells in enumerate(placed):
+        if at in together:
+            _extend(parts[-1][1], cells)
+        else:
+            parts.append((steps[at], cells))
     records: list[Record] = []
-    for distance, cells in zip(steps, placed, strict=False):
-        goes_on = records and _goes_on(records[-1], cells, distance, pitch, columns)
-        if goes_on and not _is_ruled_off(records[-1], cells, across):
-            for at, lines in cells.items():
-                records[-1].setdefault(at, []).extend(lines)
+    for distance, cells in parts:
+        # Where cells are drawn whole, one after another, only a new record goes back to the left.
+        is_new = not records or (together and min(cells) < max(records[-1]))
+        if is_new or _is_ruled_off(records[-1], cells, across):
+            records.append(cells)
+        elif _goes_on(records[-1], cells, distance, pitch, columns):
+            _extend(records[-1], cells)
         else:
             records.append(cells)
     return records
+
+
+def drawn_together(rows: list[Row]) -> Iterator[range]:
+    """Finds the rows that the order of drawing shows to be one record, whatever their alignment.
+
+    Most programs draw all the lines of a cell before the next cell, and so go back up the page.
+    """
+    latest = list(accumulate((max(map(_order, row)) for row in rows), max))
+    earliest = list(accumulate((min(map(_order, row)) for row in rows[::-1]), min))[::-1]
+    cuts = [at for at in range(1, len(rows)) if latest[at - 1] < earliest[at]]
+    for start, stop in pairwise([0, *cuts, len(rows)]):
+        if stop - start > 1 and _is_one_record(rows[start:stop]):
+            yield range(start, stop)
+
+
+def _is_one_record(rows: list[Row]) -> bool:
+    """Whether they hold whole cells from left to right, and not whole columns of a table."""
+    cells: list[list[Line]] = []
+    for line in sorted((line for row in rows for line in row), key=_order):
+        if not cells or line.left >= cells[-1][-1].right:
+            cells.append([line])
+        elif line.y > cells[-1][-1].y and line.right > cells[-1][-1].left:
+            cells[-1].append(line)
+        else:
+            return False
+    is_close = all(step(*pair) < LOOSEST for pair in pairwise(rows))
+    are_figures = any(sum(is_figure(line.text) for line in cell) > 1 for cell in cells)
+    wraps = any(line.text[0].islower() for cell in cells for line in cell[1:])
+    return is_close and not are_figures and (wraps or min(map(len, cells)) == 1)
+
+
+def _order(cell: Line) -> int:
+    return cell.words[0].order
+
+
+def _extend(record: Record, cells: Record) -> None:
+    for at, lines in cells.items():
+        record.setdefault(at, []).extend(lines)
 
 
 def _with_shared_labels(rows: list[Row], columns: list[Extent]) -> list[Row]:
@@ -113,11 +146,16 @@ def _goes_on(
     has_figures = any(is_figure(lines[0].text) for lines in cells.values())
     if 0 not in cells:
         if has_figures:  # they may stand a line below their label
-            return record.keys() == {0} and not record[0][-1].text.endswith(":")
+            at = max(record)
+            is_label = at == 0 or (at == min(cells) and _wraps(record[at][-1], columns[at]))
+            return len(record) == 1 and is_label and not record[at][-1].text.endswith(":")
         return len(cells) == 1 or all(_wraps(record[at][-1], columns[at]) for at in shared)
     if 0 not in record:
         # The other cells are centred beside one of several lines.
-        return bool(shared) and not any(is_figure(cells[at][0].text) for at in shared)
+        return bool(shared) and all(
+            _wraps(record[at][-1], columns[at]) and not is_figure(cells[at][0].text)
+            for at in shared
+        )
     above, below = record[0][-1], cells[0][0]
     if above.text.endswith(":") or above.bold != below.bold or is_figure(below.text):
         return False
@@ -127,7 +165,7 @@ def _goes_on(
     is_open = below.text[0].islower() and not above.text[0].islower()
     if len(shared) > 1:
         return room < 2 and (is_tight or (is_open and len(cells) <= len(record)))
-    if is_open or above.text.endswith(_OPEN_ENDS) or above.text.count("(") > above.text.count(")"):
+    if is_open or _OPEN_END.search(above.text) or above.text.count("(") > above.text.count(")"):
         return True
     if len(record) > 1:
         return room < 3 and (is_tight or below.text[0].islower()) and not below.text.endswith(":")
