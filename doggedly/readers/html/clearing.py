@@ -105,10 +105,14 @@ def story(found: Findings) -> HtmlElement:
     flows = {*text, *(each.getparent() for each in text)}
     comments = set(threads.comment_sections(region))
     kinds = {_kind(each) for each in needed}
+    boxes = {each for flow in flows for each in flow} - early - needed - comments
+    boxed = {each for box in boxes if furniture.is_informative(box, survey) for each in box.iter()}
 
     def is_left_out(element: HtmlElement) -> bool:
         if element in needed:
             return False
+        if element in boxed:
+            return furniture.is_furniture(element, survey)
         share = survey.found[element] / survey.found[core]
         if element.tag in _FLOWING and element.getparent() in flows and element not in above:
             return _is_clutter(element, survey)
@@ -171,8 +175,7 @@ def _cleared(region: HtmlElement, is_left_out: Callable[[HtmlElement], bool]) ->
             elif child.tag not in _UNCUT and not (child.tag == "table" and holds_data(child)):
                 yield from left_out(child)
 
-    dropped = dict.fromkeys(left_out(region))
-    drop(region, [*dropped, *furniture.orphans(dropped)])
+    drop(region, left_out(region))
     return region
 
 

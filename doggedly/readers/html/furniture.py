@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
 from lxml.html import HtmlElement
@@ -30,6 +30,7 @@ _MISTAKEN_FOR_TEXT = re.compile(
     re.I,
 )
 _NUMBERED = re.compile(r"[^\W\d]+\.? \d+[.:]")  # as in "Figure 2."
+_STATEMENT = re.compile(rf"\d ?%| = |{AMOUNT}")
 _CREDIT = re.compile(r"©|\b(?:[PpFf]h?oto\w*|Image|Credit|Getty|Reuters|AFP|AP)\b|\w/\w|\)$")
 _INVITATION = re.compile(
     r"(^\W*|[.!?] )(Click here|Follow .{1,30} on |(Subscribe|Sign up) (now|here|today"
@@ -37,6 +38,7 @@ _INVITATION = re.compile(
 )
 _LEAD_IN = re.compile(r"\W*+(\w++\W+){0,3}\w++\s*[:>»|]\W*|\W*")
 _AWAY = "a[@href and not(contains(@href, '#'))]"
+_LISTED_SENTENCE = ".//li[not(.//a)][contains(., ' ')][contains(., '.')]"  # as in a changelog
 _MOSTLY_LINKS = 0.6
 _LONGEST_FURNITURE = 400
 _LONGEST_POINTER = 200
@@ -71,7 +73,8 @@ def is_furniture(element: HtmlElement, survey: Survey) -> bool:
     if names(element) & _CLUTTER_NAMES and not _is_named_for_topic(element):
         return not holds_structure(element) and not _is_quotation(element, survey)
     if element.tag == "form":
-        return not survey.prose[element] and not holds_structure(element)
+        is_priced = re.search(AMOUNT, text_of(element))
+        return not (survey.prose[element] or is_priced or holds_structure(element))
     return is_navigation(element)
 
 
@@ -99,6 +102,23 @@ def is_beside_story(element: HtmlElement, survey: Survey) -> bool:
     return bool(names(element) & _BESIDE_STORY)
 
 
+def is_informative(box: HtmlElement, survey: Survey) -> bool:
+    """Whether a box in a story states something, as a recipe, key facts or a formula do."""
+    if box.tag not in ("div", "section", "article", "aside", "figure"):
+        return False
+    if survey.link_share(box) > _MOSTLY_LINKS or names(box) & _BESIDE_STORY:
+        return False
+    text = text_of(box)
+    if box.tag == "figure":
+        return bool(_NUMBERED.match(text))
+    if not survey.linked[box] and (names(box) & _NOTE_NAMES or _STATEMENT.search(text)):
+        return True
+    is_headed = box.xpath("(.//* | preceding-sibling::*[1])[self::h2 or self::h3 or self::h4]")
+    if next(box.iter("a", "img", "input", PICTURE), None) is not None:
+        text = "".join(box.xpath(".//li/text() | .//li/span/text()"))
+    return bool(is_headed) and any(map(str.isdigit, text))
+
+
 def holds_structure(element: HtmlElement) -> bool:
     """Whether an element holds code, a table of data, a priced card or a question's answer."""
     for each in element.iter("pre", "table", LABEL):
@@ -109,20 +129,6 @@ def holds_structure(element: HtmlElement) -> bool:
         if is_structure:
             return True
     return bool(element.xpath(f"boolean(descendant-or-self::*/@{CARD})"))
-
-
-def orphans(dropped: Collection[HtmlElement]) -> Iterator[HtmlElement]:
-    """The headings and lead-ins, such as "See also:", of nothing but dropped elements."""
-    for element in dropped:
-        previous = element.getprevious()
-        if previous is None or previous in dropped or previous.tag not in ("p", *HEADINGS[1:]):
-            continue
-        if (previous.tail or "").strip() or (element.tail or "").strip():
-            continue
-        is_last = all(each in dropped for each in element.itersiblings())
-        text = text_of(previous)
-        if is_last and len(text) < 60 and (previous.tag != "p" or _LEAD_IN.fullmatch(text)):
-            yield previous
 
 
 def mistaken_for_text(body: HtmlElement, *, is_story: bool) -> Iterator[HtmlElement]:
@@ -153,6 +159,7 @@ def teaser_cards(body: HtmlElement) -> list[HtmlElement]:
         if card.tag in ("div", "li", "article")
         and len(text_of(card)) < _LONGEST_FURNITURE
         and link_share(card) > 0.15
+        and not card.xpath(_LISTED_SENTENCE)
     }
     rows = Counter(cards.values())
     return [card for card, row in cards.items() if rows[row] > 2]
@@ -188,7 +195,8 @@ def _is_quotation(element: HtmlElement, survey: Survey) -> bool:
 
 def _has_linked_headline(article: HtmlElement) -> bool:
     headline = "(.//h2 | .//h3 | .//h4)[1]"
-    return bool(article.xpath(f"boolean({headline}[.//{_AWAY} or ancestor::{_AWAY}])"))
+    is_linked = article.xpath(f"{headline}[.//{_AWAY} or ancestor::{_AWAY}]")
+    return bool(is_linked) and not article.xpath(_LISTED_SENTENCE)
 
 
 def _points_away(block: HtmlElement) -> bool:
@@ -198,4 +206,4 @@ def _points_away(block: HtmlElement) -> bool:
     unlinked = "".join(block.xpath(".//text()[not(ancestor::a)]"))
     linked = " ".join(map(text_of, block.iter("a")))
     is_headline = len(linked.split()) >= _FEWEST_HEADLINE_WORDS and _LEAD_IN.fullmatch(unlinked)
-    return bool(is_headline or _INVITATION.search(text))
+    return bool(is_headline or (_INVITATION.search(text) and not re.search(r"\d", unlinked)))

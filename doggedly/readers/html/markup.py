@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice, takewhile
+from itertools import islice
 from urllib.parse import urldefrag, urljoin
 
-from lxml import etree
 from lxml.html import HtmlElement
 
 from doggedly.core.evidence import Link
@@ -15,11 +14,18 @@ from doggedly.readers.html.formulas import write_formulas
 from doggedly.readers.html.indents import structure_indents
 from doggedly.readers.html.inline import is_named_line
 from doggedly.readers.html.outline import mark_outline
-from doggedly.readers.html.panels import find_panels, find_tabs
 from doggedly.readers.html.pictures import describe_pictures
-from doggedly.readers.html.styles import HIDING
-from doggedly.readers.html.tables import holds_data
-from doggedly.readers.html.tree import HEADINGS, drop, is_inside, names, parse, text_before, text_of
+from doggedly.readers.html.tables import complete_tables
+from doggedly.readers.html.tree import (
+    HEADINGS,
+    drop,
+    is_inside,
+    names,
+    parse,
+    set_text,
+    text_before,
+    text_of,
+)
 from doggedly.readers.html.visibility import STRUCK, apply_styles, drop_hidden, reveal_fallbacks
 from doggedly.readers.html.writer import render
 
@@ -28,9 +34,6 @@ __all__ = ["html_to_text", "links_in", "parse", "render", "simplify"]
 _PERMALINK_SIGNS = ("¶", "§", "#", "🔗", "\uf0c1", "↩", "↩︎", "↑", "^")
 _LINE_NUMBERS = re.compile(r"line-?n(?:o|um)|gutter|select(?:-|: ?)none|(?<![\w-])lnt?(?![\w-])")
 _CENTS = {"cents", "cent", "fraction", "decimals", "sup", "superscript"}
-_CAPTION = re.compile(r"Tab(?:le|elle|la|leau) [\w.-]*\d[.:] .{1,200}")
-_TABLE_ROLES = {"table": "table", "grid": "table", "row": "tr", "cell": "td", "gridcell": "td"}
-_TABLE_ROLES |= {"columnheader": "th", "rowheader": "th"}
 _LONGEST_URL = 2000
 _LONGEST_LINK_TEXT = 200
 
@@ -49,9 +52,7 @@ def simplify(root: HtmlElement) -> None:
     styled = apply_styles(root)
     write_formulas(root, styled)
     describe_pictures(root)
-    hidden = [element for element, effects in styled.items() if effects & HIDING]
-    tabs = find_tabs(root, hidden)
-    drop_hidden(root, styled, find_panels(root, hidden) | tabs.keys())
+    tabs = drop_hidden(root, styled)
     drop(root, [*_permalinks(root), *_line_numbers(root)])
     for code in list(root.iter("code")):
         if not is_inside(code, "p", "pre"):
@@ -61,7 +62,7 @@ def simplify(root: HtmlElement) -> None:
             elif is_indented or code.find("div") is not None:
                 code.tag = "pre"
     structure_indents(root)
-    _complete_tables(root)
+    complete_tables(root)
     _join_tokens(root)
     _part_neighbours(root)
     _bracket_note_marks(root)
@@ -108,56 +109,15 @@ def _line_numbers(root: HtmlElement) -> Iterator[HtmlElement]:
                 yield element
 
 
-def _complete_tables(root: HtmlElement) -> None:
-    """Supplies the tags that roles stand for, a header's missing row, and a caption set outside."""
-    for grid in root.xpath("descendant::div[@role='table' or @role='grid'][not(.//table)]"):
-        for element in grid.iter():
-            element.tag = _TABLE_ROLES.get(element.get("role"), element.tag)
-    for grid in root.xpath("descendant::div[div[1][contains(@class, 'table-header')]]"):
-        _fill_rows(grid)
-    for group in root.xpath("descendant::thead[th or td]"):
-        row = group.makeelement("tr")
-        row.extend(list(group.iterchildren("th", "td")))
-        group.insert(0, row)
-    for table in root.xpath("descendant::table[not(caption)]"):
-        caption = _caption_beside(table)
-        if caption is not None and not (caption.tail or "").strip() and holds_data(table):
-            caption.tag = "caption"
-            table.insert(0, caption)
-
-
-def _fill_rows(grid: HtmlElement) -> None:
-    """Makes a table of cells that a style sheet sets in rows, as wide as the header's cells."""
-    cells = list(grid)
-    width = len(list(takewhile(lambda cell: "table-header" in cell.get("class", ""), cells)))
-    if width > 1 and len(cells) % width == 0 and {each.tag for each in (grid, *cells)} == {"div"}:
-        grid.tag = "table"
-        for at, cell in enumerate(cells):
-            if at % width == 0:
-                row = etree.SubElement(grid, "tr")
-            cell.tag = "th" if at < width else "td"
-            row.append(cell)
-
-
-def _caption_beside(table: HtmlElement) -> HtmlElement | None:
-    wrapper = table.getparent()
-    is_wrapped = wrapper.tag == "div" and table.getprevious() is None and table.getnext() is None
-    block = wrapper if is_wrapped else table
-    before, after = block.getprevious(), block.getnext()
-    if before is not None and before.tag == "p" and _CAPTION.fullmatch(text_of(before)):
-        return before
-    figure_captions = (each for each in (before, after) if each is not None)
-    return next((each for each in figure_captions if each.tag == "figcaption"), None)
-
-
 def _join_tokens(root: HtmlElement) -> None:
     """Unwraps the spans that only colour code. They are most of the elements in a manual."""
     for block in list(root.iter("pre", "code")):
-        if len(block):
-            for span in block.iter("span"):
-                if span.get(STRUCK) is not None or is_named_line(span):
-                    span.tag = "mark"
-            etree.strip_tags(block, "span")
+        if len(block) and all(map(_is_token, block.iterdescendants())):
+            set_text(block, block.text_content(), block.tag)
+
+
+def _is_token(element: HtmlElement) -> bool:
+    return element.tag == "span" and element.get(STRUCK) is None and not is_named_line(element)
 
 
 def _bracket_note_marks(root: HtmlElement) -> None:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import accumulate, groupby, islice
+from itertools import accumulate, groupby, islice, takewhile
 from typing import NamedTuple
 
+from lxml import etree
 from lxml.html import Element, HtmlElement
 
 from doggedly.readers.blocks import paragraph
+from doggedly.readers.html.tree import text_of
 from doggedly.readers.tables import table_text
 from doggedly.readers.tables.cells import Row, is_amount, repeat_allowance
 from doggedly.readers.tables.writing import shortened_caption
@@ -16,8 +18,11 @@ _WIDEST_SPAN, _TALLEST_SPAN = 1000, 65534  # as in browsers
 _SAMPLE_ROWS = 50
 _LONGEST_LABEL, _LONGEST_CELL = 60, 1000
 _MOST_BLOCKS = 6
-_OWN_TAGS = ("td", "th", "caption", "col", "colgroup", "script", "style", "template")
+_OWN_TAGS = ("td", "th", "caption")
 _GROUPS = ("thead", "tbody", "tfoot")
+_CAPTION = re.compile(r"Tab(?:le|elle|la|leau) [\w.-]*\d[.:] .{1,200}")
+_TABLE_ROLES = {"table": "table", "grid": "table", "row": "tr", "cell": "td", "gridcell": "td"}
+_TABLE_ROLES |= {"columnheader": "th", "rowheader": "th"}
 _DATA_ROLES = ("table", "grid", "treegrid")
 
 
@@ -37,6 +42,48 @@ class _Cell(NamedTuple):
 class _Line(NamedTuple):
     cells: list[_Cell]
     is_header: bool
+
+
+def complete_tables(root: HtmlElement) -> None:
+    """Supplies the tags that roles stand for, a header's missing row, and a caption set outside."""
+    for grid in root.xpath("descendant::div[@role='table' or @role='grid'][not(.//table)]"):
+        for element in grid.iter():
+            element.tag = _TABLE_ROLES.get(element.get("role"), element.tag)
+    for grid in root.xpath("descendant::div[div[1][contains(@class, 'table-header')]]"):
+        _fill_rows(grid)
+    for group in root.xpath("descendant::thead[th or td]"):
+        row = group.makeelement("tr")
+        row.extend(list(group.iterchildren("th", "td")))
+        group.insert(0, row)
+    for table in root.xpath("descendant::table[not(caption)]"):
+        caption = _caption_beside(table)
+        if caption is not None and not (caption.tail or "").strip() and holds_data(table):
+            caption.tag = "caption"
+            table.insert(0, caption)
+
+
+def _fill_rows(grid: HtmlElement) -> None:
+    """Makes a table of cells that a style sheet sets in rows, as wide as the header's cells."""
+    cells = list(grid)
+    width = len(list(takewhile(lambda cell: "table-header" in cell.get("class", ""), cells)))
+    if width > 1 and len(cells) % width == 0 and {each.tag for each in (grid, *cells)} == {"div"}:
+        grid.tag = "table"
+        for at, cell in enumerate(cells):
+            if at % width == 0:
+                row = etree.SubElement(grid, "tr")
+            cell.tag = "th" if at < width else "td"
+            row.append(cell)
+
+
+def _caption_beside(table: HtmlElement) -> HtmlElement | None:
+    wrapper = table.getparent()
+    is_wrapped = wrapper.tag == "div" and table.getprevious() is None and table.getnext() is None
+    block = wrapper if is_wrapped else table
+    before, after = block.getprevious(), block.getnext()
+    if before is not None and before.tag == "p" and _CAPTION.fullmatch(text_of(before)):
+        return before
+    figure_captions = (each for each in (before, after) if each is not None)
+    return next((each for each in figure_captions if each.tag == "figcaption"), None)
 
 
 def holds_data(table: HtmlElement) -> bool:
@@ -66,7 +113,7 @@ def write_table(table: HtmlElement, one_line: Callable[[HtmlElement], str]) -> s
     """Writes a table of data. `one_line` gives the text of a cell or a caption."""
     caption = " ".join(map(one_line, table.findall("caption")))
     strays = (each for each, _, _ in _contents(table) if each.tag not in _OWN_TAGS)
-    above = [paragraph(one_line(each)) for each in strays if isinstance(each.tag, str)]
+    above = [paragraph(one_line(each)) for each in strays]
     tables = list(filter(None, _tables(list(_lines(table, one_line)), caption)))
     return "\n\n".join(filter(None, [*above, *(tables or [paragraph(caption)])]))
 
@@ -156,7 +203,7 @@ def _cell(cell: HtmlElement, text: str, rows_left: int) -> _Cell:
     down = min(down or _TALLEST_SPAN, rows_left)
     is_header = cell.tag == "th" or cell.get("scope") in ("col", "colgroup")
     bold = next(cell.iter("b", "strong"), None)
-    is_bold = bold is not None and " ".join(bold.text_content().split()) == text
+    is_bold = bold is not None and text_of(bold) == text
     return _Cell(text, min(across, _WIDEST_SPAN) or 1, down, is_header, is_bold)
 
 

@@ -1,17 +1,20 @@
 """Removes what a person cannot see on a page, and marks what is crossed out or raised."""
 
+import re
 from collections.abc import Iterator
 
 from lxml.html import HtmlElement
 
+from doggedly.readers.html.cards import AMOUNT
+from doggedly.readers.html.panels import Tabs, find_panels, find_tabs
 from doggedly.readers.html.styles import HIDING, Styled, styled_elements
-from doggedly.readers.html.tree import drop, is_beside_text, is_inside, letters, text_of
+from doggedly.readers.html.tree import drop, is_beside_text, is_inside, letters, set_text, text_of
 
 STRUCK = "data-struck-out"
 
 _NEVER_SHOWN = (
     *("annotation", "annotation-xml", "audio", "canvas", "datalist", "head", "iframe", "noembed"),
-    *("noframes", "noscript", "rp", "rt", "script", "select", "style", "template", "textarea"),
+    *("noframes", "noscript", "rp", "rt", "script", "style", "template", "textarea"),
     *("title", "video"),
 )
 _LONGEST_LABEL = 60
@@ -46,15 +49,20 @@ def apply_styles(root: HtmlElement) -> Styled:
     return styled
 
 
-def drop_hidden(root: HtmlElement, styled: Styled, panels: set[HtmlElement]) -> None:
-    """Drops hidden text, but not the panels that one click shows."""
-    for menu in root.iter("select"):
-        chosen = menu.xpath("string(.//option[@selected])")
-        if chosen and is_beside_text(menu):
-            menu.tail = f" {chosen} {menu.tail or ''}"
+def drop_hidden(root: HtmlElement, styled: Styled) -> Tabs:
+    """Drops hidden text, but not the panels that one click shows. Gives the tabs of those."""
+    for menu in list(root.iter("select")):
+        options = [each for each in menu.iter("option") if each not in styled]
+        shown = [each for each in options if re.search(AMOUNT, text_of(each))]
+        if not shown and is_beside_text(menu):
+            shown = [each for each in options if each.get("selected") is not None]
+        set_text(menu, f" {'; '.join(map(text_of, shown))} ")
     drop(root, root.iter(*_NEVER_SHOWN))
+    hidden = [element for element, effects in styled.items() if effects & HIDING]
+    tabs = find_tabs(root, hidden)
     closed = [each for each in root.iter("dialog") if each.get("open") is None]
-    drop(root, [*_hidden(root, styled, panels), *closed])
+    drop(root, [*_hidden(root, styled, find_panels(root, hidden) | tabs.keys()), *closed])
+    return {panel: tab for panel, tab in tabs.items() if is_inside(tab, "html")}
 
 
 def _hidden(root: HtmlElement, styled: Styled, panels: set[HtmlElement]) -> Iterator[HtmlElement]:

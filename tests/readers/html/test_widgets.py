@@ -154,3 +154,43 @@ def test_a_mark_on_a_figure_is_no_power_if_a_note_explains_it():
 )
 def test_running_text(markup, text):
     assert html_to_text(f"<p>{markup}</p>") == text
+
+
+def test_a_hidden_tab_or_menu_says_nothing():
+    text = html_to_text(
+        "<b role='tab' aria-controls='a' hidden>Free</b><div id='a' role='tabpanel'>Pay now.</div>"
+        "<select hidden><option>$1</select><select><option hidden>$2<option>$3</select>"
+    )
+    assert text == "Pay now.\n\n$3"
+
+
+def test_an_order_form_keeps_its_price():
+    found = quotes("<form><div>£24.99</div><p>Four are left.</p><button>Buy</button></form>")
+    assert list(found) == ["£24.99", "Four are left."]
+
+
+@pytest.mark.parametrize(
+    ("box", "kept"),
+    [
+        ("<div><h3>Soup</h3><ul><li>2 cups of <a href='/r'>rice</a></li></ul></div>", "2 cups"),
+        ("<aside><h3>Key facts</h3><p>Cost: 4 million</p></aside>", "4 million"),
+        ("<div>F = ma</div>", "F = ma"),
+        ("<figure><img src='a.png'><figcaption>Figure 1. Floods</figcaption></figure>", "Floods"),
+        ("<p>It is due on 5 May. Click here to <a href='/f'>get it</a>.</p>", "5 May"),
+        (
+            "<article><h2><a href='/2'>Version 2</a></h2><ul><li>It takes 200 rows.</ul></article>",
+            "200 rows",
+        ),
+    ],
+)
+def test_a_story_keeps_what_is_set_after_its_paragraphs(box, kept):
+    prose = "".join(
+        f"<p>On day {day} the board met to talk about the weirs along the lower valley, and heard "
+        "from farmers, anglers and engineers about who would pay for them.</p>"
+        for day in range(9)
+    )
+    page = (
+        "<html><head><meta property='article:published_time' content='2020-01-01'></head>"
+        f"<body>{MENU}<article><h1>Weirs</h1><div>{prose}{box}</div></article></body></html>"
+    )
+    assert kept in read_document(page.encode(), url="https://example.org/").text
