@@ -7,6 +7,7 @@ from itertools import pairwise
 from doggedly.readers.pdf_layout.lines import Extent, Line, Table
 from doggedly.readers.pdf_layout.paragraphs import CAPTION, FINISHED, Block, before_last_sentence
 from doggedly.readers.pdf_layout.tables.cells import figures_in, is_figure, rows_of
+from doggedly.readers.pdf_layout.tables.columns import column_of
 from doggedly.readers.pdf_layout.tables.headers import header_of
 from doggedly.readers.tables.headers import split_header
 
@@ -71,12 +72,8 @@ def _numbered_caption(blocks: list[Block], at: int) -> str:
         text = _text(trio[1].lines)
         near, *far = (_distance(*pair[::side]) for pair in pairwise(trio))
         is_anothers = far and trio[2].kind == "table" and side == 1 and far[0] < near
-        if (
-            CAPTION.match(text.replace("\n", " "))
-            and text[0] in "Tt"
-            and near < _FARTHEST
-            and not is_anothers
-        ):
+        names_a_table = CAPTION.match(text.replace("\n", " ")) and text[0] in "Tt"
+        if names_a_table and near < _FARTHEST and not is_anothers:
             if len(text) <= _LONGEST_CAPTION:
                 trio[1].lines = []
                 return text
@@ -127,7 +124,7 @@ def _take_stray_lines(first: Line, between: list[Block], second: Line) -> None:
         return
     rows = []
     for line, following in pairwise([*lines, second]):
-        at = _place((line.left, line.right), columns) or 0
+        at = column_of(line, columns)
         fits = at + 1 < len(columns) and line.right < columns[at + 1][0]
         is_note = line.page == first.page and not (line.bold or line.text.endswith(":"))
         is_near = following.page > line.page or following.y - line.y < 2.8 * line.size
@@ -159,7 +156,7 @@ def _continue(first: Table, second: Table) -> None:
     if not header or any(map(is_figure, header[-1])):
         return
     if second.rows[:count] != header:
-        places = [_place(column, first.columns) for column in second.columns]
+        places = [_matching_column(column, first.columns) for column in second.columns]
         is_new = second.caption and not _CONTINUED.search(second.caption)
         is_alike = len(set(places) - {None}) == len(places) >= len(first.columns) - 1
         if second.header_rows or is_new or not is_alike:
@@ -185,6 +182,6 @@ def _is_rest_of_row(table: Table, row: list[str]) -> bool:
     return len(table.rows[-1][at]) > 0.6 * widest
 
 
-def _place(column: Extent, columns: list[Extent]) -> int | None:
+def _matching_column(column: Extent, columns: list[Extent]) -> int | None:
     shared = [min(column[1], right) - max(column[0], left) for left, right in columns]
     return shared.index(max(shared)) if max(shared) > 0 else None

@@ -25,7 +25,7 @@ _SYMBOL_FONT = re.compile(rb"Symbol|Webdings|Wingdings[ -]?([23])?", re.I)
 _UNNAMED = re.compile("[\x01-\x08\x0e-\x1b\ufffd]")
 _SYMBOL_CODE = re.compile(r"[\uf020-\uf0ff]|(?<!\S)[!-\xff](?!\S)")
 # In font sizes.
-_WIDE_DIGITS, _WIDE_LETTERS, _WIDE_GAP = 0.57, 0.8, 0.6
+_KERNING, _WIDE_DIGITS, _WIDE_LETTERS, _WIDE_GAP = 0.12, 0.57, 0.8, 0.6
 
 
 class Word(NamedTuple):
@@ -63,7 +63,7 @@ class Characters:
         self._styles: dict[bytes, _Style] = {}
         codes = (pdfium.FPDFText_GetUnicode(page.raw, at) for at in range(page.count_chars()))
         self._letters = [chr(code) if 0 < code < 0x110000 else "\ufffd" for code in codes]
-        self._text = "".join(self._letters)
+        self._text = re.sub(r"(?<=\S)\r\n(?=\S)", self._line_break, "".join(self._letters))
         for code in _SYMBOL_CODE.finditer(self._text):
             font = self._style(code.start()).symbols
             # Symbol has true letters and digits, while Wingdings has only pictures.
@@ -199,6 +199,16 @@ class Characters:
         if self.frame.mirrored:
             return [each._replace(left=-each.right, right=-each.left) for each in phrases[::-1]]
         return phrases
+
+    def _line_break(self, found: re.Match[str]) -> str:
+        """Drops a break inside a word. PDFium guesses that a page of narrow columns is vertical."""
+        before, after = found.start() - 1, found.end()
+        left, y = self._origin(after)
+        gap = (left - self._page.get_charbox(before, loose=True)[2]) / self._style(before).size
+        if abs(gap) > _KERNING or y != self._origin(before)[1]:
+            return found[0]
+        self._letters[before + 1 : after] = "", ""
+        return "\0\0"
 
     def _by_shape(self, at: int) -> str:
         """Names a glyph that its font does not name. A short bar before a figure is its minus."""

@@ -186,3 +186,14 @@ def test_a_listing_keeps_its_lines_and_a_typed_letter_is_prose():
 
 def test_a_minus_on_the_right_of_a_figure_in_hebrew_is_its_sign():
     assert "-25" in read([shown(500, 100, "םולש םולש"), shown(500, 112, "25-")]).text
+
+
+def test_words_stay_whole_on_a_page_that_looks_vertical():
+    # Letters that are drawn one by one, in narrow columns, make it look so.
+    letters = [
+        drawn(left + 6 * at, 100 + 12 * line, letter, font="M")
+        for line in range(30)
+        for left in (50, 400)
+        for at, letter in enumerate("often")
+    ]
+    assert read(letters).text.count("often") == 60

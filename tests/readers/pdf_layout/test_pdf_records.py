@@ -61,3 +61,10 @@ def test_a_label_that_wraps_at_the_top_of_a_page_is_no_subheading():
 def test_labels_and_values_side_by_side_are_no_header():
     rows = [("Name:", "Ada", "Town:", "Hull"), ("Phone:", "", "Fee:", "40.50")]
     assert rows_in(read(grid(rows)).text) == [("",) * 4, *rows]
+
+
+def test_first_records_with_blanks_and_no_figures_are_not_the_header():
+    rows = [("Export", "", "yes", "yes"), ("Sign-on", "", "", "yes"), ("Seats", "1", "5", "20")]
+    names = ("Feature", "Free", "Pro", "Team")
+    page = [row(86, *zip(XS, names, strict=True), font="B"), *grid(rows)]
+    assert rows_in(read(page).text) == [names, *rows]

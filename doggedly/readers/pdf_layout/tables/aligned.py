@@ -37,7 +37,7 @@ def aligned_tables(rows: list[Row], rules: Rules) -> Iterator[tuple[Table, list[
     """Finds the tables among the rows of one column of a page, each with the rows that it takes."""
     done = 0
     tops = {at: group.start for group in drawn_together(rows) for at in group}
-    pieces = [piece for run in _runs(rows) for piece in _at_headers(rows, run)]
+    pieces = [piece for run in _runs(rows) for piece in _cut_at_headers(rows, run)]
     for piece, following in pairwise([*pieces, range(len(rows), len(rows))]):
         start = max(piece.start, done)
         if start >= piece.stop or max(map(len, rows[start : piece.stop])) > _MOST_COLUMNS:
@@ -113,7 +113,7 @@ def _is_same_table(recent: list[Row], stretch: list[Row], widest: float, usual: 
     return lines_up and bool(figures_in(row)) and not is_paragraph
 
 
-def _at_headers(rows: list[Row], run: range) -> Iterator[range]:
+def _cut_at_headers(rows: list[Row], run: range) -> Iterator[range]:
     """Cuts a run where a new header follows figures."""
     filled = [at for at in run if figures_in(rows[at])]
     steps = [step(rows[at - 1], rows[at]) for at in filled if at > run.start]
@@ -152,8 +152,7 @@ def _header_length(rows: list[Row], rules: Rules) -> int:
     ]
     labelled = [at for at in over if len(rows[at]) > 1 and rows[at][0].left < label.right]
     # The first records may have words where later ones have figures.
-    whole = [at for at in labelled if len(rows[at]) >= len(rows[first])]
-    end = next((at for at in whole[1:] if _is_record(rows, at, first, rules)), first)
+    end = next((at for at in labelled[1:] if _is_record(rows, at, first, rules)), first)
     names = [rows[at][0].text for at in labelled if at < end]
     if sum(text[0].isupper() for text in names) > 3 or _is_form(rows[:first]):
         return _bold_lines(rows[:first])
@@ -164,16 +163,16 @@ def _header_length(rows: list[Row], rules: Rules) -> int:
 
 
 def _is_record(rows: list[Row], at: int, first: int, rules: Rules) -> bool:
-    """Whether a full line of words is like the `first` with figures, and not more of the header."""
+    """Whether a line of words is like the `first` with figures, and not more of the header."""
     above, row = rows[at - 1 : at + 1]
     if any(is_year(cell.text[-4:]) for cell in row[1:]) or row[0].text[0] == "(":
         return False
     if (above[-1].bold and not row[-1].bold) or step(above, row) > LOOSEST:
         return True
-    is_ruled_off = any(_is_ruled(*pair, rules) for pair in pairwise(rows[at : first + 1]))
+    is_ruled_off = any(_has_rule_between(*pair, rules) for pair in pairwise(rows[at : first + 1]))
     is_evenly_set = step(above, row) > 0.95 * step(row, rows[at + 1])
     is_alike = is_evenly_set and row[-1].bold == rows[first][-1].bold and not is_ruled_off
-    return is_alike or _is_ruled(above, row, rules)
+    return len(row) >= len(rows[first]) and (is_alike or _has_rule_between(above, row, rules))
 
 
 def _is_form(rows: list[Row]) -> bool:
@@ -203,7 +202,7 @@ def _bold_lines(rows: list[Row]) -> int:
     return count if count < min(len(rows), _MOST_HEADER_LINES) and not is_total else 0
 
 
-def _is_ruled(above: Row, row: Row, rules: Rules) -> bool:
+def _has_rule_between(above: Row, row: Row, rules: Rules) -> bool:
     """Whether a rule runs all the way between two rows."""
     found = between(rules.across, above[0].y, row[0].y - row[0].size / 2)
     return any(rule.start < row[0].middle and row[-1].middle < rule.end for rule in found)
@@ -290,5 +289,5 @@ def _header_rows(records: list[Record], rules: Rules) -> int | None:
     rows = [[record[at][0] for at in sorted(record)] for record in records[:3]]
     if len(rows[0]) < 2 or figures_in(rows[0]) or rows[0][0].text.endswith(":"):
         return 0
-    ruled = [_is_ruled(above, row, rules) for above, row in pairwise(rows)]
+    ruled = [_has_rule_between(above, row, rules) for above, row in pairwise(rows)]
     return 1 if ruled == [True, False] else None

@@ -83,7 +83,7 @@ def _cells(line: Line, down: list[Rule]) -> Iterator[Line]:
     cuts = [
         at
         for at, width in enumerate(gaps, 1)
-        if width > widest or _is_ruled(words[at - 1], words[at], down)
+        if width > widest or _has_rule_between(words[at - 1], words[at], down)
     ]
     # Columns of figures may stand as close as words.
     if cuts or (len(words) > 2 and all(_DECIMAL.fullmatch(word.text) for word in words[-3:])):
@@ -97,16 +97,11 @@ def _cells(line: Line, down: list[Rule]) -> Iterator[Line]:
 
 
 def _without_leaders(words: tuple[Word, ...]) -> list[Word]:
-    if (
-        sum(
-            word.text.count(".") + word.text.count("_") + 3 * word.text.count("…") for word in words
-        )
-        < 4
-    ):
-        return list(words)
+    marks = "".join(word.text for word in words).replace("…", "...")
+    is_led = marks.count(".") + marks.count("_") > 3
     kept = []
     for word in words:
-        if (text := _LEADER.sub("", word.text[:500])) == word.text[:500]:
+        if not is_led or (text := _LEADER.sub("", word.text[:500])) == word.text[:500]:
             kept.append(word)
         elif text:
             right = min(word.right, word.left + 0.5 * word.size * len(text))
@@ -114,7 +109,7 @@ def _without_leaders(words: tuple[Word, ...]) -> list[Word]:
     return kept
 
 
-def _is_ruled(before: Word, word: Word, down: list[Rule]) -> bool:
+def _has_rule_between(before: Word, word: Word, down: list[Rule]) -> bool:
     rules = between(down, before.right - 0.5, word.left + 0.5)
     return any(rule.start < word.y - 0.6 * word.size and word.y < rule.end for rule in rules)
 
@@ -148,7 +143,7 @@ def _belong_together(before: Line, cell: Line, row: Row, down: list[Rule]) -> bo
         return cell.left - before.right < 4 * cell.size
     if _SIGN.fullmatch(before.text):
         return is_figure(cell.text) or is_year(cell.text)
-    if _is_ruled(before.words[-1], cell.words[0], down):
+    if _has_rule_between(before.words[-1], cell.words[0], down):
         return False
     width = (cell.left - before.right) / max(before.size, cell.size)
     is_note = cell.size < 0.85 * before.size and cell.y < before.y - 0.15 * before.size

@@ -22,7 +22,7 @@ def columns_of(header: list[Row], body: list[Row]) -> list[Extent]:
     for cell in max(header[::-1], key=len, default=[]):
         if not covered(cell, columns) and not _is_over_others(cell, header):
             columns = sorted([*columns, (cell.left, cell.right)])
-    return _without_halves(columns, header, body)
+    return _with_halves_joined(columns, header, body)
 
 
 def covered(cell: Line, columns: list[Extent]) -> list[int]:
@@ -32,8 +32,10 @@ def covered(cell: Line, columns: list[Extent]) -> list[int]:
 def column_of(cell: Line, columns: list[Extent]) -> int:
     """Picks the column in which a label starts, or in which most of a figure lies."""
     met = covered(cell, columns)
-    if met and not is_figure(cell.text):
-        return met[0]
+    return met[0] if met and not is_figure(cell.text) else nearest_column(cell, columns)
+
+
+def nearest_column(cell: Line, columns: list[Extent]) -> int:
     return max(range(len(columns)), key=lambda at: overlap(cell, columns[at]))
 
 
@@ -84,7 +86,7 @@ def _is_over_others(cell: Line, header: list[Row]) -> bool:
     return any(row[0].left < cell.left and cell.right < row[-1].right for row in below)
 
 
-def _without_halves(columns: list[Extent], header: list[Row], body: list[Row]) -> list[Extent]:
+def _with_halves_joined(columns: list[Extent], header: list[Row], body: list[Row]) -> list[Extent]:
     """Joins neighbours that are one column, as when a centred header tops right-aligned figures."""
     names = [cut_at_gutters(row, columns) for row in header]
     places = [[set(covered(cell, columns)) for cell in row] for row in (*names, *body)]
@@ -104,7 +106,7 @@ def _without_halves(columns: list[Extent], header: list[Row], body: list[Row]) -
         is_indent = at == 0 and not pair & named and columns[1][0] - columns[0][1] < 30
         if is_bridged or is_half or is_indent:
             whole = (columns[at][0], columns[at + 1][1])
-            return _without_halves([*columns[:at], whole, *columns[at + 2 :]], header, body)
+            return _with_halves_joined([*columns[:at], whole, *columns[at + 2 :]], header, body)
     return columns
 
 

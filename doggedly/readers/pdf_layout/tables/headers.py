@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from doggedly.readers.pdf_layout.drawings import Rule, between
 from doggedly.readers.pdf_layout.lines import Extent, Line
 from doggedly.readers.pdf_layout.tables.cells import UNITS, Row, is_year, overlap, step
-from doggedly.readers.pdf_layout.tables.columns import covered, cut_at_gutters
+from doggedly.readers.pdf_layout.tables.columns import covered, cut_at_gutters, nearest_column
 
 _Span = list[int]
 
@@ -24,7 +24,7 @@ def header_of(
         if len(over) == 1 and len(header) > 1 and UNITS.fullmatch(over[0].text):
             units = f"{over[0].text} {units}".strip()
             cells.remove(over.pop())
-        tiled = _by_repeats(over, columns, names) or _tiled(over, columns, names, is_tight)
+        tiled = _by_repeats(over, columns, names) or _by_centres(over, columns, names, is_tight)
         spans = {}
         for cell in over:
             ruled = _underlined(cell, cells, columns, across)
@@ -44,11 +44,7 @@ def header_of(
 
 def _is_stub(cell: Line, columns: list[Extent]) -> bool:
     """Whether it heads the column of labels."""
-    return _nearest(cell, columns) == 0 or cell.left <= columns[0][0] + cell.size
-
-
-def _nearest(cell: Line, columns: list[Extent]) -> int:
-    return max(range(len(columns)), key=lambda at: overlap(cell, columns[at]))
+    return nearest_column(cell, columns) == 0 or cell.left <= columns[0][0] + cell.size
 
 
 def _underlined(cell: Line, row: Row, columns: list[Extent], across: list[Rule]) -> _Span:
@@ -75,7 +71,7 @@ def _by_repeats(cells: Row, columns: list[Extent], names: list[str]) -> dict[Lin
     if len({cell.text for cell in cells}) < max(len(cells), 2):
         return {}
     plain = [re.sub(r"\[.*?\]|\s", "", name) for name in names]
-    places = [_nearest(cell, columns) for cell in cells]
+    places = [nearest_column(cell, columns) for cell in cells]
     for length in range((len(columns) - 1) // len(cells), 1, -1):
         for first in range(1, len(columns) - length * len(cells) + 1):
             starts = range(first, first + length * len(cells), length)
@@ -90,7 +86,7 @@ def _by_repeats(cells: Row, columns: list[Extent], names: list[str]) -> dict[Lin
     return {}
 
 
-def _tiled(
+def _by_centres(
     cells: Row, columns: list[Extent], names: list[str], is_tight: bool
 ) -> dict[Line, _Span]:
     """Shares the columns out among cells that are centred over groups which adjoin."""
@@ -132,13 +128,13 @@ def _spanned(
     is_ruled: bool,
 ) -> _Span:
     """The columns of a cell with no rule of its own. `names` and `below` are from under it."""
-    met, nearest = [at for at in covered(cell, columns) if at], _nearest(cell, columns)
+    met, nearest = [at for at in covered(cell, columns) if at], nearest_column(cell, columns)
     named = [at for at in range(1, len(columns)) if names[at]]
     if not names[nearest] or len(row) >= len(named):
         most = [at for at in met if overlap(cell, columns[at]) > 0.3 * (cell.right - cell.left)]
         return most or [nearest]
-    taken = {_nearest(each, columns) for each in row if each is not cell}
-    for group in _years(named, names):
+    taken = {nearest_column(each, columns) for each in row if each is not cell}
+    for group in _runs_of_years(named, names):
         if nearest in group and taken.isdisjoint(group):
             return group
     # What fits within one column is the first line of that column's name, unless that spans.
@@ -156,18 +152,18 @@ def _spanned(
         for span in spans
         if taken.isdisjoint(span)
         and _off_centre(cell, span, columns) < 1
-        and not any(_cuts(span, each) for each in below)
+        and not any(_splits(span, each) for each in below)
     ]
     # Beside other cells it keeps to the columns that it needs.
     wide = [span for span in centred if len(span) >= len(met)]
     return (min if taken else max)(wide, key=len, default=own or met or [nearest])
 
 
-def _cuts(span: _Span, other: _Span) -> bool:
+def _splits(span: _Span, other: _Span) -> bool:
     return 0 < len(set(span) & set(other)) < len(other)
 
 
-def _years(named: _Span, names: list[str]) -> list[_Span]:
+def _runs_of_years(named: _Span, names: list[str]) -> list[_Span]:
     """The runs of columns that are named by nothing but years, each once."""
     runs = [list(run) for dated, run in groupby(named, lambda at: is_year(names[at])) if dated]
     return [run for run in runs if len({names[at] for at in run}) == len(run)]

@@ -107,14 +107,9 @@ def _table(
         cells.setdefault(place, []).append([joined([whole], 0)])
     filled_rows = sorted({row for row, _ in cells})
     filled_columns = sorted({column for _, column in cells})
-    if (
-        not lines
-        or len(filled_rows) < 2
-        or len(filled_columns) < 2
-        or not _holds_single_values(cells)
-    ):
-        return None
-    if len(cells) < max(3, 0.25 * len(filled_rows) * len(filled_columns)):
+    height, width = len(filled_rows), len(filled_columns)
+    is_sparse = min(height, width) < 2 or len(cells) < max(3, 0.25 * height * width)
+    if not lines or is_sparse or not _holds_single_values(cells):
         return None
     texts = {
         place: text_of([cell for row in rows for cell in row]) for place, rows in cells.items()
@@ -147,11 +142,8 @@ def _holds_single_values(cells: dict[_Place, list[Row]]) -> bool:
     stacked: list[int] = []
     for (row, _), rows in cells.items():
         figures = sum(bool(figures_in(each)) and not each[0].text.startswith("(") for each in rows)
-        if (
-            figures > 2
-            or len(rows) > _MOST_LINES_A_CELL
-            or any(len(figures_in(r)) > 1 for r in rows)
-        ):
+        are_side_by_side = any(len(figures_in(each)) > 1 for each in rows)
+        if figures > 2 or are_side_by_side or len(rows) > _MOST_LINES_A_CELL:
             return False
         stacked += [row] if figures > 1 else []
     has_two_labels = any(len(cells.get((row, 0), [])) > 1 for row in stacked)

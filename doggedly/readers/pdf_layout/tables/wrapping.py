@@ -46,9 +46,8 @@ def records_of(rows: list[Row], columns: list[Extent], across: list[Rule]) -> li
     for distance, cells in parts:
         # Where cells are drawn whole, one after another, only a new record goes back to the left.
         is_new = not records or (together and min(cells) < max(records[-1]))
-        if is_new or _is_ruled_off(records[-1], cells, across):
-            records.append(cells)
-        elif _goes_on(records[-1], cells, distance, pitch, columns):
+        goes_on = not is_new and _goes_on(records[-1], cells, distance, pitch, columns)
+        if goes_on and not _is_ruled_off(records[-1], cells, across):
             _extend(records[-1], cells)
         else:
             records.append(cells)
