@@ -92,7 +92,8 @@ class _Workbook:
     def _shown(self, cell: Element, style: Settings) -> str:
         paragraphs = cell.findall("p")
         # A number format may hide a value. Without one, a blank is the writer's omission.
-        if not paragraphs or not ("data-style-name" in style or cell.xpath("p[node()]")):
+        is_blank = not any(each.text or len(each) for each in paragraphs)
+        if not paragraphs or (is_blank and "data-style-name" not in style):
             paragraphs = [_value_as_paragraph(cell)]
         text = "\n".join(self._reader.text(each, style) for each in paragraphs)
         # A loss that is told only by its colour must not read as a gain.

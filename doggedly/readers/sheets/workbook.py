@@ -15,6 +15,7 @@ from doggedly.readers.tables.cells import Row, repeat_allowance
 
 MOST_COLUMNS = 16384
 _MOST_CELLS = 1_500_000
+_CELLS_A_STEP = 10_000
 
 
 @dataclass
@@ -39,6 +40,8 @@ class Sheet:
         self.cells += 1
         self.characters += len(text)
         _check_size(self.cells, self.characters)
+        if self.cells % _CELLS_A_STEP == 0:
+            advance()
         self.rows[row][column] = blocks.unwrap(text)
         if not is_bold:
             self.plain_rows.add(row)

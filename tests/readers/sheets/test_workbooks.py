@@ -4,6 +4,7 @@ import pytest
 
 from doggedly.core.errors import DoggedlyError
 from doggedly.readers import read_document
+from doggedly.readers.sheets.workbook import Sheet
 from tests.readers.office.files import relations, zipped
 
 HERE = Path(__file__).parent
@@ -122,3 +123,12 @@ def test_a_span_that_is_stated_too_wide_and_a_zero_without_text():
     lines = read(ods("".join(f"<table-row>{row}</table-row>" for row in rows))).text.split("\n")
     assert lines[-3] == "|  | 2023 In | 2023 Out | 2024 In | 2024 Out |"
     assert lines[-1] == "| Vans | 0 | 2 | 3 | 4 |"
+
+
+def test_a_long_sheet_reports_progress_while_its_cells_are_read(monkeypatch):
+    steps = []
+    monkeypatch.setattr("doggedly.readers.progress._listener", lambda: steps.append(1))
+    sheet = Sheet("S")
+    for row in range(20_000):
+        sheet.put(row, 0, "1", is_bold=False)
+    assert len(steps) == 2
