@@ -23,6 +23,7 @@ from doggedly.readers.html.tree import (
 )
 
 _FLOWING = ("p", "ul", "ol", "dl", "pre", "table", "blockquote", "details", "address", *HEADINGS)
+_LONGEST_BOX_TITLE = 50
 _UNCUT = ("p", "pre", "dt", "blockquote", LABEL, *HEADINGS)
 
 
@@ -175,7 +176,15 @@ def _cleared(region: HtmlElement, is_left_out: Callable[[HtmlElement], bool]) ->
             elif child.tag not in _UNCUT and not (child.tag == "table" and holds_data(child)):
                 yield from left_out(child)
 
-    drop(region, left_out(region))
+    dropped = set(left_out(region))
+    # Or else "See also" would head the text that resumes after its box.
+    orphans = [
+        each
+        for each in region.iter(*HEADINGS[1:])
+        if each.getnext() in dropped and letters(each) < _LONGEST_BOX_TITLE
+        if all(rest in dropped for rest in each.itersiblings()) and not is_beside_text(each)
+    ]
+    drop(region, [*dropped, *orphans])
     return region
 
 

@@ -167,12 +167,14 @@ def teaser_cards(body: HtmlElement) -> list[HtmlElement]:
 
 def _is_page_frame(element: HtmlElement, survey: Survey) -> bool:
     """Whether an element is a site's own head or foot, which extractors keep on a short page."""
-    if element.getparent().tag != "body" or survey.prose[element] or element.tag == "table":
+    body = element.getparent()
+    if body.tag != "body" or survey.prose[element] or element.tag == "table":
         return False
     is_outermost = element.getprevious() is None or element.getnext() is None
     has_heading = next(element.iter(LABEL, *HEADINGS), None) is not None
     is_linked = element.tag not in ("p", "ul", "ol") and survey.link_share(element) > 0.5
-    return is_outermost and is_linked and not has_heading
+    is_small = survey.letters[element] < min(_LONGEST_FURNITURE, survey.letters[body])
+    return is_outermost and is_linked and is_small and not has_heading
 
 
 def _is_named_for_topic(element: HtmlElement) -> bool:

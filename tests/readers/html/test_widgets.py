@@ -194,3 +194,13 @@ def test_a_story_keeps_what_is_set_after_its_paragraphs(box, kept):
         f"<body>{MENU}<article><h1>Weirs</h1><div>{prose}{box}</div></article></body></html>"
     )
     assert kept in read_document(page.encode(), url="https://example.org/").text
+
+
+def test_the_heading_of_a_dropped_box_goes_with_it():
+    box = "<div><h3>See also</h3><nav><a href='/a'>Locks</a></nav></div>"
+    assert quotes(f"{box}<div>The weir is old.</div>") == {"The weir is old.": ""}
+
+
+def test_a_page_of_one_link_is_read():
+    page = b"<html><body><div><a href='/a'>The weir is old.</a></div></body></html>"
+    assert read_document(page, url="https://example.org/").text == "The weir is old."
