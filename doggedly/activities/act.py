@@ -87,7 +87,7 @@ def _remembered(connection: Connection, spec: RunSpec, url: str) -> Snapshot | N
     if spec.goal.no_memory:
         return None
     since = datetime.now(UTC) - max_age(spec)
-    snapshot_id = fresh_page(connection, spec.goal.collection, url, since)
+    snapshot_id = fresh_page(connection, spec.goal, url, since)
     return load_snapshot(connection, snapshot_id) if snapshot_id else None
 
 

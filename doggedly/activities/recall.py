@@ -215,9 +215,7 @@ class _Recall:
         on_the_web = bool(backends) if is_paper else bool(backends - set(SCHOLARLY_BACKENDS))
         if not (on_the_web or canonical_url(url) in map(canonical_url, goal.sources)):
             return False
-        fresh = await self.services.database.query(
-            episodic.fresh_page, goal.collection, url, self.since
-        )
+        fresh = await self.services.database.query(episodic.fresh_page, goal, url, self.since)
         if fresh is None and not (named and snapshot.fetched_at >= self.since):
             self.stale.append(Read(url=url, query=goal.question[:200]))
             return False

@@ -6,13 +6,16 @@ from datetime import datetime
 from sqlalchemy import Connection, delete, insert, select
 
 from doggedly.core.evidence import Snapshot
+from doggedly.core.goal import Goal
 from doggedly.core.memory.reuse import SIMILAR_GOAL, similarity
 from doggedly.core.report import ReportStatus, StopReason
 from doggedly.core.run.steps import PromptContext
 from doggedly.core.urls import canonical_url
 from doggedly.core.value import Value
+from doggedly.readers import readers_version
 from doggedly.store.database import insert_new
 from doggedly.store.tables.memory_tables import episodes, known_pages
+from doggedly.store.tables.run_tables import snapshots, validators
 
 _EPISODES_SEARCHED = 2000
 
@@ -80,9 +83,17 @@ def note_pages(
         insert_new(connection, known_pages, [page | {"snapshot_id": snapshot.id, "checked_at": at}])
 
 
-def fresh_page(connection: Connection, collection: str, url: str, since: datetime) -> str | None:
-    """The snapshot of an address, if it was read recently enough."""
-    page = {"collection": collection, "url": canonical_url(url)}
+def fresh_page(connection: Connection, goal: Goal, url: str, since: datetime) -> str | None:
+    """The snapshot of an address, if it was read recently enough.
+
+    Earlier readers may have misread it, so their text counts only if the user set an age.
+    """
+    page = {"collection": goal.collection, "url": canonical_url(url)}
     query = select(known_pages.c.snapshot_id).filter_by(**page)
+    if goal.max_age is None:
+        was_fetched = select(validators).where(validators.c.url == snapshots.c.url).exists()
+        query = query.join(snapshots).where(
+            (snapshots.c.readers == readers_version()) | ~was_fetched
+        )
     snapshot_id: str | None = connection.scalar(query.where(known_pages.c.checked_at >= since))
     return snapshot_id

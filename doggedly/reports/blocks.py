@@ -20,7 +20,7 @@ class Address:
 
 @dataclass(frozen=True)
 class Remark:
-    """Doggedly's own aside, which is set more quietly than the text."""
+    """An aside, such as a quote's context, which is set more quietly than the text."""
 
     text: str
 

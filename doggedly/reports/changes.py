@@ -116,6 +116,7 @@ def _side(label: str, side: Quoted) -> Iterator[Block]:
         yield Quote([*passage])
     facts = [
         f"page {side.page}" if side.page else "",
+        "read by OCR" if side.ocr else "",
         f"published {one_line(side.published)}" if side.published else "",
         f"read {_moment(side.fetched_at)}",
     ]

@@ -80,7 +80,9 @@ def _inline(part: blocks.Inline) -> str:
             return _escape(part)
         case blocks.Mark(text, strong):
             return f"**{text}**" if strong else text
-        case blocks.Remark() | blocks.Citation():
+        case blocks.Remark(text):
+            return _escape(text)
+        case blocks.Citation():
             return part.text
         case blocks.Address(url) if link := link_to(url):
             return f"<{link}>"

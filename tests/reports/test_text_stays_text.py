@@ -45,7 +45,7 @@ def everywhere(text, other):
             Section(heading=other, sentences=sentences, style=style)
             for style in ("prose", "bullets")
         ],
-        facts=[fact("f", "alpha", text)],
+        facts=[fact("f", "alpha", text).model_copy(update={"context": other})],
         sources=[source("alpha", title=text, authors=[other], url=f"file:///{other}")],
         criteria=[Criterion(text=text, met=True, fact_ids=("f",))],
         gaps=[text, other],

@@ -63,3 +63,12 @@ async def test_each_model_sees_the_context_and_a_claim_may_rest_on_it(lab, price
     assert audit_report(report, documents).ok
     faults = audit_report(report.model_copy(update={"facts": moved}), documents).faults
     assert any("has a context that is not above it" in fault.problem for fault in faults)
+
+
+async def test_a_page_that_other_readers_read_is_not_reused_from_memory(lab, monkeypatch):
+    await lab.research(model="none")
+    assert (await lab.research(model="none")).usage.fetches == 0
+
+    monkeypatch.setattr("doggedly.memory.episodic.readers_version", lambda: "next")
+    assert (await lab.research(model="none", max_age=3600)).usage.fetches == 0
+    assert (await lab.research(model="none")).usage.fetches > 0

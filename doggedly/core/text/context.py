@@ -12,9 +12,12 @@ SEPARATOR = " > "
 _CAPTION_MARK = "Table: "
 _LONGEST_PART = 240
 _MOST_CAPTION_LINES = 3
+_MOST_LABELS = 6
 _STOP = re.compile(r"[.!?。！？][\"”’]?$")
 _ABOUT_A_TABLE = re.compile(r"\btables?\b|\)\.$", re.IGNORECASE)
 _SUB_HEADING = re.compile(r"\| *([^|]*[^\W\d][^|]*)\|(?: *\|)+")
+# Accounts have a corner that is blank or gives the units, or years over their columns.
+_OF_ACCOUNTS = re.compile(r"^\| *[|(]|\b(?:19|20)\d\d\b")
 _WORD = re.compile(r"\w+")
 
 
@@ -22,7 +25,8 @@ class Context(NamedTuple):
     """The numbers of the spans that one span stands under, outermost first.
 
     `headings` include definition terms, and a heading is the last of its own. `labels` are a
-    table's caption and units and its sub-heading rows, or the line that introduces a list.
+    table's caption and units and its sub-heading rows, or the line that introduces a list and
+    the items that an item is nested in.
     """
 
     headings: tuple[int, ...] = ()
@@ -38,33 +42,34 @@ def contexts_of(text: str, spans: Sequence[Span]) -> list[Context]:
     """Gives the context of each span of a text in the format of `Document.text`."""
     contexts: list[Context] = []
     levels: dict[int, int] = {}
-    section, of_list = Context(), None
+    section = Context()
+    items: dict[int, int] = {}  # by indentation; the line that introduces the list is at -1
     for _, group in groupby(range(len(spans)), lambda at: spans[at].block):
         block = list(group)
         first = spans[block[0]]
+        labels: tuple[int, ...] = ()
         marker = _marker(text, first)
         if first.kind == "heading":
-            level = marker.count("#")
-            levels = {outer: at for outer, at in levels.items() if outer < level} | {
-                level: block[0]
-            }
+            levels = _nested(levels, marker.count("#"), block[0])
             section = Context(tuple(levels.values()))
-        if first.kind == "prose" and marker:
-            of_list = of_list or section._replace(labels=_lead_in(text, spans, block[0]))
+        if first.kind == "prose" and marker.strip():
+            indent = len(marker) - len(marker.lstrip())
+            items = _nested(items or _lead_in(text, spans, block[0]), indent, block[0])
+            labels = tuple(items.values())[-_MOST_LABELS - 1 : -1]
         else:
-            of_list = None
+            items = {}
         if first.kind == "row":
             of_table = section._replace(labels=_caption(text, spans, block[0]))
             contexts += _rows(text, spans, block, of_table)
         else:
-            contexts += [of_list or section] * len(block)
+            contexts += [section._replace(labels=labels) if labels else section] * len(block)
     return contexts
 
 
 def describe(text: str, spans: Sequence[Span], context: Context) -> str:
     """Writes a context as a path, such as "Pricing > Pro". A row's ends with the header row."""
     parts = (text[spans[at].start : spans[at].end] for at in (*context.headings, *context.labels))
-    labels = (sub_heading(part) or part.removeprefix(_CAPTION_MARK) for part in parts)
+    labels = (_sub_heading(part) or part.removeprefix(_CAPTION_MARK) for part in parts)
     path = [each if len(each) <= _LONGEST_PART else f"{each[:_LONGEST_PART]}…" for each in labels]
     if context.header is not None:
         path.append(text[spans[context.header].start : spans[context.header].end])
@@ -76,7 +81,7 @@ def parts_of(context: str | None) -> list[str]:
     return [part.removesuffix("…") for part in (context or "").split(SEPARATOR) if part]
 
 
-def sub_heading(row: str) -> str:
+def _sub_heading(row: str) -> str:
     """Gives the words of a row that has only its first cell filled, and so names those below."""
     found = _SUB_HEADING.fullmatch(row) if row.endswith(" |") and len(row) < 1000 else None
     return found[1].strip() if found else ""
@@ -84,12 +89,19 @@ def sub_heading(row: str) -> str:
 
 def _marker(text: str, span: Span) -> str:
     """What precedes the first span of a line: the mark of a heading or of a list item."""
-    return text[text.rfind("\n", 0, span.start) + 1 : span.start].strip()
+    return text[text.rfind("\n", 0, span.start) + 1 : span.start]
 
 
-def _lead_in(text: str, spans: Sequence[Span], item: int) -> tuple[int, ...]:
+def _nested(open_spans: dict[int, int], depth: int, span: int) -> dict[int, int]:
+    """Opens a span at a depth, which closes those that are as deep or deeper."""
+    return {outer: at for outer, at in open_spans.items() if outer < depth} | {depth: span}
+
+
+def _lead_in(text: str, spans: Sequence[Span], item: int) -> dict[int, int]:
     above = spans[item - 1] if item else None
-    return (item - 1,) if above and above.kind == "prose" and text[above.end - 1] in ":：" else ()
+    return (
+        {-1: item - 1} if above and above.kind == "prose" and text[above.end - 1] in ":：" else {}
+    )
 
 
 def _caption(text: str, spans: Sequence[Span], row: int) -> tuple[int, ...]:
@@ -103,7 +115,7 @@ def _caption(text: str, spans: Sequence[Span], row: int) -> tuple[int, ...]:
         line = text[spans[at].start : spans[at].end]
         if text.startswith(_CAPTION_MARK, spans[first].start):
             found += range(at, first - 1, -1)
-        elif _marker(text, spans[first]) or (
+        elif _marker(text, spans[first]).strip() or (
             _STOP.search(line) and not _ABOUT_A_TABLE.search(line)
         ):
             break
@@ -112,22 +124,30 @@ def _caption(text: str, spans: Sequence[Span], row: int) -> tuple[int, ...]:
             if first < at or line.endswith((":", ".")):  # prose, which no title continues
                 break
         at = first - 1
-    return tuple(reversed(found))
+    return tuple(sorted(found)[:_MOST_LABELS])
 
 
 def _rows(text: str, spans: Sequence[Span], rows: list[int], table: Context) -> Iterator[Context]:
+    lines = {at: text[spans[at].start : spans[at].end] for at in rows}
+    header = ""
     if len(rows) > 1 and "---" in text[spans[rows[0]].end : spans[rows[1]].start]:
         yield table
-        table, rows = table._replace(header=rows[0]), rows[1:]
+        table, header, rows = table._replace(header=rows[0]), lines[rows[0]], rows[1:]
+    # In a list of records, a row with only its first cell filled is a record with blanks.
+    opens_with_group = _sub_heading(lines[rows[0]]) and lines[rows[0]].count("|") > 3
+    is_grouped = opens_with_group or _OF_ACCOUNTS.search(header)
     groups: dict[int, str] = {}
     for at in rows:
-        row = text[spans[at].start : spans[at].end]
-        if name := sub_heading(row):
-            # It is inside one right above it, or inside a plainer one if it ends in a colon.
-            outer = list(groups)[-1:] if at - 1 in groups else []
-            if name.endswith(":") and not outer:
-                outer = [each for each in groups if not groups[each].endswith(":")]
-            groups = {each: groups[each] for each in outer}
+        row = lines[at]
+        name = _sub_heading(row)
+        if name and (is_grouped or name.endswith(":")):
+            # It is inside the one that opens the table right above it, or, if it ends in a colon,
+            # inside those that do not.
+            groups = {
+                each: outer
+                for each, outer in groups.items()
+                if each == rows[0] == at - 1 or (name.endswith(":") and not outer.endswith(":"))
+            }
             yield table._replace(labels=(*table.labels, *groups))
             groups[at] = name
         elif groups:

@@ -73,7 +73,7 @@ def split_sentences(text: str) -> list[Span]:
             spans.append(Span(start, end, kind, block))
             continue
         for sentence in _sentences(text, start, end):
-            if not STRUCK.fullmatch(text, *sentence):
+            if not _is_struck(text[slice(*sentence)]):
                 spans.extend(Span(*part, kind, block) for part in _bounded(text, *sentence))
     return spans
 
@@ -81,6 +81,11 @@ def split_sentences(text: str) -> list[Span]:
 def without_struck(text: str) -> str:
     """Removes crossed-out words, which a quote shows but does not state."""
     return STRUCK.sub(" ", text)
+
+
+def _is_struck(sentence: str) -> bool:
+    stated = without_struck(sentence)
+    return stated != sentence and not any(map(str.isalnum, stated))
 
 
 def _lines(text: str) -> Iterator[tuple[int, int, Kind, bool]]:

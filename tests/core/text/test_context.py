@@ -143,9 +143,9 @@ def test_units_in_the_context_support_a_claim():
 
 def test_struck_words_are_not_quoted_alone_and_support_nothing():
     quote = "The kettle costs [struck out: $89. Really.] $59 today."
-    text = f"{quote}\n\n[struck out: The kettle is blue. It costs more.]"
+    text = f"{quote}\n\n[struck out: The kettle is blue.] [struck out: Or red]."
 
-    assert best(text, "kettle") == [quote]
+    assert len(split_document(Document(text=text)).spans) == 1
     assert unsupported("The kettle costs $89 today.", [quote])
     assert unsupported("The kettle costs [struck out: $70] $59 today.", [quote])
     assert not unsupported("The kettle costs $59 today.", [quote])
@@ -167,3 +167,17 @@ def test_struck_words_are_not_quoted_alone_and_support_nothing():
 def test_the_scale_of_a_table_applies_to_its_money(row, claim, inference, holds):
     evidence = [row, "| (Millions) | 2024 | 2023 |"]
     assert (not unsupported(claim, evidence, inference=inference)) == holds
+
+
+def test_a_nested_item_stands_under_the_items_around_it():
+    text = "Systems:\n\n- Linux\n\n- Not supported:\n\n  - Windows\n\n- macOS"
+
+    assert context(text, "Windows") == "Systems: > Not supported:"
+    assert context(text, "macOS") == "Systems:"
+
+
+def test_a_record_with_blanks_is_no_sub_heading():
+    text = "| Name | Extension |\n| --- | --- |\n| Bob Ray |  |\n| Di Fox | 14 |"
+
+    assert context(text, "| Di") == "| Name | Extension |"
+    assert best(text, "Bob Ray")[0] == "| Bob Ray |  |"

@@ -34,5 +34,6 @@ function side(name, quoted) {
     h("h4.label", name),
     context && prose("p.hint", context),
     h("blockquote", blocksOf(quoted.quote, [quoted])),
-    details(outsideLink(quoted.url, quoted.title || placeOf(quoted.url)), `read ${day(quoted.fetched_at)}`));
+    details(outsideLink(quoted.url, quoted.title || placeOf(quoted.url)), `read ${day(quoted.fetched_at)}`,
+      quoted.ocr && "read by OCR"));
 }

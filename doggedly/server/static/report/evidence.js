@@ -5,6 +5,7 @@ import { details, fill, h, outsideLink, prose } from "../parts/dom.js";
 import { badge, load } from "../parts/messages.js";
 import { runPath } from "../parts/navigation.js";
 import { day, placeOf } from "../parts/words.js";
+import { contextOf } from "./passages.js";
 
 const CONTEXT_CHARACTERS = 3000;
 
@@ -88,7 +89,7 @@ function passageView({ source, page, before, quote, after, whole }, fact, showAl
       h("h3", outsideLink(source.url, source.title || placeOf(source.url))),
       details(placeOf(source.url), page && `page ${page}`, source.published, `read ${day(source.fetched_at)}`,
         fact.recalled && "from memory", fact.ocr && "read by OCR"),
-      fact.context && prose("p", fact.context),
+      [contextOf(fact, source.title), fact.header].filter(Boolean).map((line) => prose("p.hint", line)),
       ["corroborated", "disputed"].includes(fact.status) && h("p", badge(fact.status))),
     h("div.stored", { tabindex: 0, role: "region", "aria-label": "Stored text", dir: "auto" },
       before, h("mark", quote), after),

@@ -8,6 +8,7 @@ const PIECE = new RegExp([
   /^(?<rows>[ \t]*\|.*(?:\n[ \t]*\|.*)+)/,
   /^.*\S.*/,
 ].map((pattern) => pattern.source).join("|"), "gm");
+const DIRECTION_MARKS = /[\u202a-\u202e\u2066-\u2069]/g;
 const isRule = (row) => row.includes("-") && /^[|:\s-]*$/.test(row);
 
 function cellsOf(row) {
@@ -30,7 +31,7 @@ export function contextOf({ context, header }, title, heading = "") {
   const path = header && context?.endsWith(header) ? context.slice(0, -header.length) : context ?? "";
   const parts = path.split(" > ").filter(Boolean);
   const below = parts.slice(parts.indexOf(heading.split(" > ").at(-1)) + 1);
-  return below.filter((part) => part !== title).join(" > ");
+  return below.filter((part) => part !== title).join(" > ").replace(DIRECTION_MARKS, "");
 }
 
 /** Neighbours that quote rows of one table become one table. */
