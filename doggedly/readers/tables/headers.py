@@ -136,7 +136,7 @@ def _is_header(rows: list[Row], is_expected: bool) -> bool:
         words = len(first[last].split())
         is_name = words <= 2 and not re.search(r"\d", first[last])
         return is_name and all(len(row.get(last, "").split()) > words + 1 for row in below)
-    return is_expected or max(map(len, first.values())) <= _LONGEST_LABEL
+    return is_expected
 
 
 def _continues_header(rows: list[Row], depth: int) -> bool:

@@ -20,7 +20,6 @@ def written(grid, **options):
         "Gate;2023;2024\nNorth;61;62\nSouth;31;30",
         ";10;20\nNorth;61;62\nSouth;31;30",
         "Year;Ships\n2023;61\n2024;31",
-        "Gate;Keeper;Town\nNorth;Orla;Quillby\nSouth;Teodor;Farthing",
         "Gate;Opened\nNorth;12 May 1931\nSouth;3 June 1950",
         "Term;Meaning\nLock;A chamber that lifts boats\nWeir;A low dam across a river",
         "Plan;1 year;2 years\nBasic;$10;$18\nPro;$20;$36",
@@ -35,6 +34,7 @@ def test_an_unmarked_header_is_recognised(grid):
     "grid",
     [
         "North;61\nSouth;31",
+        "North;Orla;Quillby\nSouth;Teodor;Farthing\nEast;Ines;Weirside",
         "Founded;1931\nEmployees;1,840",
         "Type;Private company\nFounded;1931\nSeat;Quillby",
         "Name:;Orla\nAge:;41",
