@@ -122,12 +122,13 @@ def _take_stray_lines(first: Line, between: list[Block], second: Line) -> None:
     columns = second.table.columns
     if not 0 <= len(first.table.columns) - len(columns) <= 1:
         return
-    rows = []
+    pitch = (second.bottom - second.y) / max(len(second.table.rows) - 1, 1)
+    rows, farthest = [], max(2.3 * second.size, 1.15 * pitch)
     for line, following in pairwise([*lines, second]):
         at = column_of(line, columns)
         fits = at + 1 < len(columns) and line.right < columns[at + 1][0]
         is_note = line.page == first.page and not (line.bold or line.text.endswith(":"))
-        is_near = following.page > line.page or following.y - line.y < 2.8 * line.size
+        is_near = following.page > line.page or following.y - line.y < farthest
         if is_note or not (fits and is_near) or line.size > 1.1 * second.size:
             return
         rows.append([line.text if each == at else "" for each in range(len(columns))])

@@ -11,6 +11,7 @@ from doggedly.readers.pdf_layout.tables.cells import (
     LABEL,
     LOOSEST,
     STAGGERED,
+    UNITS,
     Row,
     figures_in,
     is_year,
@@ -46,7 +47,7 @@ def aligned_tables(rows: list[Row], rules: Rules) -> Iterator[tuple[Table, list[
         columns = columns_of(rows[start:body], rows[body : piece.stop])
         if len(columns) < 2:
             continue
-        if body == start:
+        if body == start and not is_year(rows[start][0].text):
             start = body = _with_first_lines(rows, done, start, columns, rules)
         body = max(tops.get(body, body), done)
         start = min(start, body)
@@ -165,7 +166,8 @@ def _header_length(rows: list[Row], rules: Rules) -> int:
 def _is_record(rows: list[Row], at: int, first: int, rules: Rules) -> bool:
     """Whether a line of words is like the `first` with figures, and not more of the header."""
     above, row = rows[at - 1 : at + 1]
-    if any(is_year(cell.text[-4:]) for cell in row[1:]) or row[0].text[0] == "(":
+    is_period_or_units = (is_year(cell.text[-4:]) or UNITS.fullmatch(cell.text) for cell in row[1:])
+    if any(is_period_or_units) or row[0].text[0] == "(":
         return False
     if (above[-1].bold and not row[-1].bold) or step(above, row) > LOOSEST:
         return True

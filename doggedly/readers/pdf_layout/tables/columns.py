@@ -20,7 +20,9 @@ def columns_of(header: list[Row], body: list[Row]) -> list[Extent]:
                 columns[met[0]] = min(left, cell.left), max(right, cell.right)
     # A column may be blank all the way down.
     for cell in max(header[::-1], key=len, default=[]):
-        if not covered(cell, columns) and not _is_over_others(cell, header):
+        below = [row for row in header if row[0].y > cell.y + cell.size / 2]
+        spans = any(row[0].left < cell.left and cell.right < row[-1].right for row in below)
+        if not (spans or covered(cell, columns)):
             columns = sorted([*columns, (cell.left, cell.right)])
     return _with_halves_joined(columns, header, body)
 
@@ -81,11 +83,6 @@ def _fills(word: Word, column: Extent) -> bool:
     return is_figure(word.text) and word.left > column[0] - 1 and abs(word.right - column[1]) < 2
 
 
-def _is_over_others(cell: Line, header: list[Row]) -> bool:
-    below = [row for row in header if row[0].y > cell.y + cell.size / 2]
-    return any(row[0].left < cell.left and cell.right < row[-1].right for row in below)
-
-
 def _with_halves_joined(columns: list[Extent], header: list[Row], body: list[Row]) -> list[Extent]:
     """Joins neighbours that are one column, as when a centred header tops right-aligned figures."""
     names = [cut_at_gutters(row, columns) for row in header]
@@ -101,15 +98,10 @@ def _with_halves_joined(columns: list[Extent], header: list[Row], body: list[Row
         if any(pair <= row for row in alone):
             continue
         is_bridged = any(met == pair for row in places for met in row)
-        # Of a header's two neighbours, the nearer is its other half.
-        is_half = len(pair & named) == 1 and (pair <= filled or _is_nearest(at, columns, filled))
+        # A name with nothing below it takes a nameless neighbour, unless that holds the labels.
+        is_half = len(pair & named) == 1 and (pair <= filled or at > 0 or at not in filled)
         is_indent = at == 0 and not pair & named and columns[1][0] - columns[0][1] < 30
         if is_bridged or is_half or is_indent:
             whole = (columns[at][0], columns[at + 1][1])
             return _with_halves_joined([*columns[:at], whole, *columns[at + 2 :]], header, body)
     return columns
-
-
-def _is_nearest(at: int, columns: list[Extent], filled: set[int]) -> bool:
-    """Whether a header with nothing below it belongs to the other column of a pair."""
-    return at not in filled or at > 0
