@@ -128,7 +128,8 @@ def _sides(band: list[Line], x: float) -> tuple[list[Line], list[Line]]:
 
 
 def _are_level(left: list[Line], right: list[Line]) -> bool:
-    return bool(left and right) and right[0].y <= left[-1].bottom + left[-1].size
+    pairs = ((left, right), (right, left))
+    return all(a and b and b[0].y <= a[-1].bottom + a[-1].size for a, b in pairs)
 
 
 def _side_by_side(left: list[Line], right: list[Line]) -> int:

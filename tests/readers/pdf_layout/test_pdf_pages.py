@@ -197,3 +197,12 @@ def test_words_stay_whole_on_a_page_that_looks_vertical():
         for at, letter in enumerate("often")
     ]
     assert read(letters).text.count("often") == 60
+
+
+def test_a_centred_title_is_read_before_the_heading_below_it_on_the_left():
+    page = [
+        drawn(250, 80, "Note 15 on the contingencies", font="B"),
+        drawn(50, 100, "Claims about the telephones", font="B"),
+        drawn(50, 120, *[f"{SENTENCE} " * 3] * 3),
+    ]
+    assert read(page).text.startswith("# Note 15 on the contingencies\n\n## Claims about")
