@@ -185,7 +185,8 @@ def _written(region: _Region, expects_header: bool) -> Iterator[str]:
         nearest + rows,
         header_rows=len(nearest) + marked if marked else None,
         caption="; ".join(titles[:-1]),
-        expects_header=expects_header,
+        # A sheet's lists nearly always have a header, unlike its pairs of a name and a value.
+        expects_header=expects_header or len(rows[0]) > 2,
     )
 
 
