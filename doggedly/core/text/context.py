@@ -44,6 +44,8 @@ def contexts_of(text: str, spans: Sequence[Span]) -> list[Context]:
     levels: dict[int, int] = {}
     section = Context()
     items: dict[int, int] = {}  # by indentation; the line that introduces the list is at -1
+    groups: dict[int, str] = {}
+    continuation = None
     for _, group in groupby(range(len(spans)), lambda at: spans[at].block):
         block = list(group)
         first = spans[block[0]]
@@ -60,7 +62,12 @@ def contexts_of(text: str, spans: Sequence[Span]) -> list[Context]:
             items = {}
         if first.kind == "row":
             of_table = section._replace(labels=_caption(text, spans, block[0]))
-            contexts += _rows(text, spans, block, of_table)
+            top = [text[spans[at].start : spans[at].end] for at in (*of_table.labels, block[0])]
+            # A table that runs on to another page repeats its caption and header.
+            if (top, min(of_table.labels, default=block[0])) != continuation:
+                groups = {}
+            contexts += _rows(text, spans, block, of_table, groups)
+            continuation = (top, block[-1] + 1)
         else:
             contexts += [section._replace(labels=labels) if labels else section] * len(block)
     return contexts
@@ -127,7 +134,10 @@ def _caption(text: str, spans: Sequence[Span], row: int) -> tuple[int, ...]:
     return tuple(sorted(found)[:_MOST_LABELS])
 
 
-def _rows(text: str, spans: Sequence[Span], rows: list[int], table: Context) -> Iterator[Context]:
+def _rows(
+    text: str, spans: Sequence[Span], rows: list[int], table: Context, groups: dict[int, str]
+) -> Iterator[Context]:
+    """Gives the contexts of a table's rows. `groups` is kept up with the open sub-headings."""
     lines = {at: text[spans[at].start : spans[at].end] for at in rows}
     header = ""
     if len(rows) > 1 and "---" in text[spans[rows[0]].end : spans[rows[1]].start]:
@@ -135,26 +145,22 @@ def _rows(text: str, spans: Sequence[Span], rows: list[int], table: Context) -> 
         table, header, rows = table._replace(header=rows[0]), lines[rows[0]], rows[1:]
     # In a list of records, a row with only its first cell filled is a record with blanks.
     opens_with_group = _sub_heading(lines[rows[0]]) and lines[rows[0]].count("|") > 3
-    is_grouped = opens_with_group or _OF_ACCOUNTS.search(header)
-    groups: dict[int, str] = {}
+    is_grouped = bool(groups or opens_with_group or _OF_ACCOUNTS.search(header))
     for at in rows:
-        row = lines[at]
-        name = _sub_heading(row)
+        name = _sub_heading(lines[at])
         if name and (is_grouped or name.endswith(":")):
             # It is inside the one that opens the table right above it, or, if it ends in a colon,
             # inside those that do not.
-            groups = {
-                each: outer
-                for each, outer in groups.items()
-                if each == rows[0] == at - 1 or (name.endswith(":") and not outer.endswith(":"))
-            }
+            for each, outer in list(groups.items()):
+                if not (each == rows[0] == at - 1 or (name[-1] == ":" and outer[-1] != ":")):
+                    del groups[each]
             yield table._replace(labels=(*table.labels, *groups))
             groups[at] = name
         elif groups:
-            names = list(groups)
-            summed = _summed_up(row, list(groups.values()))
-            yield table._replace(labels=(*table.labels, *names[: summed + 1]))
-            groups = {each: groups[each] for each in names[:summed]}
+            opened, summed = list(groups), _summed_up(lines[at], list(groups.values()))
+            yield table._replace(labels=(*table.labels, *opened[: summed + 1]))
+            for each in opened[summed:]:
+                del groups[each]
         else:
             yield table
 

@@ -19,7 +19,7 @@ def _cause(source: Source) -> str:
         return "It is in Rich Text Format (.rtf). Save it as .docx."
     if not source.data.startswith(_COMPOUND_FILE):
         return ""
-    import olefile  # type: ignore[import-untyped]
+    import olefile
 
     try:
         # Only the top level counts: a workbook may hold a Word document, and the reverse.

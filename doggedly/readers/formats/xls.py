@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
-import xlrd  # type: ignore[import-untyped]
+import xlrd
 
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.evidence import Document

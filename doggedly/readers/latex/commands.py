@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from pylatexenc import latex2text  # type: ignore[import-untyped]
+from pylatexenc import latex2text
 
 # The arguments that commands take: "*" a star, "[" an optional one, and "{" a required one.
 _SILENT = {

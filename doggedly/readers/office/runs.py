@@ -89,7 +89,7 @@ def in_font(text: str, font: str, symbol_font: str = "") -> str:
 
 
 def _drawn(character: str, font: str) -> str:
-    from mammoth.docx.dingbats import dingbats  # type: ignore[import-untyped]
+    from mammoth.docx.dingbats import dingbats
 
     if not _PRIVATE.match(character):
         return chr(dingbats.get((font.title(), ord(character)), ord(character)))

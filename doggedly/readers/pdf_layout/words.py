@@ -243,6 +243,6 @@ def _symbol_font(name: bytes) -> str:
 
 def _symbol(character: str, font: str) -> str:
     """Finds what a font of symbols draws for a code, such as a tick or the µ of a dose."""
-    from mammoth.docx.dingbats import dingbats  # type: ignore[import-untyped]
+    from mammoth.docx.dingbats import dingbats
 
     return chr(dingbats.get((font, ord(character) & 0xFF), ord(character)))

@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from xlfmt import format_value  # type: ignore[import-untyped]
-from xlrd.formatting import std_format_strings  # type: ignore[import-untyped]
+from xlfmt import format_value
+from xlrd.formatting import std_format_strings
 
 # These follow the reader's locale, so they are written in the one order that is not ambiguous.
 _DATE, _TIME = "yyyy-mm-dd", "h:mm:ss"

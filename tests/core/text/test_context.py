@@ -181,3 +181,12 @@ def test_a_record_with_blanks_is_no_sub_heading():
 
     assert context(text, "| Di") == "| Name | Extension |"
     assert best(text, "Bob Ray")[0] == "| Bob Ray |  |"
+
+
+@pytest.mark.parametrize(("caption", "group"), [("Debts", "Current: > "), ("Gifts", "")])
+def test_a_sub_heading_holds_where_its_table_runs_on(caption, group):
+    top = f"{HEADER}\n| --- | --- | --- |"
+    first = f"Table: Debts\n\n{top}\n| Current: |  |  |\n| Tax | 1 | 2 |"
+    text = f"{first}\n\nTable: {caption}\n\n{top}\n| Rent | 3 | 4 |"
+
+    assert context(text, "| Rent") == f"{caption} > {group}{HEADER}"
