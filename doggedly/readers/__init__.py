@@ -42,7 +42,6 @@ def read_document(data: bytes, *, url: str, content_type: str = "") -> Document:
     )
 
 
-@cache
 def readers_version() -> str:
     """Gives a label that changes whenever a file that was read may now read differently."""
     return f"{_REVISION}-{text_digest(' '.join([*_format_names(), ocr.version()]))[:8]}"
