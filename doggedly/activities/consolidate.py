@@ -63,7 +63,7 @@ async def _merged_by_model(
     )
     try:
         async with asyncio.timeout(_MODEL_SECONDS):
-            reply, _ = await services.models.ask(spec, request)
+            reply = (await services.models.ask(spec, request)).value
     except (DoggedlyError, TimeoutError) as error:
         log.warning("duplicates left to the rules", cause=str(error) or "no reply in time")
         return []

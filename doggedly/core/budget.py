@@ -70,7 +70,7 @@ def research_ceiling(
     spec: RunSpec, cap: Amount, next_calls: Sequence[Amount], model_cost: ModelCost
 ) -> Amount:
     """Returns how much of the cap research may reach. The rest is kept to write the report."""
-    reports = list(_report_reservations(spec, model_cost))
+    reports = list(report_reservations(spec, model_cost))
     if not reports:
         return cap
     nanodollars, tokens = zip(*reports, strict=True)
@@ -101,7 +101,7 @@ def spendable(cap: int, *, least: int, most: int, step: int) -> int:
     return cap - min(max(int(cap * SPARE_SHARE) - step, least), most)
 
 
-def _report_reservations(spec: RunSpec, model_cost: ModelCost) -> Iterator[Amount]:
+def report_reservations(spec: RunSpec, model_cost: ModelCost) -> Iterator[Amount]:
     """About what each of the run's models would reserve for a full report, and for a short one."""
     for model in filter(None, (spec.strong_model, spec.fast_model)):
         for evidence, reply in ((1, 1), (_LEAST_EVIDENCE_SHARE, SHORTEST_REPLY_SHARE)):

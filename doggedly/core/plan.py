@@ -57,6 +57,22 @@ class Read(Value):
     query: str = ""
 
 
+class ToolCall(Value):
+    """`arguments` is a JSON object, as the model wrote it."""
+
+    tool: str
+    arguments: str = "{}"
+
+
+class ToolOffer(Value):
+    """A tool as a model is told of it. `parameters` is the JSON schema of its arguments."""
+
+    name: str
+    description: str
+    parameters: str
+    price_usd: float = 0
+
+
 class Batch(Value):
     """Actions that run side by side. `analyses` are sources that were fetched but not analyzed."""
 

@@ -60,7 +60,7 @@ class Judge:
         for attempt in range(_ATTEMPTS):
             await asyncio.sleep(attempt)
             try:
-                return (await self.ledger.models.ask(spec, request))[0].verdict
+                return (await self.ledger.models.ask(spec, request)).value.verdict
             except DoggedlyError as error:
                 if error.kind in _OF_ONE_CASE:
                     break

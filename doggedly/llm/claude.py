@@ -62,7 +62,7 @@ class Claude(ServedModel):
     async def _send(self, prompt: Prompt, without: Set[str]) -> Reply:
         config: OutputConfigParam = {}
         if "effort" not in without:
-            config["effort"] = "low"
+            config["effort"] = prompt.effort
         if "schema" not in without:
             config["format"] = {"type": "json_schema", "schema": dict(prompt.reply_schema)}
         # llama.cpp takes a format on this route and ignores it.

@@ -8,6 +8,9 @@ from pydantic import BeforeValidator
 from doggedly.core.text.decoding import storable
 from doggedly.core.value import Value
 
+# How long a model may think before it replies.
+Effort = Literal["low", "medium", "high"]
+
 
 class Prompt(Value):
     """One self-contained request. `system` is the stable prefix that a provider may cache.
@@ -21,6 +24,7 @@ class Prompt(Value):
     reply_schema: Mapping[str, Any]
     max_tokens: int
     reusable: bool = True
+    effort: Effort = "low"
 
 
 class Charge(Value):

@@ -132,6 +132,7 @@ class ServedModel(ABC):
             reply_schema=strict_schema(prompt.reply_schema, keep),
             max_tokens=min(prompt.max_tokens, self.endpoint.max_output_tokens),
             reusable=prompt.reusable,
+            effort=prompt.effort,
         )
 
     def _expected_input(self, prompt: Prompt) -> int:

@@ -120,7 +120,7 @@ async def _one_batch(
         for_report=True,
         prompt="check",
     )
-    reply, _ = await models.ask(spec, request)
+    reply = (await models.ask(spec, request)).value
     by_number = dict.fromkeys(reply.supported, Ruling(supported=True))
     by_number |= {each.number: Ruling(False, each.repair) for each in reply.unsupported}
     return [by_number.get(number) for number in range(1, len(statements) + 1)]

@@ -88,7 +88,7 @@ async def compare(
 
     tokens = 1500 + 120 * len(quotes)
     request = ModelRequest("compare", Changes, variables, 9000, tokens, strong=False)
-    reply, _ = await models.ask(spec, request)
+    reply = (await models.ask(spec, request)).value
     outcome = await asyncio.to_thread(_with_fates, case, page, reply.watched, aims)
     rivals = {}
     for claim in reply.new:

@@ -84,7 +84,7 @@ async def analyze(
 
     shape: type[Analysis | TableAnalysis] = TableAnalysis if table else Analysis
     request = ModelRequest(step.activity, shape, variables, 9000, 2000, strong=False)
-    analysis, _ = await models.ask(spec, request)
+    analysis = (await models.ask(spec, request)).value
     return await asyncio.to_thread(_findings, analysis.facts, page, source.document, table)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import structlog
 from pydantic import BaseModel
@@ -16,7 +16,7 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.spec import RunSpec
 from doggedly.llm.catalog import choose_models, open_model
 from doggedly.llm.endpoint import Endpoint, find_endpoint, split_name
-from doggedly.llm.model import Charge, Prompt, Reply
+from doggedly.llm.model import Charge, Effort, Prompt, Reply
 from doggedly.llm.prices import Prices
 from doggedly.llm.prompting import render_prompt
 from doggedly.llm.replies import parse_reply
@@ -56,6 +56,26 @@ class ModelRequest(Generic[Shape]):
     for_report: bool = False
     prompt: str = ""
     needless: tuple[str, ...] = ()
+    effort: Effort = "low"
+
+
+@dataclass(frozen=True)
+class Answer(Generic[Shape]):
+    """`characters` is the room that its prompt had for evidence, which can be less than asked."""
+
+    value: Shape
+    model: str
+    characters: int
+
+
+class _StoredReply(Reply):
+    characters: int | None = None
+
+
+class _Way(NamedTuple):
+    model: ServedModel
+    prompt: Prompt
+    characters: int
 
 
 class ModelClient:
@@ -79,8 +99,8 @@ class ModelClient:
                 self._open[endpoint] = await asyncio.to_thread(open_model, endpoint)
         return self._open[endpoint]
 
-    async def ask(self, spec: RunSpec, request: ModelRequest[Shape]) -> tuple[Shape, str]:
-        """Returns the reply and the model that gave it. An unreadable one is asked for again."""
+    async def ask(self, spec: RunSpec, request: ModelRequest[Shape]) -> Answer[Shape]:
+        """Asks for one reply. An unreadable one is asked for again."""
         wanted = [spec.strong_model, spec.fast_model] if request.strong else [spec.fast_model]
         names = [name for name in dict.fromkeys(wanted) if name]
         run = await self._database.query(load_run_settings, self._settings, spec.id)
@@ -91,10 +111,11 @@ class ModelClient:
             ]
             reply, model = await self._reply(spec, request, models, prices, "")
             try:
-                return parse_reply(reply.text, request.shape), model
+                value = parse_reply(reply.text, request.shape)
             except DoggedlyError:
                 reply, model = await self._reply(spec, request, models, prices, _ASK_AGAIN)
-                return parse_reply(reply.text, request.shape), model
+                value = parse_reply(reply.text, request.shape)
+        return Answer(value, model, reply.characters or request.characters)
 
     async def close(self) -> None:
         for model in self._open.values():
@@ -107,7 +128,7 @@ class ModelClient:
         models: list[ServedModel],
         prices: Prices,
         extra: str,
-    ) -> tuple[Reply, str]:
+    ) -> tuple[_StoredReply, str]:
         share = 1.0
         ways = await asyncio.to_thread(_ways_to_ask, spec, request, models, share, extra)
         while True:
@@ -118,7 +139,7 @@ class ModelClient:
                     raise
                 # Half the room changes nothing in a prompt that used less than half.
                 refused = ways[0]
-                while ways[0] == refused:
+                while ways[0].prompt == refused.prompt:
                     share /= 2
                     if request.characters * share < _FEWEST_CHARACTERS:
                         raise
@@ -134,28 +155,29 @@ class ModelClient:
         self,
         spec: RunSpec,
         request: ModelRequest[Any],
-        ways: list[tuple[ServedModel, Prompt]],
+        ways: list[_Way],
         prices: Prices,
-    ) -> tuple[Reply, str]:
+    ) -> tuple[_StoredReply, str]:
         async def call(option: int) -> tuple[str, Charge | None]:
-            model, prompt = ways[option]
+            model, prompt, characters = ways[option]
             reply = await model.complete(prompt)
             usage = reply.charge.model_dump() if reply.charge else {}
             log.info("model call", model=model.name, stop=reply.stop, **usage)
-            return reply.model_dump_json(), reply.charge
+            stored = _StoredReply(**dict(reply), characters=characters)
+            return stored.model_dump_json(), reply.charge
 
-        first, prompt = ways[0]
+        first, prompt, _ = ways[0]
         text = f"{prompt.system}\n\n{prompt.user}"
-        options = [CallOption(model.name, model.worst_charge(prompt)) for model, prompt in ways]
+        options = [CallOption(way.model.name, way.model.worst_charge(way.prompt)) for way in ways]
         key = hashlib.sha256(text.encode()).hexdigest()
         paid_request = PaidRequest(
             spec.id, request.step, key, text, options, prices, request.for_report
         )
-        providers = [model.provider for model, _ in ways]
+        providers = [way.model.provider for way in ways]
         stored_reply = await self._paid_calls.pay(
             paid_request, call, providers, first.endpoint.concurrency
         )
-        return Reply.model_validate_json(stored_reply.reply), stored_reply.payee
+        return _StoredReply.model_validate_json(stored_reply.reply), stored_reply.payee
 
 
 @cache
@@ -168,7 +190,7 @@ def _schema(shape: type[BaseModel], needless: tuple[str, ...]) -> dict[str, Any]
 
 def _ways_to_ask(
     spec: RunSpec, request: ModelRequest[Any], models: list[ServedModel], share: float, extra: str
-) -> list[tuple[ServedModel, Prompt]]:
+) -> list[_Way]:
     """Lists prompts, the best first: each model at full size and half, the last smaller too."""
     shape: type[BaseModel] = request.shape
     schema = _schema(shape, request.needless)
@@ -184,6 +206,7 @@ def _ways_to_ask(
             max_tokens=int(request.max_tokens * max(size, SHORTEST_REPLY_SHARE)),
             # A report's parts are asked for all at once.
             reusable=not request.for_report,
+            effort=request.effort,
         )
 
     # A short report is held back for by the character, and reserved by the byte.
@@ -194,7 +217,8 @@ def _ways_to_ask(
         while not model.fits(prompt(size)) and request.characters * size > _FEWEST_CHARACTERS:
             size *= 0.7
         sizes = [size / part for part in (1, 2, *(last_resorts if model is models[-1] else ()))]
-        ways += [(model, prompt(each)) for each in sizes if model.fits(prompt(each))]
+        fitting = (each for each in sizes if model.fits(prompt(each)))
+        ways += [_Way(model, prompt(each), int(request.characters * each)) for each in fitting]
     if not ways:
         raise DoggedlyError(
             ErrorKind.TOO_LARGE,

@@ -185,7 +185,7 @@ class Planner:
 
         needless = () if len(self._backends) > 1 else ("backend",)
         request = ModelRequest(step.activity, shape, variables, 16_000, 3000, needless=needless)
-        return (await self._models.ask(memory.spec, request))[0]
+        return (await self._models.ask(memory.spec, request)).value
 
     def _comparison(self, reply: ResearchPlan) -> Comparison | None:
         """Its labels reach the report uncited, so they may not bring in a figure or an address."""

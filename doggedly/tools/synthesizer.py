@@ -76,7 +76,8 @@ async def draft_head(models: ModelClient, memory: WorkingMemory, step: DraftStep
         criteria = len(memory.spec.goal.criteria)
         room, tokens = min(room, _HEAD_CHARACTERS + _CHARACTERS_A_CRITERION * criteria), 3500
     request = ModelRequest("synthesize", Writing, variables, room, tokens, for_report=True)
-    writing, model = await models.ask(memory.spec, request)
+    answer = await models.ask(memory.spec, request)
+    writing, model = answer.value, answer.model
     return Part(
         model=model,
         answer=next(_lines([WrittenSection(heading="", sentences=[writing.answer])]), None),
@@ -104,7 +105,8 @@ async def draft_topic(models: ModelClient, memory: WorkingMemory, step: DraftSte
 
     room = max(_CHARACTERS_A_WORD * words, _LEAST_CHARACTERS)
     request = ModelRequest("section", Topic, variables, room, 1500 + 5 * words, for_report=True)
-    written, model = await models.ask(memory.spec, request)
+    answer = await models.ask(memory.spec, request)
+    written, model = answer.value, answer.model
     lines = tuple(filter(None, (cited_line(s, written.heading.strip()) for s in written.sentences)))
     return Part(model=model, lines=lines) if any(line.fact_ids for line in lines) else None
 

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.run.steps import AnalyzeStep, PromptContext
 from doggedly.tools.content_analyzer import Analysis, analyze
+from doggedly.tools.model_client import Answer
 from tests.core.pages import memory_of
 
 TEXT = "# Tides\n\nThe tide turns twice a day. It is strongest in spring.\n\n# Waves\n\nWind."
@@ -12,7 +13,7 @@ async def quotes_for(*places):
     class Pointing:
         async def ask(self, spec, question):
             facts = [{"first": first, "last": last, "claim": ""} for first, last in places]
-            return Analysis(facts=facts), "model"
+            return Answer(Analysis(facts=facts), "model", question.characters)
 
     source = Snapshot(url="u", document=Document(text=TEXT), fetched_at=datetime.now(UTC))
     step = AnalyzeStep(run_id="run", brief=PromptContext(), source=1)
@@ -32,7 +33,8 @@ async def test_a_claim_about_a_row_may_draw_on_the_header():
 
     class Claiming:
         async def ask(self, spec, question):
-            return Analysis(facts=[{"first": 2, "last": 2, "claim": claim}]), "model"
+            facts = [{"first": 2, "last": 2, "claim": claim}]
+            return Answer(Analysis(facts=facts), "model", question.characters)
 
     table = Document(text="| Town | Population 2023 |\n| --- | --- |\n| Tessin | 4100 |")
     source = Snapshot(url="u", document=table, fetched_at=datetime.now(UTC))

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from typing import Any, ClassVar, Literal
 
 from doggedly.core.goal import Depth, Goal
-from doggedly.core.plan import Batch, Comparison, Plan
+from doggedly.core.plan import Batch, Comparison, Plan, ToolCall
 from doggedly.core.report import ReportStatus, StopReason, Usage
 from doggedly.core.spec import RunSpec
 from doggedly.core.status import Problem, RunState
@@ -234,6 +234,20 @@ class FetchResult(Result):
     # Whether no request was needed; and, if another researcher had the page first, the last fact.
     reused: bool = False
     others_fact_mark: int | None = None
+
+
+class ToolStep(Step):
+    """Its result is a `FetchResult`: what a tool returns is a source like any page."""
+
+    activity = "call_tool"
+
+    call: ToolCall
+    corpus_ids: tuple[str, ...] = ()
+    cleared: tuple[str, ...] = ()
+
+    @property
+    def target(self) -> str:
+        return f"{self.call.tool} {self.call.arguments}"
 
 
 class AnalyzeStep(ModelStep):
