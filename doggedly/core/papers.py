@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from doggedly.core.evidence import Document, Hit
 from doggedly.core.urls import canonical_url
 
 _DOI = re.compile(r"10\.\d{4,9}/\S+")
-_DOI_PAGE = re.compile(r"https?://(?:(?:dx\.)?doi\.org|[^/]+/doi(?:/[a-z]+)?)/(10\.[^?#]+)", re.I)
-_ARXIV_PAGE = re.compile(
-    r"https?://(?:\w+\.)?arxiv\.org/(?:abs|pdf|html)/([^?#]+?)(?:v\d+)?(?:\.pdf)?/?(?:[?#]|$)", re.I
+_DOI_PAGE = re.compile(
+    r"https?://(?:(?:dx\.|www\.)?doi\.org|[^/]+/doi(?:/[a-z]+)?)/(10\.[^?#]+)", re.I
 )
+_RESOLVER = re.compile(r"https?://(?:dx\.|www\.)?doi\.org/", re.I)
+_ARXIV_PAGE = re.compile(
+    r"https?://(?:\w+\.)?arxiv\.org/(?:abs|pdf|html)/([^?#]+?)(v\d+)?(?:\.pdf)?/?(?:[?#]|$)", re.I
+)
+_ARXIV_DOI = "10.48550/arxiv."
 
 
 def plain_doi(text: str | None) -> str | None:
@@ -22,8 +26,29 @@ def plain_doi(text: str | None) -> str | None:
 
 def doi_in(url: str) -> str | None:
     if found := _ARXIV_PAGE.match(url):
-        return f"10.48550/arxiv.{found[1].lower()}"
+        return _ARXIV_DOI + found[1].lower()
     return plain_doi(found[1]) if (found := _DOI_PAGE.match(url)) else None
+
+
+def is_doi_address(url: str) -> bool:
+    """Whether an address is a DOI and no more, as against a publisher's page that has one in it."""
+    return bool(_RESOLVER.match(url) and doi_in(url))
+
+
+def arxiv_id_in(url: str) -> str | None:
+    """Finds the id, with its version if it has one, in an address at arXiv or in arXiv's DOI."""
+    if found := _ARXIV_PAGE.match(url):
+        return found[1] + (found[2] or "")
+    doi = doi_in(url) or ""
+    return doi.removeprefix(_ARXIV_DOI) if doi.startswith(_ARXIV_DOI) else None
+
+
+def doi_address(doi: str, resolver: str = "https://doi.org") -> str:
+    return f"{resolver.rstrip('/')}/{quote(doi, safe='/:;()')}"
+
+
+def arxiv_address(arxiv_id: str) -> str:
+    return f"https://arxiv.org/abs/{arxiv_id}"
 
 
 def identities(hit: Hit) -> tuple[str, ...]:
