@@ -32,7 +32,7 @@ from testkit.standins.web import Page
 
 CAPS = (0.03, 0.05, 0.1, 0.25, 0.5, 1)
 SEARCHES = ("paid", "free")
-# Thinking included.
+# The text alone. The stand-in adds thinking by the effort of the call.
 REPLY_TOKENS = {"plan": 500, "reason": 600, "reflect": 600, "analyze": 500, "synthesize": 2200}
 SEARCHES_A_ROUND = 3
 TOPICS = 200
@@ -60,7 +60,7 @@ def keep_researching(lab: Any) -> None:
                 del section["sentences"][25:]
         else:
             answer = searching(*(f"topic{next(topics)}" for _ in range(SEARCHES_A_ROUND)))
-        return json.dumps(answer).ljust(min(REPLY_TOKENS[step], call.max_tokens) * BYTES_PER_TOKEN)
+        return json.dumps(answer).ljust(min(REPLY_TOKENS[step], call.text_tokens) * BYTES_PER_TOKEN)
 
     lab.web.pages = {f"/{t}/{p}": page(t, p) for t in range(TOPICS) for p in range(3)}
     for step in REPLY_TOKENS:

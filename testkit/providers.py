@@ -108,7 +108,7 @@ class Providers:
         self._numbered[id(call)] = errand, number
         fate = self._decide(errand)
         reply = self._researcher(call) | {"receipt": f"bill#{number} "}
-        reply["receipt"] += "." * (int(3 * call.max_tokens * fate.length) - len(json.dumps(reply)))
+        reply["receipt"] += "." * (int(3 * call.text_tokens * fate.length) - len(json.dumps(reply)))
         outcomes = {"throttle": Fault(429, retry_after=1), "fail": Fault(529), "drop": Drop(reply)}
         return Hang(fate.seconds, outcomes.get(fate.outcome, reply))
 

@@ -56,7 +56,7 @@ async def _merged_by_model(
         Duplicates,
         lambda _: {"pairs": pairs},
         characters=0,
-        max_tokens=600,
+        max_tokens=200,
         strong=False,
         # The report is written, so nothing needs holding back for it.
         for_report=True,

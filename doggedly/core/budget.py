@@ -13,8 +13,14 @@ from doggedly.core.spec import RunSpec
 NANO = 10**9
 # The most of its cap that a run leaves unused, unless the smallest report needs more.
 SPARE_SHARE = 0.18
+# A run holds nothing back if even the smallest report would take this much of its cap.
+_MOST_HELD_SHARE = 0.6
 # However little evidence a model is shown, it keeps this much of the room for its reply.
 SHORTEST_REPLY_SHARE = 0.4
+# The room for thinking that a call gets beside that for its text, by effort.
+THINKING_TOKENS = {"low": 3000, "medium": 6000, "high": 12_000}
+# What it keeps of that room when money is short.
+LEAST_THINKING_TOKENS = 600
 _LEAST_EVIDENCE_SHARE = 1 / 8
 # What the writer reserves besides its evidence: instructions, schema, goal and sources' names.
 _WRITER_FRAME_TOKENS = 6000
@@ -96,15 +102,17 @@ def spendable(cap: int, *, least: int, most: int, step: int) -> int:
     `least` and `most` are what the smallest and the best report reserve. Research can stop a
     `step` short of its share, as a call is made whole or not at all.
     """
-    if 2 * least > cap:
+    if least >= cap * _MOST_HELD_SHARE:
         return cap  # too little would be found to be worth a writer
     return cap - min(max(int(cap * SPARE_SHARE) - step, least), most)
 
 
 def report_reservations(spec: RunSpec, model_cost: ModelCost) -> Iterator[Amount]:
     """About what each of the run's models would reserve for a full report, and for a short one."""
+    full = (1, 1, THINKING_TOKENS["medium"])
+    short = (_LEAST_EVIDENCE_SHARE, SHORTEST_REPLY_SHARE, LEAST_THINKING_TOKENS)
     for model in filter(None, (spec.strong_model, spec.fast_model)):
-        for evidence, reply in ((1, 1), (_LEAST_EVIDENCE_SHARE, SHORTEST_REPLY_SHARE)):
+        for evidence, reply, thinking in (full, short):
             read = int(spec.effort.report_characters * evidence) + _WRITER_FRAME_TOKENS
-            written = int(spec.effort.report_tokens * reply)
+            written = int(spec.effort.report_tokens * reply) + thinking
             yield Amount.of(model_cost(model, read, written), read + written)

@@ -50,7 +50,7 @@ class Judge:
         spec = await self.ledger.open_account(account, goal, self._model)
         reply = "\n\n".join(filter(None, (report.answer, findings(report)))) or "(no answer)"
         variables = {"question": case.question, "accepted": case.accepted, "reply": reply}
-        request = ModelRequest("judge", Grade, lambda _: variables, 0, 1000, for_report=True)
+        request = ModelRequest("judge", Grade, lambda _: variables, 0, 600, for_report=True)
         verdict = await self._ask(spec, request)
         self._total_budget.settle(account, await self.ledger.spent(account))
         return verdict

@@ -14,10 +14,16 @@ from doggedly.settings import Settings
 
 _NAME = re.compile(r"(?:(openai|openrouter):|(?=claude-[\w.:@-]+$))(\S.*)")
 _FREE = ModelPrice(input=0, output=0)
+_MOST_OUTPUT_TOKENS = 32_000
+# Models that do not think are older, and some refuse a limit above 16,384.
+_MOST_OUTPUT_TOKENS_WITHOUT_THINKING = 16_000
 
 
 class Endpoint(Value):
-    """Where a model is served. A `local` server is the user's, and taken to be slow and small."""
+    """Where a model is served. A `local` server is the user's, and taken to be slow and small.
+
+    A call goes beyond `usual_output_tokens` only after thinking has used up an earlier limit.
+    """
 
     name: str
     provider: str
@@ -28,6 +34,8 @@ class Endpoint(Value):
     local: bool
     price: ModelPrice
     context_tokens: int
+    may_think: bool
+    usual_output_tokens: int
     max_output_tokens: int
     timeout_seconds: float
     concurrency: int
@@ -63,6 +71,8 @@ def find_endpoint(settings: Settings, name: str, prices: Prices | None = None) -
     # A model with a known window and a price is hosted, even behind a proxy on loopback.
     local = provider != "openrouter" and (free or (loopback and price.context_tokens is None))
     window = settings.llm_context_tokens or price.context_tokens or (8192 if local else 128_000)
+    may_think = price.thinks is not False
+    most = _MOST_OUTPUT_TOKENS if may_think else _MOST_OUTPUT_TOKENS_WITHOUT_THINKING
     endpoint = Endpoint(
         name=name,
         provider=provider,
@@ -73,7 +83,9 @@ def find_endpoint(settings: Settings, name: str, prices: Prices | None = None) -
         local=local,
         price=price,
         context_tokens=window,
-        max_output_tokens=settings.llm_max_tokens or max(1, min(16_000, window // 4)),
+        may_think=may_think,
+        usual_output_tokens=settings.llm_max_tokens or max(1, min(most, window // 4)),
+        max_output_tokens=settings.llm_max_tokens or max(1, min(most, window // 2)),
         timeout_seconds=settings.llm_timeout or (1200 if local else 300),
         concurrency=settings.llm_concurrency or (1 if local else 64),
     )

@@ -120,7 +120,7 @@ class OpenAICompatible(ServedModel):
         limit = "max_completion_tokens" if "max_tokens" in without else "max_tokens"
         options: dict[str, Any] = {limit: prompt.max_tokens}
         if "effort" not in without:
-            options["reasoning_effort"] = "low"
+            options["reasoning_effort"] = prompt.effort
         if "json_schema" not in without:
             form = {"name": "reply", "strict": True, "schema": prompt.reply_schema}
             options["response_format"] = {"type": "json_schema", "json_schema": form}

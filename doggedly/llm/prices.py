@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, StrictBool, ValidationError
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.text.decoding import decode
@@ -42,6 +42,8 @@ class LongPromptRates(Rates):
 class ModelPrice(Rates):
     long_prompt: LongPromptRates | None = None
     context_tokens: Tokens | None = None
+    # Unless this is false, the model may think.
+    thinks: StrictBool | None = None
 
     def rates(self, input_tokens: int) -> Rates:
         """The rates for a prompt of this length: a long one changes those of the whole request."""
@@ -84,9 +86,11 @@ def load_prices(settings: Settings) -> Prices:
     own = _read(path)
     models = dict(shipped.models)
     for name, price in own.models.items():
-        # Rates are replaced as a whole, but a new price does not change the window.
-        window = price.context_tokens or (shipped.model(name) or price).context_tokens
-        models[name] = price.model_copy(update={"context_tokens": window})
+        # Rates are replaced as a whole, but a new price does not change what the model is.
+        known = shipped.model(name) or price
+        window = price.context_tokens or known.context_tokens
+        thinks = known.thinks if price.thinks is None else price.thinks
+        models[name] = price.model_copy(update={"context_tokens": window, "thinks": thinks})
     return Prices(models=models, search={**shipped.searches, **own.searches})
 
 

@@ -60,6 +60,14 @@ def parse_reply(text: str, shape: type[T]) -> T:
     raise DoggedlyError(ErrorKind.UNREADABLE, f"The model's reply cannot be read: {reason}.")
 
 
+def ended_in_thought(text: str, *, cut_off_at: int | None) -> bool:
+    """Whether thinking left a reply no room. `cut_off_at` is the limit that it ran into, if any."""
+    if _THINK_START.match(text) and not _THINK_END.search(text):
+        return True
+    # A token is at least a byte, so a shorter text cannot have filled the limit by itself.
+    return cut_off_at is not None and len(_without_thoughts(text).encode()) < cut_off_at
+
+
 def _strict(
     node: Mapping[str, Any], definitions: Mapping[str, Any], keep: Collection[str]
 ) -> dict[str, Any]:

@@ -59,13 +59,26 @@ class ServedModel(ABC):
     @abstractmethod
     async def close(self) -> None: ...
 
+    @property
+    def heeds_effort(self) -> bool:
+        """Whether less effort means less thinking. A local server may ignore it in silence."""
+        return not self.endpoint.local and "effort" not in self._unsupported
+
     def fits(self, prompt: Prompt) -> bool:
         """Whether the prompt and its longest reply are expected to fit the context window."""
+        return min(prompt.max_tokens, self.endpoint.max_output_tokens) <= self.output_room(prompt)
+
+    def output_room(self, prompt: Prompt) -> int:
+        """Gives the highest limit on output that the endpoint allows beside this prompt."""
         prompt = self._prepared(prompt)
-        room = self.endpoint.context_tokens - _HIDDEN_TOKENS - prompt.max_tokens
+        window, most = (
+            self.endpoint.context_tokens - _HIDDEN_TOKENS,
+            self.endpoint.max_output_tokens,
+        )
         # The bound is far quicker to work out than the estimate.
-        most = _most_tokens(system_with_schema(prompt) + prompt.user)
-        return most <= room or self._expected_input(prompt) <= room
+        if _most_tokens(system_with_schema(prompt) + prompt.user) + most <= window:
+            return most
+        return min(most, window - self._expected_input(prompt))
 
     def worst_charge(self, prompt: Prompt) -> Charge:
         """Gives a true upper bound on what `complete` can be billed."""

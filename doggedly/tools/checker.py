@@ -115,7 +115,7 @@ async def _one_batch(
         Rulings,
         lambda _: {"statements": statements, "repair": repair},
         characters=0,
-        max_tokens=600 + (120 if repair else 30) * len(statements),
+        max_tokens=200 + (120 if repair else 30) * len(statements),
         strong=False,
         for_report=True,
         prompt="check",

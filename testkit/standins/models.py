@@ -23,6 +23,10 @@ CLAUDE_RATES = {
 }
 OPENAI_RATES = {"gpt-5-mini": (0.25, 2, 0.025, 0.25), "llama3": (0, 0, 0, 0)}
 BYTES_PER_TOKEN = 3
+# The tokens that a model thinks for at each effort. These are assumptions, not measurements.
+THINKING_TOKENS = {"low": 300, "medium": 1000, "high": 3000}
+DEFAULT_EFFORT = "medium"
+THINKING_MODELS = {"claude-sonnet-5-6", "claude-opus-5-6", "claude-haiku-5-5", "gpt-5-mini"}
 SHORTEST_CACHED_PREFIX = 512
 # What Claude adds to a request for structured output, besides the schema.
 FORMAT_TOKENS = 190
@@ -44,7 +48,10 @@ ERROR_TYPES = {
 
 @dataclass(frozen=True)
 class Call:
-    """`step` is the title of the schema, whether that came as a parameter or in the prompt."""
+    """`step` is the title of the schema, whether that came as a parameter or in the prompt.
+
+    `effort` is None if the request named none.
+    """
 
     system: str
     user: str
@@ -52,6 +59,26 @@ class Call:
     model: str
     max_tokens: int
     step: str
+    effort: str | None = None
+
+    @property
+    def thinking_tokens(self):
+        """How long the model thinks, unless a test scripts that with `Think`."""
+        thinks = self.model in THINKING_MODELS
+        return THINKING_TOKENS[self.effort or DEFAULT_EFFORT] if thinks else 0
+
+    @property
+    def text_tokens(self):
+        """The longest text that is not cut off."""
+        return max(self.max_tokens - self.thinking_tokens, 0)
+
+
+@dataclass(frozen=True)
+class Think:
+    """Thinks for `tokens`, whatever the model and effort, and answers `then` in the room left."""
+
+    tokens: int
+    then: object = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -97,6 +124,7 @@ class _Outcome:
     read: int
     written: int
     output: int
+    thinking: int
 
 
 class _Refused(Exception):
@@ -189,7 +217,8 @@ class ModelServer(LoopbackServer):
             _check_schema(schema, all_required=False)
             hidden = FORMAT_TOKENS + _tokens(json.dumps(schema))
         user = body["messages"][0]["content"]
-        call = _call("".join(texts), user, schema, body["model"], body.get("max_tokens"))
+        limit = body.get("max_tokens")
+        call = _call("".join(texts), user, schema, body["model"], limit, config.get("effort"))
         return call, hidden, any("cache_control" in block for block in blocks)
 
     def _read_openai(self, body):
@@ -209,7 +238,8 @@ class ModelServer(LoopbackServer):
         said = {message["role"]: message["content"] for message in body["messages"]}
         # Ollama reads only max_tokens.
         limit = body.get("max_tokens" if body["model"] == "llama3" else "max_completion_tokens")
-        call = _call(said.get("system", ""), said["user"], schema, body["model"], limit)
+        effort = body.get("reasoning_effort")
+        call = _call(said.get("system", ""), said["user"], schema, body["model"], limit, effort)
         return call, _tokens(json.dumps(schema)) if schema else 0, True
 
     def _respond(self, call, hidden_tokens, cacheable, claude):
@@ -237,13 +267,17 @@ class ModelServer(LoopbackServer):
         return json_response(body)
 
     def _bill(self, call, content, prefix, rest, cacheable):
+        thinking = call.thinking_tokens
+        if isinstance(content, Think):
+            thinking, content = content.tokens, content.then
         text, stop = content if isinstance(content, str) else "", "done"
         if isinstance(content, Refusal):
-            stop = "refused"
+            stop, thinking = "refused", 0
         elif not isinstance(content, str):
             text = json.dumps(content, ensure_ascii=False)
-        if _tokens(text) > call.max_tokens:
-            kept = text.encode()[: call.max_tokens * BYTES_PER_TOKEN]
+        if thinking + _tokens(text) > call.max_tokens:
+            thinking = min(thinking, call.max_tokens)
+            kept = text.encode()[: (call.max_tokens - thinking) * BYTES_PER_TOKEN]
             text, stop = kept.decode(errors="ignore"), "cut_off"
         with self._lock:
             read = written = 0
@@ -251,27 +285,29 @@ class ModelServer(LoopbackServer):
                 key = (call.model, call.system, call.step)
                 read, written = (prefix, 0) if key in self._prefixes else (0, prefix)
                 self._prefixes.add(key)
-            counts = (prefix + rest - read - written, _tokens(text), read, written)
+            counts = (prefix + rest - read - written, thinking + _tokens(text), read, written)
             rates = (CLAUDE_RATES | OPENAI_RATES)[call.model]
             usd = sum(count * rate for count, rate in zip(counts, rates, strict=True)) / 1e6
             if call.model == "claude-haiku-5-5" and prefix + rest > 100_000:
                 usd *= 5
             self.billed.append((call, usd))
-        return _Outcome(text, stop, counts[0], read, written, counts[1])
+        return _Outcome(text, stop, counts[0], read, written, counts[1], thinking)
 
 
 def _tokens(text):
     return math.ceil(len(text.encode()) / BYTES_PER_TOKEN)
 
 
-def _call(system, user, schema, model, max_tokens):
+def _call(system, user, schema, model, max_tokens, effort):
+    if effort is not None and effort not in THINKING_TOKENS:
+        raise _Refused(400, f"The effort must be one of {', '.join(THINKING_TOKENS)}.")
     if not isinstance(max_tokens, int) or not 1 <= max_tokens <= 128_000:
         raise _Refused(400, "The limit on output must be from 1 to 128000.")
     if schema is None:
         schema = {}
         with suppress(ValueError):
             schema = json.loads(system.rpartition("\n")[2])
-    return Call(system, user, schema, model, max_tokens, schema.get("title", ""))
+    return Call(system, user, schema, model, max_tokens, schema.get("title", ""), effort)
 
 
 def _check_model(model, known):
@@ -315,13 +351,16 @@ def _error_response(fault, claude):
 
 def _claude_body(call, outcome):
     stops = {"done": "end_turn", "cut_off": "max_tokens", "refused": "refusal"}
-    thinking = {"type": "thinking", "thinking": "", "signature": "c2ln"}
+    thinking = (
+        [{"type": "thinking", "thinking": "", "signature": "c2ln"}] if outcome.thinking else []
+    )
+    text = [{"type": "text", "text": outcome.text}] if outcome.text else []
     return {
         "id": "msg_stand_in",
         "type": "message",
         "role": "assistant",
         "model": call.model,
-        "content": [thinking, {"type": "text", "text": outcome.text}] if outcome.text else [],
+        "content": thinking + text,
         "stop_reason": stops[outcome.stop],
         "usage": {
             "input_tokens": outcome.fresh,
@@ -348,5 +387,6 @@ def _openai_body(call, outcome):
             "completion_tokens": outcome.output,
             "total_tokens": prompt_tokens + outcome.output,
             "prompt_tokens_details": {"cached_tokens": outcome.read},
+            "completion_tokens_details": {"reasoning_tokens": outcome.thinking},
         },
     }

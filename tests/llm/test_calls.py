@@ -19,7 +19,7 @@ def completion(message, **usage):
 
 @pytest.mark.parametrize("name", [CLAUDE, "claude-opus-5-6", "claude-haiku-4-5", OPENAI])
 async def test_charges_equal_the_bill_with_and_without_the_cache(server, model_of, name):
-    model, asked = model_of(name), prompt(system="Find facts. " * 200)
+    model, asked = model_of(name), prompt(system="Find facts. " * 2000)
     first, second = await model.complete(asked), await model.complete(asked)
     assert (json.loads(first.text), first.stop) == ({"title": "Tides"}, "done")
     costs = [first.charge.cost_usd, second.charge.cost_usd]

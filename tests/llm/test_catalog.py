@@ -78,8 +78,8 @@ async def test_limits_suit_the_model_and_yield_to_settings(model_of):
         endpoint = model.endpoint
         return endpoint.max_output_tokens, endpoint.timeout_seconds, endpoint.concurrency
 
-    assert limits(model_of(SONNET)) == (16_000, 300, 64)
-    assert limits(model_of("openai:llama3")) == (2048, 1200, 1)
+    assert limits(model_of(SONNET)) == (32_000, 300, 64)
+    assert limits(model_of("openai:llama3")) == (4096, 1200, 1)
     tuned = model_of("openai:llama3", LLM_MAX_TOKENS="99", LLM_TIMEOUT="7", LLM_CONCURRENCY="3")
     assert limits(tuned) == (99, 7, 3)
 

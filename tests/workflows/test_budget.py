@@ -11,14 +11,14 @@ from doggedly.llm.catalog import DEFAULT_FAST, DEFAULT_STRONG
 from doggedly.store.billing import throttles
 from doggedly.worker import running_worker
 from testkit.pages import ANSWER, NARROW_QUERIES, QUESTION
-from testkit.standins.models import BYTES_PER_TOKEN, Drop, Fault, Hang, NoUsage
+from testkit.standins.models import BYTES_PER_TOKEN, CLAUDE_RATES, Drop, Fault, Hang, NoUsage
 from testkit.standins.researcher import searching, sensible
 from testkit.standins.web import TAVILY_PATH, USD_PER_SEARCH, Page, tavily_error
 
 
 def longest(call):
     """A reply that is billed for all the output that the call allows."""
-    return json.dumps(sensible(call)).ljust(call.max_tokens * BYTES_PER_TOKEN)
+    return json.dumps(sensible(call)).ljust(call.text_tokens * BYTES_PER_TOKEN)
 
 
 def keep_searching(lab):
@@ -32,7 +32,7 @@ def keep_searching(lab):
 
 
 def dear_analyses(lab):
-    """Four at once, each of which can cost about $0.03. Only they cost anything to speak of."""
+    """Four at once, each of which can cost several cents. Only they cost anything to speak of."""
     lab.variables |= {"LLM_MODEL": DEFAULT_FAST, "LLM_FAST_MODEL": DEFAULT_STRONG}
     del lab.variables["TAVILY_API_KEY"]
     lab.researcher.first("plan", searching(*NARROW_QUERIES))
@@ -63,10 +63,15 @@ async def test_the_bill_stays_within_the_cap(lab, reply, timeout):
 async def test_calls_that_do_not_fit_together_wait_and_ask_for_no_less(lab):
     options = dear_analyses(lab)
     lab.researcher.always("analyze", lambda call: Hang(0.1, sensible(call)))
-    report = await lab.research(budget=0.06, **options)
+    await lab.research(budget=5, no_memory=True, **options)
+    lab.researcher.first("plan", searching(*NARROW_QUERIES))
+    report = await lab.research(budget=0.13, no_memory=True, **options)
 
     assert report.status == "complete"
-    assert [call.max_tokens for call in lab.calls("analyze")] == [2000] * 4
+    limits = [call.max_tokens for call in lab.calls("analyze")]
+    assert limits == [limits[0]] * 8
+    # All four could not have been reserved at once.
+    assert 4 * limits[0] * CLAUDE_RATES[DEFAULT_STRONG][1] / 1e6 > 0.13
 
 
 async def test_a_reply_without_usage_costs_its_reservation(lab):

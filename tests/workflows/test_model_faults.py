@@ -10,7 +10,7 @@ from doggedly.client import DoggedlyError, ErrorKind
 from doggedly.reports import render
 from testkit.lab import lines_of
 from testkit.pages import ANSWER, ASIDE, QUESTION
-from testkit.standins.models import Drop, Fault, Refusal
+from testkit.standins.models import Drop, Fault, Refusal, Think
 from testkit.standins.researcher import facts_in, searching, sensible, sentences_in, step_of
 from testkit.standins.web import Page
 
@@ -154,6 +154,18 @@ async def test_json_in_prose_fences_or_thoughts_or_cut_off_is_repaired(lab):
 
     assert ([fact.quote for fact in report.facts], report.gaps) == ([ANSWER], ())
     assert [step_of(call) for call in lab.model.calls] == [*wrappings, "synthesize", "check"]
+
+
+async def test_every_step_that_runs_out_of_room_while_thinking_gets_more(lab):
+    steps = ("plan", "analyze", "synthesize", "check")
+    for step in steps:
+        lab.researcher.first(step, lambda call: Think(call.max_tokens))
+    report = await lab.research(depth="quick")
+
+    assert (report.status, report.answer, report.gaps) == ("complete", ANSWER, ())
+    for first, second in map(lab.calls, steps):
+        assert 3000 < first.max_tokens < second.max_tokens
+    assert report.usage.cost_usd == pytest.approx(lab.billed_usd, abs=1e-8)
 
 
 async def test_prose_is_asked_for_once_more_then_rules_decide_and_all_is_billed(lab):

@@ -1,0 +1,45 @@
+"""How much effort and room a call gets. Thinking counts toward the limit on output."""
+
+from typing import NamedTuple
+
+from doggedly.core.budget import LEAST_THINKING_TOKENS, THINKING_TOKENS
+from doggedly.llm.model import Effort
+
+_LOWER: dict[Effort, Effort] = {"high": "medium", "medium": "low", "low": "low"}
+
+
+class Allowance(NamedTuple):
+    """`max_tokens` is for the thinking and the text together."""
+
+    effort: Effort
+    max_tokens: int
+
+
+def allowances(effort: Effort, text_tokens: int, ceiling: int, share: float) -> list[Allowance]:
+    """Lists what a call may make do with, the best first. `share` scales the room for thinking.
+
+    Spare room is given up before effort. An effort that would get under half its room is left out.
+    """
+    room = THINKING_TOKENS[effort]
+    best = min(text_tokens + max(int(room * share), LEAST_THINKING_TOKENS), ceiling)
+    half = text_tokens + room // 2
+    if effort == "low":
+        limits = {best, min(half, best), min(text_tokens + LEAST_THINKING_TOKENS, best)}
+        return [Allowance(effort, limit) for limit in sorted(limits, reverse=True)]
+    own = [Allowance(effort, limit) for limit in dict.fromkeys((best, half)) if half <= best]
+    return own + allowances(_LOWER[effort], text_tokens, ceiling, share)
+
+
+def allowances_after(
+    used_up: Allowance, text_tokens: int, ceiling: int, share: float
+) -> list[Allowance]:
+    """Lists what is worth trying once thinking has used up a limit: more room or less effort.
+
+    The best has both, since a second failure would be paid for too.
+    """
+    effort, limit = _LOWER[used_up.effort], used_up.max_tokens
+    more = (max(int(limit * share * part), LEAST_THINKING_TOKENS) for part in (1, 0.5))
+    offers = [Allowance(effort, min(limit + tokens, ceiling)) for tokens in more]
+    offers += allowances(effort, text_tokens, ceiling, share)
+    better = (each for each in offers if each.max_tokens > limit or each.effort != used_up.effort)
+    return sorted(dict.fromkeys(better), key=lambda each: each.max_tokens, reverse=True)
