@@ -40,11 +40,13 @@ def json_response(value, status=200, headers=None):
 
 
 class LoopbackServer:
-    """Serves `handle` on a free port while in a `with` block.
+    """Serves `handle` while in a `with` block, on `wished_port` if that is free or else on any.
 
     A handler hangs with `self.stopping.wait(seconds)`, and drops the connection by raising
     `ConnectionError`. Any other exception in a handler fails the test when the block ends.
     """
+
+    wished_port = 0
 
     def __init__(self):
         self.requests = []
@@ -54,7 +56,10 @@ class LoopbackServer:
         raise NotImplementedError
 
     def __enter__(self):
-        self._listener = _Listener(self)
+        try:
+            self._listener = _Listener(self, self.wished_port)
+        except OSError:
+            self._listener = _Listener(self, 0)
         self.url = f"http://127.0.0.1:{self._listener.server_port}"
         threading.Thread(target=self._listener.serve_forever, args=(0.01,), daemon=True).start()
         return self
@@ -73,11 +78,11 @@ class LoopbackServer:
 class _Listener(ThreadingHTTPServer):
     request_queue_size = 1024
 
-    def __init__(self, standin):
+    def __init__(self, standin, port):
         self.standin = standin
         self.connections = set()
         self.failures = []
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(("127.0.0.1", port), _Handler)
 
     def process_request(self, request, client_address):
         self.connections.add(request)

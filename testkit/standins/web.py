@@ -53,6 +53,8 @@ class WebServer(LoopbackServer):
     finds all of `papers`. SearXNG would change the default backends, so `variables` leaves it out.
     """
 
+    snippet_characters = 300
+
     def __init__(self, pages):
         super().__init__()
         self.pages = dict(pages)
@@ -126,8 +128,9 @@ class WebServer(LoopbackServer):
         if not 0 <= limit <= 20:
             return tavily_error(400, "max_results must be between 0 and 20.")
         excluded = "127.0.0.1" in body.get("exclude_domains", ())
+        size = self.snippet_characters
         results = [
-            {"url": url, "title": page.title, "content": page.text[:300], "score": 1 / rank}
+            {"url": url, "title": page.title, "content": page.text[:size], "score": 1 / rank}
             for rank, (url, page) in enumerate([] if excluded else self._ranked(query), 1)
         ]
         if not keyless:
