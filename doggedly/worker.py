@@ -20,6 +20,7 @@ from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxR
 
 from doggedly.activities import (
     act,
+    analyze,
     consolidate,
     reason,
     recall,
@@ -59,7 +60,7 @@ ACTIVITIES: list[ActivityFunction] = [
     *(research.begin, steering.add_sources, status.publish),
     *(recall.recall, remember.remember, consolidate.consolidate),
     *(reason.plan, reason.reason, reason.reflect),
-    *(search.search, act.fetch, act.analyze),
+    *(search.search, act.fetch, analyze.survey, analyze.analyze),
     *(write.draft, write.verify, write.check, write.synthesize),
     *(lifecycle.open_check, lifecycle.close_check, lifecycle.deliver),
     *(discover.plan_check, discover.scan, compare.revisit, compare.compare, compare.gather),

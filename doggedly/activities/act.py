@@ -1,4 +1,4 @@
-"""Fetch and analyze: stores a page as a source, and takes facts from it."""
+"""Fetch: stores a page as a source."""
 
 import asyncio
 from datetime import UTC, datetime
@@ -6,11 +6,10 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection
 
 from doggedly.activities.choose_text import choose_text, require_in_scope
-from doggedly.activities.reason import rarity
 from doggedly.activities.services import Services
 from doggedly.core.evidence import Snapshot
 from doggedly.core.memory.reuse import max_age
-from doggedly.core.run.steps import AnalyzeResult, AnalyzeStep, FetchResult, FetchStep
+from doggedly.core.run.steps import FetchResult, FetchStep
 from doggedly.core.scope import UNDATED, days_of
 from doggedly.core.spec import RunSpec
 from doggedly.library.feeds import FeedFoundError
@@ -23,7 +22,6 @@ from doggedly.store.runs.bans import load_scope
 from doggedly.store.runs.journal import hits_for, source_with_doi
 from doggedly.store.runs.runs import load_spec
 from doggedly.store.runs.snapshots import load_snapshot, save_snapshots
-from doggedly.tools import content_analyzer
 
 
 async def fetch(services: Services, step: FetchStep) -> FetchResult:
@@ -65,18 +63,6 @@ async def _fetch(services: Services, step: FetchStep) -> FetchResult:
     others = await database.query(evidence.others_fact_mark, step, number)
     note = f"S{number} {snapshot.document.title[:120]}"
     return FetchResult(source=number, gaps=gaps, others_fact_mark=others, note=note)
-
-
-async def analyze(services: Services, step: AnalyzeStep) -> AnalyzeResult:
-    database = services.database
-    spec = await database.query(load_spec, step.run_id)
-    source = await database.query(evidence.load_source, step.run_id, step.source)
-    weights = await rarity(services, spec, step.brief)
-    findings = await content_analyzer.analyze(services.models, spec, step, source, weights)
-    numbers = await database.transact(
-        evidence.add_facts, step.run_id, step.source, source.document.text, findings
-    )
-    return AnalyzeResult(facts=tuple(numbers), note=counted(len(numbers), "fact"))
 
 
 def _known(connection: Connection, run_id: str, url: str, doi: str | None) -> int | None:

@@ -84,7 +84,7 @@ class _Recall:
         if len(usable) < len(pages) or not pages:
             self.stale.clear()
             return None
-        kept = episode.brief.model_dump(include={"plan", "comparison"})
+        kept = episode.brief.model_dump(include={"plan", "comparison", "leads", "read_shares"})
         context = PromptContext.model_validate(self.step.brief.model_dump() | kept)
         recalled = await self._take(usable, context, f"the research of {episode.run_id}")
         return recalled.model_copy(

@@ -8,7 +8,7 @@ from doggedly.activities.outgoing import private_origins
 from doggedly.activities.services import Services
 from doggedly.core.memory.reuse import goal_digest, goal_kind
 from doggedly.core.run.steps import RememberStep, Result
-from doggedly.core.run.working_memory import WorkingMemory
+from doggedly.core.run.working_memory import WorkingMemory, one_for_each_quote
 from doggedly.core.scope import Scope
 from doggedly.memory import episodic, procedural
 from doggedly.memory.semantic.facts import NewFact
@@ -34,7 +34,7 @@ async def remember(services: Services, step: RememberStep) -> Result:
             checked_at=snapshot.fetched_at,
             **fact.model_dump(include=set(NewFact.model_fields)),
         )
-        for fact in memory.facts
+        for fact in one_for_each_quote(memory.facts)
         if (snapshot := memory.sources[fact.source]).id not in withheld
     ]
     await services.semantic_memory.remember(memory.spec.goal.collection, step.run_id, new)

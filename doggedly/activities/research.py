@@ -8,11 +8,13 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from doggedly import telemetry
+from doggedly.activities.analyze import reader_of
 from doggedly.activities.services import Services
 from doggedly.binding import RunSettings, bind, prices_for
 from doggedly.core.binding import Binding
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal, is_url
+from doggedly.core.run.costs import Costs
 from doggedly.core.run.steps import BeginRequest, BeginResult
 from doggedly.core.spec import RunSpec, limits_for
 from doggedly.library.indexing import index_paths
@@ -20,7 +22,7 @@ from doggedly.library.search import Corpus
 from doggedly.llm.catalog import choose_models
 from doggedly.monitors import checks
 from doggedly.personas import shipped_persona
-from doggedly.search.registry import search_names, split_backends
+from doggedly.search.registry import backend_named, search_names, split_backends
 from doggedly.settings import Settings
 from doggedly.store.runs import bindings, runs
 from doggedly.store.runs.bans import load_scope
@@ -41,7 +43,12 @@ async def begin(services: Services, request: BeginRequest) -> BeginResult:
         spec = await asyncio.to_thread(_settle, settings, binding, run_id, request.goal)
         spec = spec.model_copy(update={"unattended": bool(request.check)})
         await database.transact(runs.save_spec, spec)
-    result = BeginResult(spec=spec, search_attributes=services.search_attributes)
+    run = await database.query(bindings.load_run_settings, services.settings, run_id)
+    result = BeginResult(
+        spec=spec,
+        search_attributes=services.search_attributes,
+        costs=await asyncio.to_thread(_costs, spec, run) if spec.fast_model else None,
+    )
     if request.reopen:
         return result.model_copy(update={"notebook": await database.query(runs.load_state, run_id)})
     if request.check == "later":
@@ -88,6 +95,16 @@ def _settle(settings: Settings, binding: Binding, run_id: str, goal: Goal) -> Ru
         optional_backends=optional,
         reflection_interval=settings.agent_reflection_interval,
     )
+
+
+def _costs(spec: RunSpec, run: RunSettings) -> Costs | None:
+    """Returns None if the settings do not serve the run. The step that needs them will say so."""
+    try:
+        paid = (n for n in spec.backends if backend_named(run.settings, n).is_paid(run.settings))
+        search_usd = sum(map(run.prices.search, paid))
+        return Costs.of(spec, reader_of(spec, run), search_usd, run.prices.cost)
+    except DoggedlyError:
+        return None
 
 
 def corpus_of(services: Services, sources: Sequence[str]) -> Corpus:

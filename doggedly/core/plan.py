@@ -1,5 +1,6 @@
 """The plan, and the actions that carry it out."""
 
+import hashlib
 from typing import Literal
 
 from doggedly.core.value import Value
@@ -23,6 +24,13 @@ class SubQuestion(Value):
 
 
 Plan = tuple[SubQuestion, ...]
+
+
+class Lead(Value):
+    """Something that an expert would expect the sources to say, put as a question."""
+
+    text: str
+    found: bool = False
 
 
 class Comparison(Value):
@@ -57,11 +65,23 @@ class Read(Value):
     query: str = ""
 
 
+class Reread(Value):
+    """Read a source again, for a question that its first reading did not have."""
+
+    source: int
+    question: str
+
+
 class ToolCall(Value):
     """`arguments` is a JSON object, as the model wrote it."""
 
     tool: str
     arguments: str = "{}"
+
+    @property
+    def key(self) -> str:
+        """What stands for the call among the addresses that a run has tried."""
+        return f"tool:{self.tool}/{hashlib.sha256(self.arguments.encode()).hexdigest()[:16]}"
 
 
 class ToolOffer(Value):
@@ -74,18 +94,22 @@ class ToolOffer(Value):
 
 
 class Batch(Value):
-    """Actions that run side by side. `analyses` are sources that were fetched but not analyzed."""
+    """Actions that run side by side. `analyses` are fetched sources that have yet to be read."""
 
     searches: tuple[Search, ...] = ()
     reads: tuple[Read, ...] = ()
     analyses: tuple[int, ...] = ()
+    rereads: tuple[Reread, ...] = ()
+    calls: tuple[ToolCall, ...] = ()
 
     def __bool__(self) -> bool:
-        return bool(self.searches or self.reads or self.analyses)
+        return bool(self.searches or self.reads or self.analyses or self.rereads or self.calls)
 
     def __add__(self, other: "Batch") -> "Batch":
         return Batch(
             searches=self.searches + other.searches,
             reads=self.reads + other.reads,
             analyses=tuple(dict.fromkeys(self.analyses + other.analyses)),
+            rereads=tuple(dict.fromkeys(self.rereads + other.rereads)),
+            calls=tuple(dict.fromkeys(self.calls + other.calls)),
         )

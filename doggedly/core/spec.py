@@ -20,6 +20,7 @@ class Effort(NamedTuple):
     iterations: int | None
     minutes: int
     sub_questions: int
+    leads: int
     searches_per_round: int
     hits_per_search: int
     hits_for_a_model: int
@@ -41,6 +42,7 @@ EFFORT: dict[Depth, Effort] = {
         iterations=3,
         minutes=10,
         sub_questions=2,
+        leads=4,
         searches_per_round=2,
         hits_per_search=3,
         hits_for_a_model=3,
@@ -51,6 +53,7 @@ EFFORT: dict[Depth, Effort] = {
         iterations=None,
         minutes=30,
         sub_questions=5,
+        leads=16,
         searches_per_round=5,
         hits_per_search=3,
         hits_for_a_model=4,
@@ -61,6 +64,7 @@ EFFORT: dict[Depth, Effort] = {
         iterations=None,
         minutes=90,
         sub_questions=8,
+        leads=24,
         searches_per_round=8,
         hits_per_search=3,
         hits_for_a_model=5,

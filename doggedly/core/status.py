@@ -19,6 +19,7 @@ PHASES = {
     "reason": "reasoning",
     "search": "researching",
     "fetch": "researching",
+    "call_tool": "researching",
     "analyze": "researching",
     "scan": "researching",
     "revisit": "researching",

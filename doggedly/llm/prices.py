@@ -73,6 +73,11 @@ class Prices(_Table):
     def model(self, name: str) -> ModelPrice | None:
         return self.models.get(name) or self.models.get(_SNAPSHOT_DATE.sub("", name))
 
+    def cost(self, model: str, read: int, written: int) -> float:
+        """USD for so many tokens. A model with no price is the user's own, and free."""
+        price = self.model(model)
+        return price.charge(fresh=read, output=written).cost_usd if price else 0
+
 
 def user_prices_path(settings: Settings) -> Path:
     return settings.doggedly_prices or settings.doggedly_home / "prices.toml"

@@ -10,7 +10,12 @@ from doggedly.core.monitors.steps import DiscoverySource
 from doggedly.core.report import Report
 from doggedly.core.run.state import ResearchState
 from doggedly.core.run.steps import ModelStep, PromptContext
-from doggedly.core.run.working_memory import Finding, JournalEntry, WorkingMemory
+from doggedly.core.run.working_memory import (
+    Finding,
+    JournalEntry,
+    WorkingMemory,
+    one_for_each_quote,
+)
 from doggedly.core.spec import OWN_SOURCES, RunSpec
 from doggedly.core.urls import canonical_url
 from doggedly.monitors import watched
@@ -92,6 +97,7 @@ def _read(
         if f"S{number}" in idle_copies and not (entry or canonical_url(snapshot.url) in named):
             yield Watched.at(snapshot.url)
             continue
+        facts = one_for_each_quote(fact for fact in memory.facts if fact.source == number)
         given = [entry.listed_id if entry else None, *(hit.snapshot_id for hit in hits)]
         hashes = connection.scalars(select(snapshots.c.sha256).where(snapshots.c.id.in_(given)))
         is_page = snapshot.sha256 not in set(hashes) and all(
@@ -100,7 +106,7 @@ def _read(
         yield Watched.at(
             snapshot.url,
             snapshot_id=snapshot.id,
-            facts=[Finding.model_validate(dict(f)) for f in memory.facts if f.source == number],
+            facts=[Finding.model_validate(dict(each)) for each in facts],
             listed_id=entry and entry.listed_id,
             polled=is_page and is_url(snapshot.url),
             tried_in=ref.number,

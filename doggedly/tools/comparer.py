@@ -13,17 +13,12 @@ from doggedly.core.monitors.records import Quoted
 from doggedly.core.run.steps import PromptContext
 from doggedly.core.run.working_memory import Finding, aims_of
 from doggedly.core.spec import RunSpec
-from doggedly.core.text.passages import SplitDocument, context_at, excerpt
-from doggedly.tools.content_analyzer import (
-    LONGEST_QUOTE,
-    MOST_FACTS,
-    Claim,
-    finding_for,
-    numbered,
-    scored,
-)
+from doggedly.core.text.passages import SplitDocument, context_at
+from doggedly.core.text.windows import best_spans, with_contexts
+from doggedly.tools.content_analyzer import LONGEST_QUOTE, Claim, finding_for, numbered, scored
 from doggedly.tools.model_client import ModelClient, ModelRequest
 
+MOST_FACTS = 8
 _KNOWN_SHOWN = 40
 
 
@@ -112,7 +107,7 @@ def _within(
 ) -> list[int]:
     """The changed spans that fit, each with its context and the sentence that it may refer to."""
     if len(changed) > len(page.spans) / 2:
-        return excerpt(page, scores, characters)
+        return with_contexts(page, best_spans(page, scores, range(len(page.spans)), characters))
     shown: set[int] = set()
     for index in sorted(changed, key=lambda at: (-scores[at], at)):
         same_block = index and page.spans[index - 1].block == page.spans[index].block

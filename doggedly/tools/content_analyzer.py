@@ -2,26 +2,32 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import dropwhile, takewhile
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from doggedly.core.claims import unsupported
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.extractive.comparison import cell_findings
 from doggedly.core.extractive.quoting import pick_findings
 from doggedly.core.plan import Comparison
+from doggedly.core.run.reading import Coverage
 from doggedly.core.run.steps import AnalyzeStep
 from doggedly.core.run.working_memory import Cell, Finding, aims_of
 from doggedly.core.spec import RunSpec
 from doggedly.core.text.context import parts_of
-from doggedly.core.text.passages import Relevance, SplitDocument, excerpt, span_at, split_document
+from doggedly.core.text.passages import Relevance, SplitDocument, span_at, split_document
 from doggedly.core.text.terms import terms
+from doggedly.core.text.windows import best_spans, size_of, spans_in, stretches_of, with_contexts
 from doggedly.tools.model_client import ModelClient, ModelRequest
 
-MOST_FACTS = 8
 LONGEST_QUOTE = 4
+# For a step with no window, which is shown the best passages.
+_EXCERPT_SIZE, _EXCERPT_FACTS = 9000, 16
+_TOKENS_A_FACT = 90
+_MOST_KNOWN = 60
 _CONFIDENCE = {"high": 0.9, "medium": 0.65, "low": 0.35}
 _LEAST_SHARED_TERMS = 0.5
 
@@ -37,66 +43,110 @@ class Claim(BaseModel):
     confidence: Literal["high", "medium", "low"] = Field(default="medium", validation_alias="trust")
 
 
-class Analysis(BaseModel):
-    facts: list[Claim] = Field(max_length=MOST_FACTS)
-
-
 class TableEntry(BaseModel):
     thing: int
     attribute: int
     value: str
 
 
-class TableClaim(Claim):
+class ReadClaim(Claim):
+    key: bool = True
+    lead: int = 0
     cells: list[TableEntry] = Field(default=[], max_length=8)
 
 
-class TableAnalysis(BaseModel):
-    facts: list[TableClaim] = Field(max_length=2 * MOST_FACTS)
+class Analysis(BaseModel):
+    facts: list[ReadClaim]
 
 
-async def analyze(
+class Reading(NamedTuple):
+    """`coverage` is what a model was shown, and `leads` are the numbers of those that it found."""
+
+    findings: list[Finding]
+    coverage: Coverage | None = None
+    leads: tuple[int, ...] = ()
+
+
+def pick(
+    spec: RunSpec, step: AnalyzeStep, source: Snapshot, rarity: Mapping[str, float]
+) -> Reading:
+    """Takes facts by the rules."""
+    table = step.brief.comparison
+    found = pick_findings(source.document, aims_of(spec, step.brief), rarity)
+    return Reading([*(cell_findings(source.document, table) if table else ()), *found])
+
+
+async def read(
     models: ModelClient,
     spec: RunSpec,
     step: AnalyzeStep,
     source: Snapshot,
-    rarity: Mapping[str, float],
-) -> list[Finding]:
-    aims, table = aims_of(spec, step.brief), step.brief.comparison
-    if not step.use_model:
-        found = await asyncio.to_thread(pick_findings, source.document, aims, rarity)
-        return [*(cell_findings(source.document, table) if table else ()), *found]
-    aims = [aim for aim in aims if aim not in spec.goal.constraints]
-    aims += [step.query, *(item.text for item in step.brief.plan if item.state == "open")]
-    aims += table.attributes if table else ()
-    page, scores = await asyncio.to_thread(scored, source.document, aims)
+    known: Sequence[Finding] = (),
+) -> Reading:
+    """Has a model take facts from the step's window. `known` are the source's earlier ones."""
+    document, window, table = source.document, step.window, step.brief.comparison
+    page = await asyncio.to_thread(split_document, document)
+    spans = spans_in(page, window.stretches) if window else range(len(page.spans))
+    size = size_of(page, spans) if window else _EXCERPT_SIZE
+    most_facts = window.most_facts if window else _EXCERPT_FACTS
 
-    def variables(characters: int) -> dict[str, object]:
+    @cache
+    def scores() -> list[float]:
+        return scored(document, aims_for(spec, step))[1]
+
+    def shown(room: int) -> list[int]:
+        """Less than the window is shown only if the model or the money is too small for it."""
+        return list(spans) if window and room >= size else best_spans(page, scores(), spans, room)
+
+    def variables(room: int) -> dict[str, object]:
+        own = shown(room)
+        starts = {page.spans[at].start for at in own}
         return {
             "spec": spec,
             "brief": step.brief,
             "query": step.query,
+            "question": step.question,
             "source": source,
-            "lines": numbered(page, excerpt(page, scores, characters)),
-            "most_facts": 2 * MOST_FACTS if table else MOST_FACTS,
+            "lines": numbered(page, with_contexts(page, own)),
+            "is_whole": len(own) == len(page.spans),
+            "known": [each.claim for each in known if each.start in starts][:_MOST_KNOWN],
+            "most_facts": most_facts,
             "longest_quote": LONGEST_QUOTE,
         }
 
-    shape: type[Analysis | TableAnalysis] = TableAnalysis if table else Analysis
-    request = ModelRequest(step.activity, shape, variables, 9000, 2000, strong=False)
-    analysis = (await models.ask(spec, request)).value
-    return await asyncio.to_thread(_findings, analysis.facts, page, source.document, table)
+    needless = (*(() if table else ("cells",)), *(() if step.brief.leads else ("lead",)))
+    tokens = 300 + _TOKENS_A_FACT * most_facts * (2 if table else 1)
+    request = ModelRequest(
+        step.activity,
+        _analysis(most_facts),
+        variables,
+        size,
+        tokens,
+        strong=False,
+        needless=needless,
+    )
+    answer = await models.ask(spec, request)
+    found = await asyncio.to_thread(_findings, answer.value.facts, page, document, table)
+    read = stretches_of(page, await asyncio.to_thread(shown, answer.characters))
+    return Reading(
+        findings=[finding for finding, _ in found],
+        coverage=Coverage(length=len(page.text), read=read),
+        leads=tuple(sorted({lead for _, lead in found if 0 < lead <= len(step.brief.leads)})),
+    )
 
 
-def _findings(
-    claims: Sequence[Claim], page: SplitDocument, document: Document, table: Comparison | None
-) -> list[Finding]:
-    findings: list[Finding] = []
-    for claim in claims:
-        finding = finding_for(claim, page, document, table)
-        if finding and not _adds_nothing(finding, findings, page):
-            findings.append(finding)
-    return findings
+def aims_for(spec: RunSpec, step: AnalyzeStep) -> list[str]:
+    """Lists what decides which passages a model sees, when it cannot see them all."""
+    if step.question:
+        return [step.question]
+    context = step.brief
+    return [
+        *(aim for aim in aims_of(spec, context) if aim not in spec.goal.constraints),
+        step.query,
+        *(item.text for item in context.plan if item.state == "open"),
+        *(lead.text for lead in context.leads if not lead.found),
+        *(context.comparison.attributes if context.comparison else ()),
+    ]
 
 
 def scored(document: Document, aims: list[str]) -> tuple[SplitDocument, list[float]]:
@@ -116,10 +166,34 @@ def numbered(page: SplitDocument, shown: list[int]) -> list[str]:
     return lines
 
 
+@cache
+def _analysis(most_facts: int) -> type[Analysis]:
+    """A local server's grammar holds a weak model to this bound, so that it does not run on."""
+    facts = (list[ReadClaim], Field(max_length=most_facts))
+    return create_model("Analysis", __base__=Analysis, facts=facts)
+
+
+def _findings(
+    claims: Sequence[ReadClaim], page: SplitDocument, document: Document, table: Comparison | None
+) -> list[tuple[Finding, int]]:
+    """Returns each finding with the number of the lead that it answers, or 0."""
+    found: list[tuple[Finding, int]] = []
+    for claim in claims:
+        finding = finding_for(claim, page, document, table)
+        if finding and not _adds_nothing(finding, [each for each, _ in found], page):
+            found.append((finding.model_copy(update={"background": not claim.key}), claim.lead))
+    return found
+
+
 def _adds_nothing(finding: Finding, earlier: list[Finding], page: SplitDocument) -> bool:
-    """Whether it is a bare quote of text that is already quoted."""
-    overlaps = any(other.start < finding.end and finding.start < other.end for other in earlier)
-    return overlaps and finding.claim == page.text[finding.start : finding.end]
+    """Whether it is a bare quote of text that is already quoted for its sub-question."""
+    is_quoted = any(
+        other.start <= finding.start
+        and finding.end <= other.end
+        and finding.sub_question in (0, other.sub_question)
+        for other in earlier
+    )
+    return is_quoted and finding.claim == page.text[finding.start : finding.end]
 
 
 def finding_for(
@@ -141,17 +215,14 @@ def finding_for(
     evidence = [quote, *parts_of(page.context(first)), document.title]
     own, known = set(terms(text)), set(terms(" ".join(evidence)))
     related = bool(own) and len(own & known) >= _LEAST_SHARED_TERMS * len(own)
-    if not related or unsupported(text, evidence):
-        return Finding(
-            start=start, end=end, claim=quote, confidence=_CONFIDENCE["low"], header=header
-        )
-    entries = claim.cells if isinstance(claim, TableClaim) else []
+    holds = related and not unsupported(text, evidence)
+    entries = claim.cells if isinstance(claim, ReadClaim) and holds else []
     return Finding(
         start=start,
         end=end,
-        claim=text,
+        claim=text if holds else quote,
         header=header,
-        confidence=_CONFIDENCE[claim.confidence],
+        confidence=_CONFIDENCE[claim.confidence if holds else "low"],
         sub_question=min(max(claim.sub_question, 0), 1000),
         cells=tuple(_cells(entries, table, evidence)) if table else (),
     )

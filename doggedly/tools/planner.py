@@ -2,111 +2,75 @@
 
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal
-
-from pydantic import BaseModel, Field
 
 from doggedly.core.claims import invented
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.extractive.answers import rank_facts
-from doggedly.core.extractive.comparison import MOST_ATTRIBUTES, MOST_THINGS, searches_for_cells
+from doggedly.core.extractive.comparison import searches_for_cells
 from doggedly.core.extractive.rules import choose_by_rules, new_searches, plan_by_rules
 from doggedly.core.extractive.second_source import search_for_second
 from doggedly.core.plan import (
     MOST_SUB_QUESTIONS,
     Batch,
     Comparison,
+    Lead,
     Plan,
     Read,
+    Reread,
     Search,
     SubQuestion,
+    ToolCall,
+    ToolOffer,
 )
 from doggedly.core.run.steps import Decision, DecisionStep, PlanStep, ReasonStep, ReflectStep
-from doggedly.core.run.working_memory import Fact, WorkingMemory, facts_within
+from doggedly.core.run.working_memory import Fact, JournalEntry, WorkingMemory, facts_within
 from doggedly.core.text.terms import terms
 from doggedly.reports.wording import counted
+from doggedly.tools.decisions import Branch, Call, NextStep, Query, ResearchPlan, Review
 from doggedly.tools.model_client import ModelClient, ModelRequest, Shape
 
-_HITS_SHOWN = 8
-_ACTIONS_SHOWN = 5
-_LONGEST_TEXT = 400
-
-
-class Query(BaseModel):
-    query: str
-    sub_question: int = 0
-    backend: str = ""
-
-
-class Branch(BaseModel):
-    text: str
-    after: int = 0
-
-
-class ResearchPlan(BaseModel):
-    verdict: Literal["research", "refuse"] = "research"
-    sub_questions: list[Branch] = Field(default=[], max_length=8)
-    searches: list[Query] = Field(default=[], max_length=8)
-    things: list[str] = Field(default=[], max_length=MOST_THINGS)
-    attributes: list[str] = Field(default=[], max_length=MOST_ATTRIBUTES)
-    table_title: str = ""
-
-
-class Answered(BaseModel):
-    sub_question: int
-    answer: str
-    fact_ids: list[str] = Field(default=[], max_length=8)
-
-
-class Alternative(BaseModel):
-    action: str
-    gain: Literal["high", "medium", "low"] = "medium"
-
-
-class NextStep(BaseModel):
-    answered: list[Answered] = Field(default=[], max_length=8)
-    options: list[Alternative] = Field(default=[], max_length=3)
-    searches: list[Query] = Field(default=[], max_length=8)
-    read: list[int] = Field(default=[], max_length=_HITS_SHOWN)
-    done: bool = False
-
-
-class Review(BaseModel):
-    progress: str = ""
-    advice: str = ""
-    doubted_sources: list[int] = Field(default=[], max_length=20)
-    drop: list[int] = Field(default=[], max_length=8)
-    add: list[Branch] = Field(default=[], max_length=4)
-    searches: list[Query] = Field(default=[], max_length=8)
-    verdict: Literal["continue", "stop"] = "continue"
+_EVIDENCE = 30_000
+_HITS_SHOWN = 12
+_ACTIONS_SHOWN, _CALLS_SHOWN = 5, 12
+_LONGEST_TEXT, _LONGEST_LEAD = 400, 200
+_MOST_LATER_LEADS = 8
 
 
 class Planner:
     """Decides with a model. `backends` maps each backend's name to its description."""
 
     def __init__(
-        self, models: ModelClient, memory: WorkingMemory, backends: Mapping[str, str]
+        self,
+        models: ModelClient,
+        memory: WorkingMemory,
+        backends: Mapping[str, str],
+        tools: Sequence[ToolOffer] = (),
     ) -> None:
         self._models = models
         self._memory = memory
         self._backends = backends
+        self._tools = tools
 
     async def plan(self, step: PlanStep) -> Decision:
+        memory = self._memory
         reply = await self._ask(step, ResearchPlan)
         # A small model picks a verdict almost at random, and then plans all the same.
         if reply.verdict == "refuse" and not reply.searches:
-            raise DoggedlyError(ErrorKind.DECLINED, f"{self._memory.spec.strong_model} refused.")
-        by_rules = plan_by_rules(self._memory)
-        plan = _grown((), reply.sub_questions[: self._memory.spec.effort.sub_questions])
-        # A model that sees no need for research does not get its way.
-        batch = self._searches(reply.searches, plan) or by_rules.batch
+            raise DoggedlyError(ErrorKind.DECLINED, f"{memory.spec.strong_model} refused.")
+        by_rules = plan_by_rules(memory)
+        plan = _grown((), reply.sub_questions[: memory.spec.effort.sub_questions])
+        simple = reply.simple and len(plan) <= 1 and memory.spec.goal.depth != "deep"
+        batch = self._searches(reply.searches, plan) + self._calls(reply.calls)
         # The rules take "differ in Python" for a column. One column does not overrule a model.
         table = by_rules.comparison
         table = table if table and len(table.attributes) > 1 else None
         return Decision(
             plan=plan or by_rules.plan,
             comparison=self._comparison(reply) or table,
-            batch=_leaving_room(batch, plan, step.sources_left),
+            # A model that sees no need for research does not get its way.
+            batch=_leaving_room(batch or by_rules.batch, plan, step.sources_left),
+            simple=simple,
+            leads=() if simple else self._with_leads((), reply.leads),
             note=counted(len(plan), "sub-question"),
         )
 
@@ -121,19 +85,29 @@ class Planner:
             else item
             for item in memory.brief.plan
         )
-        hits = dict(enumerate(memory.unread_hits[:_HITS_SHOWN], 1))
-        reads = (Read(url=hits[n][0].url, query=hits[n][1]) for n in reply.read if n in hits)
-        batch = self._searches(reply.searches, plan) + Batch(reads=tuple(reads))
-        note = _clip("; ".join(f"{option.action} ({option.gain})" for option in reply.options))
+        leads = tuple(
+            lead.model_copy(update={"found": True}) if number in reply.leads_closed else lead
+            for number, lead in enumerate(memory.brief.leads, 1)
+        )
+        key_ids = [id for each in reply.answered for id in each.fact_ids if id in known]
+        decision = Decision(
+            plan=plan,
+            leads=self._with_leads(leads, reply.new_leads),
+            key_facts=tuple(key_ids),
+            note=_clip("; ".join(f"{option.action} ({option.gain})" for option in reply.options)),
+        )
         done = reply.done and bool(memory.facts)
         if done and (cells := searches_for_cells(memory.focused())):
-            return Decision(plan=plan, batch=Batch(searches=tuple(cells)), note="empty cells")
+            batch = Batch(searches=tuple(cells))
+            return decision.model_copy(update={"batch": batch, "note": "empty cells"})
         if done and step.may_stop:
-            key_ids = known.intersection(id for each in reply.answered for id in each.fact_ids)
-            second = await asyncio.to_thread(self._second_source, key_ids)
-            return Decision(plan=plan, batch=second, done=True, note=note)
+            second = await asyncio.to_thread(self._second_source, set(key_ids))
+            return decision.model_copy(update={"batch": second, "done": True})
+        hits = dict(enumerate(memory.unread_hits[:_HITS_SHOWN], 1))
+        reads = (Read(url=hits[n][0].url, query=hits[n][1]) for n in reply.read if n in hits)
+        batch = Batch(reads=tuple(reads)) + self._actions(reply, plan)
         batch = batch or choose_by_rules(memory, may_stop=step.may_stop).batch
-        return Decision(plan=plan, batch=batch, done=done and not batch, note=note)
+        return decision.model_copy(update={"batch": batch, "done": done and not batch})
 
     async def reflect(self, step: ReflectStep) -> Decision:
         memory = self._memory
@@ -144,7 +118,7 @@ class Planner:
         )
         done = reply.verdict == "stop" and bool(memory.facts) and step.may_stop
         plan = _grown(plan, reply.add)
-        batch = Batch() if done else self._searches(reply.searches, plan)
+        batch = Batch() if done else self._actions(reply, plan)
         if done and not step.about_to_stop:
             # Its verdict would end the run at once, with no round for the search.
             batch = await asyncio.to_thread(self._second_source, set())
@@ -157,34 +131,75 @@ class Planner:
             note=_clip(reply.progress),
         )
 
+    def _actions(self, reply: NextStep | Review, plan: Plan) -> Batch:
+        again = [each for each in reply.reread if each.source in self._memory.sources]
+        rereads = (Reread(source=e.source, question=_clip(e.question)) for e in again)
+        unfinished = (e.source for e in again if e.source in self._memory.brief.read_shares)
+        going_back = Batch(
+            rereads=tuple(each for each in rereads if each.question),
+            analyses=tuple(
+                source
+                for source in dict.fromkeys(unfinished)
+                if not any(e.question.strip() for e in again if e.source == source)
+            ),
+        )
+        return self._searches(reply.searches, plan) + going_back + self._calls(reply.calls)
+
+    def _calls(self, calls: Iterable[Call]) -> Batch:
+        offered = {tool.name for tool in self._tools}
+        wanted = (call for call in calls if call.tool in offered)
+        return Batch(
+            calls=tuple(
+                ToolCall(tool=call.tool, arguments=call.arguments.strip() or "{}")
+                for call in wanted
+            )
+        )
+
+    def _with_leads(self, leads: tuple[Lead, ...], texts: Iterable[str]) -> tuple[Lead, ...]:
+        """A researcher adds none, since its parent knows each lead by its number."""
+        memory = self._memory
+        new = dict.fromkeys(_clip(text)[:_LONGEST_LEAD] for text in texts if text.strip())
+        added = [Lead(text=text) for text in new if all(text != lead.text for lead in leads)]
+        most = memory.spec.effort.leads + (_MOST_LATER_LEADS if leads else 0)
+        return leads if memory.brief.focus else (*leads, *added)[:most]
+
     def _second_source(self, key_ids: set[str]) -> Batch:
         """If the model named no fact, the key claim is the one nearest to the question."""
         memory = self._memory
-        if memory.brief.comparison:
+        if memory.brief.comparison or memory.brief.simple:
             return Batch()
         nearest = rank_facts(memory, memory.spec.goal.question).facts[:1]
         return search_for_second(memory, key_ids or {one.fact.id for one in nearest})
 
     async def _ask(self, step: DecisionStep, shape: type[Shape]) -> Shape:
-        memory = self._memory
+        memory, key_facts = self._memory, set(self._memory.brief.key_facts)
 
         def variables(characters: int) -> dict[str, object]:
-            lines = max(characters // 400, 1)
+            lines = max(characters // 600, 1)
             return {
                 "spec": memory.spec,
                 "brief": memory.brief,
                 "step": step,
                 "backends": self._backends,
-                "facts": facts_within(memory.facts, characters, _as_listed),
+                "tools": self._tools,
+                "facts": facts_within(memory.facts, characters, _as_listed, key_facts),
                 "fact_count": len(memory.facts),
                 "queries": memory.queries[-lines:],
-                "actions": memory.actions[-min(_ACTIONS_SHOWN, lines) :],
+                "actions": _worth_showing(memory.actions, lines),
                 "hits": [hit for hit, _ in memory.unread_hits[: min(_HITS_SHOWN, lines)]],
                 "sources": dict(list(memory.sources.items())[-lines:]),
             }
 
-        needless = () if len(self._backends) > 1 else ("backend",)
-        request = ModelRequest(step.activity, shape, variables, 16_000, 3000, needless=needless)
+        has_use = {
+            "backend": len(self._backends) > 1,
+            "calls": self._tools,
+            "leads_closed": memory.brief.leads,
+            "new_leads": not (memory.brief.focus or memory.brief.simple),
+        }
+        needless = tuple(field for field, used in has_use.items() if not used)
+        request = ModelRequest(
+            step.activity, shape, variables, _EVIDENCE, 2500, needless=needless, effort="medium"
+        )
         return (await self._models.ask(memory.spec, request)).value
 
     def _comparison(self, reply: ResearchPlan) -> Comparison | None:
@@ -224,6 +239,13 @@ def _leaving_room(batch: Batch, plan: Plan, sources_left: int) -> Batch:
     most = max(share // max(len(batch.searches), 1), 2)
     searches = (s.model_copy(update={"take": min(s.take, most)}) for s in batch.searches)
     return batch.model_copy(update={"searches": tuple(searches)})
+
+
+def _worth_showing(actions: Sequence[JournalEntry], lines: int) -> list[JournalEntry]:
+    """The last few, and the tools' calls, whose errors say how to mend their arguments."""
+    calls = [each for each in actions if each.activity == "call_tool"][-min(_CALLS_SHOWN, lines) :]
+    last = actions[-min(_ACTIONS_SHOWN, lines) :]
+    return [each for each in actions if each in calls or each in last]
 
 
 def _served_by(query: Query, plan: Plan) -> int | None:

@@ -17,10 +17,10 @@ from doggedly.tools.model_client import ModelClient, ModelRequest
 # So that the parts of a report find the first one's result in the cache.
 _ONE_AT_A_TIME = ThreadPoolExecutor(1, thread_name_prefix="agreement")
 
-# What is shown of the evidence for each word to write: over twice as much.
-_CHARACTERS_A_WORD, _LEAST_CHARACTERS = 16, 3600
+# What is shown of the evidence for each word to write.
+_CHARACTERS_A_WORD, _LEAST_CHARACTERS = 40, 6000
 _MOST_WORDS_A_FACT, _FEWEST_WORDS = 30, 40
-_HEAD_CHARACTERS, _CHARACTERS_A_CRITERION = 7000, 2000
+_HEAD_CHARACTERS, _CHARACTERS_A_CRITERION = 14_000, 2000
 
 
 class CitedSentence(BaseModel):
@@ -47,7 +47,13 @@ class Verdict(BaseModel):
     fact_ids: list[str] = Field(default=[], max_length=8)
 
 
+class Asked(BaseModel):
+    part: str
+    fact_ids: list[str] = Field(default=[], max_length=8)
+
+
 class Writing(BaseModel):
+    asked: list[Asked] = Field(default=[], max_length=12)
     answer: CitedSentence
     sections: list[WrittenSection] = Field(default=[], max_length=12)
     criteria: list[Verdict] = Field(default=[], max_length=100)
@@ -58,11 +64,10 @@ async def draft_head(models: ModelClient, memory: WorkingMemory, step: DraftStep
     """Drafts the answer, criteria and gaps, and the findings too unless topics have writers."""
     effort, in_parts = memory.spec.effort, bool(step.topics)
     agreement = await _agreement(memory)
+    first = agreement.disputed | set(memory.brief.key_facts)
 
     def variables(characters: int) -> dict[str, object]:
-        shown = _choose(
-            memory.facts, characters, with_quotes=not in_parts, disputed=agreement.disputed
-        )
+        shown = _choose(memory.facts, characters, with_quotes=not in_parts, first=first)
         return _variables(memory, shown, agreement) | {
             "in_parts": in_parts,
             "fact_count": len(memory.facts),
@@ -75,7 +80,9 @@ async def draft_head(models: ModelClient, memory: WorkingMemory, step: DraftStep
     if in_parts:
         criteria = len(memory.spec.goal.criteria)
         room, tokens = min(room, _HEAD_CHARACTERS + _CHARACTERS_A_CRITERION * criteria), 3500
-    request = ModelRequest("synthesize", Writing, variables, room, tokens, for_report=True)
+    request = ModelRequest(
+        "synthesize", Writing, variables, room, tokens, for_report=True, effort="medium"
+    )
     answer = await models.ask(memory.spec, request)
     writing, model = answer.value, answer.model
     return Part(
@@ -84,6 +91,7 @@ async def draft_head(models: ModelClient, memory: WorkingMemory, step: DraftStep
         lines=tuple(_lines(writing.sections)),
         met={each.number: tuple(each.fact_ids) for each in writing.criteria if each.met},
         gaps=tuple(writing.gaps),
+        asked={each.part: tuple(each.fact_ids) for each in writing.asked if each.part.strip()},
     )
 
 
@@ -95,16 +103,19 @@ async def draft_topic(models: ModelClient, memory: WorkingMemory, step: DraftSte
         return None
     words = _words_for(step.topics, memory)[topic]
     agreement = await _agreement(memory)
+    first = agreement.disputed | set(memory.brief.key_facts)
 
     def variables(characters: int) -> dict[str, object]:
         with_quotes = sum(len(fact.claim + fact.quote) for fact in facts) <= characters
-        shown = _choose(facts, characters, with_quotes=with_quotes, disputed=agreement.disputed)
+        shown = _choose(facts, characters, with_quotes=with_quotes, first=first)
         text = next(item.text for item in memory.brief.plan if item.number == topic)
         task = {"topic": text, "words": words, "with_quotes": with_quotes}
         return _variables(memory, shown, agreement) | task
 
     room = max(_CHARACTERS_A_WORD * words, _LEAST_CHARACTERS)
-    request = ModelRequest("section", Topic, variables, room, 1500 + 5 * words, for_report=True)
+    request = ModelRequest(
+        "section", Topic, variables, room, 1500 + 5 * words, for_report=True, effort="medium"
+    )
     answer = await models.ask(memory.spec, request)
     written, model = answer.value, answer.model
     lines = tuple(filter(None, (cited_line(s, written.heading.strip()) for s in written.sentences)))
@@ -132,14 +143,14 @@ def _words_for(topics: tuple[int, ...], memory: WorkingMemory) -> dict[int, int]
 
 
 def _choose(
-    facts: Sequence[Fact], characters: int, *, with_quotes: bool, disputed: Set[str]
+    facts: Sequence[Fact], characters: int, *, with_quotes: bool, first: Set[str]
 ) -> list[Fact]:
-    """Picks the facts that fit, disputed ones first, so that no side is taken for settled."""
+    """Picks the facts that fit. Disputed ones are `first`, so that no side passes for settled."""
     return facts_within(
         facts,
         characters,
         lambda f: f.context + f.claim + (f.quote if with_quotes else ""),
-        disputed,
+        first,
     )
 
 

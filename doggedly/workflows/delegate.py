@@ -7,6 +7,7 @@ from temporalio import workflow
 from temporalio.exceptions import ChildWorkflowError, FailureError
 
 from doggedly.core.plan import Batch, SubQuestion
+from doggedly.core.run.allowance import allot
 from doggedly.core.run.delegation import (
     ChildControls,
     ChildInput,
@@ -36,12 +37,15 @@ async def delegate(run: Run) -> bool:
     run.status.show("researching", "waiting for researchers")
     wrap_up = asyncio.Event()
     children, ready = [], ready_sub_questions(parent)
+    allowance = allot(parent, run.spec, run.budget_usd)
     handed_out = {item.number for item in ready}
     for item in ready:
         child_input = ChildInput(
             spec=run.spec,
             researcher=parent.new_researcher(),
-            notebook=child_state(parent, item, batch, has_model=bool(run.spec.strong_model)),
+            notebook=child_state(
+                parent, item, batch, allowance, has_model=bool(run.spec.strong_model)
+            ),
             orders=_child_controls(run, wrap_up),
         )
         children.append(asyncio.create_task(_run_child(run, item, child_input, wrap_up)))

@@ -62,7 +62,8 @@ async def reflect(run: Run, *, about_to_stop: bool = False) -> Decision:
 def _deserves_second_look(run: Run) -> bool:
     state, goal = run.state, run.spec.goal
     has_model = bool(run.spec.strong_model) and state.model_works
-    return has_model and goal.depth != "quick" and not (state.second_guessed or goal.follows)
+    is_brief = goal.depth == "quick" or goal.follows or state.brief.simple
+    return has_model and not (is_brief or state.second_guessed)
 
 
 def _step(run: Run, kind: type[D]) -> D:

@@ -187,10 +187,12 @@ def _first_state(begun: BeginResult) -> ResearchState:
     if begun.notebook:
         state = ResearchState.model_validate_json(begun.notebook)
         state.start_afresh()
-        return state
-    named = tuple(Read(url=source) for source in begun.spec.goal.sources if is_url(source))
+        return state.model_copy(update={"costs": begun.costs})
+    urls = (*filter(is_url, begun.spec.goal.sources), *begun.named)
+    named = tuple(Read(url=url) for url in urls)
     return ResearchState(
         limits=begun.spec.limits,
+        costs=begun.costs,
         brief=PromptContext(corpus_ids=begun.corpus_ids),
         pending=Batch(reads=named),
         gaps=list(begun.skipped),

@@ -66,14 +66,23 @@ class Run:
     def stop_reason(self) -> StopReason | None:
         """Says why no further round should start, if none should."""
         state = self.state
+        if not self.is_researcher:
+            state.check_money(self.budget_usd)
         if stop_reason := state.stop_reason(self.budget_usd):
             return stop_reason
+        if state.iteration and state.round_limit and not state.round_limit.covers(state.spent):
+            return "stalled"  # the researchers have spent their round's money
         # One more page is not worth a researcher's round. Its parent has better use for it.
         nearly_full = state.iteration and state.sources_left < 2 and not state.pending
         return "max_sources" if self.is_researcher and nearly_full else None
 
     async def wait_until_running(self) -> None:
         await workflow.wait_condition(lambda: not self.controls.waiting and self.status.in_force)
+
+    async def still_wanted(self) -> bool:
+        """Waits out a pause. After a redirect, what the old plan had not yet begun is dropped."""
+        await self.wait_until_running()
+        return not self.controls.redirects
 
     async def call(self, step: Step, result: type[R]) -> R:
         """Runs a step's activity. It waits out any pause, the user's or one for a dead key."""

@@ -16,7 +16,7 @@ from doggedly.core.run.steps import (
     SynthesizeStep,
     VerifyStep,
 )
-from doggedly.workflows.act import analyze
+from doggedly.workflows.analyze import analyze_at_once
 from doggedly.workflows.calls import abandon, side_by_side
 from doggedly.workflows.run import Run
 
@@ -28,7 +28,8 @@ _WRITERS_HEAD_START_SECONDS = 1
 async def write_report(run: Run, stop_reason: StopReason) -> ReportResult:
     """A cancelled run pays for nothing more: its report is made of quotes."""
     state, controls = run.state, run.controls
-    await side_by_side(analyze(run, source, use_model=False) for source in state.unanalysed[:])
+    unread = state.unanalysed[:]
+    await side_by_side(analyze_at_once(run, source, use_model=False) for source in unread)
     # A ban holds even if the run ends before it could replan.
     state.ban(controls.waiting_bans)
     topics, gaps = _topics(run, stop_reason), state.all_gaps

@@ -13,7 +13,6 @@ _STEPS = {
     "NextStep": "reason",
     "Review": "reflect",
     "Analysis": "analyze",
-    "TableAnalysis": "analyze",
     "Writing": "synthesize",
     "Topic": "section",
     "Rulings": "check",

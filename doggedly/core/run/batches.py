@@ -16,23 +16,26 @@ def fit_batch(
     batch: Batch, sources_left: int, tool_calls_left: int, backends: Sequence[str]
 ) -> Batch:
     """Cut a batch down to the room left, so that no search is made whose hits cannot be read."""
-    reads = batch.reads[: min(sources_left, tool_calls_left)]
-    sources_left, tool_calls_left = sources_left - len(reads), tool_calls_left - len(reads)
+    room = min(sources_left, tool_calls_left)
+    reads = batch.reads[:room]
+    calls = batch.calls[: room - len(reads)]
+    taken = len(reads) + len(calls)
+    sources_left, tool_calls_left = sources_left - taken, tool_calls_left - taken
     # With few calls left, each search that is kept should still lead to a couple of pages.
     searches: list[Search] = []
     for search in batch.searches if backends else ():
         if len(backends) > 1 and not search.backends and tool_calls_left < 4 * len(backends):
             search = search.model_copy(update={"backends": tuple(backends[:1])})
-        calls = len(search.backends or backends)
-        if len(searches) == sources_left or tool_calls_left < calls + 1 + 2 * len(searches):
+        asks = len(search.backends or backends)
+        if len(searches) == sources_left or tool_calls_left < asks + 1 + 2 * len(searches):
             break
-        tool_calls_left -= calls
+        tool_calls_left -= asks
         searches.append(search)
     takes = [search.take for search in searches]
     while sum(takes) > min(sources_left, tool_calls_left):
         takes[max(range(len(takes)), key=lambda index: (takes[index], index))] -= 1
     fitted = (s.model_copy(update={"take": take}) for s, take in zip(searches, takes, strict=True))
-    return Batch(searches=tuple(fitted), reads=reads, analyses=batch.analyses)
+    return batch.model_copy(update={"searches": tuple(fitted), "reads": reads, "calls": calls})
 
 
 def fuse_hits(answers: Iterable[SearchResult]) -> list[str]:
@@ -42,19 +45,22 @@ def fuse_hits(answers: Iterable[SearchResult]) -> list[str]:
     """
     scores: dict[str, float] = {}
     spellings: dict[str, str] = {}
+    strong: set[str] = set()
     for found in answers:
         for rank, url in enumerate(found.urls):
             names = (canonical_url(url), *found.aliases.get(url, ()))
             page = next((spellings[name] for name in names if name in spellings), url)
             spellings = dict.fromkeys(names, page) | spellings
             scores[page] = scores.get(page, 0) + 1 / (10 + rank)
+            if url not in found.weak:
+                strong.add(page)
     per_host: Counter[str] = Counter()
     crowded = {}
     for url in sorted(scores, key=lambda url: -scores[url]):
         host = host_of(url)
         per_host[host] += 1
         crowded[url] = bool(host) and per_host[host] > HITS_PER_HOST
-    return sorted(crowded, key=crowded.__getitem__)
+    return sorted(crowded, key=lambda url: (url not in strong, crowded[url]))
 
 
 def search_of_own_sources(spec: RunSpec) -> Search:

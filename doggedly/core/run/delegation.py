@@ -2,6 +2,7 @@
 
 from doggedly.core.plan import Batch, SubQuestion
 from doggedly.core.report import StopReason
+from doggedly.core.run.allowance import Allowance
 from doggedly.core.run.state import ResearchState
 from doggedly.core.spec import RunSpec
 from doggedly.core.status import Problem
@@ -44,7 +45,7 @@ def ready_sub_questions(parent: ResearchState) -> list[SubQuestion]:
 
 
 def child_state(
-    parent: ResearchState, item: SubQuestion, batch: Batch, *, has_model: bool
+    parent: ResearchState, item: SubQuestion, batch: Batch, allowance: Allowance, *, has_model: bool
 ) -> ResearchState:
     """A researcher starts from what the parent has, with a share of what is left.
 
@@ -54,8 +55,10 @@ def child_state(
         i for i in parent.brief.plan if i.state == "open" and i.number not in parent.delegated
     ]
     shares = len(open_items) + 1
+    at_once = len(ready_sub_questions(parent))
+    places = min(parent.sources_left // shares, allowance.places // at_once)
     limits = {
-        "max_sources": len(parent.sources) + max(parent.sources_left // shares, 2),
+        "max_sources": parent.places_taken + max(places, 2),
         "max_tool_calls": max(parent.tool_calls_left // shares, 4),
         "max_iterations": min(
             ROUNDS_PER_RESEARCHER, parent.limits.max_iterations - parent.iteration + 1
@@ -65,7 +68,13 @@ def child_state(
     return ResearchState(
         limits=parent.limits.model_copy(update=limits),
         brief=parent.brief.model_copy(update={"focus": item.text}),
+        usage=parent.usage,
+        costs=parent.costs,
+        round_limit=allowance.limit if parent.costs else None,
+        portion=1 / at_once,
         pending=Batch(searches=searches),
+        empty=list(parent.empty),
+        coverage=dict(parent.coverage),
         tried_urls=dict(parent.tried_urls),
         recalled=list(parent.recalled),
         search_worked=parent.search_worked,

@@ -6,14 +6,23 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
+from doggedly.core.budget import NANO, Amount
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import is_url
-from doggedly.core.plan import Batch, Read, Search, SubQuestion
+from doggedly.core.plan import Batch, Read, Reread, Search, SubQuestion
 from doggedly.core.privacy import added_words, typed_since, withheld_gap
 from doggedly.core.report import StopReason, Usage
 from doggedly.core.run.batches import kept_after_redirect, searches_for_plan
 from doggedly.core.run.controls import PlanItem, Redirect, edited_plan, unpruned_by_text
-from doggedly.core.run.steps import Decision, PromptContext, RecallResult, SearchResult
+from doggedly.core.run.costs import Costs
+from doggedly.core.run.reading import Coverage
+from doggedly.core.run.steps import (
+    AnalyzeResult,
+    Decision,
+    PromptContext,
+    RecallResult,
+    SearchResult,
+)
 from doggedly.core.spec import Limits, RunSpec
 from doggedly.core.urls import canonical_url, in_domain
 
@@ -22,6 +31,8 @@ DRY_SEARCHES_TO_PRUNE = 3
 MODEL_FAILURES_TO_GIVE_UP = 3
 MOST_DIRECTIONS = 10
 MOST_GAPS = 40
+MOST_KEY_FACTS = 80
+MOST_REREADS = 12
 MOST_WITHHELD = 200
 
 # What `tried_urls` holds in place of a source's number.
@@ -38,6 +49,10 @@ class ResearchState(BaseModel):
     brief: PromptContext = PromptContext()
     usage: Usage = Usage()
     version: int = 1  # of the next report
+    # Money. A researcher has a `portion` of what is left under its parent's `round_limit`.
+    costs: Costs | None = None
+    round_limit: Amount | None = None
+    portion: float = 1
     # Rounds
     pending: Batch = Batch()
     iteration: int = 0
@@ -64,8 +79,11 @@ class ResearchState(BaseModel):
     page_outage: bool = False
     fetched: list[int] = Field(default_factory=list)
     unanalysed: list[int] = Field(default_factory=list)
-    fruitful: set[int] = Field(default_factory=set, exclude=True)
+    fruitful: set[int] = Field(default_factory=set)
     facts_found: int = 0
+    empty: list[int] = Field(default_factory=list)  # sources that gave their places back
+    coverage: dict[int, Coverage] = Field(default_factory=dict)
+    unfinished: list[int] = Field(default_factory=list)  # sources that were too long for the money
     # Memory
     nothing_to_recall: bool = False
     recalled: list[int] = Field(default_factory=list)
@@ -84,8 +102,29 @@ class ResearchState(BaseModel):
         return sorted({*filter(None, self.tried_urls.values()), *self.recalled})
 
     @property
+    def places_taken(self) -> int:
+        return len(self.sources) - len(self.empty) + self.reading
+
+    @property
     def sources_left(self) -> int:
-        return max(self.limits.max_sources - len(self.sources) - self.reading, 0)
+        return max(self.limits.max_sources - self.places_taken, 0)
+
+    @property
+    def spent(self) -> Amount:
+        usage = self.usage
+        return Amount(round(usage.cost_usd * NANO), usage.input_tokens + usage.output_tokens)
+
+    @property
+    def worth_reading_on(self) -> list[int]:
+        """The unfinished sources. Those that have given no fact wait for the others."""
+        unfinished = sorted(self.unfinished)
+        return [source for source in unfinished if source in self.fruitful] or unfinished
+
+    def research_ceiling(self, budget_usd: float) -> Amount:
+        """Returns how far the run's total may go before it must write its report."""
+        cap = Amount(round(budget_usd * NANO), self.limits.max_tokens)
+        ceiling = self.costs.research_ceiling(cap) if self.costs else cap
+        return Amount(*map(min, ceiling, self.round_limit or ceiling))
 
     @property
     def tool_calls_left(self) -> int:
@@ -123,10 +162,11 @@ class ResearchState(BaseModel):
         capped = self.iteration > 0 and self.capped_at is not None and budget_usd <= self.capped_at
         if capped or (self.iteration > 0 and self.out_of_tokens):
             return "budget" if capped else "max_tokens"
+        has_reading = self.pending.analyses or self.pending.rereads
         reached: dict[StopReason, bool] = {
             "max_iterations": self.next_iteration > self.limits.max_iterations,
-            "max_sources": not (self.sources_left or self.pending.analyses),
-            "max_tool_calls": not (self.tool_calls_left or self.pending.analyses),
+            "max_sources": not (self.sources_left or has_reading),
+            "max_tool_calls": not (self.tool_calls_left or has_reading),
             "stalled": self.dry_rounds >= DRY_ROUNDS_TO_STALL,
         }
         return self.verdict or next((reason for reason, hit in reached.items() if hit), None)
@@ -134,6 +174,14 @@ class ResearchState(BaseModel):
     def may_read(self, url: str) -> bool:
         banned = any(in_domain(url, domain) for domain in self.brief.banned)
         return not banned and not self.was_tried(url)
+
+    def without_tried(self, batch: Batch) -> Batch:
+        new = {
+            "reads": tuple(read for read in batch.reads if self.may_read(read.url)),
+            "calls": tuple(call for call in batch.calls if not self.was_tried(call.key)),
+            "rereads": tuple(each for each in batch.rereads if each not in self.brief.rereads),
+        }
+        return batch.model_copy(update=new)
 
     def was_tried(self, url: str) -> bool:
         return canonical_url(url) in self.tried_urls
@@ -160,6 +208,15 @@ class ResearchState(BaseModel):
             # A last tool call is of no use: a search needs another to read its hit.
             self.verdict = "stalled" if self.tool_calls_left > 2 else "max_tool_calls"
 
+    def check_money(self, budget_usd: float) -> None:
+        """Counts the cap as reached if what is left would not pay for one more search and page."""
+        if self.costs and self.iteration and not self.stop_reason(budget_usd):
+            left = self.research_ceiling(budget_usd).less(self.spent)
+            if left.nanodollars < self.costs.least_round.nanodollars:
+                self.capped_at = budget_usd
+            elif left.tokens < self.costs.least_round.tokens:
+                self.out_of_tokens = True
+
     def add_pending(self, batch: Batch) -> None:
         self.pending += batch
 
@@ -178,7 +235,9 @@ class ResearchState(BaseModel):
     # What is used up
 
     def step_done(self, usage: Usage) -> None:
-        self.usage = usage
+        # Steps that end together can report in any order.
+        if usage.cost_usd >= self.usage.cost_usd:
+            self.usage = usage
 
     def count_tool_calls(self, calls: int) -> None:
         self.tool_calls += calls
@@ -206,7 +265,12 @@ class ResearchState(BaseModel):
             comparison=decision.comparison or self.brief.comparison,
             advice=decision.advice or self.brief.advice,
             doubted=tuple(sorted({*self.brief.doubted, *decision.doubted})),
+            simple=self.brief.simple if decision.simple is None else decision.simple,
+            leads=self.brief.leads if decision.leads is None else decision.leads,
         )
+        self._add_key_facts(decision.key_facts)
+        for gap in decision.gaps:
+            self.note_gap(gap)
 
     def plan_made(self) -> None:
         self.planned, self.delegated, self.dry_searches = True, [], {}
@@ -254,10 +318,12 @@ class ResearchState(BaseModel):
     def search_lost(self) -> None:
         self.branch_lost = True
 
+    def gave_facts(self, urls: Iterable[str]) -> bool:
+        return any(self.tried_urls.get(canonical_url(url)) in self.fruitful for url in urls)
+
     def hits_read(self, sub_question: int, urls: Iterable[str]) -> None:
         """Prunes a sub-question whose searches keep bringing no facts."""
-        gave_facts = any(self.tried_urls.get(canonical_url(url)) in self.fruitful for url in urls)
-        dry = 0 if gave_facts else self.dry_searches.get(sub_question, 0) + 1
+        dry = 0 if self.gave_facts(urls) else self.dry_searches.get(sub_question, 0) + 1
         self.dry_searches[sub_question] = dry
         is_open = any(i.number == sub_question and i.state == "open" for i in self.brief.plan)
         if is_open and dry >= DRY_SEARCHES_TO_PRUNE:
@@ -305,13 +371,34 @@ class ResearchState(BaseModel):
     def add_corpus(self, corpus_id: str) -> None:
         self._revise(corpus_ids=tuple(dict.fromkeys([corpus_id, *self.brief.corpus_ids])))
 
-    def source_analyzed(self, source: int, facts: Sequence[int]) -> None:
-        if facts:
-            self.facts_found += len(facts)
+    def facts_taken(self, source: int, found: AnalyzeResult, *, again: bool = False) -> None:
+        """A reading for a new question does not make a source one that was read in part."""
+        if found.facts:
+            self.facts_found += len(found.facts)
             self.fruitful.add(source)
-            self.advance_marks(fact=max(facts))
+            self.advance_marks(fact=max(found.facts))
+            self.empty = [each for each in self.empty if each != source]
+        if found.coverage and (source in self.coverage or not again):
+            self._cover(source, found.coverage)
+        self._leads_found(found.leads)
+
+    def source_analyzed(self, source: int) -> None:
         if source in self.unanalysed:
             self.unanalysed.remove(source)
+
+    def source_reread(self, reread: Reread) -> None:
+        self._revise(rereads=(*self.brief.rereads, reread)[-MOST_REREADS:])
+
+    def set_unfinished(self, source: int, has_more: bool) -> None:
+        others = [each for each in self.unfinished if each != source]
+        self.unfinished = [*others, source] if has_more else others
+
+    def give_place_back(self, source: int, spec: RunSpec) -> None:
+        """For a page with no fact. A user's own limit counts every page, and no limit doubles."""
+        is_empty = source not in {*self.fruitful, *self.recalled, *self.empty}
+        has_room = not spec.goal.max_sources and len(self.empty) < self.limits.max_sources
+        if self.costs and is_empty and has_room:
+            self.empty.append(source)
 
     def advance_marks(self, *, source: int = 0, fact: int = 0) -> None:
         """Lets later steps see the sources and facts up to these numbers."""
@@ -372,6 +459,9 @@ class ResearchState(BaseModel):
             plan=edited_plan(plan, items),
             directions=directions,
             edits={text: edits[text] for text in directions if text in edits},
+            # The leads were the old plan's, and the user may have struck out what they served.
+            leads=self.brief.leads if known.keys() <= {item.text for item in items} else (),
+            simple=False,
         )
         self.plan_made()
 
@@ -387,7 +477,8 @@ class ResearchState(BaseModel):
         """Gives a new direction its depth's allowance anew, except in what the user limited."""
         fresh, goal = spec.limits, spec.goal
         room = {
-            "max_sources": goal.max_sources or len(self.sources) + fresh.max_sources,
+            "max_sources": goal.max_sources
+            or len(self.sources) - len(self.empty) + fresh.max_sources,
             "max_tool_calls": goal.tool_call_limit or self.tool_calls + fresh.max_tool_calls,
         }
         if not goal.max_iterations and fresh.max_iterations == spec.effort.iterations:
@@ -412,6 +503,14 @@ class ResearchState(BaseModel):
             self.tried_urls[url] = source or self.tried_urls.get(url)
         self.unanalysed += [source for source in child.unanalysed if source not in self.unanalysed]
         self.advance_marks(source=child.brief.source_mark, fact=child.brief.fact_mark)
+        self.step_done(child.usage)
+        self.fruitful |= child.fruitful
+        self.empty += [source for source in child.empty if source not in self.empty]
+        self.unfinished += [source for source in child.unfinished if source not in self.unfinished]
+        for source, coverage in child.coverage.items():
+            self._cover(source, coverage)
+        self._leads_found([n for n, lead in enumerate(child.brief.leads, 1) if lead.found])
+        self._add_key_facts(child.brief.key_facts)
         for gap in child.gaps:
             self.note_gap(gap)
         self.note_withheld(child.withheld)
@@ -427,7 +526,9 @@ class ResearchState(BaseModel):
         if stop_reason in (None, "budget", "max_tokens"):
             # It was cut off, so its sub-question is handed out again if the run goes on.
             searches = (s.model_copy(update={"sub_question": item.number}) for s in left.searches)
-            self.pending += Batch(searches=tuple(searches), reads=left.reads)
+            self.pending += Batch(
+                searches=tuple(searches), reads=left.reads, rereads=left.rereads, calls=left.calls
+            )
             return
         self.delegated.append(item.number)
         same = next((each for each in child.brief.plan if each.text == item.text), item)
@@ -447,6 +548,23 @@ class ResearchState(BaseModel):
 
     def _revise(self, **changes: object) -> None:
         self.brief = self.brief.model_copy(update=changes)
+
+    def _cover(self, source: int, coverage: Coverage) -> None:
+        self.coverage[source] = self.coverage.get(source, coverage) | coverage
+        shares = {number: each.share for number, each in sorted(self.coverage.items())}
+        self._revise(read_shares={number: share for number, share in shares.items() if share < 1})
+
+    def _leads_found(self, numbers: Sequence[int]) -> None:
+        leads = (
+            lead.model_copy(update={"found": True}) if number in numbers else lead
+            for number, lead in enumerate(self.brief.leads, 1)
+        )
+        self._revise(leads=tuple(leads))
+
+    def _add_key_facts(self, ids: Sequence[str]) -> None:
+        self._revise(
+            key_facts=tuple(dict.fromkeys([*self.brief.key_facts, *ids]))[-MOST_KEY_FACTS:]
+        )
 
     def _mark(self, number: int, **changes: str) -> None:
         plan = (i.model_copy(update=changes) if i.number == number else i for i in self.brief.plan)

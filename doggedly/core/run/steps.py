@@ -8,11 +8,15 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any, ClassVar, Literal
 
+from doggedly.core.budget import Amount
 from doggedly.core.goal import Depth, Goal
-from doggedly.core.plan import Batch, Comparison, Plan, ToolCall
+from doggedly.core.plan import Batch, Comparison, Lead, Plan, Reread, ToolCall
 from doggedly.core.report import ReportStatus, StopReason, Usage
+from doggedly.core.run.costs import Costs
+from doggedly.core.run.reading import Coverage, Window
 from doggedly.core.spec import RunSpec
 from doggedly.core.status import Problem, RunState
+from doggedly.core.text.windows import Stretch
 from doggedly.core.value import Value
 
 PAGE_SECONDS = 45
@@ -35,6 +39,8 @@ class PromptContext(Value):
     Only facts and sources numbered up to the marks are seen. `focus` is the one sub-question of a
     researcher in a deep run. `sent_queries` are those of a monitor's baseline, as they were sent.
     `edits` has, for each direction that came from editing the plan, the words that the user added.
+    `key_facts` are those that answer a sub-question, and `read_shares` has the sources that a model
+    has read only in part. A `simple` question asks for one fact.
     """
 
     plan: Plan = ()
@@ -54,6 +60,11 @@ class PromptContext(Value):
     doubted: tuple[int, ...] = ()
     fact_mark: int = 0
     source_mark: int = 0
+    simple: bool = False
+    leads: tuple[Lead, ...] = ()
+    key_facts: tuple[str, ...] = ()
+    rereads: tuple[Reread, ...] = ()
+    read_shares: Mapping[int, float] = {}
 
     @property
     def typed(self) -> tuple[str, ...]:
@@ -166,7 +177,10 @@ class ReflectStep(DecisionStep):
 
 
 class Decision(Result):
-    """`done` means that the criteria look met. A batch that comes with it is the last one."""
+    """`done` means that the criteria look met. A batch that comes with it is the last one.
+
+    `simple` and `leads` are None where they stay as they were.
+    """
 
     plan: Plan
     comparison: Comparison | None = None
@@ -174,6 +188,10 @@ class Decision(Result):
     done: bool = False
     advice: str = ""
     doubted: tuple[int, ...] = ()
+    simple: bool | None = None
+    leads: tuple[Lead, ...] | None = None
+    key_facts: tuple[str, ...] = ()
+    gaps: tuple[str, ...] = ()
 
 
 class SearchStep(Step):
@@ -197,12 +215,13 @@ class SearchStep(Step):
 class SearchResult(Result):
     """`aliases` has the DOIs and other addresses of those hits that have any.
 
-    `withheld` are the words of the query that were not sent.
+    `withheld` are the words of the query that were not sent. `weak` hits are read last.
     """
 
     urls: tuple[str, ...]
     aliases: Mapping[str, tuple[str, ...]] = {}
     withheld: tuple[str, ...] = ()
+    weak: tuple[str, ...] = ()
 
 
 class FetchStep(Step):
@@ -251,10 +270,17 @@ class ToolStep(Step):
 
 
 class AnalyzeStep(ModelStep):
+    """`query` found the source, and `question` is the new one for which it is read again.
+
+    With no `window`, a model is shown the best passages.
+    """
+
     activity = "analyze"
 
     source: int
     query: str = ""
+    question: str = ""
+    window: Window | None = None
 
     @property
     def target(self) -> str:
@@ -262,7 +288,34 @@ class AnalyzeStep(ModelStep):
 
 
 class AnalyzeResult(Result):
+    """`coverage` is what a model was shown, and `leads` are the numbers of those that it found."""
+
     facts: tuple[int, ...]
+    coverage: Coverage | None = None
+    leads: tuple[int, ...] = ()
+
+
+class SurveyRequest(Request):
+    """Asks for the windows that `money` buys of what is not yet `read`."""
+
+    activity = "survey"
+
+    step: AnalyzeStep
+    money: Amount
+    read: tuple[Stretch, ...] = ()
+    at_least_one: bool = True
+
+    @property
+    def target(self) -> str:
+        return self.step.target
+
+
+class SurveyResult(Result):
+    """`has_more` says that more money would buy more windows."""
+
+    windows: tuple[Window, ...]
+    has_more: bool
+    at_once: int
 
 
 class PartStep(ModelStep):
@@ -348,13 +401,18 @@ class BeginRequest(Request):
 
 
 class BeginResult(Result):
-    """`notebook` is where an earlier execution stopped, as JSON."""
+    """`notebook` is where an earlier execution stopped, as JSON. `named` are the question's URLs.
+
+    A run with a model has `costs`, unless the first release began it.
+    """
 
     spec: RunSpec
     corpus_ids: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()
     notebook: str | None = None
     search_attributes: bool = False
+    costs: Costs | None = None
+    named: tuple[str, ...] = ()
 
 
 class AddSourcesRequest(Request):

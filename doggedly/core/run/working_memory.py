@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -28,6 +28,7 @@ class Finding(Value):
     """A claim and the place in a snapshot's text that supports it.
 
     `header` is the header row of the table that the place is in, if it lies outside the place.
+    `background` is for a claim that the answer could do without.
     """
 
     start: int
@@ -37,6 +38,7 @@ class Finding(Value):
     header: str = ""
     sub_question: int = 0
     cells: tuple[Cell, ...] = ()
+    background: bool = False
 
 
 class Fact(Finding):
@@ -75,7 +77,7 @@ class JournalEntry(Value):
 
 @dataclass(frozen=True)
 class WorkingMemory:
-    """`actions` are the searches and fetches of earlier iterations, oldest first.
+    """`actions` are the searches, fetches and tools' calls of earlier iterations, oldest first.
 
     `rarity` has the IDF of the goal's terms in the user's own files, if the run has any.
     """
@@ -148,18 +150,34 @@ def repeats(query: str, earlier: list[str]) -> bool:
     return not words
 
 
+def one_for_each_quote(facts: Iterable[Fact]) -> list[Fact]:
+    """Joins the claims that share a quote. Memory and monitors know a fact by its quote's place."""
+    by_place: dict[tuple[int, int, int], Fact] = {}
+    for fact in facts:
+        first = by_place.setdefault((fact.source, fact.start, fact.end), fact)
+        if first is not fact and fact.claim != fact.quote:
+            claim = fact.claim if first.claim == first.quote else f"{first.claim} {fact.claim}"
+            both = {"claim": claim, "cells": (*first.cells, *fact.cells)}
+            by_place[fact.source, fact.start, fact.end] = first.model_copy(update=both)
+    return list(by_place.values())
+
+
 def facts_within(
     facts: Sequence[Fact],
     characters: int,
     shown: Callable[[Fact], str],
     first: Set[str] = frozenset(),
 ) -> list[Fact]:
-    """As many as fit, in order. Each source's best comes before any source's second best."""
-    seen: Counter[int] = Counter()
+    """As many as fit, in order. Each source's best comes before any source's second best.
+
+    Those that are only background come after all others.
+    """
+    seen: Counter[tuple[bool, int]] = Counter()
     turn = {}
     for fact in facts:
-        seen[fact.source] += 1
-        turn[fact.number] = 0 if fact.id in first else seen[fact.source]
+        seen[fact.background, fact.source] += 1
+        own_turn = (fact.background, seen[fact.background, fact.source])
+        turn[fact.number] = (False, 0) if fact.id in first else own_turn
     kept = []
     for fact in sorted(facts, key=lambda fact: (turn[fact.number], -fact.confidence, -fact.number)):
         size = len(shown(fact)) + 40

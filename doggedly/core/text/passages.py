@@ -22,7 +22,6 @@ NOT_PROSE = 0.8
 SENTENCE_SHARE, SECTION_SHARE, DOCUMENT_SHARE = 0.6, 0.25, 0.15
 TYPICAL_SECTION_TERMS = 120
 TYPICAL_TERMS = 14
-WEAK_MATCH = 0.3
 LONGEST_CODE = 900
 _WHOLE_SENTENCE = re.compile(r"[^:]{20}.*[.:!?][\"”’)]?|.{8,}[。！？][」』”）]?", re.DOTALL)
 _LEANS_BACK = re.compile(r"(This|That|These|Those|It|Its|They|Their|Such|Otherwise|Instead)\b")
@@ -241,27 +240,6 @@ def best_passages(
             taken.update(passage, (page.headers[at] for at in passage if at in page.headers))
             passages.append((passage, scores[index]))
     return passages
-
-
-def excerpt(page: SplitDocument, scores: list[float], characters: int) -> list[int]:
-    """The spans to show a model: all, if they fit, or else the best ones with their contexts."""
-    sizes = [span.end - span.start + 6 for span in page.spans]
-    if sum(sizes) <= characters:
-        return list(range(len(sizes)))
-    shown: set[int] = set()
-    # Weak matches get only half the room: they seldom pay, but some are answers in other words.
-    weak, spare = WEAK_MATCH * max(scores), characters // 2
-    for index in sorted(range(len(scores)), key=lambda index: -scores[index]):
-        if scores[index] < weak and characters < spare:
-            break
-        for at in (at for at in (index, index + 1, index - 1, index + 2) if 0 <= at < len(sizes)):
-            new = {at, *page.contexts[at].spans} - shown
-            if (size := sum(sizes[each] for each in new)) <= characters:
-                characters -= size
-                shown |= new
-        if characters < 100:
-            break
-    return sorted(shown)
 
 
 def span_at(page: SplitDocument, offset: int) -> int:

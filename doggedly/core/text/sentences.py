@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 Kind = Literal["prose", "heading", "code", "row"]
 
 LONGEST_SENTENCE = 800
+# A longer block of code is a whole text set as one, such as an RFC, and is quoted by the piece.
+_LONGEST_LISTING, _LONGEST_PIECE = 8000, 1600
 STRUCK = re.compile(r"\[struck out: [^\]\n]{1,300}\]")
 # Thai ends a sentence with a space, but also puts one around names and between listed things.
 _SHORTEST_THAI = 40
@@ -69,6 +71,9 @@ def split_sentences(text: str) -> list[Span]:
     for start, end, kind, continues in _lines(text):
         if not continues:
             block += 1
+        if kind == "code" and end - start > _LONGEST_LISTING:
+            spans.extend(Span(*part, kind, block) for part in _pieces(text, start, end))
+            continue
         if kind != "prose":
             spans.append(Span(start, end, kind, block))
             continue
@@ -159,6 +164,16 @@ def _bounded(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         cut = next((found + 1 for found in breaks if found >= 0), latest)
         if (mark := text.rfind("[struck out: ", start + 1, cut + 12)) > text.rfind("]", start, cut):
             cut = mark
+        yield start, start + len(text[start:cut].rstrip())
+        start = _skip_space(text, cut, end)
+    yield start, end
+
+
+def _pieces(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    while end - start > _LONGEST_PIECE:
+        earliest, latest = start + _LONGEST_PIECE // 4, start + _LONGEST_PIECE
+        breaks = (text.rfind(mark, earliest, latest) for mark in ("\n\n", "\n", " "))
+        cut = next((found for found in breaks if found >= 0), latest)
         yield start, start + len(text[start:cut].rstrip())
         start = _skip_space(text, cut, end)
     yield start, end

@@ -41,7 +41,10 @@ _LIMITED: dict[StopReason, str] = {
 
 
 class Draft(Value):
-    """`criteria` are the goal's own, constraints included."""
+    """`criteria` are the goal's own, constraints included.
+
+    `unanswered` are parts of the user's question, and `open_questions` are leads not found.
+    """
 
     model: str | None = None
     answer: str | None = None
@@ -49,6 +52,8 @@ class Draft(Value):
     answer_inference: bool = False
     sections: tuple[Section, ...] = ()
     criteria: tuple[Criterion, ...] = ()
+    unanswered: tuple[str, ...] = ()
+    open_questions: tuple[str, ...] = ()
     gaps: tuple[str, ...] = ()
     checks: Checks = Checks()
 
@@ -65,9 +70,10 @@ def finish_report(
     draft: Draft, memory: WorkingMemory, step: SynthesizeStep, usage: Usage, now: datetime
 ) -> Report:
     criteria = draft.criteria or tuple(unmet_criteria(memory))
-    if all(criterion.kind == "constraint" for criterion in criteria):
-        answered = Criterion(text=ANSWERED, met=bool(draft.answer), fact_ids=draft.answer_fact_ids)
-        criteria = (answered, *criteria)
+    only_constraints = all(criterion.kind == "constraint" for criterion in criteria)
+    if only_constraints or (draft.unanswered and all(each.met for each in criteria)):
+        met = bool(draft.answer) and not draft.unanswered
+        criteria = (Criterion(text=ANSWERED, met=met, fact_ids=draft.answer_fact_ids), *criteria)
     criteria = _without_retracted(criteria, memory)
     status = _status(draft, criteria, step)
     stop_reason = step.stop_reason
@@ -86,8 +92,10 @@ def finish_report(
     disputes = tuple(sorted(disputes, key=lambda each: all(map(cited.isdisjoint, each.sides))))
     shown = cited.union(*(side for each in disputes for side in each.sides))
     sections = tuple(weighed(section, levels, agreement.disputed) for section in draft.sections)
-    gaps = [*([limit] if limit else []), *draft.gaps, *_retractions(memory, cited)]
-    gaps += [*_left_out(memory), *_unread_pages(memory), *step.gaps]
+    gaps = [*([limit] if limit else []), *(f"Not answered: {part}" for part in draft.unanswered)]
+    gaps += [*draft.gaps, *(f"Open question: {text}" for text in draft.open_questions)]
+    gaps += [*_retractions(memory, cited), *_left_out(memory), *_read_in_part(memory)]
+    gaps += [*_unread_pages(memory), *step.gaps]
     return Report(
         id=step.run_id,
         version=step.version,
@@ -138,7 +146,7 @@ def _status(draft: Draft, criteria: Sequence[Criterion], step: SynthesizeStep) -
     if step.branch_lost or step.stop_reason in _CUT_SHORT:
         return "partial"
     if not (draft.sections or draft.answer):
-        return "no_evidence"
+        return "partial" if step.brief.read_shares else "no_evidence"
     return "complete" if all(criterion.met for criterion in criteria) else "partial"
 
 
@@ -167,6 +175,16 @@ def _left_out(memory: WorkingMemory) -> list[str]:
         for domain in memory.brief.banned
         if any(in_domain(source.url, domain) for source in memory.sources.values())
     ]
+
+
+def _read_in_part(memory: WorkingMemory) -> list[str]:
+    names = [
+        f"{(source.document.title or source.url)[:100]} ({min(max(share, 0.01), 0.99):.0%})"
+        for number, share in memory.brief.read_shares.items()
+        if (source := memory.sources.get(number))
+    ]
+    lead_in = "These documents were read only in part, the most relevant passages first"
+    return [f"{lead_in}: {'; '.join(names)}."] if names else []
 
 
 def _unread_pages(memory: WorkingMemory) -> list[str]:

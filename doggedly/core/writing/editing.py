@@ -9,6 +9,7 @@ from doggedly.core.claims import invented, unsupported
 from doggedly.core.report import Checks, Criterion, Section, Sentence
 from doggedly.core.run.working_memory import Fact, WorkingMemory
 from doggedly.core.text.context import parts_of
+from doggedly.core.text.terms import terms
 from doggedly.core.value import Value
 from doggedly.core.writing.draft import Draft, quoted, unmet_criteria
 
@@ -27,13 +28,17 @@ class DraftLine(Value):
 
 
 class Part(Value):
-    """What one call wrote. `met` has the facts for each criterion that it found met, by number."""
+    """What one call wrote. `met` has the facts for each criterion that it found met, by number.
+
+    `asked` has each part of the user's question, with the facts that answer it.
+    """
 
     model: str
     answer: DraftLine | None = None
     lines: tuple[DraftLine, ...] = ()
     met: dict[int, tuple[str, ...]] = {}  # noqa: RUF012
     gaps: tuple[str, ...] = ()
+    asked: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
     checked: bool = False
 
     @property
@@ -113,6 +118,8 @@ class Editor:
             answer_fact_ids=answer.fact_ids if answer else (),
             sections=tuple(Section(heading=h, sentences=tuple(s)) for h, s in sections.items()),
             criteria=tuple(self._criteria(head)),
+            unanswered=tuple(self._unanswered(head)),
+            open_questions=tuple(self._open_leads()),
             gaps=tuple(gaps),
             checks=Checks(**self._counts),
         )
@@ -147,6 +154,29 @@ class Editor:
             # A constraint such as "be brief" can be kept without any fact to show for it.
             met = bool(ids) or (criterion.kind == "constraint" and number in head.met)
             yield criterion.model_copy(update={"met": met, "fact_ids": ids})
+
+    def _unanswered(self, head: Part) -> Iterable[str]:
+        """Goes by the writer's parts of the question, or by the plan's if it named none."""
+        parts = [part for part, ids in head.asked.items() if not self.cited(ids)]
+        for part in parts if head.asked else self._bare_sub_questions():
+            yield part if self._invents_nothing(part) else "a part of the question"
+
+    def _bare_sub_questions(self) -> Iterable[str]:
+        plan, facts = self._memory.brief.plan, self._memory.facts
+        wanted = {item.number: set(terms(item.text)) for item in plan}
+        served = {fact.sub_question for fact in facts}
+        said = {term for fact in facts for term in terms(f"{fact.context} {fact.claim}")}
+        for item in plan if len(plan) > 1 else ():
+            # The words that tell it from the other sub-questions.
+            own = wanted[item.number].difference(
+                *(w for n, w in wanted.items() if n != item.number)
+            )
+            if item.state != "answered" and item.number not in served and own and not own & said:
+                yield item.text
+
+    def _open_leads(self) -> Iterable[str]:
+        leads = self._memory.brief.leads
+        return (lead.text for lead in leads if not lead.found and self._invents_nothing(lead.text))
 
     def _invents_nothing(self, text: str) -> bool:
         """Headings and gaps cite nothing, but may not bring in a number or address either."""

@@ -31,10 +31,12 @@ from doggedly.store.tables.run_tables import private_texts, reports, runs, snaps
 
 FORMAT = "doggedly-memory"
 # A change to the tables below needs a new version. Version 2 added bans and private texts.
-VERSION = 3
-_COLUMNS_SINCE_3: dict[Table, dict[str, object]] = {
-    snapshots: {"ocr_pages": [], "unread_pages": [], "names": [], "links": [], "readers": ""},
-    memories: {"context": ""},
+VERSION = 4
+# The version from which a table has these columns, and their values in an older file.
+_ADDED_COLUMNS: dict[Table, tuple[int, dict[str, object]]] = {
+    snapshots: (3, {"ocr_pages": [], "unread_pages": [], "names": [], "links": [], "readers": ""}),
+    memories: (3, {"context": ""}),
+    run_tables.facts: (4, {"background": False}),
 }
 
 _OF_RUNS = (
@@ -234,7 +236,8 @@ def _rows(file: Iterable[bytes], version: int, only: str | None) -> Iterator[tup
             count += 1
             if only in (None, collection):
                 table = tables[line["table"]]
-                lacking = _COLUMNS_SINCE_3.get(table, {}) if version < 3 else {}
+                since, added = _ADDED_COLUMNS.get(table, (0, {}))
+                lacking = added if version < since else {}
                 yield table, _decoded(table, lacking | line["row"])
     if count != promised:
         raise ValueError("rows are missing")

@@ -123,14 +123,9 @@ def _ceiling(spec: RunSpec, budget_usd: float, paid: PaidRequest) -> Amount:
     cap, prices = budget.cap_of(spec, budget_usd), paid.prices
     if paid.for_report:
         return cap
-
-    def model_cost(model: str, read: int, written: int) -> float:
-        price = prices.model(model)
-        return price.charge(fresh=read, output=written).cost_usd if price else 0
-
     searches = (Amount.of(prices.search(name)) for name in spec.backends)
     next_calls = [_amount(paid.options[-1].worst), *searches]
-    return budget.research_ceiling(spec, cap, next_calls, model_cost)
+    return budget.research_ceiling(spec, cap, next_calls, prices.cost)
 
 
 def _record(connection: Connection, paid: PaidRequest, index: int, now: datetime) -> Reservation:

@@ -9,6 +9,7 @@ from doggedly.core.evidence import Snapshot
 from doggedly.core.run.steps import ModelStep, Step
 from doggedly.core.run.working_memory import Fact, Finding, WorkingMemory
 from doggedly.core.text.passages import context_at
+from doggedly.core.text.terms import terms
 from doggedly.core.urls import in_domain
 from doggedly.store.locks import lock_run
 from doggedly.store.runs.bans import unbarred
@@ -60,29 +61,54 @@ def add_facts(
     """Cuts each quote from the source's `text`, so that it is verbatim by construction."""
     lock_run(connection, run_id)
     findings = unbarred(connection, run_id, source, text, findings)
-    query = select(facts.c.start, facts.c.end, facts.c.number)
-    stored = connection.execute(query.filter_by(run_id=run_id, source=source))
-    numbers = {(row.start, row.end): row.number for row in stored}
+    query = select(facts).filter_by(run_id=run_id, source=source).order_by(facts.c.number)
+    stored = {
+        row.number: Finding.model_validate(row._asdict())
+        for row in connection.execute(query.where(facts.c.start.in_({f.start for f in findings})))
+    }
     last = last_number(connection, facts, run_id)
-    rows = []
+    numbers, rows = set(), []
     for finding in _merged(findings):
-        if (finding.start, finding.end) not in numbers:
-            last = numbers[finding.start, finding.end] = last + 1
-            row = {"run_id": run_id, "number": last, "source": source, "recalled": recalled}
-            rows.append(row | finding.model_dump() | {"quote": text[finding.start : finding.end]})
+        quote = text[finding.start : finding.end]
+        number = next((n for n, old in stored.items() if _adds_nothing(finding, old, quote)), None)
+        if number is None:
+            number = last = last + 1
+            stored[number] = finding
+            row = {"run_id": run_id, "number": number, "source": source, "recalled": recalled}
+            rows.append(row | finding.model_dump() | {"quote": quote})
+        numbers.add(number)
     if rows:
         connection.execute(insert(facts), rows)
-    return sorted({numbers[finding.start, finding.end] for finding in findings})
+    return sorted(numbers)
+
+
+def findings_in(connection: Connection, step: ModelStep, source: int) -> list[Finding]:
+    """Loads what had been taken from a source before the step."""
+    query = select(facts).filter_by(run_id=step.run_id, source=source).order_by(facts.c.number)
+    rows = connection.execute(query.where(facts.c.number <= step.brief.fact_mark))
+    return [Finding.model_validate(row._asdict()) for row in rows]
+
+
+def _adds_nothing(finding: Finding, other: Finding, quote: str) -> bool:
+    """Whether a finding has the other's quote, and says nothing more."""
+    if (finding.start, finding.end) != (other.start, other.end):
+        return False
+    if finding.sub_question and other.sub_question not in (0, finding.sub_question):
+        return finding.claim == other.claim
+    if quote in (finding.claim, other.claim):
+        return finding.claim == quote
+    return set(terms(finding.claim)) <= set(terms(other.claim))
 
 
 def _merged(findings: Sequence[Finding]) -> Iterable[Finding]:
-    """One quote is one fact, with the table cells of every finding in it."""
-    by_position: dict[tuple[int, int], Finding] = {}
+    """One claim on one quote is one fact, with the table cells of every finding of it."""
+    by_claim: dict[tuple[int, int, str], Finding] = {}
     for finding in findings:
-        first = by_position.setdefault((finding.start, finding.end), finding)
+        key = (finding.start, finding.end, finding.claim)
+        first = by_claim.setdefault(key, finding)
         cells = tuple(dict.fromkeys(first.cells + finding.cells))
-        by_position[finding.start, finding.end] = first.model_copy(update={"cells": cells})
-    return by_position.values()
+        by_claim[key] = first.model_copy(update={"cells": cells})
+    return by_claim.values()
 
 
 def refute_facts(connection: Connection, run_id: str, numbers: Sequence[int]) -> None:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, delete, func, select, update
 from doggedly.core.evidence import Document, Hit, Snapshot
 from doggedly.core.papers import described, identities
 from doggedly.core.privacy import SentQuery
-from doggedly.core.run.steps import SearchStep, Step
+from doggedly.core.run.steps import AnalyzeStep, SearchStep, Step
 from doggedly.core.run.working_memory import JournalEntry
 from doggedly.core.urls import canonical_url
 from doggedly.store.database import insert_new
@@ -67,7 +67,7 @@ def load_sent(connection: Connection, run_id: str) -> Mapping[str, SentQuery]:
 
 
 def load_actions(connection: Connection, step: Step) -> tuple[JournalEntry, ...]:
-    """Searches and fetches, in an order that does not depend on which finished first.
+    """Searches, fetches and tools' calls, in an order that does not depend on which ended first.
 
     A researcher sees its own. The lead sees those of all its researchers, which have ended.
     """
@@ -79,7 +79,7 @@ def load_actions(connection: Connection, step: Step) -> tuple[JournalEntry, ...]
         .where(
             journal.c.run_id == step.run_id,
             own if step.researcher else own | (journal.c.researcher != ""),
-            journal.c.activity.in_(["search", "fetch"]),
+            journal.c.activity.in_(["search", "fetch", "call_tool"]),
             journal.c.note.is_not(None),
         )
         .order_by(journal.c.iteration, journal.c.activity.desc(), journal.c.key)
@@ -91,6 +91,8 @@ def entry_key(step: Step) -> str:
     """Gives a key that is the same for every attempt at a step, by model or by the rules."""
     backend = step.backend if isinstance(step, SearchStep) else ""
     identity = f"{step.researcher}\n{step.iteration}\n{step.activity}\n{backend}\n{step.target}"
+    if isinstance(step, AnalyzeStep) and step.window:
+        identity += f"\n{step.window.stretches}\n{step.question}"
     return hashlib.sha256(identity.encode()).hexdigest()[:32]
 
 

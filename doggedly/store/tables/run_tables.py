@@ -14,6 +14,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 from doggedly.store.tables.columns import UtcDateTime, metadata, run_key, snapshot_key
@@ -152,7 +153,7 @@ facts = Table(
     Column("cells", JSON, nullable=False),
     # A model found that the quote does not entail the claim.
     Column("refuted", Boolean, nullable=False, default=False),
-    UniqueConstraint("run_id", "source", "start", "end"),
+    Column("background", Boolean, nullable=False, server_default=false()),
 )
 
 drafts = Table(
