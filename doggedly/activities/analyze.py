@@ -6,7 +6,7 @@ from functools import partial
 from doggedly.activities.reason import rarity
 from doggedly.activities.services import Services
 from doggedly.binding import RunSettings
-from doggedly.core.run.reading import Reader, plan_windows
+from doggedly.core.run.reading import WINDOWS_AT_ONCE, Reader, plan_windows
 from doggedly.core.run.steps import AnalyzeResult, AnalyzeStep, SurveyRequest, SurveyResult
 from doggedly.core.spec import RunSpec
 from doggedly.llm.endpoint import find_endpoint
@@ -33,7 +33,7 @@ async def survey(services: Services, request: SurveyRequest) -> SurveyResult:
         windows=windows,
         has_more=has_more,
         # A local model takes one call at a time, and a step may not wait its turn for long.
-        at_once=1 if reader.most_windows else len(windows),
+        at_once=1 if reader.most_windows else min(len(windows), WINDOWS_AT_ONCE),
         note=counted(len(windows), "window"),
     )
 

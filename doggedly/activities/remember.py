@@ -25,12 +25,11 @@ async def remember(services: Services, step: RememberStep) -> Result:
     database = services.database
     memory = await database.query(evidence.load_working_memory, step, checked=True)
     withheld = await database.query(withheld_from, step.run_id)
-    private = {n: await database.query(private_origin, each) for n, each in memory.sources.items()}
     new = [
         NewFact(
             snapshot_id=snapshot.id,
             url=snapshot.url,
-            private=bool(private[fact.source]),
+            private=fact.source in memory.private,
             checked_at=snapshot.fetched_at,
             **fact.model_dump(include=set(NewFact.model_fields)),
         )

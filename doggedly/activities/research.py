@@ -16,6 +16,7 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal, is_url
 from doggedly.core.run.costs import Costs
 from doggedly.core.run.steps import BeginRequest, BeginResult
+from doggedly.core.sources.named import sources_named_in
 from doggedly.core.spec import RunSpec, limits_for
 from doggedly.library.indexing import index_paths
 from doggedly.library.search import Corpus
@@ -48,6 +49,7 @@ async def begin(services: Services, request: BeginRequest) -> BeginResult:
         spec=spec,
         search_attributes=services.search_attributes,
         costs=await asyncio.to_thread(_costs, spec, run) if spec.fast_model else None,
+        named=sources_named_in(spec.goal.question),
     )
     if request.reopen:
         return result.model_copy(update={"notebook": await database.query(runs.load_state, run_id)})

@@ -6,19 +6,24 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from doggedly.core.budget import Amount
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.monitors.changes.edits import Edit
 from doggedly.core.monitors.changes.judging import Shift, SourceChanges, judge
 from doggedly.core.monitors.records import Quoted
+from doggedly.core.run.reading import SMALLEST_WINDOW, WINDOWS_AT_ONCE, Reader
 from doggedly.core.run.steps import PromptContext
 from doggedly.core.run.working_memory import Finding, aims_of
 from doggedly.core.spec import RunSpec
 from doggedly.core.text.passages import SplitDocument, context_at
-from doggedly.core.text.windows import best_spans, with_contexts
+from doggedly.core.text.terms import terms
+from doggedly.core.text.windows import best_spans, size_of, windows_of, with_contexts
 from doggedly.tools.content_analyzer import LONGEST_QUOTE, Claim, finding_for, numbered, scored
 from doggedly.tools.model_client import ModelClient, ModelRequest
 
-MOST_FACTS = 8
+MOST_FACTS = 12
+# The most of a check's budget that one source may take.
+_SHARE_OF_BUDGET = 0.25
 _KNOWN_SHOWN = 40
 
 
@@ -52,71 +57,119 @@ class Changes(BaseModel):
     new: list[NewClaim] = Field(default=[], max_length=MOST_FACTS)
 
 
-async def compare(
-    models: ModelClient, case: ChangedSource
-) -> tuple[SourceChanges, dict[Finding, Quoted]]:
-    """Gives the source's changes, and the known fact that each new one contradicts, if any."""
+class Compared(NamedTuple):
+    """`rivals` has the known fact that each new one contradicts. `is_whole` says that a model saw
+    all of the changed text."""
+
+    changes: SourceChanges
+    rivals: dict[Finding, Quoted]
+    is_whole: bool = True
+
+
+async def compare(models: ModelClient, case: ChangedSource, reader: Reader) -> Compared:
+    """Has the changed text read in windows, side by side. Unchanged text is not paid for again."""
     spec, edit, document = case.spec, case.edit, case.new.document
     quotes = [case.old.text[each.start : each.end] for each in edit.disturbed if case.old]
-    contexts = [context_at(case.old, each.start) for each in edit.disturbed if case.old]
     aims = aims_of(spec, case.context)
     page, scores = await asyncio.to_thread(scored, document, [*aims, *quotes])
-    changed = _changed_text(page, edit, quotes)
+    changed = await asyncio.to_thread(_changed_text, page, edit, quotes)
+    money = Amount.of(spec.goal.budget * _SHARE_OF_BUDGET, spec.limits.max_tokens)
+    size = max(reader.affordable_size(money), SMALLEST_WINDOW)
+    chosen = await asyncio.to_thread(best_spans, page, scores, changed, size)
+    windows = windows_of(page, chosen, reader.window_size) or [[]]
+    watched = await asyncio.to_thread(_dealt_out, quotes, page, windows)
     known = [
         each
         for each in case.known
         if each.url != case.new.url or (each.quote in document.text and each.quote not in quotes)
     ][:_KNOWN_SHOWN]
+    turns = asyncio.Semaphore(WINDOWS_AT_ONCE)
 
-    def variables(characters: int) -> dict[str, object]:
-        return {
-            "spec": spec,
-            "brief": case.context,
-            "source": case.new,
-            "is_new": case.old is None,
-            "watched": list(zip(edit.disturbed, quotes, contexts, strict=True)),
-            "known": known[: characters // 200],
-            "lines": numbered(page, _within(page, scores, changed, characters)),
-            "most_facts": MOST_FACTS,
-            "longest_quote": LONGEST_QUOTE,
-        }
+    async def ask(window: list[int], numbers: list[int]) -> tuple[Changes, bool]:
+        request = _request(case, _Window(page, scores, window, numbers), known)
+        async with turns:
+            answer = await models.ask(spec, request)
+        own = dict(enumerate(numbers, 1))
+        fates = [each for each in answer.value.watched if each.number in own]
+        renumbered = [each.model_copy(update={"number": own[each.number] + 1}) for each in fates]
+        is_whole = answer.characters >= request.characters
+        return Changes(watched=renumbered, new=answer.value.new), is_whole
 
-    tokens = 1500 + 120 * len(quotes)
-    request = ModelRequest("compare", Changes, variables, 9000, tokens, strong=False)
-    reply = (await models.ask(spec, request)).value
-    outcome = await asyncio.to_thread(_with_fates, case, page, reply.watched, aims)
+    # A window that fails lets the others end, so that their replies are stored for the retry.
+    results = await asyncio.gather(*map(ask, windows, watched), return_exceptions=True)
+    answers = []
+    for result in results:
+        if isinstance(result, BaseException):
+            raise result
+        answers.append(result)
+    fates = [fate for reply, _ in answers for fate in reply.watched]
+    outcome = await asyncio.to_thread(_with_fates, case, page, fates, aims)
     rivals = {}
-    for claim in reply.new:
+    for claim in (claim for reply, _ in answers for claim in reply.new):
         finding = finding_for(claim, page, document, None)
         if finding and _is_news(finding, page, edit, outcome.facts):
             outcome.facts.append(finding)
             outcome.shifts.append(Shift("new", None, finding))
             if 1 <= claim.contradicts <= len(known):
                 rivals[finding] = known[claim.contradicts - 1]
-    return outcome, rivals
+    return Compared(outcome, rivals, chosen == changed and all(whole for _, whole in answers))
 
 
-def _changed_text(page: SplitDocument, edit: Edit, quotes: Sequence[str]) -> set[int]:
-    """The fresh spans, and what still stands of the disturbed quotes."""
+class _Window(NamedTuple):
+    """`watched` are the places, among the disturbed facts, of those that it is asked about."""
+
+    page: SplitDocument
+    scores: list[float]
+    spans: list[int]
+    watched: list[int]
+
+
+def _request(case: ChangedSource, window: _Window, known: list[Quoted]) -> ModelRequest[Changes]:
+    page, old = window.page, case.old
+    facts = (case.edit.disturbed[at] for at in window.watched)
+    watched = [(f, old.text[f.start : f.end], context_at(old, f.start)) for f in facts if old]
+
+    def variables(size: int) -> dict[str, object]:
+        shown = best_spans(page, window.scores, window.spans, size)
+        return {
+            "spec": case.spec,
+            "brief": case.context,
+            "source": case.new,
+            "is_new": old is None,
+            "watched": watched,
+            "known": known[: size // 200],
+            "lines": numbered(page, with_contexts(page, shown)),
+            "most_facts": MOST_FACTS,
+            "longest_quote": LONGEST_QUOTE,
+        }
+
+    size, tokens = max(size_of(page, window.spans), 200 * _KNOWN_SHOWN), 1500 + 120 * len(watched)
+    return ModelRequest("compare", Changes, variables, size, tokens, strong=False)
+
+
+def _changed_text(page: SplitDocument, edit: Edit, quotes: Sequence[str]) -> list[int]:
+    """Lists the fresh spans, what stands of the disturbed quotes, and what those may refer to."""
     remnants = (at for at in range(len(page.spans)) if any(page.sentence(at) in q for q in quotes))
-    return {*edit.fresh, *remnants}
-
-
-def _within(
-    page: SplitDocument, scores: list[float], changed: set[int], characters: int
-) -> list[int]:
-    """The changed spans that fit, each with its context and the sentence that it may refer to."""
+    changed = {*edit.fresh, *remnants}
     if len(changed) > len(page.spans) / 2:
-        return with_contexts(page, best_spans(page, scores, range(len(page.spans)), characters))
-    shown: set[int] = set()
-    for index in sorted(changed, key=lambda at: (-scores[at], at)):
-        same_block = index and page.spans[index - 1].block == page.spans[index].block
-        before = index - 1 if same_block and index not in page.headers else index
-        for at in (index, *reversed(page.contexts[index].spans), before):
-            if at not in shown and (size := len(page.sentence(at)) + 6) <= characters:
-                characters -= size
-                shown.add(at)
-    return sorted(shown)
+        return list(range(len(page.spans)))
+    goes_on = (at for at in changed if at and page.spans[at - 1].block == page.spans[at].block)
+    return sorted(changed.union(at - 1 for at in goes_on if at not in page.headers))
+
+
+def _dealt_out(
+    quotes: Sequence[str], page: SplitDocument, windows: Sequence[list[int]]
+) -> list[list[int]]:
+    """Gives each quote to the window with the sentence most like it."""
+    dealt: list[list[int]] = [[] for _ in windows]
+    for place, quote in enumerate(quotes):
+        words = set(terms(quote))
+        likeness = [
+            max((len(words.intersection(page.terms[at])) for at in window), default=0)
+            for window in windows
+        ]
+        dealt[likeness.index(max(likeness))].append(place)
+    return dealt
 
 
 def _with_fates(

@@ -65,6 +65,7 @@ class NextStep(BaseModel):
     options: list[Alternative] = Field(default=[], max_length=3)
     searches: list[Query] = Field(default=[], max_length=8)
     read: list[int] = Field(default=[], max_length=8)
+    follow: list[int] = Field(default=[], max_length=8)
     reread: list[GoingBack] = Field(default=[], max_length=4)
     calls: list[Call] = Field(default=[], max_length=8)
     done: bool = False
@@ -77,6 +78,7 @@ class Review(BaseModel):
     drop: list[int] = Field(default=[], max_length=8)
     add: list[Branch] = Field(default=[], max_length=4)
     searches: list[Query] = Field(default=[], max_length=8)
+    follow: list[int] = Field(default=[], max_length=8)
     reread: list[GoingBack] = Field(default=[], max_length=4)
     calls: list[Call] = Field(default=[], max_length=8)
     verdict: Literal["continue", "stop"] = "continue"

@@ -24,13 +24,14 @@ from doggedly.core.plan import (
 )
 from doggedly.core.run.steps import Decision, DecisionStep, PlanStep, ReasonStep, ReflectStep
 from doggedly.core.run.working_memory import Fact, JournalEntry, WorkingMemory, facts_within
+from doggedly.core.sources.links import Pointer, links_worth_following
 from doggedly.core.text.terms import terms
 from doggedly.reports.wording import counted
-from doggedly.tools.decisions import Branch, Call, NextStep, Query, ResearchPlan, Review
+from doggedly.tools.decisions import Branch, Call, GoingBack, NextStep, Query, ResearchPlan, Review
 from doggedly.tools.model_client import ModelClient, ModelRequest, Shape
 
 _EVIDENCE = 30_000
-_HITS_SHOWN = 12
+_HITS_SHOWN, _LINKS_SHOWN = 12, 16
 _ACTIONS_SHOWN, _CALLS_SHOWN = 5, 12
 _LONGEST_TEXT, _LONGEST_LEAD = 400, 200
 _MOST_LATER_LEADS = 8
@@ -76,7 +77,7 @@ class Planner:
 
     async def reason(self, step: ReasonStep) -> Decision:
         memory = self._memory
-        reply = await self._ask(step, NextStep)
+        reply, links = await self._ask_with_links(step, NextStep)
         known = {fact.id for fact in memory.facts}
         answers = {a.sub_question: a.answer for a in reply.answered if known & set(a.fact_ids)}
         plan = tuple(
@@ -105,20 +106,20 @@ class Planner:
             return decision.model_copy(update={"batch": second, "done": True})
         hits = dict(enumerate(memory.unread_hits[:_HITS_SHOWN], 1))
         reads = (Read(url=hits[n][0].url, query=hits[n][1]) for n in reply.read if n in hits)
-        batch = Batch(reads=tuple(reads)) + self._actions(reply, plan)
+        batch = Batch(reads=tuple(reads)) + self._actions(reply, plan, links)
         batch = batch or choose_by_rules(memory, may_stop=step.may_stop).batch
         return decision.model_copy(update={"batch": batch, "done": done and not batch})
 
     async def reflect(self, step: ReflectStep) -> Decision:
         memory = self._memory
-        reply = await self._ask(step, Review)
+        reply, links = await self._ask_with_links(step, Review)
         plan = tuple(
             item.model_copy(update={"state": "pruned"}) if item.number in reply.drop else item
             for item in memory.brief.plan
         )
         done = reply.verdict == "stop" and bool(memory.facts) and step.may_stop
         plan = _grown(plan, reply.add)
-        batch = Batch() if done else self._actions(reply, plan)
+        batch = Batch() if done else self._actions(reply, plan, links)
         if done and not step.about_to_stop:
             # Its verdict would end the run at once, with no round for the search.
             batch = await asyncio.to_thread(self._second_source, set())
@@ -131,19 +132,35 @@ class Planner:
             note=_clip(reply.progress),
         )
 
-    def _actions(self, reply: NextStep | Review, plan: Plan) -> Batch:
-        again = [each for each in reply.reread if each.source in self._memory.sources]
-        rereads = (Reread(source=e.source, question=_clip(e.question)) for e in again)
-        unfinished = (e.source for e in again if e.source in self._memory.brief.read_shares)
-        going_back = Batch(
-            rereads=tuple(each for each in rereads if each.question),
-            analyses=tuple(
-                source
-                for source in dict.fromkeys(unfinished)
-                if not any(e.question.strip() for e in again if e.source == source)
-            ),
+    def _actions(self, reply: NextStep | Review, plan: Plan, links: Sequence[Pointer]) -> Batch:
+        chosen = [link for number, link in enumerate(links, 1) if number in reply.follow]
+        return (
+            self._following(chosen)
+            + self._searches(reply.searches, plan)
+            + self._going_back(reply.reread)
+            + self._calls(reply.calls)
         )
-        return self._searches(reply.searches, plan) + going_back + self._calls(reply.calls)
+
+    def _following(self, links: Sequence[Pointer]) -> Batch:
+        """A reference with no address is searched for, in the catalogues too if the run has any."""
+        spec = self._memory.spec
+        everywhere = (*spec.backends, *spec.optional_backends) if spec.optional_backends else ()
+        reads = (
+            Read(url=link.url, query=_clip(link.text) or link.url) for link in links if link.url
+        )
+        titles = (_clip(link.text) for link in links if not link.url)
+        searches = [Search(query=title, take=1, backends=everywhere) for title in titles]
+        return Batch(reads=tuple(reads)) + new_searches(searches, self._memory)
+
+    def _going_back(self, wishes: Iterable[GoingBack]) -> Batch:
+        """With no question, a source that was read in part is read on."""
+        batch = Batch()
+        for wish in wishes:
+            if wish.source in self._memory.sources and (question := _clip(wish.question)):
+                batch += Batch(rereads=(Reread(source=wish.source, question=question),))
+            elif wish.source in self._memory.brief.read_shares:
+                batch += Batch(analyses=(wish.source,))
+        return batch
 
     def _calls(self, calls: Iterable[Call]) -> Batch:
         offered = {tool.name for tool in self._tools}
@@ -171,7 +188,16 @@ class Planner:
         nearest = rank_facts(memory, memory.spec.goal.question).facts[:1]
         return search_for_second(memory, key_ids or {one.fact.id for one in nearest})
 
-    async def _ask(self, step: DecisionStep, shape: type[Shape]) -> Shape:
+    async def _ask_with_links(
+        self, step: DecisionStep, shape: type[Shape]
+    ) -> tuple[Shape, list[Pointer]]:
+        memory = self._memory
+        links = await asyncio.to_thread(links_worth_following, memory, _LINKS_SHOWN, memory.private)
+        return await self._ask(step, shape, links), links
+
+    async def _ask(
+        self, step: DecisionStep, shape: type[Shape], links: Sequence[Pointer] = ()
+    ) -> Shape:
         memory, key_facts = self._memory, set(self._memory.brief.key_facts)
 
         def variables(characters: int) -> dict[str, object]:
@@ -187,12 +213,14 @@ class Planner:
                 "queries": memory.queries[-lines:],
                 "actions": _worth_showing(memory.actions, lines),
                 "hits": [hit for hit, _ in memory.unread_hits[: min(_HITS_SHOWN, lines)]],
+                "links": links[:lines],
                 "sources": dict(list(memory.sources.items())[-lines:]),
             }
 
         has_use = {
             "backend": len(self._backends) > 1,
             "calls": self._tools,
+            "follow": links,
             "leads_closed": memory.brief.leads,
             "new_leads": not (memory.brief.focus or memory.brief.simple),
         }

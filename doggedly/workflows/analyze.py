@@ -11,7 +11,6 @@ from doggedly.core.run.steps import AnalyzeResult, AnalyzeStep, SurveyRequest, S
 from doggedly.workflows.calls import call, side_by_side
 from doggedly.workflows.run import CAPS, Run
 
-_WINDOWS_AT_ONCE = 16
 # What short documents leave of their shares goes to the long ones, in this many turns.
 _TURNS = 3
 
@@ -126,7 +125,7 @@ async def _read_windows(
                     state.model_answered()
                     state.facts_taken(source, found, again=bool(step.question))
 
-    await side_by_side(read_some() for _ in range(min(_WINDOWS_AT_ONCE, survey.at_once)))
+    await side_by_side(read_some() for _ in range(survey.at_once))
     if failure := next((error for error in errors if not _is_cap(error)), None):
         state.model_failed(step.activity, failure)
     if step.question:

@@ -8,6 +8,8 @@ from doggedly.core.goal import Goal
 from doggedly.core.run.steps import PromptContext
 from doggedly.core.run.working_memory import Fact, WorkingMemory
 from doggedly.core.spec import RunSpec, limits_for
+from doggedly.core.text.passages import Relevance
+from doggedly.core.text.windows import best_spans, with_contexts
 
 
 def memory_of(question, pages, *, actions=(), brief=None, **options):
@@ -23,3 +25,9 @@ def memory_of(question, pages, *, actions=(), brief=None, **options):
             quote = text[found.start : found.end]
             facts.append(Fact(number=len(facts) + 1, source=number, quote=quote, **dict(found)))
     return WorkingMemory(spec, brief, sources, tuple(facts), tuple(actions))
+
+
+def excerpt(page, wanted, size):
+    """The spans that a model is shown when it has room for only so much."""
+    scores = Relevance(wanted, [page]).scores(page)
+    return with_contexts(page, best_spans(page, scores, range(len(page.spans)), size))

@@ -9,10 +9,10 @@ from doggedly.core.evidence import Document
 from doggedly.core.extractive.quoting import compose
 from doggedly.core.report import Usage
 from doggedly.core.run.steps import SynthesizeStep
-from doggedly.core.text.passages import Relevance, excerpt, split_document
+from doggedly.core.text.passages import split_document
 from doggedly.core.writing.draft import finish_report
 from doggedly.reports import render
-from tests.core.pages import memory_of
+from tests.core.pages import excerpt, memory_of
 
 ROWS = "\n".join(f"| Town{number} | {number} | 7 |" for number in range(300))
 TOWNS = f"| Town | Population | Area |\n| --- | --- | --- |\n{ROWS}\n| Tessin | 4100 | 24 |"
@@ -55,9 +55,7 @@ def test_a_row_answers_by_its_header_and_is_shown_under_it():
 
 def test_a_model_sees_the_header_of_any_row():
     page = split_document(Document(text=TOWNS))
-    shown = [
-        page.sentence(at) for at in excerpt(page, Relevance("Tessin", [page]).scores(page), 99)
-    ]
+    shown = [page.sentence(at) for at in excerpt(page, "Tessin", 60)]
     assert (shown[0], shown[-1]) == ("| Town | Population | Area |", "| Tessin | 4100 | 24 |")
 
 

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.run.steps import AnalyzeStep, PromptContext
-from doggedly.tools.content_analyzer import Analysis, analyze
+from doggedly.tools.content_analyzer import Analysis, read
 from doggedly.tools.model_client import Answer
 from tests.core.pages import memory_of
 
@@ -17,7 +17,7 @@ async def quotes_for(*places):
 
     source = Snapshot(url="u", document=Document(text=TEXT), fetched_at=datetime.now(UTC))
     step = AnalyzeStep(run_id="run", brief=PromptContext(), source=1)
-    findings = await analyze(Pointing(), memory_of("tides", {}).spec, step, source, {})
+    findings = (await read(Pointing(), memory_of("tides", {}).spec, step, source)).findings
     return [TEXT[finding.start : finding.end] for finding in findings]
 
 
@@ -39,7 +39,7 @@ async def test_a_claim_about_a_row_may_draw_on_the_header():
     table = Document(text="| Town | Population 2023 |\n| --- | --- |\n| Tessin | 4100 |")
     source = Snapshot(url="u", document=table, fetched_at=datetime.now(UTC))
     step = AnalyzeStep(run_id="run", brief=PromptContext(), source=1)
-    (found,) = await analyze(Claiming(), memory_of("Tessin", {}).spec, step, source, {})
+    (found,) = (await read(Claiming(), memory_of("Tessin", {}).spec, step, source)).findings
     assert (found.claim, found.header) == (claim, "| Town | Population 2023 |")
 
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
+from doggedly.activities.analyze import reader_of
 from doggedly.activities.choose_text import choose_text, read_entry, require_in_scope
 from doggedly.activities.services import Services
 from doggedly.activities.wrapper import gives_up
@@ -36,11 +37,13 @@ from doggedly.core.scope import Scope
 from doggedly.core.spec import RunSpec
 from doggedly.core.urls import covers
 from doggedly.library.feeds import FeedFoundError
+from doggedly.llm.endpoint import split_name
 from doggedly.monitors import checks, watched
 from doggedly.monitors.watched import CheckRef, Watched, note_visit
 from doggedly.reports.wording import counted
 from doggedly.store.runs import evidence
 from doggedly.store.runs.bans import load_scope
+from doggedly.store.runs.bindings import load_run_settings
 from doggedly.store.runs.http_cache import has_same_bytes
 from doggedly.store.runs.runs import load_spec
 from doggedly.store.runs.snapshots import load_snapshot, save_snapshots
@@ -100,6 +103,7 @@ async def compare(services: Services, step: CompareStep) -> Result:
     new = await database.query(load_snapshot, step.snapshot_id)
     before, watching = old.document if old else None, list(source.facts)
     doubts: list[str] = []
+    is_whole = True
     aims = aims_of(spec, step.brief)
     if rereading := await database.query(_rereading, check_ref, source, old, new):
         same_bytes = rereading == "same_bytes"
@@ -111,7 +115,10 @@ async def compare(services: Services, step: CompareStep) -> Result:
         report = await database.query(checks.current_report, step.run_id)
         known = quotes_of(report) if report else []
         case = comparer.ChangedSource(spec, step.brief, before, new, edit, known)
-        outcome, rivals = await comparer.compare(services.models, case)
+        run = await database.query(load_run_settings, services.settings, step.run_id)
+        with run.calling(split_name(spec.fast_model or "")[0]):
+            reader = reader_of(spec, run)
+        outcome, rivals, is_whole = await comparer.compare(services.models, case, reader)
     else:
         outcome, rivals = await asyncio.to_thread(judge, before, new.document, edit, aims), {}
     shifts = outcome.shifts
@@ -127,7 +134,8 @@ async def compare(services: Services, step: CompareStep) -> Result:
     baseline = {"snapshot_id": new.id, "facts": tuple(outcome.facts), "seen_at": now}
     source = source.model_copy(update=baseline | _SETTLED | {"polled": polled})
     state: watched.Outcome = "unchanged" if before == new.document else "changed"
-    gap = gap_for(new.url, doubts)
+    in_part = "" if is_whole else f"Only part of the new text of {new.url[:200]} was read."
+    gap = f"{gap_for(new.url, doubts)} {in_part}".strip()
     await database.transact(note_visit, check_ref, source, state, changes=changes, cause=gap)
     return Result(note=counted(len(changes), "change"))
 

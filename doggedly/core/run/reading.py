@@ -23,6 +23,7 @@ LARGEST_WINDOW = 24_000
 SMALLEST_WINDOW = 6000
 # Keeps one round's history far below Temporal's limit. The next round reads on.
 _MOST_WINDOWS = 300
+WINDOWS_AT_ONCE = 16
 _BYTES_A_TOKEN = 3
 _PROMPT_TOKENS, _THINKING_TOKENS = 1500, 300
 _FEWEST_FACTS, _BYTES_A_FACT = 8, 400
@@ -45,6 +46,11 @@ class Reader(NamedTuple):
         most = max(context_tokens // 16_000, 2) if local else None
         return cls(min(max(size, 2000), LARGEST_WINDOW), most, cost)
 
+    @property
+    def largest_reading(self) -> int:
+        """How much of one document it reads at a time. Windows seldom fill to the last byte."""
+        return int((self.most_windows or _MOST_WINDOWS) * self.window_size * 0.9)
+
     def expected_cost(self, size: int) -> Amount:
         text = size // _BYTES_A_TOKEN
         read, written = text + _PROMPT_TOKENS, int(text * _TYPICAL_REPLY_SHARE) + _THINKING_TOKENS
@@ -54,7 +60,7 @@ class Reader(NamedTuple):
         """Returns how much text the money is expected to pay for."""
         each = self.expected_cost(self.window_size)
         windows = min(has / needs for has, needs in zip(money, each, strict=True) if needs)
-        return int(min(windows, _MOST_WINDOWS) * self.window_size)
+        return min(int(windows * self.window_size), self.largest_reading)
 
 
 class Window(Value):
@@ -104,7 +110,7 @@ def plan_windows(
     ]
     wanted = size_of(page, unread)
     if reader.most_windows:
-        wanted = min(wanted, int(reader.most_windows * reader.window_size * 0.9))
+        wanted = min(wanted, reader.largest_reading)
     if _is_data(page):
         wanted = min(wanted, 2 * reader.window_size)
     size, least = reader.affordable_size(money), min(SMALLEST_WINDOW, reader.window_size, wanted)

@@ -79,7 +79,8 @@ class JournalEntry(Value):
 class WorkingMemory:
     """`actions` are the searches, fetches and tools' calls of earlier iterations, oldest first.
 
-    `rarity` has the IDF of the goal's terms in the user's own files, if the run has any.
+    `rarity` has the IDF of the goal's terms in the user's own files, if the run has any. `private`
+    are the sources whose text may not leave the run.
     """
 
     spec: RunSpec
@@ -88,6 +89,7 @@ class WorkingMemory:
     facts: tuple[Fact, ...]
     actions: tuple[JournalEntry, ...]
     rarity: Mapping[str, float] = field(default_factory=dict)
+    private: frozenset[int] = frozenset()
 
     @property
     def directions(self) -> list[str]:

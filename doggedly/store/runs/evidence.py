@@ -14,6 +14,7 @@ from doggedly.core.urls import in_domain
 from doggedly.store.locks import lock_run
 from doggedly.store.runs.bans import unbarred
 from doggedly.store.runs.journal import load_actions
+from doggedly.store.runs.privacy import private_origin
 from doggedly.store.runs.runs import load_spec
 from doggedly.store.runs.snapshots import load_snapshot, snapshot_from
 from doggedly.store.tables.run_tables import facts, snapshots, sources
@@ -129,7 +130,9 @@ def load_working_memory(
     memory = load_evidence(connection, step)
     refuted = refuted_numbers(connection, step.run_id) if checked else ()
     found = (fact.as_quoted() if fact.number in refuted else fact for fact in memory.facts)
-    return replace(memory, facts=tuple(found), actions=load_actions(connection, step))
+    private = frozenset(n for n, each in memory.sources.items() if private_origin(connection, each))
+    actions = load_actions(connection, step)
+    return replace(memory, facts=tuple(found), actions=actions, private=private)
 
 
 def load_evidence(

@@ -1,8 +1,8 @@
 from doggedly.core.evidence import Document
 from doggedly.core.extractive.quoting import REPORT_WORDS, compose, pick_findings
 from doggedly.core.run.steps import PromptContext
-from doggedly.core.text.passages import Relevance, excerpt, split_document
-from tests.core.pages import memory_of
+from doggedly.core.text.passages import split_document
+from tests.core.pages import excerpt, memory_of
 
 MANUAL = """# kettle.boil(litres)
 
@@ -118,7 +118,7 @@ def test_the_report_keeps_to_its_length_and_says_a_copy_once():
 def test_an_excerpt_has_the_best_sentence_and_its_heading():
     filler = "\n\n".join(f"# Part {n}\n\nNothing of note happens in this part." for n in range(200))
     page = split_document(Document(text=f"{filler}\n\n{MANUAL}"))
-    shown = excerpt(page, Relevance("descale", [page]).scores(page), 400)
+    shown = excerpt(page, "descale", 400)
     text = [page.sentence(index) for index in shown]
     assert "kettle.boil(litres)" in text
     assert "To descale the kettle, boil it with vinegar:" in text

@@ -3,13 +3,8 @@ import pytest
 from doggedly.core.claims import unsupported
 from doggedly.core.evidence import Document
 from doggedly.core.text.context import parts_of
-from doggedly.core.text.passages import (
-    Relevance,
-    best_passages,
-    context_at,
-    excerpt,
-    split_document,
-)
+from doggedly.core.text.passages import Relevance, best_passages, context_at, split_document
+from tests.core.pages import excerpt
 
 PLANS = """# Pricing
 
@@ -129,7 +124,7 @@ def test_a_header_or_sub_heading_is_never_a_passage_of_its_own():
 def test_a_model_is_shown_the_whole_context_of_what_it_is_shown():
     filler = "\n".join(f"| Mill {n} | {n} | {n} |" for n in range(200))
     page = split_document(Document(text=ACCOUNTS.replace("| Cash", f"{filler}\n| Cash")))
-    shown = map(page.sentence, excerpt(page, Relevance("cash", [page]).scores(page), 400))
+    shown = map(page.sentence, excerpt(page, "cash", 400))
 
     assert {"Balance sheet", "Table: At 31 March (Millions)", HEADER} < set(shown)
 
