@@ -59,7 +59,7 @@ async def test_history_holds_bounded_activities_and_no_key_page_or_prompt(lab):
     del names["publish"]
     once = dict.fromkeys(["begin", "recall", "plan", "reason", "reflect", "draft", "verify"], 1)
     once |= dict.fromkeys(["check", "synthesize", "remember", "consolidate"], 1)
-    assert names == once | {"search": 2, "fetch": 3, "analyze": 3}
+    assert names == once | {"search": 2, "fetch": 3, "survey": 3, "analyze": 3}
     for activity in scheduled:
         assert activity.start_to_close_timeout.seconds > activity.heartbeat_timeout.seconds > 0
         assert activity.retry_policy.maximum_attempts > 1
