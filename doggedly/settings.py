@@ -96,6 +96,7 @@ class Settings(Value):
     pubmed_base_url: Address = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils"
     openalex_api_key: Secret = ""
     openalex_base_url: Address = "https://api.openalex.org"
+    doi_base_url: Address = "https://doi.org"
     doggedly_plugins: Folder | None = None
 
     doggedly_embeddings: Literal["auto", "local", "voyage", "off"] = "auto"

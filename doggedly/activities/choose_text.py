@@ -11,18 +11,31 @@ from doggedly.activities.wrapper import retry_state
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Document, Hit, Snapshot
 from doggedly.core.goal import is_url
-from doggedly.core.papers import described, merge_hits
+from doggedly.core.papers import (
+    arxiv_id_in,
+    described,
+    doi_address,
+    doi_in,
+    is_arxiv_text,
+    is_catalogued,
+    is_doi_address,
+    merge_hits,
+)
 from doggedly.core.run.steps import PAGE_SECONDS, FetchStep
 from doggedly.core.scope import Scope
 from doggedly.core.spec import RunSpec
 from doggedly.core.urls import canonical_url
 from doggedly.library.feeds import has_own_page
-from doggedly.store.runs.journal import StoredHit
+from doggedly.settings import Settings
+from doggedly.store.runs.bindings import load_run_settings
+from doggedly.store.runs.journal import StoredHit, save_hits
 from doggedly.store.runs.privacy import private_origin
 from doggedly.store.runs.snapshots import load_snapshot
 
 # A feed entry with less text than this is taken for a summary of the page that it links to.
 _LONGEST_SUMMARY = 1000
+# arXiv takes a request every three seconds, so a batch of its papers has to queue.
+_LOOK_UP_SECONDS = 20
 _LINKS_WITHHELD = (
     "The links in your feed file were held back as private, so only its summaries were read. "
     "--share-private follows them."
@@ -47,11 +60,15 @@ async def choose_text(
     if not is_url(step.url):
         raise DoggedlyError(ErrorKind.REJECTED, "It is not among this run's sources.")
     hit = merge_hits([Hit(url=step.url), *hits])
+    if (is_doi_address(step.url) or arxiv_id_in(step.url)) and not is_catalogued(hit):
+        return await _read_paper(services, step, hit, scope)
     # A catalogue's page for a paper holds no more than the abstract that came with the hit.
     page = canonical_url(step.url)
     is_record = not step.named and any(h.abstract and h.identities[0] == page for h in hits)
-    addresses = filter(None, [hit.full_text_url, None if is_record else step.url])
-    return await _fullest(services, list(dict.fromkeys(addresses)), hit, scope, "the abstract")
+    addresses = [hit.full_text_url, None if is_record else step.url]
+    return await _fullest(
+        services, await _resolved(services, step, addresses), hit, scope, "the abstract"
+    )
 
 
 async def read_entry(
@@ -74,6 +91,50 @@ async def read_entry(
 def require_in_scope(scope: Scope, url: str, published: str | None = None) -> None:
     if objection := scope.objection(url, published):
         raise DoggedlyError(ErrorKind.REJECTED, objection)
+
+
+async def _read_paper(services: Services, step: FetchStep, hit: Hit, scope: Scope) -> ChosenText:
+    """Reads a paper of which only the DOI or arXiv id is known. It can do without its record."""
+    require_in_scope(scope, step.url)
+    gaps: tuple[str, ...] = ()
+    try:
+        async with asyncio.timeout(_LOOK_UP_SECONDS):
+            record = await services.search.look_up(step)
+    except (DoggedlyError, TimeoutError) as error:
+        cause = error.cause if isinstance(error, DoggedlyError) else "The catalogue took too long."
+        record, gaps = None, (f"{step.url[:200]} was not checked for a retraction: {cause}",)
+    if record:
+        hit = merge_hits([hit, record])
+        await services.database.transact(save_hits, step, [hit])
+    addresses, abstract_page = [hit.full_text_url, step.url], None
+    if is_arxiv_text(step.url):
+        addresses.reverse()
+    elif arxiv_id := arxiv_id_in(step.url):
+        site = (await _settings(services, step)).arxiv_base_url.rstrip("/")
+        abstract_page = None if hit.abstract else f"{site}/abs/{arxiv_id}"
+        addresses = [hit.full_text_url or f"{site}/pdf/{arxiv_id}", abstract_page]
+    resolved = await _resolved(services, step, addresses)
+    chosen = await _fullest(services, resolved, hit, scope, "the abstract")
+    if chosen.snapshot.url == abstract_page:
+        gaps += (f"Only the abstract of {step.url[:200]} was read.",)
+    return chosen._replace(gaps=chosen.gaps + gaps)
+
+
+async def _resolved(
+    services: Services, step: FetchStep, addresses: Sequence[str | None]
+) -> list[str]:
+    """Lists each address once, and a DOI's at the resolver that the run is bound to."""
+    resolved = []
+    for url in filter(None, addresses):
+        if is_doi_address(url):
+            url = doi_address(doi_in(url) or "", (await _settings(services, step)).doi_base_url)
+        resolved.append(url)
+    return list(dict.fromkeys(resolved))
+
+
+async def _settings(services: Services, step: FetchStep) -> Settings:
+    run = await services.database.query(load_run_settings, services.settings, step.run_id)
+    return run.settings
 
 
 async def _fullest(

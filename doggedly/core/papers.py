@@ -35,6 +35,11 @@ def is_doi_address(url: str) -> bool:
     return bool(_RESOLVER.match(url) and doi_in(url))
 
 
+def is_arxiv_text(url: str) -> bool:
+    """Whether an address is that of a paper's text at arXiv, as against that of its abstract."""
+    return bool(_ARXIV_PAGE.match(url)) and "/abs/" not in url
+
+
 def arxiv_id_in(url: str) -> str | None:
     """Finds the id, with its version if it has one, in an address at arXiv or in arXiv's DOI."""
     if found := _ARXIV_PAGE.match(url):

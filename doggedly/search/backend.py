@@ -60,6 +60,10 @@ class Backend:
         seconds = self.min_interval_seconds
         return seconds(settings) if callable(seconds) else seconds
 
+    def with_function(self, function: SearchFunction) -> "Backend":
+        """Gives another kind of request to the same service, under the same limits and price."""
+        return replace(self, _function=function)
+
     async def search(self, query: SearchQuery, context: SearchContext) -> list[Hit]:
         """Searches, or raises. An empty list means that the service answered and had nothing."""
         text = _clip(_storable_line(query.text), self.max_query_length)

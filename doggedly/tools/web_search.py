@@ -11,12 +11,15 @@ from pydantic import TypeAdapter
 from doggedly.binding import RunSettings
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.evidence import Hit
-from doggedly.core.run.steps import SearchStep
+from doggedly.core.papers import arxiv_id_in, doi_in
+from doggedly.core.run.steps import FetchStep, SearchStep, Step
 from doggedly.core.scope import Scope
 from doggedly.core.spec import OWN_SOURCES
 from doggedly.library.search import Library
 from doggedly.llm.model import Charge
-from doggedly.search.backend import SearchContext, SearchQuery
+from doggedly.search.backend import Backend, SearchContext, SearchQuery
+from doggedly.search.backends.arxiv import by_arxiv_id
+from doggedly.search.backends.openalex import by_doi
 from doggedly.search.registry import backend_named, is_plugin, service_of
 from doggedly.settings import Settings
 from doggedly.store.billing.ledger import CallOption, PaidRequest
@@ -54,15 +57,24 @@ class WebSearch:
             return await asyncio.to_thread(self._search_files, step, scope)
         run = await self._database.query(load_run_settings, self._settings, step.run_id)
         with run.calling(service_of(step.backend)):
-            return await self._ask_backend(step, SearchQuery(step.query, limit, scope), run)
+            backend = await asyncio.to_thread(backend_named, run.settings, step.backend)
+            return await self._ask(backend, step, SearchQuery(step.query, limit, scope), run)
+
+    async def look_up(self, step: FetchStep) -> Hit | None:
+        """Asks a catalogue for the paper at an arXiv or DOI address. None if it knows of none."""
+        arxiv_id = arxiv_id_in(step.url)
+        backend = by_arxiv_id if arxiv_id else by_doi
+        query = SearchQuery(arxiv_id or doi_in(step.url) or "", limit=1)
+        run = await self._database.query(load_run_settings, self._settings, step.run_id)
+        with run.calling(backend.name):
+            return next(iter(await self._ask(backend, step, query, run)), None)
 
     async def close(self) -> None:
         await self._http.aclose()
 
-    async def _ask_backend(
-        self, step: SearchStep, query: SearchQuery, run: RunSettings
+    async def _ask(
+        self, backend: Backend, step: Step, query: SearchQuery, run: RunSettings
     ) -> list[Hit]:
-        backend = await asyncio.to_thread(backend_named, run.settings, step.backend)
         context = SearchContext(run.settings, self._http)
         await self._paid_calls.wait_turn(backend.name, backend.interval(run.settings))
         if not backend.is_paid(run.settings):

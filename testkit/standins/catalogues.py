@@ -1,7 +1,9 @@
 """What arXiv, PubMed and OpenAlex say of the same papers."""
 
+import re
 from dataclasses import dataclass
 from html import escape
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from testkit.standins.server import Response, json_response
 
@@ -9,6 +11,7 @@ ARXIV_PATH = "/arxiv/api/query"
 ESEARCH_PATH = "/pubmed/esearch.fcgi"
 EFETCH_PATH = "/pubmed/efetch.fcgi"
 OPENALEX_PATH = "/openalex/works"
+_WORK_PATH = f"{OPENALEX_PATH}/doi:"
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,24 @@ class Paper:
     retracted: bool = False
     published: str = "2021-03-04"
     venue: str = "Tidal Letters"
+    arxiv_id: str = ""
+
+
+def serves(path):
+    return path in _REPLIES or path.startswith(_WORK_PATH)
+
+
+def reply(request, papers):
+    """A search finds every paper, and a look-up the one with that DOI or arXiv id."""
+    address = urlsplit(request.path)
+    path = unquote(address.path)
+    if path.startswith(_WORK_PATH):
+        doi = path.removeprefix(_WORK_PATH).lower()
+        found = [_work(paper) for paper in papers if paper.doi.lower() == doi]
+        return json_response(found[0]) if found else Response(404, b"Not Found")
+    if ids := parse_qs(address.query).get("id_list"):
+        papers = [paper for paper in papers if paper.arxiv_id == re.sub(r"v\d+$", "", ids[0])]
+    return _REPLIES[path](papers)
 
 
 def _arxiv(papers):
@@ -99,7 +120,7 @@ def _xml(text):
     return Response(200, text.encode(), {"Content-Type": "application/xml"})
 
 
-REPLIES = {
+_REPLIES = {
     ARXIV_PATH: _arxiv,
     ESEARCH_PATH: _esearch,
     EFETCH_PATH: _efetch,

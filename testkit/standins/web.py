@@ -51,6 +51,7 @@ class WebServer(LoopbackServer):
     `intercept(request)` may return a `Response` to send in place of the usual one. `searches` and
     `fetches` list intercepted requests too, but these are never billed. Every scholarly search
     finds all of `papers`. SearXNG would change the default backends, so `variables` leaves it out.
+    A DOI's page is the one at "/doi/" and the DOI.
     """
 
     snippet_characters = 300
@@ -73,6 +74,7 @@ class WebServer(LoopbackServer):
             "ARXIV_BASE_URL": f"{self.url}/arxiv",
             "PUBMED_BASE_URL": f"{self.url}/pubmed",
             "OPENALEX_BASE_URL": f"{self.url}/openalex",
+            "DOI_BASE_URL": f"{self.url}/doi",
             "DOGGEDLY_ALLOW_HOSTS": "127.0.0.1",
         }
 
@@ -86,7 +88,7 @@ class WebServer(LoopbackServer):
             self.searches.append(request.json()["query"])
         elif path in (DUCKDUCKGO_PATH, SEARXNG_PATH):
             self.searches.append(_form_query(request))
-        elif path != "/robots.txt" and path not in catalogues.REPLIES:
+        elif path != "/robots.txt" and not catalogues.serves(path):
             self.fetches.append(path)
         if self.intercept and (response := self.intercept(request)):
             return response
@@ -98,8 +100,8 @@ class WebServer(LoopbackServer):
             ranked = self._ranked(_form_query(request))
             results = [{"url": url, "title": p.title, "content": p.text} for url, p in ranked]
             return json_response({"results": results, "unresponsive_engines": []})
-        if path in catalogues.REPLIES:
-            return catalogues.REPLIES[path](self.papers)
+        if catalogues.serves(path):
+            return catalogues.reply(request, self.papers)
         return self._page(path)
 
     def _page(self, path):

@@ -24,10 +24,15 @@ from doggedly.core.value import Value
 
 # How much a wanted word counts when it is in the address, or in the sentence around the link.
 IN_ADDRESS, IN_SENTENCE = 0.7, 0.5
-# What each further pointer from one source keeps of its relevance, so that others get a turn.
-SAME_SOURCE = 0.9
+# Relevance runs from 0 to 1, and is seldom over a half. This is added when facts lean on it.
+LEANED_ON = 0.6
+# Any link in a source that gave facts is better than an empty place in the list.
+IN_USEFUL_SOURCE = 0.01
+# What each further pointer from one source keeps of its score, so that others get a turn.
+SAME_SOURCE = 0.93
 
-_SENTENCE_REACH = 250
+_SENTENCE_REACH, _LABEL_REACH = 250, 90
+_TERMS_OF_A_BARE_LABEL = 2
 _SHORTEST_TITLE = 20
 _SENTENCE_END = re.compile(r"[.!?]\s(?=[A-Z])|[。！？\n]")
 _NOT_A_DOCUMENT = re.compile(
@@ -46,7 +51,7 @@ class Pointer(Value):
 
 
 class _Mention(NamedTuple):
-    """A place that links to a work or cites it. A mark that cites four gives each a quarter."""
+    """A place that links to a work or cites it. A mark that cites four gives each a half."""
 
     offset: int
     share: float = 1
@@ -65,8 +70,7 @@ class _Candidate(NamedTuple):
 
 
 class _Scored(NamedTuple):
-    support: float
-    relevance: float
+    score: float
     source: int
     candidate: _Candidate
 
@@ -83,35 +87,33 @@ def links_worth_following(
     scored: list[_Scored] = []
     for number, candidates in found.items():
         facts = [fact for fact in memory.facts if fact.source == number]
-        own = (_Scored(_support(c, facts), _relevance(c, wanted), number, c) for c in candidates)
-        promising = sorted((each for each in own if each.support or each.relevance), key=_order)
-        # A source's best stand for it, however many links it has.
-        kept = islice(_new_and_allowed(promising, memory, private), max(limit, 0))
+        own = (_Scored(_score(each, facts, wanted), number, each) for each in candidates)
+        promising = sorted((each for each in own if each.score), key=lambda each: -each.score)
+        kept = islice(_new_and_allowed(promising, memory, private), limit)
         scored += (
-            each._replace(relevance=each.relevance * SAME_SOURCE**turn)
-            for turn, each in enumerate(kept)
+            each._replace(score=each.score * SAME_SOURCE**turn) for turn, each in enumerate(kept)
         )
     best: dict[str, Pointer] = {}
-    for _, _, number, candidate in sorted(scored, key=_order):
+    for _, number, candidate in sorted(scored, key=lambda each: -each.score):
         pointer = Pointer(url=candidate.url, text=candidate.text, source=number)
         best.setdefault(candidate.work, pointer)
     return list(best.values())[:limit]
 
 
-def _order(each: _Scored) -> tuple[bool, float]:
-    return not each.support, -(each.relevance + 0.25 * min(each.support, 2))
+def _score(
+    candidate: _Candidate, facts: Sequence[Fact], wanted: Sequence[Mapping[str, float]]
+) -> float:
+    words = candidate.words
+    matches = (sum(w * words[term] for term, w in aim.items() if term in words) for aim in wanted)
+    support = sum(fact.confidence * _leaning(fact, candidate) for fact in facts)
+    return max(matches) + LEANED_ON * min(support, 1) + (IN_USEFUL_SOURCE if facts else 0)
 
 
-def _support(candidate: _Candidate, facts: Sequence[Fact]) -> float:
-    """How far the facts rest on it. A mark may come just after the quote's full stop."""
-    support = 0.0
-    for fact in facts:
-        shares = [m.share for m in candidate.mentions if fact.start <= m.offset <= fact.end + 1]
-        if shares:
-            support += max(shares)
-        elif candidate.shown and _find(fact.quote, candidate.shown) >= 0:
-            support += 0.5
-    return support
+def _leaning(fact: Fact, candidate: _Candidate) -> float:
+    """How far a fact rests on it. A mark may come just after the quote's full stop."""
+    if shares := [m.share for m in candidate.mentions if fact.start <= m.offset <= fact.end + 1]:
+        return max(shares)
+    return 0.5 if candidate.shown and _find(fact.quote, candidate.shown) >= 0 else 0
 
 
 def _wanted(memory: WorkingMemory, candidates: Sequence[_Candidate]) -> list[dict[str, float]]:
@@ -131,12 +133,6 @@ def _wanted(memory: WorkingMemory, candidates: Sequence[_Candidate]) -> list[dic
         {term: rarity[term] / total for term in words}
         for words, total in zip(wanted, totals, strict=True)
     ]
-
-
-def _relevance(candidate: _Candidate, wanted: Sequence[Mapping[str, float]]) -> float:
-    words = candidate.words
-    matches = (sum(w * words[term] for term, w in aim.items() if term in words) for aim in wanted)
-    return max(matches, default=0)
 
 
 def _new_and_allowed(
@@ -187,7 +183,7 @@ def _candidates(document: Document) -> list[_Candidate]:
     cited: dict[int, list[_Mention]] = defaultdict(list)
     for citation in citations_in(text, references):
         for entry in citation.entries:
-            cited[entry].append(_Mention(citation.offset, 1 / len(citation.entries)))
+            cited[entry].append(_Mention(citation.offset, len(citation.entries) ** -0.5))
     starts = [reference.start for reference in references]
     labels = Counter(link.text for link in document.links)
     inside: dict[int, list[Link]] = defaultdict(list)
@@ -200,8 +196,9 @@ def _candidates(document: Document) -> list[_Candidate]:
             mentions = [_Mention(offset)] if offset >= 0 else []
             shown = link.text if labels[link.text] == 1 and terms(link.text) else ""
             words = _words(link.text, link.url, text, mentions)
+            label = _label(link, text, offset)
             candidates.append(
-                _Candidate(link.url, link.text, work_at(link.url), words, mentions, shown)
+                _Candidate(link.url, label, work_at(link.url), words, mentions, shown)
             )
     for entry, reference in enumerate(references):
         url = _address_of(reference, text, inside[entry])
@@ -213,6 +210,14 @@ def _candidates(document: Document) -> list[_Candidate]:
                 _Candidate(url, reference.query or url, work, words, cited[entry], title=title)
             )
     return candidates
+
+
+def _label(link: Link, text: str, offset: int) -> str:
+    """"Section 17.4" and "he said" tell where they lead only with the words around them."""
+    if offset < 0 or len(terms(link.text)) > _TERMS_OF_A_BARE_LABEL:
+        return link.text
+    around = _sentence_at(text, offset, _LABEL_REACH).strip("-|# ")
+    return f"{link.text}, in “{around}”" if len(terms(around)) > len(terms(link.text)) else link.text
 
 
 def _located(document: Document) -> Iterator[tuple[Link, int]]:
@@ -263,13 +268,20 @@ def _words(label: str, url: str, text: str, mentions: Sequence[_Mention]) -> dic
     words: dict[str, float] = {}
     for mention in sorted(mentions, key=lambda mention: mention.share)[-3:]:
         around = _sentence_at(text, mention.offset)
-        words |= dict.fromkeys(terms(around), IN_SENTENCE * math.sqrt(mention.share))
+        words |= dict.fromkeys(terms(around), IN_SENTENCE * mention.share)
     path = unquote(urlsplit(url).path)
     # The folders above a file are the same for all of its neighbours.
     name = PurePath(path).stem if url.startswith("file:") else path
     return words | dict.fromkeys(terms(name), IN_ADDRESS) | dict.fromkeys(terms(label), 1)
 
 
-def _sentence_at(text: str, offset: int) -> str:
-    before = _SENTENCE_END.split(text[max(offset - _SENTENCE_REACH, 0) : offset])[-1]
-    return before + _SENTENCE_END.split(text[offset : offset + _SENTENCE_REACH], maxsplit=1)[0]
+def _sentence_at(text: str, offset: int, reach: int = _SENTENCE_REACH) -> str:
+    """Gives the whole words of a sentence that lie within reach of an offset."""
+    start, end = max(offset - reach, 0), offset + reach
+    *earlier, before = _SENTENCE_END.split(text[start:offset])
+    after, *later = _SENTENCE_END.split(text[offset:end], maxsplit=1)
+    if start and not earlier:
+        before = before.split(" ", 1)[-1]
+    if end < len(text) and not later:
+        after = after.rsplit(" ", 1)[0]
+    return before + after

@@ -52,9 +52,10 @@ def _read(source: Source) -> Document:
 
 def _base_url(page: HtmlElement, url: str) -> str:
     try:
-        return urljoin(url, str(page.xpath("string(head/base/@href)")).strip())
+        base = urljoin(url, str(page.xpath("string(head/base/@href)")).strip())
     except ValueError:
         return url
+    return url if base.startswith("file:") and not url.startswith("file:") else base
 
 
 def _is_navigation(main: HtmlElement) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
-from urllib.parse import urldefrag, urljoin
+from urllib.parse import quote, unquote_to_bytes, urldefrag, urljoin, urlsplit
 
 from lxml.html import HtmlElement
 
@@ -72,7 +72,10 @@ def simplify(root: HtmlElement) -> None:
 
 
 def links_in(region: HtmlElement, url: str) -> tuple[Link, ...]:
-    """Lists the web pages that a region links to, each once. `url` is the region's own address."""
+    """Lists the pages that a region links to, each once. `url` is the region's own address.
+
+    Only a file can link to a file.
+    """
     links: dict[str, Link] = {}
     seen = {""}
     for anchor in region.iter("a"):
@@ -82,7 +85,10 @@ def links_in(region: HtmlElement, url: str) -> tuple[Link, ...]:
         seen.add(address)
         try:
             target = without_login(urljoin(url, clean_line(address)))
-            if is_web_url(target) and target != urldefrag(url).url:
+            is_file = url.startswith("file:") and target.startswith("file:///")
+            if is_file:  # spelt as the library spells a file's address
+                target = f"file://{quote(unquote_to_bytes(urlsplit(target).path))}"
+            if (is_file or is_web_url(target)) and target != urldefrag(url).url:
                 links.setdefault(target, Link(url=target, text=clean(text)[:_LONGEST_LINK_TEXT]))
         except ValueError:
             continue

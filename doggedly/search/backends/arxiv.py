@@ -1,6 +1,7 @@
 """arXiv's Atom API, which needs no key."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
 
@@ -26,8 +27,17 @@ _WITHDRAWN = re.compile(
     min_interval_seconds=3,
 )
 async def arxiv(query: SearchQuery, context: SearchContext) -> list[Hit]:
-    url = f"{context.settings.arxiv_base_url.rstrip('/')}/api/query"
     asked = {"search_query": _expression(query), "sortBy": "relevance", "max_results": query.limit}
+    return await _ask(context, asked)
+
+
+@arxiv.with_function
+async def by_arxiv_id(query: SearchQuery, context: SearchContext) -> list[Hit]:
+    return await _ask(context, {"id_list": query.text})
+
+
+async def _ask(context: SearchContext, asked: Mapping[str, object]) -> list[Hit]:
+    url = f"{context.settings.arxiv_base_url.rstrip('/')}/api/query"
     response = await send(context, "GET", url, params=asked)
     if response.status_code == 400:
         with suppress(SyntaxError, ValueError):

@@ -3,6 +3,9 @@
 import html
 import re
 from typing import Any
+from urllib.parse import quote
+
+import httpx
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
@@ -24,14 +27,29 @@ _INLINE_MARKUP = re.compile(r"</?(?:i|b|em|strong|su[bp]|scp)>")
     is_paid=lambda settings: bool(settings.openalex_api_key),
 )
 async def openalex(query: SearchQuery, context: SearchContext) -> list[Hit]:
-    key, scope = context.settings.openalex_api_key, query.scope
+    scope = query.scope
     words = re.sub(r"[?*|!~]", " ", query.text).split()  # these are operators
-    parameters = {"search": " ".join(words), "per_page": str(query.limit), "select": _FIELDS}
+    parameters = {"search": " ".join(words), "per_page": str(query.limit)}
     if scope.has_dates:
         bounds = (("from", scope.since), ("to", scope.until))
         parameters["filter"] = ",".join(f"{end}_publication_date:{d}" for end, d in bounds if d)
-    url = f"{context.settings.openalex_base_url.rstrip('/')}/works"
-    response = await send(context, "GET", url, token=key, params=parameters)
+    works = (await _ask(context, "works", parameters)).raise_for_status().json()["results"]
+    if not isinstance(works, list):
+        raise TypeError("results is not a list")
+    return [_hit(work) for work in works]
+
+
+@openalex.with_function
+async def by_doi(query: SearchQuery, context: SearchContext) -> list[Hit]:
+    response = await _ask(context, f"works/doi:{quote(query.text)}", {})
+    return [] if response.status_code == 404 else [_hit(response.raise_for_status().json())]
+
+
+async def _ask(context: SearchContext, path: str, parameters: dict[str, str]) -> httpx.Response:
+    key = context.settings.openalex_api_key
+    url = f"{context.settings.openalex_base_url.rstrip('/')}/{path}"
+    asked = parameters | {"select": _FIELDS}
+    response = await send(context, "GET", url, token=key, params=asked)
     # Not a fault of credentials, which would stop a run whose user never asked for OpenAlex.
     if not key and response.status_code in (401, 402, 403, 429):
         raise DoggedlyError(
@@ -40,10 +58,7 @@ async def openalex(query: SearchQuery, context: SearchContext) -> list[Hit]:
             "Wait, or set OPENALEX_API_KEY.",
             retry_after=retry_after(response),
         )
-    works = response.raise_for_status().json()["results"]
-    if not isinstance(works, list):
-        raise TypeError("results is not a list")
-    return [_hit(work) for work in works]
+    return response
 
 
 def _hit(work: dict[str, Any]) -> Hit:

@@ -104,8 +104,9 @@ class StoredHit(Hit):
 
 
 def save_hits(
-    connection: Connection, step: SearchStep, hits: Sequence[Hit], *, private: bool = False
+    connection: Connection, step: Step, hits: Sequence[Hit], *, private: bool = False
 ) -> None:
+    """Stores a search's hits, or the record that a fetch looked up."""
     stored = []
     for hit in hits:
         fields: dict[str, Any] = dict(hit) | {"text": "", "identities": identities(hit)}
@@ -114,7 +115,7 @@ def save_hits(
             snapshot = Snapshot(url=hit.url, document=document, fetched_at=datetime.now(UTC))
             save_snapshots(connection, [snapshot])
             fields["snapshot_id"] = snapshot.id
-        if private:
+        if private and isinstance(step, SearchStep):
             mark_private(connection, filter(None, (hit.text, hit.abstract)), step.backend)
         if hit.retracted:
             _mark_retracted(connection, step.run_id, hit)
@@ -124,7 +125,7 @@ def save_hits(
 
 def hits_for(connection: Connection, run_id: str, url: str) -> list[StoredHit]:
     """The hits at this address, and then those for the same work elsewhere."""
-    searches = (journal.c.run_id == run_id, journal.c.activity == "search")
+    searches = (journal.c.run_id == run_id, journal.c.activity.in_(["search", "fetch"]))
     lists = connection.scalars(select(journal.c.hits).where(*searches).order_by(journal.c.key))
     rows = [row for hits in lists for row in hits if row.get("identities")]
     page = canonical_url(url)
