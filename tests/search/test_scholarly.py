@@ -5,6 +5,8 @@ import pytest
 
 from doggedly.core.errors import ErrorKind
 from doggedly.core.goal import parse_goal
+from doggedly.search.backends.arxiv import by_arxiv_id
+from doggedly.search.backends.openalex import by_doi
 from doggedly.search.registry import search_names, split_backends
 from doggedly.settings import Settings
 from testkit.standins.catalogues import EFETCH_PATH, Paper
@@ -145,3 +147,14 @@ def test_which_backends_a_run_gets(options, has_model, backends):
     goal, settings = parse_goal({"question": "?", **options}), Settings(tavily_api_key="tvly-x")
     names = search_names(settings, goal, has_model=has_model)
     assert split_backends(names, has_model=has_model) == backends
+
+
+@pytest.mark.parametrize(
+    ("backend", "known", "unknown"),
+    [(by_doi, "10.1000/c#d?", "10.1000/c"), (by_arxiv_id, "hep-th/9901001v2", "2301.12345")],
+)
+async def test_one_paper_is_looked_up(search, web, backend, known, unknown):
+    web.papers = [PAPER, replace(OLDER, doi="10.1000/c#d?", arxiv_id="hep-th/9901001")]
+    [hit] = await search(backend, known)
+    assert (hit.published, hit.retracted, hit.abstract) == ("2015-01-02", True, PAPER.abstract)
+    assert await search(backend, unknown) == []

@@ -37,6 +37,7 @@ _NEXT_WORD = re.compile(rf"(?<=[A-Za-z0-9)])[{_CJK}]|(?<=/){_PARTICLE}")
 _OWN_SCRIPT = re.compile(rf"/wiki/|[/=_-](?!{_PARTICLE})[{_CJK}]")
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
 _TRAILING = ".,;:!?'’*~"
+# A fraction or a rate, unless it is called a DOI.
 _FIGURE = re.compile(r"10\.\d+/(?:\d{1,3}(?:[.,]\d+)?|[^\W\d]+)")
 
 
@@ -55,6 +56,9 @@ def addresses_in(text: str) -> Iterator[Address]:
         kind = found.lastgroup or ""
         written = _without_what_follows(found[kind], text.endswith("_", 0, found.start()))
         at = found.start(kind) + max(len(written), 1)
+        is_figure = kind == "doi" and _FIGURE.fullmatch(written)
+        if is_figure and "doi" not in text[max(found.start(kind) - 6, 0) : at].lower():
+            continue
         if is_web_url(url := _url(kind, written)):
             yield Address(found.start(), at, url)
 
@@ -75,8 +79,7 @@ def _url(kind: str, written: str) -> str:
         has_scheme = written.lower().startswith(("http://", "https://"))
         return without_login(written if has_scheme else f"https://{written}")
     if kind == "doi":
-        is_doi = not (written.endswith("/") or _FIGURE.fullmatch(written))
-        return doi_address(unquote(written)) if is_doi else ""
+        return doi_address(unquote(written)) if written.partition("/")[2] else ""
     return arxiv_address(written)
 
 

@@ -3,7 +3,7 @@
 import math
 import posixpath
 import re
-from bisect import bisect_right
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import lru_cache
@@ -24,8 +24,8 @@ from doggedly.core.value import Value
 
 # How much a wanted word counts when it is in the address, or in the sentence around the link.
 IN_ADDRESS, IN_SENTENCE = 0.7, 0.5
-# Relevance runs from 0 to 1, and is seldom over a half. This is added when facts lean on it.
-LEANED_ON = 0.6
+# Relevance runs from 0 to 1. Up to this much is added for the facts that lean on a link.
+LEANED_ON = 1.0
 # Any link in a source that gave facts is better than an empty place in the list.
 IN_USEFUL_SOURCE = 0.01
 # What each further pointer from one source keeps of its score, so that others get a turn.
@@ -184,40 +184,40 @@ def _candidates(document: Document) -> list[_Candidate]:
     for citation in citations_in(text, references):
         for entry in citation.entries:
             cited[entry].append(_Mention(citation.offset, len(citation.entries) ** -0.5))
-    starts = [reference.start for reference in references]
-    labels = Counter(link.text for link in document.links)
-    inside: dict[int, list[Link]] = defaultdict(list)
+    links = dict(_located(document))
+    by_offset = sorted(links, key=links.__getitem__)
+    offsets = sorted(links.values())
     candidates = []
-    for link, offset in _located(document):
-        entry = bisect_right(starts, offset) - 1
-        if entry >= 0 and offset < references[entry].end:
-            inside[entry].append(link)
-        elif _is_document(link.url):
-            mentions = [_Mention(offset)] if offset >= 0 else []
-            shown = link.text if labels[link.text] == 1 and terms(link.text) else ""
-            words = _words(link.text, link.url, text, mentions)
-            label = _label(link, text, offset)
-            candidates.append(
-                _Candidate(link.url, label, work_at(link.url), words, mentions, shown)
-            )
     for entry, reference in enumerate(references):
-        url = _address_of(reference, text, inside[entry])
-        title = tuple(terms(reference.title))
+        own = by_offset[bisect_left(offsets, reference.start) : bisect_left(offsets, reference.end)]
+        url, title = _address_of(reference, text, own), tuple(terms(reference.title))
         if url or (reference.year and len(title) > 1):
             work = work_at(url) if url else " ".join(title)
             words = _words(reference.query, url, text, cited[entry])
-            candidates.append(
-                _Candidate(url, reference.query or url, work, words, cited[entry], title=title)
-            )
+            label = reference.query or url
+            candidates.append(_Candidate(url, label, work, words, cited[entry], title=title))
+            # Its other links lead to its journal, its authors or a search for it.
+            for link in own:
+                links.pop(link, None)
+    labels = Counter(link.text for link in links)
+    for link, offset in links.items():
+        if _is_document(link.url):
+            mentions = [_Mention(offset)] if offset >= 0 else []
+            shown = link.text if labels[link.text] == 1 and terms(link.text) else ""
+            words = _words(link.text, link.url, text, mentions)
+            label, work = _label(link, text, offset), work_at(link.url)
+            candidates.append(_Candidate(link.url, label, work, words, mentions, shown))
     return candidates
 
 
 def _label(link: Link, text: str, offset: int) -> str:
-    """"Section 17.4" and "he said" tell where they lead only with the words around them."""
+    """ "Section 17.4" and "he said" tell where they lead only with the words around them."""
     if offset < 0 or len(terms(link.text)) > _TERMS_OF_A_BARE_LABEL:
         return link.text
     around = _sentence_at(text, offset, _LABEL_REACH).strip("-|# ")
-    return f"{link.text}, in “{around}”" if len(terms(around)) > len(terms(link.text)) else link.text
+    return (
+        f"{link.text}, in “{around}”" if len(terms(around)) > len(terms(link.text)) else link.text
+    )
 
 
 def _located(document: Document) -> Iterator[tuple[Link, int]]:

@@ -29,8 +29,8 @@ _NUMBER = re.compile(
     re.MULTILINE,
 )
 _YEAR = re.compile(r"(?<![\w./:–-])((?:1[89]|20)\d\d[a-z]?)(?![\w–]|\.\d)")
-_LINE_END = re.compile(r"(?<!\. \d{4}\.)(?<!\d{4}\)\.)$", re.MULTILINE)
-_BACK_LINKS = re.compile(r"^[↑^] ?(?:Jump up to: )?(?:[a-z] )*")
+_LINE_END = re.compile(r"(?<=\S)$", re.MULTILINE)
+_BACK_LINKS = re.compile(r"^[↑^] ?(?:Jump up to: )?(?:\[?[a-z]\]? )*")
 _LINE = re.compile(r"^(- |#+ )?(\S.*)", re.MULTILINE)
 
 _CAPITAL = r"[^\W\d_a-zß-ÿ]"
@@ -39,13 +39,13 @@ _PARTICLES = r"(?:(?:van|von|de[lnr]?|d[aiu]|dos|l[ae]|te[nr]|al) )*+"
 _SURNAME = rf"{_PARTICLES}{_WORD}(?: {_PARTICLES}{_WORD}){{0,2}}"
 _INITIALS = rf"(?:{_CAPITAL}\.[ -]?){{0,3}}{_CAPITAL}\."
 _BETWEEN = r"(?:[,;]? (?:and|&) |[,;] )"
-_NAME_ENDS = r"(?=[,.:;]| \(| \d{4}| et | and | &)"
+_NAME_ENDS = r"(?=[,.:;]| \(| \d{4}| et al| and (?![a-z]{4})| &)"
 # The ways to write a name: Kudsk KA; Kudsk, K. A.; K. A. Kudsk; Ken A. Kudsk; Kudsk, Ken.
 _NAMES = (
     rf"(?P<surname>{_SURNAME}) (?:{_CAPITAL}-?){{1,4}}\b(?: Jr\b| [23][nr]d)?{_NAME_ENDS}",
     rf"(?P<surname>{_SURNAME}),? {_INITIALS}(?:,? Jr\.)?",
     rf"{_INITIALS} ?(?P<surname>{_SURNAME})(?:,? Jr\.)?",
-    rf"(?:(?:{_WORD}|{_CAPITAL}\.?) ){{1,3}}(?P<surname>{_PARTICLES}{_WORD}){_NAME_ENDS}",
+    rf"(?:(?:{_WORD}|{_CAPITAL}\.?) ){{1,3}}(?P<surname>{_PARTICLES}{_WORD})(?!:){_NAME_ENDS}",
     rf"(?P<surname>{_SURNAME}), {_WORD}(?: {_CAPITAL}\.)*(?=[.;,]| \()",
 )
 _AUTHOR_LISTS = [
@@ -56,6 +56,7 @@ _AFTER_AUTHORS = re.compile(r"[\s.,:;]*(?:\([^()]*\d{4}[^()]*\)|\d{4}[a-z]?(?=[.
 # Names that fit no pattern, which still end where the year stands alone.
 _MORE_NAMES = re.compile(rf",(?:[^.\d]|(?<=\b{_CAPITAL})\.)*+(?=\. \d{{4}}[a-z]?\. )")
 _QUOTED = re.compile(r"[“\"„«]([^“”\"«»]{12,})[”\"“»]")
+_BEFORE_TITLE = re.compile(r"(?:^|\d\)\.? )$")
 _TITLE = re.compile(r".{8,}?(?:(?<!\b[A-Z])(?<!\bvs)(?=\.(?: |$))|[?!](?= )|$)")
 
 _NUMBERS = r"\d{1,3}\b(?: ?[,;–—-] ?\d{1,3}\b)*"
@@ -154,11 +155,13 @@ def _numbered(text: str, start: int, end: int) -> Iterator[tuple[int, int, int]]
         number, last = int(mark[2] or mark[3]), marks[-1][0] if marks else 0
         if number == last + 1 or (mark["line"] and last < number <= last + _LONGEST_SKIP):
             marks.append((number, mark))
-    if marks and marks[0][1].start() < start + 300:
+    # A number far down a list without any is an edition's or a volume's.
+    if marks and marks[0][1].start() < start + _LONGEST_TITLE:
         # What follows the last entry may be the paper's own DOI, or a notice of its publisher's.
-        dated = _YEAR.search(text, marks[-1][1].end(), end)
-        closed = _LINE_END.search(text, dated.end() if dated else marks[-1][1].end(), end)
-        ends = [*(mark.start() for _, mark in marks[1:]), closed.end() if closed else end]
+        first = marks[-1][1].end()
+        lines = _LINE_END.finditer(text, first, min(end, first + _LONGEST_ENTRY))
+        closed = (line.end() for line in lines if not _is_unfinished(text[first : line.end()]))
+        ends = [*(mark.start() for _, mark in marks[1:]), next(closed, end)]
         yield from ((n, mark.end(), last) for (n, mark), last in zip(marks, ends, strict=True))
 
 
@@ -183,14 +186,21 @@ def _unnumbered(text: str, start: int, end: int) -> list[tuple[int, int, int]]:
 
 
 def _goes_on(entry: str, following: str) -> bool:
-    if not _YEAR.search(entry):
-        return bool(_authors(entry)) and len(entry) < _LONGEST_ENTRY
-    names = _authors(entry)
-    if names and _AFTER_AUTHORS.fullmatch(entry, names.end()):
-        return True  # its title is yet to come
-    is_dated = _YEAR.search(following)
+    if len(entry) >= _LONGEST_ENTRY:
+        return False
+    if _is_unfinished(entry):
+        return True
+    # A line that is mostly names begins an entry whose year is on the next.
     names = _authors(following)
-    return not (is_dated or (names and len(following) - names.end() < 20 < names.end()))
+    is_names = names and "," in names[0] and names.end() > len(following) / 2
+    return bool(_YEAR.search(entry)) and not (is_names or _YEAR.search(following))
+
+
+def _is_unfinished(entry: str) -> bool:
+    """Whether it has its authors, and its year or its title is yet to come."""
+    if not (names := _authors(entry)):
+        return False
+    return not _YEAR.search(entry) or bool(_AFTER_AUTHORS.fullmatch(entry, names.end()))
 
 
 def _authors(entry: str) -> re.Match[str] | None:
@@ -208,7 +218,7 @@ def _parts(written: str) -> tuple[str, str, str]:
         more = _MORE_NAMES.match(entry, names.end()) or names
         rest = _AFTER_AUTHORS.sub("", entry[more.end() :], count=1)
     quoted = _QUOTED.search(rest)
-    if quoted and (quoted.start() == 0 or not names):
+    if quoted and (not names or _BEFORE_TITLE.search(rest, 0, quoted.start())):
         title = quoted[1]
     else:
         title = found[0] if names and (found := _TITLE.match(rest)) else rest
