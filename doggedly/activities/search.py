@@ -33,15 +33,17 @@ async def search(services: Services, step: SearchStep) -> SearchResult:
     def is_poor(hit: Hit) -> bool:
         return host_of(hit.url) in step.poor_domains
 
+    weak: tuple[str, ...] = ()
     # The index of the user's files has weighed their whole text against the same words.
     if spec.strong_model and step.backend != OWN_SOURCES:
-        ranking = await asyncio.to_thread(rank_hits, hits, query.text, spec.goal.question)
-        hits = sorted(ranking.hits, key=is_poor)
+        ranked, weak = await asyncio.to_thread(rank_hits, hits, query.text, spec.goal.question)
+        hits = sorted(ranked, key=is_poor)
     await services.database.transact(save_hits, step, hits, private=is_plugin(step.backend))
     worthy = sorted(worth_reading(hits, step.name), key=is_poor)
     return SearchResult(
         urls=tuple(hit.url for hit in worthy),
         aliases={hit.url: others for hit in worthy if (others := identities(hit)[1:])},
         withheld=query.withheld,
+        weak=weak,
         note=counted(len(hits), "hit") + held,
     )

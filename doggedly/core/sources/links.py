@@ -122,7 +122,7 @@ def _wanted(memory: WorkingMemory, candidates: Sequence[_Candidate]) -> list[dic
     asked = [
         *aims_of(memory.spec, brief),
         *(each.text for each in brief.plan if each.state == "open"),
-        *(lead.text for lead in getattr(brief, "leads", ())),
+        *(lead.text for lead in brief.leads if not lead.found),
     ]
     wanted = [dict.fromkeys(terms(without_addresses(text))) for text in asked]
     every = set().union(*wanted)

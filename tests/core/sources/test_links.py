@@ -5,7 +5,7 @@ import pytest
 
 from doggedly.core.evidence import Document, Link, Snapshot
 from doggedly.core.goal import Goal
-from doggedly.core.plan import SubQuestion
+from doggedly.core.plan import Lead, SubQuestion
 from doggedly.core.run.steps import PromptContext
 from doggedly.core.run.working_memory import Fact, JournalEntry, WorkingMemory
 from doggedly.core.sources.links import Pointer, links_worth_following
@@ -69,7 +69,14 @@ def test_what_a_fact_leans_on_comes_first_and_then_what_is_asked():
 def test_an_open_sub_question_raises_its_links(state, is_first):
     plan = (SubQuestion(number=1, text="How many grey seals?", state=state),)
     memory = replace(memory_of({SITE: NEWS}), brief=PromptContext(plan=plan))
-    assert (f"{SITE}/seals" in offered(memory, 2)[: 1 + is_first]) == is_first
+    assert (f"{SITE}/seals" in offered(memory, 2)) == is_first
+
+
+@pytest.mark.parametrize("found", [False, True])
+def test_a_lead_raises_its_links_until_it_is_found(found):
+    leads = (Lead(text="Grey seals?", found=found),)
+    memory = replace(memory_of({SITE: NEWS}), brief=PromptContext(leads=leads))
+    assert (f"{SITE}/seals" in offered(memory, 2)) != found
 
 
 def test_a_cited_reference_comes_first_and_one_with_no_address_gives_a_query():
