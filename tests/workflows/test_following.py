@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from doggedly.store.runs.journal import hits_for
 from testkit.pages import ANSWER, PAGES, QUESTION
 from testkit.standins.catalogues import ARXIV_PATH, OPENALEX_PATH, Paper
 from testkit.standins.researcher import searching, sensible
@@ -83,6 +84,14 @@ async def test_a_paper_is_read_though_its_catalogue_is_down(lab, url, path, gaps
     assert all(any(words in gap for gap in report.gaps) for words in gaps)
 
 
+async def test_a_record_that_was_looked_up_is_kept_as_a_hit(lab):
+    """By it a monitor knows an abstract from a page, which it would poll."""
+    publish(lab, full_text_url="")
+    report = await lab.research(sources=[DOI_URL], model="none")
+    [record] = await lab.database.query(hits_for, report.id, DOI_URL)
+    assert record.abstract == ABSTRACT
+
+
 async def test_a_doi_that_nobody_knows_is_a_gap(lab):
     report = await lab.research(sources=[DOI_URL, f"{lab.web.url}/output"], model="none")
     assert any(DOI in gap and "404" in gap for gap in report.gaps)
@@ -109,6 +118,12 @@ async def test_what_the_question_names_is_a_source(lab, named, options):
 
     assert ANSWER in report.answer
     assert [source.url for source in report.sources] == [f"{lab.web.url}/paper.html"]
+
+
+async def test_the_rules_take_a_bare_address_to_ask_what_its_page_says(lab):
+    lab.web.intercept = lambda r: r.path == TAVILY_PATH and json_response({"results": []})
+    report = await lab.research(f"Summarise {lab.web.url}/output", model="none")
+    assert ANSWER in report.answer
 
 
 async def test_a_link_is_followed(lab):

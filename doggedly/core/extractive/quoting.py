@@ -13,9 +13,11 @@ from doggedly.core.extractive.answers import (
 )
 from doggedly.core.extractive.comparison import empty_cells, filled_cells
 from doggedly.core.extractive.leads import source_about
+from doggedly.core.extractive.question import with_plain_question
 from doggedly.core.extractive.second_source import without_second_sources
 from doggedly.core.report import Criterion, Section
 from doggedly.core.run.working_memory import Fact, Finding, WorkingMemory, forbids
+from doggedly.core.sources.named import without_sources
 from doggedly.core.text.passages import (
     Relevance,
     best_passages,
@@ -46,6 +48,8 @@ def pick_findings(
     taken: set[int] = set()
     picked: list[tuple[range, float]] = []
     for aim in dict.fromkeys(aims):
+        if (plain := without_sources(aim)) != aim:
+            aim = plain if terms(plain) else document.title
         scores = Relevance(aim, [page], rarity).scores(page)
         picked += best_passages(page, scores, PASSAGES_PER_AIM, taken)
     # A page that was reached by a lead may share no word with the question, and still answer it.
@@ -64,7 +68,7 @@ def compose(memory: WorkingMemory) -> Draft:
     """A report made of quotes, grouped by the place they come from."""
     if filled_cells(memory):
         return _beside_a_table(memory)
-    memory = without_second_sources(memory)
+    memory = without_second_sources(with_plain_question(memory))
     question = memory.spec.goal.question
     ranking = rank_facts(memory, question)
     answer = answering_quotes(memory, ranking)

@@ -3,6 +3,7 @@
 from doggedly.core.extractive.answers import is_settled, rank_facts
 from doggedly.core.extractive.comparison import comparison_in, filled_cells, searches_for_cells
 from doggedly.core.extractive.leads import SAME_THING, find_leads, subject_sources, worth_reading
+from doggedly.core.extractive.question import with_plain_question
 from doggedly.core.extractive.quoting import compose
 from doggedly.core.extractive.second_source import search_for_second
 from doggedly.core.plan import Batch, Plan, Read, Search, SubQuestion
@@ -20,7 +21,7 @@ LEAST_PROMISE = 0.2
 
 def plan_by_rules(memory: WorkingMemory) -> Decision:
     """Search for the question, for what it names or lists, and for each criterion and direction."""
-    memory = memory.focused()
+    memory = with_plain_question(memory.focused())
     goal, take = memory.spec.goal, memory.spec.effort.hits_per_search
     topic = keywords(goal.question)
     names = subjects_of(goal.question)[:MOST_SUBJECTS]
@@ -44,7 +45,7 @@ def plan_by_rules(memory: WorkingMemory) -> Decision:
 
 def choose_by_rules(memory: WorkingMemory, *, may_stop: bool = True) -> Decision:
     """Chooses the next step: follow leads, stop, read unread hits, or search for what is unmet."""
-    memory = memory.focused()
+    memory = with_plain_question(memory.focused())
     if cells := searches_for_cells(memory):
         return Decision(
             plan=memory.brief.plan, batch=Batch(searches=tuple(cells)), note="empty cells"

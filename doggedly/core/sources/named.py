@@ -24,16 +24,34 @@ _BARE_NUMBER = re.compile(
     rf"(?<![A-Za-z0-9/.,$€£¥+=-])(?P<id>{ARXIV_NUMBER}(?P<version>v\d+)?)(?![A-Za-z0-9%]|\.\d)"
 )
 _PAPER_BEFORE = re.compile(r"\b(?:papers?|preprints?|summari[sz]e)\W{1,3}\Z", re.IGNORECASE)
+_POINTS_AHEAD = re.compile(
+    r"""[\s(]{0,3} (?:\b(?:see|read|summari[sz]e|according[ ]to|based[ ]on|source|per)\b:?[ ]?)?
+    (?:\bdoi\b:?[ ]?)? [(<`"“]? \Z""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_POINTS_BACK = re.compile(r"\A[)>`\"”]{0,2}(?: (?:says?|states?)\b)?")
 
 
 def sources_named_in(text: str) -> tuple[str, ...]:
     """Lists the web addresses of the first few, each once and in the order of the text."""
-    written = list(addresses_in(text))
     sources: dict[str, str] = {}
-    for address in sorted([*written, *_bare_arxiv_ids(text, written)]):
-        if not (_is_code(text, address) or _is_example(text, address)):
-            sources.setdefault(work_at(address.url), address.url)
+    for address in _named(text):
+        sources.setdefault(work_at(address.url), address.url)
     return tuple(sources.values())[:MOST_NAMED]
+
+
+def without_sources(text: str) -> str:
+    """Takes out the sources that a text names, with the words that only point to them."""
+    for address in reversed(_named(text)):
+        before = _POINTS_AHEAD.sub("", text[: address.start])
+        text = before + _POINTS_BACK.sub("", text[address.end :])
+    return text
+
+
+def _named(text: str) -> list[Address]:
+    written = list(addresses_in(text))
+    found = sorted([*written, *_bare_arxiv_ids(text, written)])
+    return [each for each in found if not (_is_code(text, each) or _is_example(text, each))]
 
 
 def _bare_arxiv_ids(text: str, written: list[Address]) -> Iterator[Address]:

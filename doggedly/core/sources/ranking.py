@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from doggedly.core.claims.languages import language_of
 from doggedly.core.evidence import Hit
+from doggedly.core.sources.named import without_sources
 from doggedly.core.text.terms import terms, wanted_terms
 
 # How much a wanted word counts when it is not in the title.
@@ -29,7 +30,7 @@ def rank_hits(hits: Sequence[Hit], query: str, question: str) -> Ranking:
     """Weighs the backend's order against each hit's words. One that they cannot judge stays put."""
     language = language_of(query) or language_of(question)
     judged = {at: _words(hit) for at, hit in enumerate(hits) if _can_be_judged(hit, language)}
-    by_query, by_question = _matches(query, judged), _matches(question, judged)
+    by_query, by_question = _matches(query, judged), _matches(without_sources(question), judged)
     match = {
         at: (1 - QUESTION_SHARE) * by_query[at] + QUESTION_SHARE * by_question[at] for at in judged
     }

@@ -2,7 +2,7 @@ import pytest
 
 from doggedly.core.goal import Goal
 from doggedly.core.papers import arxiv_id_in, doi_in
-from doggedly.core.sources.named import MOST_NAMED, sources_named_in
+from doggedly.core.sources.named import MOST_NAMED, sources_named_in, without_sources
 
 PAGE = "https://tides.org/report"
 
@@ -110,6 +110,20 @@ def test_an_arxiv_id_becomes_its_address(question, arxiv_id):
 )
 def test_what_is_asked_about_is_no_source(question):
     assert sources_named_in(question) == ()
+
+
+@pytest.mark.parametrize(
+    ("question", "rest"),
+    [
+        (f"How high is the tide (see <{PAGE}>)?", "How high is the tide?"),
+        (f"What does {PAGE} say about seals?", "What does about seals?"),
+        ("How high is it, according to DOI: 10.1234/z9?", "How high is it,?"),
+        ("Summarise arXiv:2301.12345", ""),
+        ("Why is http://localhost:80/ slow?", "Why is http://localhost:80/ slow?"),
+    ],
+)
+def test_what_is_asked_is_told_from_where_to_look(question, rest):
+    assert without_sources(question) == rest
 
 
 def test_a_login_is_left_out():
