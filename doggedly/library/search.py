@@ -1,9 +1,10 @@
-"""Searches indexed files. SQL shortlists documents by BM25; their best passages set the order."""
+"""Searches indexed files. SQL shortlists documents by BM25; passages and names set the order."""
 
 import heapq
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.evidence import Hit
 from doggedly.core.text.terms import terms as terms_of
 from doggedly.core.value import Value
+from doggedly.library.names import FileNames
 from doggedly.library.writer import IndexedPassage, paths_digest, unpack
 from doggedly.store.database import Database
 from doggedly.store.tables.library_tables import corpora, documents, members, postings, sources
@@ -26,6 +28,9 @@ _LONGEST_SNIPPET = 1500
 _PASSAGE_WEIGHTS = (1.0, 0.3, 0.15)
 _DOCUMENT_WEIGHT = 0.5
 _TITLE_WEIGHT = 0.3
+_NAME_WEIGHT = 0.5
+_NAMED_SHORTLIST = 20
+_CORPORA_KEPT = 8
 
 _IN_CORPUS = postings.join(members, members.c.document == postings.c.document)
 
@@ -47,6 +52,8 @@ class _Match(NamedTuple):
 class Library:
     def __init__(self, database: Database) -> None:
         self._database = database
+        # A corpus never changes.
+        self._names = lru_cache(_CORPORA_KEPT)(self._load_names)
 
     def corpus(self, corpus_id: str) -> Corpus:
         with self._database.read() as connection:
@@ -60,15 +67,18 @@ class Library:
         return Corpus.model_validate(row, from_attributes=True) if row else None
 
     def search(self, corpus_id: str, query: str, limit: int) -> list[Hit]:
+        names = self._names(corpus_id)
         with self._database.read() as connection:
             corpus = _corpus(connection, corpus_id)
+            named = names.scores(query, partial(_passages_with, connection, corpus_id))
             found = _passages_with(connection, corpus_id, terms_of(query))
             rarest = sorted(found, key=lambda term: (found[term], term))[:_MOST_QUERY_TERMS]
             weights = {term: _idf(found[term], corpus.passage_count) for term in rarest}
-            if not weights:
-                return []
-            shortlist = _shortlist(connection, corpus, weights, max(_SHORTLIST, 2 * limit))
-            matches = _by_passages(connection, corpus, weights, shortlist)
+            best_named = heapq.nlargest(_NAMED_SHORTLIST, named, key=lambda number: named[number])
+            shortlist = dict.fromkeys(best_named, 0.0)
+            if weights:
+                shortlist |= _shortlist(connection, corpus, weights, max(_SHORTLIST, 2 * limit))
+            matches = _by_passages(connection, corpus, weights, shortlist, named)
             return [_hit(connection, match) for match in heapq.nlargest(limit, matches)]
 
     def rarity(self, corpus_id: str, terms: Iterable[str]) -> dict[str, float]:
@@ -91,6 +101,12 @@ class Library:
         with self._database.read() as connection:
             found: str | None = connection.scalar(query)
         return found
+
+    def _load_names(self, corpus_id: str) -> FileNames:
+        with self._database.read() as connection:
+            corpus = _corpus(connection, corpus_id)
+            query = select(members.c.document, members.c.url).filter_by(corpus_id=corpus.id)
+            return FileNames({row.document: row.url for row in connection.execute(query)})
 
 
 def _corpus(connection: Connection, corpus_id: str) -> Row[Any]:
@@ -137,7 +153,11 @@ def _shortlist(
 
 
 def _by_passages(
-    connection: Connection, corpus: Row[Any], weights: dict[str, float], shortlist: dict[int, float]
+    connection: Connection,
+    corpus: Row[Any],
+    weights: dict[str, float],
+    shortlist: dict[int, float],
+    named: dict[int, float],
 ) -> list[_Match]:
     occurrences = defaultdict(list)
     for term, number, packed in connection.execute(
@@ -147,6 +167,8 @@ def _by_passages(
     ):
         occurrences[number].append((weights[term], packed))
     mean_length = corpus.mean_length * corpus.documents / corpus.passage_count
+    # The longer the documents, the more of them hold a query's words by chance.
+    name_weight = _NAME_WEIGHT * math.sqrt(corpus.passage_count / corpus.documents)
     matches = []
     for number, snapshot_id, packed_passages, title in connection.execute(
         select(documents.c.number, documents.c.snapshot_id, documents.c.passages, snapshots.c.title)
@@ -166,6 +188,7 @@ def _by_passages(
             sum(each * share for each, share in zip(best, shares, strict=True)) / sum(shares)
             + _DOCUMENT_WEIGHT * shortlist[number]
             + _TITLE_WEIGHT * sum(weights.get(term, 0) for term in set(terms_of(title)))
+            + name_weight * named.get(number, 0)
         )
         matches.append(_Match(score, snapshot_id, IndexedPassage(*passages[scores.index(best[0])])))
     return matches

@@ -82,3 +82,42 @@ def test_an_unknown_corpus_is_an_error_and_not_an_empty_result(library):
     with pytest.raises(DoggedlyError) as raised:
         library.search("unknown", "gate", 5)
     assert raised.value.kind is ErrorKind.NOT_FOUND
+
+
+def files_of(database, *names):
+    """Files with the same title and text, so that only their names tell them apart."""
+    document = Document(title="Report", text=f"Output rose at sea.\n\n{FILLER}")
+    snapshots = [
+        Snapshot(
+            url=Path("/home/ann", name).as_uri(), document=document, fetched_at=datetime.now(UTC)
+        )
+        for name in names
+    ]
+    with database.write() as connection:
+        save_snapshots(connection, snapshots)
+    return save_corpus(database, [Path("notes")], [each.id for each in snapshots], [])
+
+
+@pytest.mark.parametrize(
+    ("query", "name"),
+    [
+        ("North Sea output in FY2021", "NORTHSEA_2021.pdf"),
+        ("output of the north in 2022", "NORTHSEA_2022.pdf"),
+        ("Baltic output, Q4 2022", "Baltic/2022Q4.pdf"),
+        ("Baltic output, Q3 2022", "Baltic/2022Q3.pdf"),
+        ("output under the wind plan", "WindFarmPlan.pdf"),
+        ("Tromsø", "Tromsø quay.pdf"),
+    ],
+)
+def test_the_names_of_files_and_folders_count(database, library, query, name):
+    corpus = files_of(
+        database,
+        *("NORTHSEA_2021.pdf", "NORTHSEA_2022.pdf", "Baltic/2022Q4.pdf", "Baltic/2022Q3.pdf"),
+        *("WindFarmPlan.pdf", "Tromsø quay.pdf", "Northampton_2022.pdf"),
+    )
+    assert urls(library.search(corpus, query, 1)) == [Path("/home/ann", name).as_uri()]
+
+
+@pytest.mark.parametrize("query", ["ann", "pdf", "north"])
+def test_a_shared_folder_an_extension_or_part_of_a_word_is_no_match(database, library, query):
+    assert library.search(files_of(database, "Northampton.pdf", "Leeds.txt"), query, 5) == []
