@@ -18,11 +18,15 @@ from doggedly.settings import Settings
 
 # The service behind every backend that is not built in.
 PLUGINS = "plugins"
+# The service behind the tools of every MCP server.
+MCP = "mcp"
+_FILES = (PLUGINS, MCP)
 # Each service's name, and the setting that says where it is.
 _ADDRESSES = {
     **{n.removesuffix("_base_url"): n for n in Settings.model_fields if n.endswith("_base_url")},
     "searxng": "searxng_url",
     PLUGINS: "doggedly_plugins",
+    MCP: "doggedly_mcp_config",
 }
 _MODEL_LIMITS = ("llm_max_tokens", "llm_context_tokens", "llm_timeout")
 _OF_SETTINGS = (*NEEDS_THE_USER, ErrorKind.UNAVAILABLE, ErrorKind.TOO_LARGE)
@@ -70,13 +74,17 @@ class RunSettings:
     def __init__(
         self, worker: Settings, binding: Binding | None = None, prices: Prices | None = None
     ) -> None:
-        self._worker, self._prices = worker, prices
+        self._worker, self._binding, self._prices = worker, binding, prices
+        self.tools = binding.tools if binding else None
         self._elsewhere = _served_elsewhere(worker, binding) if binding else {}
         self.settings = _as_bound(worker, binding, self._elsewhere) if binding else worker
 
     @property
     def prices(self) -> Prices:
         return self._prices or load_prices(self.settings)
+
+    def began_with(self, service: str) -> bool:
+        return self._binding is None or service in self._binding.providers
 
     def embeds_with(self, service: str) -> bool:
         """Whether the run's text may go to this embedder, at the worker's address for it."""
@@ -116,7 +124,7 @@ def _as_bound(worker: Settings, binding: Binding, elsewhere: dict[str, Provider]
     if path := kept.get("doggedly_prices"):
         kept["doggedly_prices"] = Path(str(path))
     for service, provider in elsewhere.items():
-        if service != PLUGINS:
+        if service not in _FILES:
             kept |= {_ADDRESSES[service]: provider.address} | dict.fromkeys(_keys(service), "")
     return worker.model_copy(update=kept)
 
@@ -137,7 +145,7 @@ def _provider(settings: Settings, service: str) -> Provider | None:
     # A login or a query may be a secret, so it counts as a key.
     address = without_login(given).partition("?")[0]
     has_key = address != given or any(getattr(settings, name) for name in _keys(service))
-    return Provider(address=address.rstrip("/"), needs_own_worker=has_key or service == PLUGINS)
+    return Provider(address=address.rstrip("/"), needs_own_worker=has_key or service in _FILES)
 
 
 def _keys(service: str) -> set[str]:

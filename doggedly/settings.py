@@ -98,6 +98,7 @@ class Settings(Value):
     openalex_base_url: Address = "https://api.openalex.org"
     doi_base_url: Address = "https://doi.org"
     doggedly_plugins: Folder | None = None
+    doggedly_mcp_config: Folder | None = None
 
     doggedly_embeddings: Literal["auto", "local", "voyage", "off"] = "auto"
     voyage_api_key: Secret = ""

@@ -21,6 +21,7 @@ from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxR
 from doggedly.activities import (
     act,
     analyze,
+    call_tool,
     consolidate,
     reason,
     recall,
@@ -47,6 +48,7 @@ from doggedly.settings import Settings
 from doggedly.store.billing.paid_calls import PaidCalls
 from doggedly.store.database import Database
 from doggedly.telemetry import observing
+from doggedly.toolbox.box import Toolbox
 from doggedly.tools.model_client import ModelClient
 from doggedly.tools.web_fetch import WebFetcher
 from doggedly.tools.web_search import WebSearch
@@ -60,7 +62,7 @@ ACTIVITIES: list[ActivityFunction] = [
     *(research.begin, steering.add_sources, status.publish),
     *(recall.recall, remember.remember, consolidate.consolidate),
     *(reason.plan, reason.reason, reason.reflect),
-    *(search.search, act.fetch, analyze.survey, analyze.analyze),
+    *(search.search, act.fetch, call_tool.call_tool, analyze.survey, analyze.analyze),
     *(write.draft, write.verify, write.check, write.synthesize),
     *(lifecycle.open_check, lifecycle.close_check, lifecycle.deliver),
     *(discover.plan_check, discover.scan, compare.revisit, compare.compare, compare.gather),
@@ -115,6 +117,7 @@ async def running_worker(
             fetcher,
             semantic_memory,
             sender,
+            Toolbox(settings, database, paid_calls),
             reads_local_files,
             indexed,
         )

@@ -9,6 +9,7 @@ from doggedly.memory.semantic.semantic_memory import SemanticMemory
 from doggedly.monitors.delivery.sender import Sender
 from doggedly.settings import Settings
 from doggedly.store.database import Database
+from doggedly.toolbox.box import Toolbox
 from doggedly.tools.model_client import ModelClient
 from doggedly.tools.web_fetch import WebFetcher
 from doggedly.tools.web_search import WebSearch
@@ -26,6 +27,7 @@ class Services:
     fetcher: WebFetcher
     semantic_memory: SemanticMemory
     sender: Sender
+    toolbox: Toolbox
     reads_local_files: bool = False
     search_attributes: bool = False
     fetching: WeakValueDictionary[tuple[str, str], asyncio.Lock] = field(

@@ -57,6 +57,15 @@ def checked_goal(settings: Settings, goal: Goal) -> Goal:
     return goal.model_copy(update=settled)
 
 
+def check_tools(settings: Settings, goal: Goal) -> None:
+    """Raises if a file of tools is broken. A shared worker has its own, and pauses the run."""
+    files = (settings.doggedly_plugins, settings.doggedly_mcp_config)
+    if settings.embedded and any(files) and goal.model != "none":
+        from doggedly.toolbox.catalog import check_setup  # few commands need it
+
+        check_setup(*files)
+
+
 def binding_for(settings: Settings, goal: Goal) -> Binding | None:
     """Binds a run to its providers. None for shared workers: the first to take it binds it."""
     return bind(settings, choose_models(settings, goal.model)) if settings.embedded else None

@@ -38,6 +38,7 @@ class RunStarter:
             await self._database.query(statuses.load_status, goal.follows)  # raises if unknown
         run_id, goal = intake.run_id_for(goal, id), self._limits.admit(goal)
         goal = await asyncio.to_thread(intake.checked_goal, self._settings, goal)
+        await asyncio.to_thread(intake.check_tools, self._settings, goal)
         binding = intake.binding_for(self._settings, goal)
         prices = binding and prices_for(self._settings, binding)
         if not earlier:

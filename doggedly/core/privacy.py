@@ -1,4 +1,4 @@
-"""What a query may carry out of a run that has private text.
+"""What a query or a tool's arguments may carry out of a run that has private text.
 
 A model that has read the text can put it in any words, so nothing is looked for and struck out.
 A word stays only if the user typed it or a public source said it.
@@ -7,7 +7,8 @@ A word stays only if the user typed it or a public source said it.
 import re
 import string
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -59,6 +60,27 @@ def public_part(
     return SentQuery(text if terms(text) else "", tuple(dict.fromkeys(named)))
 
 
+def private_words(
+    arguments: Mapping[str, object],
+    today: date,
+    *,
+    typed: Sequence[str],
+    public: Sequence[str],
+    private: Sequence[str],
+) -> tuple[str, ...]:
+    """The words of a tool's arguments that may not leave.
+
+    Counts, limits and the parts of a recent date are needed for any call, and so count as public.
+    """
+    counts = [*range(101), *range(200, 1001, 100), *range(today.year - 10, today.year + 2)]
+    public = [*map(str, counts), *(f"{n:02}" for n in range(10)), *public]
+    parts = list(_keys_and_values(arguments))
+    # Values are checked as one text, since a secret may be spread over several of them.
+    texts = (" ".join(text for is_key, text in parts if is_key is each) for each in (False, True))
+    checked = (public_part(text, typed=typed, public=public, private=private) for text in texts)
+    return tuple(dict.fromkeys(word for each in checked for word in each.withheld))
+
+
 def added_words(edited: str, shown: str) -> str:
     """The words that a user added to a text which may have held private ones."""
     before = {*terms(shown), *shown.split()}
@@ -78,6 +100,18 @@ def withheld_gap(words: Sequence[str]) -> str:
         f"{', '.join(word[:40] for word in words[:_WORDS_NAMED])}{more}. "
         "--share-private lets them through, and so does naming one in a follow-up or a redirect."
     )
+
+
+def _keys_and_values(value: object) -> Iterator[tuple[bool, str]]:
+    """Yields each text and number in JSON data, and whether it is a key."""
+    if isinstance(value, Mapping):
+        yield from ((True, str(key)) for key in value)
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _keys_and_values(item)
+    elif value is not None and not isinstance(value, bool):
+        yield False, str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def _said(phrases: set[Phrase], texts: Iterable[str]) -> set[Phrase]:

@@ -141,11 +141,16 @@ class OfflineWeb:
         return f"http://{host}:{self.port}{_PAGES}{quote(page_id, safe='')}"
 
     def settings(self, base: Settings) -> Settings:
-        """Points the `tavily` backend here, without a key, so that it is free of charge."""
+        """Points the `tavily` backend here, without a key, so that it is free of charge.
+
+        The user's own tools are left out, so that the suite's pages are the only evidence.
+        """
         ours = {
             "tavily_base_url": f"http://{SEARCH_HOST}:{self.port}",
             "tavily_api_key": "",
             "doggedly_allow_hosts": ",".join(self._hosts),
+            "doggedly_plugins": None,
+            "doggedly_mcp_config": None,
         }
         return base.model_copy(update=ours)
 

@@ -1,4 +1,4 @@
-"""Check each part of an installation. Nothing here starts, downloads or pays for anything."""
+"""Check each part of an installation. Nothing here starts the stack or pays for anything."""
 
 import asyncio
 import os
@@ -55,7 +55,7 @@ class Diagnosis(Value):
 
 async def examine(settings: Settings) -> list[Diagnosis]:
     """Checks each part. One that will be set up on first use is in order, and says so."""
-    (home, database, search, embeddings, index), temporal, models = await asyncio.gather(
+    (home, database, search, embeddings, index), temporal, models, tools = await asyncio.gather(
         asyncio.gather(
             _check("Home", _home, settings),
             _check("Database", _database, settings),
@@ -65,10 +65,11 @@ async def examine(settings: Settings) -> list[Diagnosis]:
         ),
         _embedded(settings) if settings.embedded else _server(settings, "Temporal", None),
         _models(settings),
+        _tools(settings),
     )
     versions = f"{platform.python_version()} with SQLite {sqlite3.sqlite_version}"
     python = Diagnosis(name="Python", ok=True, detail=f"{versions}, {sys.executable}")
-    return [python, home, database, *temporal, *models, search, embeddings, index]
+    return [python, home, database, *temporal, *models, search, *tools, embeddings, index]
 
 
 async def _check(name: str, probe: Callable[[Settings], str], settings: Settings) -> Diagnosis:
@@ -123,6 +124,26 @@ def _search(settings: Settings) -> str:
     if settings.searxng_url:
         return f"{backends}; SEARXNG_URL is set but was not tried"
     return f"{backends} without a key, which throttle early; TAVILY_API_KEY lifts that"
+
+
+async def _tools(settings: Settings) -> list[Diagnosis]:
+    """Asks each MCP server for its tools, and calls none. Says nothing if the user has none."""
+    from doggedly.toolbox.catalog import find_tools  # few commands need it
+
+    try:
+        offered, passed_over = await find_tools(
+            settings.doggedly_plugins, settings.doggedly_mcp_config
+        )
+    except DoggedlyError as error:
+        return [_failed("Tools", error)]
+    fix = "Runs go on without them. See docs/sources.md, under Tools."
+    problems = [Diagnosis(name="Tools", ok=False, detail=gap, fix=fix) for gap in offered.gaps]
+    if not offered.tools:
+        return problems
+    detail = ", ".join(each.offer.name for each in offered.tools)
+    if passed_over:
+        detail += f"; neither marked read-only nor listed, so not offered: {', '.join(passed_over)}"
+    return [Diagnosis(name="Tools", ok=True, detail=detail), *problems]
 
 
 def _embeddings(settings: Settings) -> str:

@@ -6,9 +6,9 @@ from doggedly.core.text.sentences import LONGEST_SENTENCE, split_sentences
 from doggedly.readers.blocks import paragraph
 from doggedly.readers.tables.cells import Row, is_figure, is_subheading
 
-_ELSEWHERE = "…"
+ELSEWHERE = "…"
 _MOST_KEYS, _LONGEST_KEY = 4, 80
-_MOST_COLUMNS = 50
+MOST_COLUMNS = 50
 _LONGEST_SUBHEADING = 200
 _LONGEST_CAPTION = 600
 
@@ -44,7 +44,7 @@ def _bands(names: list[str], keys: int) -> list[list[int]]:
     length = 0
     for at in range(keys, len(names)):
         length += len(names[at]) + 3
-        if length > LONGEST_SENTENCE or len(bands[-1]) == _MOST_COLUMNS:
+        if length > LONGEST_SENTENCE or len(bands[-1]) == MOST_COLUMNS:
             bands.append([])
             length = len(names[at]) + 3
         bands[-1].append(at)
@@ -67,7 +67,7 @@ def _rows_by_band(rows: list[Row], bands: list[list[int]], keys: int) -> list[li
                     cut[band] = {place: _shortened(name) for place, name in key.items()}
                 cut[band][keys + at - bands[band][0]] = text
         if len(cut) > 1 and len(cut[0]) <= 1 and 1 not in cut[0]:
-            cut[0] = cut[0] | {1: _ELSEWHERE}  # so that it is not taken for a sub-heading
+            cut[0] = cut[0] | {1: ELSEWHERE}  # so that it is not taken for a sub-heading
         for band, cells in cut.items():
             if subheading and band not in headed:
                 parts[band].append(subheading)
@@ -102,7 +102,7 @@ def _parts(row: Row, keys: int) -> Iterator[Row]:
         yield row
         return
     named = {at: text for at, text in row.items() if at < keys and len(text) <= _LONGEST_KEY}
-    frame = {at: _shortened(text) if at < keys else _ELSEWHERE for at, text in row.items()}
+    frame = {at: _shortened(text) if at < keys else ELSEWHERE for at, text in row.items()}
     room = max(LONGEST_SENTENCE - len(_line(frame, max(row) + 1)), LONGEST_SENTENCE // 4)
     part: Row = {}
     for at, text in row.items():
@@ -122,7 +122,7 @@ def _sentences(text: str) -> list[str]:
 
 
 def _shortened(text: str, length: int = _LONGEST_KEY) -> str:
-    return text if len(text) <= length else text[:length].rsplit(" ", 1)[0] + _ELSEWHERE
+    return text if len(text) <= length else text[:length].rsplit(" ", 1)[0] + ELSEWHERE
 
 
 def _line(row: Row, width: int) -> str:

@@ -13,6 +13,7 @@ from doggedly.core.status import Spend
 from doggedly.store.billing.ledger import ENDED
 from doggedly.store.tables.run_tables import calls, journal, past_spend
 
+_NO_MODEL = ("search", "embed", "call_tool")
 # Built once: building a statement takes longer than running it.
 _AMOUNTS = (calls.c.input_tokens, calls.c.output_tokens, calls.c.nanodollars)
 _ALL_CALLS = (
@@ -74,7 +75,7 @@ def load_usages(connection: Connection, spends: dict[str, list[Spend]]) -> dict[
             cost_usd=round(sum(line.cost_usd for line in spend), 9),
             input_tokens=sum(line.input_tokens for line in spend),
             output_tokens=sum(line.output_tokens for line in spend),
-            model_calls=sum(line.calls for line in spend if line.step not in ("search", "embed")),
+            model_calls=sum(line.calls for line in spend if line.step not in _NO_MODEL),
             searches=counts[id]["search"],
             fetches=counts[id]["fetch"] + counts[id]["revisit"],
             iterations=iterations[id],

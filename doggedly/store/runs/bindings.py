@@ -1,12 +1,13 @@
 """Each run's binding and prices. They stay out of Temporal's history and out of exports."""
 
-from sqlalchemy import Connection, bindparam, delete, select
+from sqlalchemy import Connection, bindparam, delete, select, update
 
 from doggedly.binding import RunSettings
-from doggedly.core.binding import Binding
+from doggedly.core.binding import Binding, BoundTools
 from doggedly.llm.prices import Prices
 from doggedly.settings import Settings
 from doggedly.store.database import insert_new
+from doggedly.store.locks import lock_run
 from doggedly.store.tables.run_tables import bindings, runs
 
 _BOUND = (
@@ -24,6 +25,17 @@ def save_binding(connection: Connection, run_id: str, binding: Binding, prices: 
         "prices": prices.model_dump(mode="json", by_alias=True, exclude_none=True),
     }
     insert_new(connection, bindings, [row])
+
+
+def bind_tools(connection: Connection, run_id: str, tools: BoundTools) -> BoundTools:
+    """Adds the tools to a run's binding. Returns those that were added first."""
+    lock_run(connection, run_id)
+    if binding := load_binding(connection, run_id):
+        if binding.tools is not None:
+            return binding.tools
+        stored = binding.model_copy(update={"tools": tools}).model_dump(mode="json")
+        connection.execute(update(bindings).filter_by(run_id=run_id).values(binding=stored))
+    return tools
 
 
 def unbind(connection: Connection, run_id: str) -> None:

@@ -41,6 +41,7 @@ export const day = (iso) => new Date(iso).toLocaleDateString([], { dateStyle: "m
 /** A page's host, or a file's name. */
 export function placeOf(url) {
   try {
+    if (/^(tool|mcp):/.test(url)) return decodeURIComponent(url.split(/[?#]/)[0]);
     const { host, pathname } = new URL(url);
     return isWebAddress(url) ? host : decodeURIComponent(pathname.split("/").pop());
   } catch {

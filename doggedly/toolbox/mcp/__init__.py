@@ -1,0 +1,1 @@
+"""The tools of the MCP servers in `DOGGEDLY_MCP_CONFIG`."""
