@@ -30,6 +30,10 @@ async def call_tool(services: Services, step: ToolStep) -> FetchResult:
     public = await _cleared(services, spec, step, tool, arguments)
     url = tool_url(tool.address, arguments, public=public)
     async with services.fetching.setdefault((step.run_id, url), asyncio.Lock()):
+        # A redirect may have added to the files that a local tool reads.
+        if not tool.is_local and (known := await database.query(evidence.source_at, spec.id, url)):
+            others = await database.query(evidence.others_fact_mark, step, known)
+            return FetchResult(source=known, reused=True, others_fact_mark=others, note=f"S{known}")
         try:
             output = await services.toolbox.call(step, tool, arguments)
         except ToolError:

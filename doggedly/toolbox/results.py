@@ -18,7 +18,7 @@ LONGEST_RESULT = 100_000
 _LONGEST_RAW = 2_000_000
 _LONGEST_TITLE = 200
 _CUT = "The result was too long, and only its first part was kept."
-_FENCE_OR_HEADING = re.compile(r"^(`{3,})[^`\n]*\n.*?^\1$|^(?=#{1,5} )", re.MULTILINE | re.DOTALL)
+_FENCE_OR_HEADING = re.compile(r"^(`{3,})[^`\n]*\n.*?^\1$|^(?=#{1,4} )", re.MULTILINE | re.DOTALL)
 
 
 class Output(Value):
@@ -40,17 +40,18 @@ def output_of(value: object) -> Output:
 
 
 def document_of(name: str, arguments: Arguments, output: Output) -> Document:
-    """Puts the call above the result as its heading, which makes it each quote's context."""
+    """Puts the call and any caveats in headings, so that they are in each quote's context."""
     given = ", ".join(
         f"{key}: {json.dumps(arguments[key], ensure_ascii=False)}" for key in arguments
     )
     call = clean_line(f"{name}({given})".replace("\\n", " "))
     title = call if len(call) <= _LONGEST_TITLE else f"{call[:_LONGEST_TITLE]}…"
+    deeper = "##" if output.caveats else "#"
     parts = [
-        blocks.heading(f"{'Part of the result' if output.caveats else 'Result'} of {title}", 1),
+        blocks.heading(f"Result of {title}", 1),
         blocks.code_block(call) if call != title else "",
-        *map(blocks.paragraph, output.caveats),
-        _FENCE_OR_HEADING.sub(lambda found: found[0] or "#", output.text),
+        blocks.heading(f"Caveat: {' '.join(output.caveats)}", 2) if output.caveats else "",
+        _FENCE_OR_HEADING.sub(lambda found: found[0] or deeper, output.text),
     ]
     return Document(text=clean("\n\n".join(filter(None, parts))).strip(), title=title)
 

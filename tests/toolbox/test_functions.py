@@ -122,7 +122,7 @@ def test_a_long_result_is_cut_between_rows_and_says_so(rows):
     output = output_of({"rows": [{"berth": f"B{n}", "depth": n} for n in range(rows)]})
     assert len(output.text) <= LONGEST_RESULT and output.text.endswith(" |")
     document = document_of("berths", {}, output)
-    assert context_at(document, document.text.index("| B7 |")).startswith("Part of the result")
+    assert "only its first part" in context_at(document, document.text.index("| B7 |"))
     assert len(output.caveats) == 1
 
 

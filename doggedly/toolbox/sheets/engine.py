@@ -13,7 +13,8 @@ from itertools import islice
 from typing import Any
 
 from doggedly.core.value import Value
-from doggedly.readers.tables import table_text
+from doggedly.readers.blocks import unwrap
+from doggedly.readers.tables.writing import shortened_caption, table_blocks
 from doggedly.toolbox.sheets.tables import Column, Table, tables_in
 
 MOST_ROWS = 200
@@ -117,11 +118,12 @@ class _Query:
             caveats += [*table.doubts, *(doubt for each in columns for doubt in each.doubts)]
             places.append(f"{table.place}{', without its rows of totals' if table.totals else ''}")
             places += [f"{each.name} is in {each.unit}" for each in columns if each.unit]
-        grid = [[_clipped(_shown(v), _LONGEST_SHOWN) for v in row] for row in rows[:MOST_ROWS]]
-        header, caption = [each[0] for each in cursor.description], f"From {'; '.join(places)}"
+        caption = f"From {'; '.join(places)}"
         if not rows:
             return Answer(text=f"{caption}: no rows match the query.", caveats=tuple(caveats))
-        text = table_text([header, *grid], header_rows=1, caption=caption)
+        header = [unwrap(each[0]) for each in cursor.description]
+        body = [dict(enumerate(map(_cell, row))) for row in rows[:MOST_ROWS]]
+        text = "\n\n".join(table_blocks(header, body, shortened_caption(caption)))
         return Answer(text=text, caveats=tuple(caveats))
 
     def cause(self, error: Exception) -> str:
@@ -204,6 +206,10 @@ def _shown(value: object) -> str:
     if isinstance(value, float):
         return f"{Decimal(f'{value + 0.0:.15g}'):f}"
     return "null" if value is None else str(value)
+
+
+def _cell(value: object) -> str:
+    return unwrap(_clipped(_shown(value), _LONGEST_SHOWN))
 
 
 def _clipped(text: str, length: int) -> str:

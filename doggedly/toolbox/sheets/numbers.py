@@ -21,6 +21,7 @@ _DIGITS = {
     False: re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[,'’ ]\d{2,3})*[,'’ ]\d{3})(?:\.\d+)?"),
     True: re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[.'’ ]\d{3})+)(?:,\d+)?"),
 }
+_PLAIN = re.compile(r"-?\d+(?:\.\d+)?")
 _SCALES = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9}
 # It has a leading zero, or more digits than a float keeps.
 _CODE = re.compile(r"0\d+|\d{16,}")
@@ -37,6 +38,8 @@ def is_code(text: str) -> bool:
 
 
 def number_in(text: str, *, decimal_comma: bool) -> Number | None:
+    if not decimal_comma and _PLAIN.fullmatch(text):
+        return Number(float(text), "")
     found = _NUMBER.fullmatch(text)
     if not found or not _DIGITS[decimal_comma].fullmatch(found["digits"]):
         return None

@@ -22,13 +22,13 @@ from doggedly.store.tables.run_tables import snapshots
 from doggedly.toolbox.results import Output
 from doggedly.toolbox.sheets.engine import Answer, File, Job
 from doggedly.toolbox.sheets.tables import sql_names
-from doggedly.toolbox.tool import Tool, timed_out, tool
+from doggedly.toolbox.tool import Tool, tool
 
 NAME = "query_tables"
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
-_MOST_FILES, _MOST_CHARACTERS = 200, 30_000_000
-_SECONDS = 90
+_MOST_FILES, _MOST_CHARACTERS = 200, 20_000_000
+_SECONDS = 60
 _DESCRIPTIONS_KEPT = 100
 
 
@@ -42,7 +42,7 @@ class _Stored(NamedTuple):
 class Sheets:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._descriptions: dict[tuple[_Stored, ...], str] = {}
+        self._descriptions: dict[tuple[_Stored, ...], Answer] = {}
 
     async def tool(self, spec: RunSpec, corpus_ids: Sequence[str]) -> Tool | None:
         """None if the corpora have no table."""
@@ -74,16 +74,19 @@ class Sheets:
         return replace(query_tables, offer=offer, is_local=True)
 
     async def _describe(self, files: tuple[_Stored, ...]) -> str:
-        if files not in self._descriptions:
+        """A failure is kept too, or each of a run's decisions would wait for it again."""
+        if (answer := self._descriptions.get(files)) is None:
             try:
                 async with asyncio.timeout(_SECONDS):
-                    text = (await self._run(files, None)).text
+                    answer = await self._run(files, None)
             except TimeoutError:
-                raise timed_out(NAME, _SECONDS) from None
+                answer = Answer(error=f"Reading the tables took over {_SECONDS} s")
             if len(self._descriptions) >= _DESCRIPTIONS_KEPT:
                 del self._descriptions[next(iter(self._descriptions))]
-            self._descriptions[files] = text
-        return self._descriptions[files]
+            self._descriptions[files] = answer
+        if answer.error:
+            raise DoggedlyError(ErrorKind.UNREADABLE, f"{answer.error}.")
+        return answer.text
 
     async def _run(self, files: Sequence[_Stored], sql: str | None) -> Answer:
         job = await self._database.query(_job, files, sql)
@@ -99,8 +102,7 @@ class Sheets:
             await process.wait()
         if process.returncode:
             said = "".join(errors.decode(errors="replace").splitlines()[-1:])[:200]
-            cause = f"Reading the tables ended with code {process.returncode}. {said}"
-            raise DoggedlyError(ErrorKind.UNREADABLE, cause.strip())
+            return Answer(error=f"Reading the tables failed: {said or 'its process was killed'}")
         return Answer.model_validate_json(reply)
 
 

@@ -2,8 +2,10 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from doggedly.readers.tables.cells import NOT_CALCULATED, has_value
 from doggedly.toolbox.sheets.grids import Grid, grids_in
@@ -12,6 +14,7 @@ from doggedly.toolbox.sheets.numbers import comma_votes, is_code, number_in
 # A column is one of numbers if at least this share of its values are.
 _SHARE_OF_NUMBERS = 0.75
 _LONGEST_NAME = 60
+_VALUES_POLLED = 5000
 _TOTAL = re.compile(
     r"\b(?:(?:sub)?total\w{0,2}|totaux|sum|\w*summe|(?:ins)?gesamt|итого)\b|[合总總小][计計]",
     re.IGNORECASE,
@@ -59,14 +62,16 @@ def tables_in(name: str, file: str, text: str) -> Iterator[Table]:
     """Each table's name starts with the file's `name`, and has `__` before any more."""
     grids = grids_in(text)
     parts = sql_names((grid.sheet for grid in grids), "table")
+    counts = Counter(grid.sheet for grid in grids)
     for grid, part in zip(grids, parts, strict=True):
-        place = ", ".join(filter(None, (file, grid.sheet, grid.caption)))
+        among = f"one of {counts[grid.sheet]} tables" if counts[grid.sheet] > 1 else ""
+        place = ", ".join(filter(None, (file, grid.sheet, among, grid.caption)))
         yield _table(f"{name}__{part}" if len(grids) > 1 else name, place, grid)
 
 
 def _table(name: str, place: str, grid: Grid) -> Table:
     cells = list(zip(*grid.rows, strict=True))
-    votes = [comma_votes(set(texts)) for texts in cells]
+    votes = [comma_votes(islice(dict.fromkeys(texts), _VALUES_POLLED)) for texts in cells]
     # "1.234" alone could be either, so such a column goes with the rest of its table.
     usual = max(votes) > 0 and min(votes) >= 0
     columns = [
@@ -79,6 +84,8 @@ def _table(name: str, place: str, grid: Grid) -> Table:
             f"{grid.guesses} lines of {name} were taken for the rest of a long row above them, "
             "so a count of rows may be too low."
         )
+    if len(cells) > 2 and (lone := sum(row.count("") == len(row) - 1 for row in grid.rows)):
+        table.doubts.append(f"{lone} rows of {name} have only one cell, and may be notes.")
     _set_totals_aside(table, len(grid.rows))
     return table
 
