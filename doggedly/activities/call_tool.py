@@ -70,7 +70,7 @@ async def _cleared(
         raise DoggedlyError(
             ErrorKind.REJECTED,
             "It was not called, to protect the private sources: neither the user nor a public "
-            f"source said {', '.join(word[:40] for word in words[:_WORDS_NAMED])}.",
+            f"source said {', '.join(word[:40] for word in words[:_WORDS_NAMED])}. "
             "--share-private allows the call.",
         )
     # A result repeats its arguments, and must not make private words public.

@@ -1,6 +1,7 @@
 """Plan, reason and reflect: with the model, or by the rules."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from doggedly.activities.services import Services
@@ -23,21 +24,21 @@ from doggedly.tools.planner import Planner
 async def plan(services: Services, step: PlanStep) -> Decision:
     memory = await working_memory(services, step)
     if step.use_model:
-        return await (await _planner(services, memory)).plan(step)
+        return await _by_model(services, memory, lambda planner: planner.plan(step))
     return await asyncio.to_thread(plan_by_rules, memory)
 
 
 async def reason(services: Services, step: ReasonStep) -> Decision:
     memory = await working_memory(services, step)
     if step.use_model:
-        return await (await _planner(services, memory)).reason(step)
+        return await _by_model(services, memory, lambda planner: planner.reason(step))
     return await asyncio.to_thread(choose_by_rules, memory, may_stop=step.may_stop)
 
 
 async def reflect(services: Services, step: ReflectStep) -> Decision:
     memory = await working_memory(services, step)
     if step.use_model:
-        return await (await _planner(services, memory)).reflect(step)
+        return await _by_model(services, memory, lambda planner: planner.reflect(step))
     return await asyncio.to_thread(reflect_by_rules, memory)
 
 
@@ -56,6 +57,12 @@ async def rarity(services: Services, spec: RunSpec, context: PromptContext) -> d
     return await asyncio.to_thread(services.library.rarity, context.corpus_ids[-1], wanted)
 
 
-async def _planner(services: Services, memory: WorkingMemory) -> Planner:
-    names = (*backends_of(memory.spec, memory.brief.corpus_ids), *memory.spec.optional_backends)
-    return Planner(services.models, memory, await services.search.describe(memory.spec.id, names))
+async def _by_model(
+    services: Services, memory: WorkingMemory, decide: Callable[[Planner], Awaitable[Decision]]
+) -> Decision:
+    spec, corpus_ids = memory.spec, memory.brief.corpus_ids
+    names = (*backends_of(spec, corpus_ids), *spec.optional_backends)
+    backends = await services.search.describe(spec.id, names)
+    offers = await services.toolbox.offers(spec, corpus_ids)
+    decision = await decide(Planner(services.models, memory, backends, offers.tools))
+    return decision.model_copy(update={"gaps": (*offers.gaps, *decision.gaps)})

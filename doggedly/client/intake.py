@@ -58,7 +58,7 @@ def checked_goal(settings: Settings, goal: Goal) -> Goal:
 
 
 def check_tools(settings: Settings, goal: Goal) -> None:
-    """Raises if a file of tools is broken. A shared worker has its own, and pauses the run."""
+    """Raises if a file of tools is broken. A shared worker has its own, and checks them."""
     files = (settings.doggedly_plugins, settings.doggedly_mcp_config)
     if settings.embedded and any(files) and goal.model != "none":
         from doggedly.toolbox.catalog import check_setup  # few commands need it

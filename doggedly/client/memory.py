@@ -6,6 +6,7 @@ from typing import overload
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import is_url
+from doggedly.core.tool_urls import tool_origin
 from doggedly.core.urls import canonical_url, is_web_url, mask_passwords, parse_domain
 from doggedly.core.value import Value
 from doggedly.memory import forget, inspection
@@ -173,7 +174,7 @@ class Memory:
             run_id = text.removeprefix("run:")
             if (ids := await database.transact(forget.forget_run, collection, run_id)) is not None:
                 return ids
-        is_address = is_url(text) or text.startswith("file:")
+        is_address = is_url(text) or text.startswith("file:") or tool_origin(text)
         url = text if is_address else expand_home(text).resolve().as_uri()
         return await database.transact(forget.forget_source, collection, url)
 

@@ -33,5 +33,10 @@ def tool_origin(url: str) -> str | None:
     return found[0] if found else None
 
 
+def without_arguments(url: str) -> str:
+    """Shortens a tool's address, for beside the title that has its arguments. Others stay whole."""
+    return re.split("[?#]", url)[0] if tool_origin(url) else url
+
+
 def is_public_result(url: str) -> bool:
     return bool(tool_origin(url)) and url.endswith(_PUBLIC)

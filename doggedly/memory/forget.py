@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, Connection, Table, delete, or_, select, true, update
 
 from doggedly.core.errors import DoggedlyError, ErrorKind
+from doggedly.core.tool_urls import tool_origin, without_arguments
 from doggedly.core.urls import canonical_url, covers
 from doggedly.memory.semantic.facts import Remembered, load_remembered
 from doggedly.store.database import insert_new
@@ -43,13 +44,17 @@ def forget_fact(connection: Connection, fact: Remembered) -> list[int]:
 
 
 def forget_source(connection: Connection, collection: str | None, url: str) -> list[int] | None:
-    """Forgets every version of a page or file, or of a folder's files. None if none was read."""
+    """Forgets every version of a page or file, or all from a folder, a tool or an MCP server.
+
+    None if none was read.
+    """
     wanted = canonical_url(url)
     folder = f"{wanted.rstrip('/')}/" if wanted.startswith("file:") else None
     pages = [
         id
         for id, address in _pages_read(connection, collection)
-        if canonical_url(address) == wanted or (folder and address.startswith(folder))
+        if wanted in (canonical_url(address), without_arguments(address), tool_origin(address))
+        or (folder and address.startswith(folder))
     ]
     return _forget_pages(connection, collection, pages) if pages else None
 

@@ -5,6 +5,7 @@ from urllib.parse import quote, unquote
 
 from doggedly.core.report import ReportFact
 from doggedly.core.text.sentences import STRUCK
+from doggedly.core.tool_urls import without_arguments
 from doggedly.core.urls import is_web_url
 from doggedly.reports.printable import one_line
 
@@ -19,7 +20,7 @@ def link_to(url: str) -> str | None:
 
 
 def readable(url: str) -> str:
-    return one_line(url if is_web_url(url) else unquote(url))
+    return one_line(url if is_web_url(url) else unquote(without_arguments(url)))
 
 
 def link_to_quote(url: str, fact: ReportFact) -> str | None:

@@ -12,6 +12,7 @@ from doggedly.core.report import (
     Sentence,
     Table,
 )
+from doggedly.core.tool_urls import without_arguments
 from doggedly.core.writing.draft import ANSWERED
 from doggedly.reports.blocks import (
     Address,
@@ -252,7 +253,7 @@ class _Outline:
             asides.append(self._say("copy of {}").format(f"[{original}]"))
         warning = [Mark(self._say("Retracted."), strong=True)] if source.retracted else []
         doi = [one_line(f"doi:{source.doi}")] if source.doi else []
-        address = Address(one_line(source.url))
+        address = Address(one_line(without_arguments(source.url)))
         return Paragraph((*warning, *stopped, *doi, address, Remark(f"({', '.join(asides)})")))
 
     def _last_lines(self) -> Iterator[Block]:

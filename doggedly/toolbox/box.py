@@ -96,7 +96,14 @@ class Toolbox:
         request = PaidRequest(
             step.run_id, step.activity, text_digest(text), text, options, bound.prices
         )
-        stored = await self._paid_calls.pay(request, paid, [origin], _CALLS_IN_FLIGHT)
+        try:
+            stored = await self._paid_calls.pay(request, paid, [origin], _CALLS_IN_FLIGHT)
+        except DoggedlyError as error:
+            if error.kind is not ErrorKind.BUDGET:
+                raise
+            # What is left may still buy much else, so this does not end the research.
+            cause = f"It costs ${price.cost_usd:g} a call, which is more than the budget has left."
+            raise DoggedlyError(ErrorKind.REJECTED, cause) from None
         return Output.model_validate_json(stored.reply)
 
     async def _bound(self, run_id: str, run: RunSettings) -> BoundTools:
