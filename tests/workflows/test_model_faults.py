@@ -107,11 +107,12 @@ def with_a_long_page(lab):
 
 async def test_a_page_larger_than_the_known_window_is_cut_before_it_is_sent(lab):
     with_a_long_page(lab)
-    lab.model.window = 3000
-    lab.variables |= lab.model.openai_variables | {"LLM_CONTEXT_TOKENS": "3000"}
+    lab.model.window = 4096
+    lab.variables |= lab.model.openai_variables | {"LLM_CONTEXT_TOKENS": "4096"}
     report = await lab.research(model="openai:llama3", depth="quick")
 
-    assert (report.answer, report.gaps) == (ANSWER, ())
+    (gap,) = report.gaps
+    assert report.answer == ANSWER and "read only in part" in gap
     assert len(lab.model.requests) == len(lab.model.calls)
     assert 10 < len(sentences_in(lab.calls("analyze")[0])) < 100
 
@@ -128,7 +129,8 @@ async def test_a_request_that_is_too_large_is_shrunk(lab, fault):
     lab.researcher.always("analyze", lambda call: fault if call.user[5000:] else sensible(call))
     report = await lab.research(depth="quick")
 
-    assert (report.answer, report.gaps) == (ANSWER, ())
+    (gap,) = report.gaps
+    assert report.answer == ANSWER and "read only in part" in gap
     sizes = [len(call.user) for call in lab.calls("analyze")]
     assert len(sizes) > 1 and sizes == sorted(set(sizes), reverse=True)
 
