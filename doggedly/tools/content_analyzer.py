@@ -1,8 +1,9 @@
 """The content_analyzer tool: a model points at numbered sentences, and code cuts the quotes."""
 
 import asyncio
+from array import array
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import dropwhile, takewhile
 from typing import Literal, NamedTuple
 
@@ -151,8 +152,15 @@ def aims_for(spec: RunSpec, step: AnalyzeStep) -> list[str]:
 
 def scored(document: Document, aims: list[str]) -> tuple[SplitDocument, list[float]]:
     page = split_document(document)
-    by_aim = [Relevance(aim, [page]).scores(page) for aim in dict.fromkeys(aims) if aim]
+    by_aim = [_scores(document, aim) for aim in dict.fromkeys(aims) if aim]
     return page, [max(scores) for scores in zip(*by_aim, strict=True)]
+
+
+# A long document is surveyed again each time that there is money to read on.
+@lru_cache(maxsize=96)
+def _scores(document: Document, aim: str) -> Sequence[float]:
+    page = split_document(document)
+    return array("f", Relevance(aim, [page]).scores(page))
 
 
 def numbered(page: SplitDocument, shown: list[int]) -> list[str]:

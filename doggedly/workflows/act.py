@@ -72,7 +72,8 @@ class _Actions:
 
         await side_by_side(read_one() for _ in range(search.take))
         if state.costs and not (state.gave_facts(tried) or state.is_capped):
-            await side_by_side(read_one() for _ in list(spare)[: self.allowance.spare_pages])
+            room = min(self.allowance.places, self.allowance.affordable_pages)
+            await side_by_side(read_one() for _ in list(spare)[:room])
         if answers and search.sub_question:
             state.hits_read(search.sub_question, tried)
 

@@ -47,7 +47,7 @@ async def read_on(run: Run, allowance: Allowance) -> bool:
         return bool(survey and survey.windows)
 
     for turn in range(_TURNS):
-        sources = run.state.worth_reading_on
+        sources = run.state.worth_reading_on[: allowance.affordable_pages]
         if not sources or run.state.is_capped or run.controls.redirects:
             return turn > 0
         share = part_of(allowance.money, 1 / len(sources))

@@ -45,10 +45,15 @@ class Allowance:
         return min(max(self.most_places - self.state.places_taken, 0), self.state.sources_left)
 
     @property
-    def spare_pages(self) -> int:
-        """How many more pages it has both places and money for."""
-        costs = self.state.costs
-        return self.places if costs and self.money.covers(costs.page) else 0
+    def affordable_pages(self) -> int:
+        """How many more documents it can pay to have a look at."""
+        if self.state.costs is None:
+            return 0
+        return min(
+            has // needs
+            for has, needs in zip(self.money, self.state.costs.page, strict=True)
+            if needs
+        )
 
     def fit(self, batch: Batch, backends: Sequence[str]) -> Batch:
         """Cuts a batch down to the allowance. What the user named is read whatever its number."""

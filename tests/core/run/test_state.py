@@ -3,8 +3,10 @@ import pytest
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
 from doggedly.core.plan import Batch, Read, Search, SubQuestion
+from doggedly.core.report import Usage
+from doggedly.core.run.reading import Coverage
 from doggedly.core.run.state import ResearchState
-from doggedly.core.run.steps import PromptContext
+from doggedly.core.run.steps import AnalyzeResult, PromptContext
 from doggedly.core.spec import limits_for
 
 URL = "https://a.example/page"
@@ -50,7 +52,7 @@ def test_three_rounds_without_a_fact_stall_a_run():
     state, reasons = new_state(), []
     for facts in ((), (), (1,), (), (), ()):
         state.start_round()
-        state.source_analyzed(1, facts)
+        state.facts_taken(1, AnalyzeResult(facts=facts))
         state.observe(acted=True)
         reasons.append(state.stop_reason(1))
     assert reasons == [None] * 5 + ["stalled"]
@@ -72,13 +74,18 @@ MERGED = {
     "facts_found": 3,
     "gaps": ["A gap."],
     "withheld": ["secret"],
+    "usage": Usage(cost_usd=0.1),
+    "fruitful": {1},
+    "empty": [1],
+    "coverage": {1: Coverage(length=9, read=((0, 3),))},
+    "unfinished": [1],
 }
 # What each workflow keeps for itself.
 OWN = {
-    *("limits", "usage", "version", "seconds", "iteration", "round_unfinished", "dry_rounds"),
+    *("limits", "version", "seconds", "iteration", "round_unfinished", "dry_rounds"),
     *("facts_before_round", "planned", "second_guessed", "model_failures", "verdict", "reading"),
-    *("dry_searches", "lagging", "fruitful", "nothing_to_recall", "recalled", "searched_at"),
-    *("researchers", "delegated"),
+    *("dry_searches", "lagging", "nothing_to_recall", "recalled", "searched_at"),
+    *("researchers", "delegated", "costs", "round_limit", "portion"),
 }
 
 
