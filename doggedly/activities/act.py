@@ -9,6 +9,7 @@ from doggedly.activities.choose_text import choose_text, require_in_scope
 from doggedly.activities.services import Services
 from doggedly.core.evidence import Snapshot
 from doggedly.core.memory.reuse import max_age
+from doggedly.core.papers import doi_in
 from doggedly.core.run.steps import FetchResult, FetchStep
 from doggedly.core.scope import UNDATED, days_of
 from doggedly.core.spec import RunSpec
@@ -37,7 +38,7 @@ async def _fetch(services: Services, step: FetchStep) -> FetchResult:
     if step.named:
         scope = scope.model_copy(update={"include_domains": ()})
     hits = await database.query(hits_for, step.run_id, step.url)
-    doi = next((hit.doi for hit in hits if hit.doi), None)
+    doi = next((hit.doi for hit in hits if hit.doi), doi_in(step.url))
     # Another researcher may have read it, or another search found it at another address.
     if known := await database.query(_known, step.run_id, step.url, doi):
         others = await database.query(evidence.others_fact_mark, step, known)

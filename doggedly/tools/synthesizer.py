@@ -79,7 +79,7 @@ async def draft_head(models: ModelClient, memory: WorkingMemory, step: DraftStep
     room, tokens = effort.report_characters, effort.report_tokens
     if in_parts:
         criteria = len(memory.spec.goal.criteria)
-        room, tokens = min(room, _HEAD_CHARACTERS + _CHARACTERS_A_CRITERION * criteria), 3500
+        room, tokens = min(room, _HEAD_CHARACTERS + _CHARACTERS_A_CRITERION * criteria), 2500
     request = ModelRequest(
         "synthesize", Writing, variables, room, tokens, for_report=True, effort="medium"
     )
@@ -114,7 +114,7 @@ async def draft_topic(models: ModelClient, memory: WorkingMemory, step: DraftSte
 
     room = max(_CHARACTERS_A_WORD * words, _LEAST_CHARACTERS)
     request = ModelRequest(
-        "section", Topic, variables, room, 1500 + 5 * words, for_report=True, effort="medium"
+        "section", Topic, variables, room, 600 + 5 * words, for_report=True, effort="medium"
     )
     answer = await models.ask(memory.spec, request)
     written, model = answer.value, answer.model
@@ -146,12 +146,14 @@ def _choose(
     facts: Sequence[Fact], characters: int, *, with_quotes: bool, first: Set[str]
 ) -> list[Fact]:
     """Picks the facts that fit. Disputed ones are `first`, so that no side passes for settled."""
-    return facts_within(
+    fitting = facts_within(
         facts,
         characters,
         lambda f: f.context + f.claim + (f.quote if with_quotes else ""),
         first,
     )
+    # A model with no room for one fact is not asked to write.
+    return fitting or list(facts[:1])
 
 
 def facts_on(topic: int, topics: tuple[int, ...], memory: WorkingMemory) -> list[Fact]:
