@@ -1,6 +1,7 @@
 """The tool `query_tables`, over the stored text of a run's CSV files and spreadsheets."""
 
 import asyncio
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -90,9 +91,10 @@ class Sheets:
 
     async def _run(self, files: Sequence[_Stored], sql: str | None) -> Answer:
         job = await self._database.query(_job, files, sql)
-        pipe = asyncio.subprocess.PIPE
+        command, pipe = (sys.executable, "-P", "-m", Job.__module__), asyncio.subprocess.PIPE
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         process = await asyncio.create_subprocess_exec(
-            sys.executable, "-P", "-m", Job.__module__, stdin=pipe, stdout=pipe, stderr=pipe
+            *command, env=environment, stdin=pipe, stdout=pipe, stderr=pipe
         )
         try:
             reply, errors = await process.communicate(job)
