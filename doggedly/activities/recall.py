@@ -26,6 +26,7 @@ from doggedly.core.scope import Scope
 from doggedly.core.spec import RunSpec
 from doggedly.core.text.names import names_in
 from doggedly.core.text.passages import Relevance, split_document
+from doggedly.core.tool_urls import tool_origin
 from doggedly.core.urls import canonical_url
 from doggedly.memory import episodic, procedural
 from doggedly.memory.graph import leads_from
@@ -64,7 +65,8 @@ async def recall(services: Services, step: RecallStep) -> RecallResult:
     if step.opening:
         digests = {goal_digest(spec, step.brief.corpus_ids, n) for n in (None, spec.goal.words)}
         same = await database.query(episodic.same_episode, digests, recall.since)
-        if same and (repeated := await recall.same_goal(same)):
+        is_alike = same and not await services.toolbox.has_new_tools(spec, same.run_id)
+        if same and is_alike and (repeated := await recall.same_goal(same)):
             return repeated
     return await recall.related()
 
@@ -204,6 +206,10 @@ class _Recall:
 
     async def _is_current(self, snapshot: Snapshot, named: bool) -> bool:
         goal, url, library = self.spec.goal, snapshot.url, self.services.library
+        if tool_origin(url):
+            # It cannot be checked again, and may rest on files that have changed since.
+            is_wanted = (named or goal.recall_private) and not self.step.brief.corpus_ids
+            return is_wanted and snapshot.fetched_at >= self.since
         for corpus_id in self.step.brief.corpus_ids:
             if indexed := await asyncio.to_thread(library.snapshot_id, corpus_id, url):
                 return indexed == snapshot.id

@@ -59,6 +59,12 @@ class Toolbox:
             gaps += (f"The spreadsheets could not be queried. {error}",)
         return Offers(tuple(tools), gaps)
 
+    async def has_new_tools(self, spec: RunSpec, earlier_run: str) -> bool:
+        """Whether the run has any of the user's tools that the earlier one was not offered."""
+        earlier = await self._database.query(bindings.load_binding, earlier_run)
+        known = [each.offer for each in earlier.tools.tools] if earlier and earlier.tools else []
+        return any(offer not in known for offer in (await self.offers(spec, ())).tools)
+
     async def find(self, spec: RunSpec, step: ToolStep) -> Tool:
         """Finds the tool that a step calls, among those that the run was offered."""
         name = step.call.tool.strip()

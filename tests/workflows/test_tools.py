@@ -247,3 +247,21 @@ async def test_a_monitor_is_offered_no_tools(lab, called):
     await lab.client.monitors.add("buoys", {"question": QUESTION}, every="1d")
     await lab.client.monitors.run("buoys")
     assert "Says who ordered most" not in shown(lab.calls("plan")[0])
+
+
+async def test_a_result_is_reused_only_by_a_follow_up(lab, called):
+    lab.researcher.always("plan", planning(call("register", firm="any")))
+    await lab.research(ASKED)
+    second = await lab.research(ASKED)
+    assert called() == ["any", "any"] and not any("tool://" in gap for gap in second.gaps)
+    third = await lab.research("Which customer ordered mooring buoys?", follows=second.id)
+    assert called() == ["any", "any"] and "Fennwick" in third.answer
+
+
+async def test_a_repeated_question_is_researched_anew_with_new_tools(lab, called, tmp_path):
+    await lab.research()
+    await lab.research()
+    assert len(lab.calls("plan")) == 1
+    (tmp_path / "mine.py").write_text(PLUGIN.replace("broken", "mended"))
+    await lab.research()
+    assert len(lab.calls("plan")) == 2

@@ -265,6 +265,11 @@ class ToolStep(Step):
     cleared: tuple[str, ...] = ()
 
     @property
+    def seconds(self) -> float:
+        """Each tool has a shorter timeout of its own."""
+        return READING_SECONDS
+
+    @property
     def target(self) -> str:
         return f"{self.call.tool} {self.call.arguments}"
 
