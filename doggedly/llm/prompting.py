@@ -14,7 +14,7 @@ from doggedly.core.text.decoding import decode
 FOLDER = Path(__file__).parent / "prompts"
 
 _BLOCKS = ("system", "user")
-_OUR_TAGS = re.compile(r"<(?=/?(?:document|facts|hits|sources|actions)\b)", re.IGNORECASE)
+_OUR_TAGS = re.compile(r"<(?=/?(?:document|facts|hits|links|sources|actions)\b)", re.IGNORECASE)
 
 
 def render_prompt(

@@ -24,7 +24,7 @@ from doggedly.core.text.terms import terms
 from doggedly.core.text.windows import best_spans, size_of, spans_in, stretches_of, with_contexts
 from doggedly.tools.model_client import ModelClient, ModelRequest
 
-LONGEST_QUOTE = 4
+LONGEST_QUOTE = 6
 # For a step with no window, which is shown the best passages.
 _EXCERPT_SIZE, _EXCERPT_FACTS = 9000, 16
 _TOKENS_A_FACT = 90

@@ -30,7 +30,8 @@ from doggedly.reports.wording import counted
 from doggedly.tools.decisions import Branch, Call, GoingBack, NextStep, Query, ResearchPlan, Review
 from doggedly.tools.model_client import ModelClient, ModelRequest, Shape
 
-_EVIDENCE = 30_000
+# A reflection follows a reasoning step that has just been through the facts.
+_EVIDENCE, _EVIDENCE_TO_REFLECT = 24_000, 14_000
 _HITS_SHOWN, _LINKS_SHOWN = 12, 16
 _ACTIONS_SHOWN, _CALLS_SHOWN = 5, 12
 _LONGEST_TEXT, _LONGEST_LEAD = 400, 200
@@ -221,12 +222,13 @@ class Planner:
             "backend": len(self._backends) > 1,
             "calls": self._tools,
             "follow": links,
-            "leads_closed": memory.brief.leads,
+            "leads_closed": not all(lead.found for lead in memory.brief.leads),
             "new_leads": not (memory.brief.focus or memory.brief.simple),
         }
+        room = _EVIDENCE_TO_REFLECT if shape is Review else _EVIDENCE
         needless = tuple(field for field, used in has_use.items() if not used)
         request = ModelRequest(
-            step.activity, shape, variables, _EVIDENCE, 2500, needless=needless, effort="medium"
+            step.activity, shape, variables, room, 2500, needless=needless, effort="medium"
         )
         return (await self._models.ask(memory.spec, request)).value
 
