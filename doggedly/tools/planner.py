@@ -34,8 +34,9 @@ from doggedly.tools.model_client import ModelClient, ModelRequest, Shape
 _EVIDENCE, _EVIDENCE_TO_REFLECT = 24_000, 14_000
 _HITS_SHOWN, _LINKS_SHOWN = 12, 16
 _ACTIONS_SHOWN, _CALLS_SHOWN = 5, 12
-_LONGEST_TEXT, _LONGEST_LEAD = 400, 200
+_LONGEST_TEXT, _LONGEST_LEAD, _LONGEST_CLAIM = 400, 200, 700
 _MOST_LATER_LEADS = 8
+_MOST_PARTS_WITH_A_KEY_CLAIM = 3
 
 
 class Planner:
@@ -182,9 +183,13 @@ class Planner:
         return leads if memory.brief.focus else (*leads, *added)[:most]
 
     def _second_source(self, key_ids: set[str]) -> Batch:
-        """If the model named no fact, the key claim is the one nearest to the question."""
+        """If the model named no fact, the key claim is the one nearest to the question.
+
+        A question of many parts has no one claim on which its answer rests.
+        """
         memory = self._memory
-        if memory.brief.comparison or memory.brief.simple:
+        has_many_parts = len(memory.brief.plan) > _MOST_PARTS_WITH_A_KEY_CLAIM
+        if memory.brief.comparison or memory.brief.simple or has_many_parts:
             return Batch()
         nearest = rank_facts(memory, memory.spec.goal.question).facts[:1]
         return search_for_second(memory, key_ids or {one.fact.id for one in nearest})
@@ -210,6 +215,7 @@ class Planner:
                 "backends": self._backends,
                 "tools": self._tools,
                 "facts": facts_within(memory.facts, characters, _as_listed, key_facts),
+                "longest_claim": _LONGEST_CLAIM,
                 "fact_count": len(memory.facts),
                 "queries": memory.queries[-lines:],
                 "actions": _worth_showing(memory.actions, lines),
@@ -301,4 +307,4 @@ def _clip(text: str) -> str:
 
 
 def _as_listed(fact: Fact) -> str:
-    return fact.context + fact.claim if fact.claim == fact.quote else fact.claim
+    return (fact.context if fact.claim == fact.quote else "") + fact.claim[:_LONGEST_CLAIM]

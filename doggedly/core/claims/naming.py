@@ -100,7 +100,15 @@ def _presence(own: list[str], theirs: list[str]) -> list[bool]:
             return any(word in other for other in symbols) or _spelt_out(short, spelt)
         return stems.issuperset(terms(token)) or any(_derived(token, name) for name in names)
 
-    return [not _is_capitalised(token) or is_present(token) for token in own]
+    # A file's name often runs words together, as NORTHSEA_2021 does.
+    runs = (range(at, at + size) for size in (2, 3) for at in range(len(own) - size + 1))
+    fused = {
+        at for run in runs if "".join(own[run.start : run.stop]).casefold() in words for at in run
+    }
+    return [
+        not _is_capitalised(token) or at in fused or is_present(token)
+        for at, token in enumerate(own)
+    ]
 
 
 def _spelt_out(abbreviation: str, words: str) -> bool:
