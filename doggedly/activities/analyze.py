@@ -6,7 +6,7 @@ from functools import partial
 from doggedly.activities.reason import rarity
 from doggedly.activities.services import Services
 from doggedly.binding import RunSettings
-from doggedly.core.run.reading import WINDOWS_AT_ONCE, Reader, plan_windows
+from doggedly.core.run.reading import WINDOWS_AT_ONCE, ReadingModel, plan_windows
 from doggedly.core.run.steps import AnalyzeResult, AnalyzeStep, SurveyRequest, SurveyResult
 from doggedly.core.spec import RunSpec
 from doggedly.llm.endpoint import find_endpoint
@@ -26,7 +26,7 @@ async def survey(services: Services, request: SurveyRequest) -> SurveyResult:
     page, scores = await asyncio.to_thread(content_analyzer.scored, source.document, aims)
     reader = reader_of(spec, run)
     windows, has_more = await asyncio.to_thread(
-        partial(plan_windows, read=request.read, at_least_one=request.at_least_one),
+        partial(plan_windows, done=request.done, at_least_one=request.at_least_one),
         *(page, scores, reader, request.money),
     )
     return SurveyResult(
@@ -53,13 +53,14 @@ async def analyze(services: Services, step: AnalyzeStep) -> AnalyzeResult:
     )
     return AnalyzeResult(
         facts=tuple(numbers),
-        coverage=reading.coverage,
+        # A reading for one new question leaves the rest of the question where it was.
+        parts=None if step.question else reading.parts,
         leads=reading.leads,
         note=counted(len(numbers), "fact"),
     )
 
 
-def reader_of(spec: RunSpec, run: RunSettings) -> Reader:
+def reader_of(spec: RunSpec, run: RunSettings) -> ReadingModel:
     endpoint = find_endpoint(run.settings, spec.fast_model or "", run.prices)
     cost = partial(run.prices.cost, endpoint.name)
-    return Reader.of(endpoint.context_tokens, local=endpoint.local, cost=cost)
+    return ReadingModel.of(endpoint.context_tokens, local=endpoint.local, cost=cost)

@@ -20,6 +20,7 @@ from doggedly.toolbox.results import document_of
 from doggedly.toolbox.tool import Arguments, Tool, ToolError, parse_arguments
 
 _WORDS_NAMED = 10
+_NOTHING = "The call returned no results."
 
 
 async def call_tool(services: Services, step: ToolStep) -> FetchResult:
@@ -40,9 +41,10 @@ async def call_tool(services: Services, step: ToolStep) -> FetchResult:
             await database.transact(_note_origin, step, url)
             raise
         if not output.text:
-            raise DoggedlyError(
-                ErrorKind.UNREADABLE, " ".join(["It returned nothing.", *output.caveats])
-            )
+            if output.caveats:
+                raise DoggedlyError(ErrorKind.UNREADABLE, " ".join([_NOTHING, *output.caveats]))
+            # That there are no orders, or no outages, is an answer too.
+            output = output.model_copy(update={"text": _NOTHING})
         document = document_of(tool.offer.name, arguments, output)
         snapshot = Snapshot(url=url, document=document, fetched_at=datetime.now(UTC))
         number = await database.transact(_store, step, snapshot)

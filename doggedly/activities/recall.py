@@ -106,10 +106,15 @@ class _Recall:
             earlier = {"earlier_question": report.question, "earlier_answer": answer}
             context = context.model_copy(update=earlier)
         recalled = await self._take(pages, context, run_id)
-        fitting = await asyncio.to_thread(_by_fit, pages, question)
-        again = fitting[:_PAGES_REREAD] if self.spec.strong_model else fitting
+        again = list(await asyncio.to_thread(_by_fit, pages, question))
+        if self.spec.strong_model:
+            # A model can find an answer in other words.
+            again = list(dict.fromkeys([*again, *recalled.sources]))[:_PAGES_REREAD]
         batch = Batch(analyses=tuple(recalled.sources[url] for url in again))
-        return recalled.model_copy(update={"batch": batch + recalled.batch})
+        partly_read = await database.query(_read_shares, run_id)
+        shares = {n: partly_read[url] for url, n in recalled.sources.items() if url in partly_read}
+        context = recalled.brief.model_copy(update={"read_shares": shares})
+        return recalled.model_copy(update={"batch": batch + recalled.batch, "brief": context})
 
     async def related(self) -> RecallResult:
         services, spec, context = self.services, self.spec, self.step.brief
@@ -250,6 +255,14 @@ def _pages_of(connection: Connection, run_id: str) -> Pages:
         pages[memory.sources[fact.source].id][1].append(Finding.model_validate(fact.model_dump()))
     withheld = withheld_from(connection, run_id)
     return {id: page for id, page in pages.items() if id not in withheld}
+
+
+def _read_shares(connection: Connection, run_id: str) -> dict[str, float]:
+    """How much a run read of each source that it read in part, by address."""
+    return {
+        canonical_url(evidence.load_source(connection, run_id, number).url): share
+        for number, share in last_context(connection, run_id).read_shares.items()
+    }
 
 
 def _by_fit(pages: Pages, question: str) -> Sequence[str]:

@@ -78,7 +78,11 @@ class RunController:
 
     async def _reopen(self, status: Status, usd: float) -> Status:
         run_id = status.id
-        if status.state != "finished" or status.stop_reason != "budget":
+        is_capped = status.stop_reason == "budget" or (
+            status.stop_reason not in ("max_tokens", "max_time")
+            and await self._database.query(runs.left_text_unread, run_id)
+        )
+        if status.state != "finished" or not is_capped:
             raise DoggedlyError(
                 ErrorKind.USAGE,
                 f"The run {run_id} has ended, and not for want of money.",

@@ -33,7 +33,7 @@ class Effort(NamedTuple):
 
     @property
     def report_tokens(self) -> int:
-        return 3000 + 5 * self.report_words
+        return 1500 + 4 * self.report_words
 
 
 EFFORT: dict[Depth, Effort] = {

@@ -11,7 +11,7 @@ from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.monitors.changes.edits import Edit
 from doggedly.core.monitors.changes.judging import Shift, SourceChanges, judge
 from doggedly.core.monitors.records import Quoted
-from doggedly.core.run.reading import SMALLEST_WINDOW, WINDOWS_AT_ONCE, Reader
+from doggedly.core.run.reading import SMALLEST_WINDOW, WINDOWS_AT_ONCE, ReadingModel
 from doggedly.core.run.steps import PromptContext
 from doggedly.core.run.working_memory import Finding, aims_of
 from doggedly.core.spec import RunSpec
@@ -66,7 +66,7 @@ class Compared(NamedTuple):
     is_whole: bool = True
 
 
-async def compare(models: ModelClient, case: ChangedSource, reader: Reader) -> Compared:
+async def compare(models: ModelClient, case: ChangedSource, reader: ReadingModel) -> Compared:
     """Has the changed text read in windows, side by side. Unchanged text is not paid for again."""
     spec, edit, document = case.spec, case.edit, case.new.document
     quotes = [case.old.text[each.start : each.end] for each in edit.disturbed if case.old]

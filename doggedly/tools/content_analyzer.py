@@ -3,6 +3,7 @@
 import asyncio
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import dropwhile, takewhile
 from typing import Literal, NamedTuple
@@ -10,11 +11,12 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from doggedly.core.claims import unsupported
+from doggedly.core.errors import DoggedlyError
 from doggedly.core.evidence import Document, Snapshot
 from doggedly.core.extractive.comparison import cell_findings
 from doggedly.core.extractive.quoting import pick_findings
 from doggedly.core.plan import Comparison
-from doggedly.core.run.reading import Coverage
+from doggedly.core.run.reading import MOST_FACTS, ReadParts
 from doggedly.core.run.steps import AnalyzeStep
 from doggedly.core.run.working_memory import Cell, Finding, aims_of
 from doggedly.core.spec import RunSpec
@@ -28,7 +30,9 @@ LONGEST_QUOTE = 6
 # For a step with no window, which is shown the best passages.
 _EXCERPT_SIZE, _EXCERPT_FACTS = 9000, 16
 _TOKENS_A_FACT = 90
-_MOST_KNOWN = 60
+_MOST_KNOWN = 2 * MOST_FACTS
+# Showing less than this saves next to nothing.
+_LEAST_ROOM = 1000
 _CONFIDENCE = {"high": 0.9, "medium": 0.65, "low": 0.35}
 _LEAST_SHARED_TERMS = 0.5
 
@@ -61,10 +65,10 @@ class Analysis(BaseModel):
 
 
 class Reading(NamedTuple):
-    """`coverage` is what a model was shown, and `leads` are the numbers of those that it found."""
+    """`parts` are what a model was shown, and `leads` are the numbers of those that it found."""
 
     findings: list[Finding]
-    coverage: Coverage | None = None
+    parts: ReadParts | None = None
     leads: tuple[int, ...] = ()
 
 
@@ -84,7 +88,27 @@ async def read(
     source: Snapshot,
     known: Sequence[Finding] = (),
 ) -> Reading:
-    """Has a model take facts from the step's window. `known` are the source's earlier ones."""
+    """Has a model take facts from the step's window. `known` are the source's earlier ones.
+
+    A window with more facts than one reply holds is asked about once more.
+    """
+    first, is_full = await _read_once(models, spec, step, source, known)
+    if is_full:
+        # Whatever stops the second call, the first one's facts are paid for and stand.
+        with suppress(DoggedlyError):
+            more, _ = await _read_once(models, spec, step, source, [*known, *first.findings])
+            return Reading(first.findings + more.findings, first.parts, first.leads + more.leads)
+    return first
+
+
+async def _read_once(
+    models: ModelClient,
+    spec: RunSpec,
+    step: AnalyzeStep,
+    source: Snapshot,
+    known: Sequence[Finding],
+) -> tuple[Reading, bool]:
+    """Also returns whether the reply ran out of room."""
     document, window, table = source.document, step.window, step.brief.comparison
     page = await asyncio.to_thread(split_document, document)
     spans = spans_in(page, window.stretches) if window else range(len(page.spans))
@@ -97,7 +121,9 @@ async def read(
 
     def shown(room: int) -> list[int]:
         """Less than the window is shown only if the model or the money is too small for it."""
-        return list(spans) if window and room >= size else best_spans(page, scores(), spans, room)
+        if window and room >= size:
+            return list(spans)
+        return best_spans(page, scores(), spans, max(room, _LEAST_ROOM))
 
     def variables(room: int) -> dict[str, object]:
         own = shown(room)
@@ -129,11 +155,14 @@ async def read(
     answer = await models.ask(spec, request)
     found = await asyncio.to_thread(_findings, answer.value.facts, page, document, table)
     read = stretches_of(page, await asyncio.to_thread(shown, answer.characters))
-    return Reading(
+    reading = Reading(
         findings=[finding for finding, _ in found],
-        coverage=Coverage(length=len(page.text), read=read),
+        parts=ReadParts(length=len(page.text), read=read),
         leads=tuple(sorted({lead for _, lead in found if 0 < lead <= len(step.brief.leads)})),
     )
+    # A small model fills any list, and runs on past any limit.
+    is_full = answer.cut_off or len(answer.value.facts) == MOST_FACTS
+    return reading, is_full and most_facts == MOST_FACTS
 
 
 def aims_for(spec: RunSpec, step: AnalyzeStep) -> list[str]:

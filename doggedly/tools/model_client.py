@@ -21,7 +21,7 @@ from doggedly.llm.prices import Prices
 from doggedly.llm.prompting import render_prompt
 from doggedly.llm.replies import ended_in_thought, parse_reply
 from doggedly.llm.served import ServedModel
-from doggedly.llm.thinking import Allowance, allowances, allowances_after
+from doggedly.llm.thinking import ReplyLimit, limits_after, reply_limits
 from doggedly.settings import Settings
 from doggedly.store.billing.ledger import CallOption, PaidRequest
 from doggedly.store.billing.paid_calls import PaidCalls
@@ -80,22 +80,22 @@ class _StoredReply(Reply):
     """Replies that an earlier release stored lack both fields."""
 
     characters: int | None = None
-    allowance: Allowance | None = None
+    limit: ReplyLimit | None = None
 
     @property
-    def used_up_by_thinking(self) -> Allowance | None:
-        limit = self.allowance.max_tokens if self.allowance and self.stop == "cut_off" else None
-        return self.allowance if ended_in_thought(self.text, cut_off_at=limit) else None
+    def used_up_by_thinking(self) -> ReplyLimit | None:
+        tokens = self.limit.max_tokens if self.limit and self.stop == "cut_off" else None
+        return self.limit if ended_in_thought(self.text, cut_off_at=tokens) else None
 
 
 class _Attempt(NamedTuple):
     """What earlier replies and refusals have changed about a request.
 
-    `extra` ends the prompt. `used_up` is the allowance of a reply that was cut off while thinking.
+    `extra` ends the prompt. `used_up` is the limit of a reply that was cut off while thinking.
     """
 
     extra: str = ""
-    used_up: Allowance | None = None
+    used_up: ReplyLimit | None = None
     evidence_share: float = 1
     thinking_share: float = 1
 
@@ -205,8 +205,8 @@ class ModelClient:
             usage = reply.charge.model_dump() if reply.charge else {}
             log.info("model call", model=model.name, stop=reply.stop, **usage)
             # Where effort changes nothing, there is no lower one to try.
-            allowance = Allowance(prompt.effort if model.heeds_effort else "low", prompt.max_tokens)
-            stored = _StoredReply(**dict(reply), characters=characters, allowance=allowance)
+            limit = ReplyLimit(prompt.effort if model.heeds_effort else "low", prompt.max_tokens)
+            stored = _StoredReply(**dict(reply), characters=characters, limit=limit)
             return stored.model_dump_json(), reply.charge
 
         first, prompt, _ = ways[0]
@@ -270,8 +270,8 @@ def _ways_to_ask(
     def ways_at(model: ServedModel, size: float) -> list[_Way]:
         plain, characters = prompt(size), int(request.characters * size)
         return [
-            _Way(model, plain.model_copy(update=allowance._asdict()), characters)
-            for allowance in _allowances(model, plain, request.effort, attempt)
+            _Way(model, plain.model_copy(update=limit._asdict()), characters)
+            for limit in _limits(model, plain, request.effort, attempt)
         ]
 
     # A short report is held back for by the character, and reserved by the byte.
@@ -305,21 +305,21 @@ def _with_needed_room(model: ServedModel, prompt: Prompt, attempt: _Attempt) -> 
     return prompt.model_copy(update={"max_tokens": needed})
 
 
-def _allowances(
+def _limits(
     model: ServedModel, prompt: Prompt, effort: Effort, attempt: _Attempt
-) -> list[Allowance]:
+) -> list[ReplyLimit]:
     """Lists the efforts and limits with which a prompt fits the model's window, the best first."""
     endpoint, room = model.endpoint, model.output_room(prompt)
     text_tokens = min(prompt.max_tokens, endpoint.usual_output_tokens)
     if text_tokens > room:
         return []
     if attempt.used_up:
-        return allowances_after(attempt.used_up, text_tokens, room, attempt.thinking_share)
+        return limits_after(attempt.used_up, text_tokens, room, attempt.thinking_share)
     ceiling = min(room, endpoint.usual_output_tokens) if endpoint.may_think else text_tokens
-    return allowances(effort, text_tokens, ceiling, attempt.thinking_share)
+    return reply_limits(effort, text_tokens, ceiling, attempt.thinking_share)
 
 
-def _no_room_to_think(model: str, used_up: Allowance) -> DoggedlyError:
+def _no_room_to_think(model: str, used_up: ReplyLimit) -> DoggedlyError:
     return DoggedlyError(
         ErrorKind.UNREADABLE,
         f"{model} spent its {used_up.max_tokens:,} tokens on thinking, and gave no answer.",

@@ -165,14 +165,9 @@ class Planner:
         return batch
 
     def _calls(self, calls: Iterable[Call]) -> Batch:
-        offered = {tool.name for tool in self._tools}
-        wanted = (call for call in calls if call.tool in offered)
-        return Batch(
-            calls=tuple(
-                ToolCall(tool=call.tool, arguments=call.arguments.strip() or "{}")
-                for call in wanted
-            )
-        )
+        """One with a wrong name fails like any other, so that the model learns of it."""
+        wanted = (ToolCall(tool=c.tool[:100], arguments=c.arguments.strip() or "{}") for c in calls)
+        return Batch(calls=tuple(wanted) if self._tools else ())
 
     def _with_leads(self, leads: tuple[Lead, ...], texts: Iterable[str]) -> tuple[Lead, ...]:
         """A researcher adds none, since its parent knows each lead by its number."""

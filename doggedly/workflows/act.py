@@ -25,7 +25,7 @@ ReadOutcome = Literal["done", "lost", "taken"]
 
 async def act(run: Run, batch: Batch) -> bool:
     """Does as much of the batch as the limits allow. Returns whether there was anything to do."""
-    allowance = allot(run.state, run.spec, run.budget_usd)
+    allowance = allot(run.state, run.spec, run.controls)
     acted = await _carry_out(run, allowance, batch)
     if not run.state.verdict:
         acted |= await read_on(run, allowance)
@@ -33,7 +33,17 @@ async def act(run: Run, batch: Batch) -> bool:
 
 
 async def _carry_out(run: Run, allowance: Allowance, batch: Batch) -> bool:
-    batch = allowance.fit(run.state.without_tried(batch), run.backends)
+    state = run.state
+    wanted = state.without_tried(batch)
+    later = allowance.searches_beyond(wanted)
+    state.add_pending(Batch(searches=later))
+    now = wanted.searches[: len(wanted.searches) - len(later)]
+    batch = allowance.fit(wanted.model_copy(update={"searches": now}), run.backends)
+    if left_out := [r.url for r in wanted.reads if not r.query and r not in batch.reads]:
+        names = ", ".join(left_out)
+        state.note_gap(
+            f"The run's limits left no room for {len(left_out)} of your addresses: {names}"
+        )
     share = allowance.share_for_a_page(batch)
     actions = _Actions(run, allowance, share)
     await side_by_side(

@@ -37,7 +37,7 @@ async def delegate(run: Run) -> bool:
     run.status.show("researching", "waiting for researchers")
     wrap_up = asyncio.Event()
     children, ready = [], ready_sub_questions(parent)
-    allowance = allot(parent, run.spec, run.budget_usd)
+    allowance = allot(parent, run.spec, run.controls)
     handed_out = {item.number for item in ready}
     for item in ready:
         child_input = ChildInput(

@@ -7,6 +7,7 @@ from temporalio import workflow
 from doggedly.core.report import StopReason
 from doggedly.core.run.steps import ReportResult
 from doggedly.workflows.act import act
+from doggedly.workflows.analyze import finish_reading
 from doggedly.workflows.delegate import delegate, has_work_to_delegate
 from doggedly.workflows.reason import reason, reflect, reflection_is_due
 from doggedly.workflows.recall import recall
@@ -28,6 +29,7 @@ async def research(run: Run) -> StopReason | ContinueAsNew:
     while True:
         await take_steering(run)  # pauses and redirects, and the plan that they call for
         if stop_reason := run.stop_reason():
+            await finish_reading(run, stop_reason)
             return stop_reason
         run.state.start_round()
         if has_work_to_delegate(run):

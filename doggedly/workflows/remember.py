@@ -15,10 +15,7 @@ async def remember(run: Run, report: ReportResult) -> None:
         iteration=state.iteration,
         brief=state.brief,
         fetched=tuple(state.fetched),
-        flawed=state.evidence_was_lost
-        or state.page_outage
-        or state.model_failures > 0
-        or bool(state.unfinished),
+        flawed=state.research_fell_short,
         searched_at=state.searched_at,
     )
     try:

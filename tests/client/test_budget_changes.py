@@ -59,7 +59,7 @@ async def test_a_live_run_goes_past_its_old_cap_once_it_is_raised(lab):
     assert lab.billed_usd > 0.005
 
 
-@pytest.mark.parametrize("usd", [0, 0.02])
+@pytest.mark.parametrize("usd", [0, 0.035])
 async def test_a_lowered_cap_binds_the_next_call(lab, usd):
     release = held(lab, "analyze")
     lab.researcher.first("plan", searching(NARROW_QUERIES[0]))
@@ -103,7 +103,7 @@ async def test_a_run_that_ended_at_its_cap_goes_on_twice_and_pays_nothing_again(
 
 async def test_analyses_that_the_cap_refused_are_taken_up(lab):
     lab.variables["LLM_FAST_MODEL"] = DEFAULT_STRONG
-    first = await lab.research(QUESTION.lower(), budget=0.01, max_sources=3)
+    first = await lab.research(QUESTION.lower(), budget=0.01, max_sources=3, max_iterations=1)
     assert (first.stop_reason, len(first.sources), lab.model.calls) == ("budget", 3, [])
     second = await raised(lab, first.id, 1)
 

@@ -58,6 +58,11 @@ def test_text_is_not_added_up_and_codes_keep_their_zeros():
     assert last_row(ask(amounts("02134", "90210"), "SELECT min(amount) FROM sales")) == ["02134"]
 
 
+def test_a_firm_called_total_is_no_total():
+    rows = [["Brand", "Year", "Sales"], ["Esso", 2023, 500], ["Total", 2023, 731], ["BP", 2023, 90]]
+    assert last_row(ask(rows, "SELECT sum(sales) FROM sales")) == ["1321"]
+
+
 def test_rows_of_totals_are_not_counted_twice():
     rows = [*amounts("1", "2"), ["Subtotal", "3"], ["Q", "4"], ["Subtotal", "4"], ["Total", "7"]]
     reply = ask(rows, "SELECT sum(amount), count(*), sum(amount) / 2 FROM sales")

@@ -1,12 +1,13 @@
 """How much of a document a model reads, and what it takes from it."""
 
+import asyncio
 import re
 import threading
 
 import pytest
 
 from testkit.pages import ANSWER, QUESTION
-from testkit.standins.models import Refusal
+from testkit.standins.models import Fault, Refusal
 from testkit.standins.researcher import searching, sensible, sentences_in
 from testkit.standins.web import Page
 
@@ -70,7 +71,7 @@ async def test_with_little_money_the_best_passages_are_read_and_the_report_says_
     (gap,) = partly_read(report)
     share = int(re.search(r"Skerry log \((\d+)%\)", gap)[1])
     assert share == pytest.approx(100 * len(set(shown(lab))) / 12_000, abs=2)
-    assert 5 < share < 50
+    assert 20 < share < 80
     assert lab.billed_usd <= 0.5
 
 
@@ -167,3 +168,107 @@ async def test_a_claim_that_is_replaced_by_its_quote_stays_with_its_sub_question
 
     (call,) = (call for call in lab.calls("section") if ANSWER in call.user)
     assert "What else is known?" in call.user
+
+
+def dear_reader(lab):
+    lab.variables["LLM_FAST_MODEL"] = "claude-sonnet-5-6"
+    lab.researcher.always("analyze", taking(NEEDLE, ANSWER))
+
+
+async def start_holding(lab, page, **options):
+    """Starts a run whose windows wait for the returned event, and waits for the first."""
+    release, take = threading.Event(), taking(NEEDLE, ANSWER)
+    lab.researcher.always("analyze", lambda call: (release.wait(30), take(call))[1])
+    lab.web.pages["/log"] = page
+    run_id = await lab.start(sources=[f"{lab.web.url}/log"], **options)
+    async with asyncio.timeout(30):
+        while not lab.calls("analyze"):
+            await asyncio.sleep(0.05)
+    return run_id, release
+
+
+async def test_a_window_with_more_facts_than_a_reply_holds_is_asked_about_again(lab):
+    def analyze(call):
+        facts = taking("Entry")(call)["facts"]
+        return {"facts": [each for each in facts if f"- {each['claim']}" not in call.user]}
+
+    lab.researcher.always("analyze", analyze)
+    report = await read_log(lab, long_page(100))
+    assert (len(report.facts), len(lab.calls("analyze"))) == (100, 2)
+
+
+async def test_a_run_that_is_finished_before_any_window_says_so(lab):
+    run_id, release = await start_holding(lab, long_page(900))
+    await lab.client.finish(run_id)
+    report = await lab.result(run_id)
+    release.set()
+
+    assert report.status == "partial"
+    assert "Skerry log (0%)" in partly_read(report)[0]
+
+
+async def test_a_reading_that_failed_is_not_passed_off_as_done_the_next_time(lab):
+    lab.researcher.always("analyze", Fault(400))
+    await read_log(lab, long_page(40, n5=ANSWER, n30=NEEDLE))
+    lab.researcher.always("analyze", taking(NEEDLE))
+
+    again = await read_log(lab, long_page(40, n5=ANSWER, n30=NEEDLE))
+
+    assert NEEDLE in {fact.quote for fact in again.facts}
+
+
+async def test_a_reading_for_one_new_question_does_not_count_as_the_documents(lab):
+    lab.variables |= lab.model.openai_variables | {"LLM_MODEL": "openai:llama3"}
+    lab.researcher.first("reason", {"reread": [{"source": 1, "question": "Entry 700 sluice 700"}]})
+
+    report = await read_log(lab, long_page(800, n5=ANSWER))
+
+    first = {text for call in lab.calls("analyze")[:2] for text in sentences_in(call).values()}
+    share = int(re.search(r"(\d+)%", partly_read(report)[0])[1])
+    assert len(set(shown(lab))) > len(first)
+    assert share == pytest.approx(100 * len(first) / 800, abs=2)
+
+
+async def test_a_follow_up_reads_a_page_that_shares_no_word_with_it(lab):
+    lab.researcher.always("analyze", taking(ANSWER))
+    lab.web.pages = {"/log": long_page(40, n5=ANSWER, n30=NEEDLE)}
+    first = await lab.research()
+    lab.researcher.always("analyze", taking(NEEDLE))
+
+    follow_up = await lab.research("Generator output?", follows=first.id)
+
+    assert NEEDLE in {fact.quote for fact in follow_up.facts}
+
+
+async def test_a_banned_page_is_read_no_further(lab):
+    run_id, release = await start_holding(lab, long_page(9000))
+    await lab.client.redirect(run_id, ban=["127.0.0.1"])
+    release.set()
+    report = await lab.result(run_id)
+
+    assert len(lab.calls("analyze")) <= 16
+    assert not partly_read(report)
+
+
+async def test_money_kept_for_later_rounds_is_spent_on_reading_if_none_follows(lab):
+    dear_reader(lab)
+    report = await read_log(lab, long_page(5500, n5490=NEEDLE, n5=ANSWER), budget=0.5)
+    assert {fact.quote for fact in report.facts} == {NEEDLE, ANSWER}
+
+
+async def test_a_higher_cap_reads_the_rest_of_a_document_after_the_run_has_ended(lab):
+    dear_reader(lab)
+    first = await read_log(lab, long_page(5500, n5490=NEEDLE, n5=ANSWER), budget=0.25)
+    assert partly_read(first)
+
+    await lab.client.set_budget(first.id, 2)
+    second = await lab.result(first.id)
+
+    assert (second.version, partly_read(second)) == (2, [])
+    assert len(shown(lab)) == len(set(shown(lab))) == 5500
+
+
+async def test_addresses_that_the_limit_leaves_out_are_named(lab):
+    urls = [f"{lab.web.url}{path}" for path in lab.web.pages]
+    report = await lab.research(sources=urls, max_sources=3)
+    assert [gap for gap in report.gaps if "no room" in gap and urls[3] in gap]

@@ -5,11 +5,12 @@ These are expected costs. The ledger guards each call with its worst case.
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from doggedly.core.budget import Amount
-from doggedly.core.plan import Batch
+from doggedly.core.plan import Batch, Search
 from doggedly.core.run.batches import fit_batch
+from doggedly.core.run.controls import Controls
 from doggedly.core.run.state import ResearchState
 from doggedly.core.spec import OWN_SOURCES, RunSpec
 
@@ -25,15 +26,29 @@ _NOTHING, _UNLIMITED = Amount(0, 0), Amount(2**62, 2**62)
 
 @dataclass
 class Allowance:
-    """What one round may use. `limit` and `most_places` are for the run's totals at its end.
+    """What one round may use. It follows the cap, should the user change that meanwhile.
 
-    `promised` is the expected cost of the calls that are under way.
+    It has a `share` of what research had left when the run had spent `before`, and lets the run's
+    total reach no more than `most`. `promised` is the expected cost of the calls under way.
     """
 
     state: ResearchState
-    limit: Amount
+    controls: Controls
     most_places: int
+    before: Amount = _NOTHING
+    share: float = 1
+    most: Amount = _UNLIMITED
     promised: Amount = _NOTHING
+
+    @classmethod
+    def of_all(cls, state: ResearchState, controls: Controls) -> "Allowance":
+        return cls(state, controls, state.places_taken + state.sources_left)
+
+    @property
+    def limit(self) -> Amount:
+        """How far the run's total may go."""
+        left = self.state.research_ceiling(self.controls.budget_usd or 0).less(self.before)
+        return Amount(*map(min, _sum(self.before, part_of(left, self.share)), self.most))
 
     @property
     def money(self) -> Amount:
@@ -55,17 +70,18 @@ class Allowance:
             if needs
         )
 
+    def searches_beyond(self, batch: Batch) -> tuple[Search, ...]:
+        """Those that must wait for a later round, so that this one can pay to read its hits."""
+        price = self.state.costs.search.nanodollars if self.state.costs else 0
+        if not price or self.share == 1:
+            return ()
+        return batch.searches[max(int(self.money.nanodollars * _MOST_FOR_SEARCHES / price), 1) :]
+
     def fit(self, batch: Batch, backends: Sequence[str]) -> Batch:
-        """Cuts a batch down to the allowance. What the user named is read whatever its number."""
-        state = self.state
-        if state.costs is None:
-            return fit_batch(batch, state.sources_left, state.tool_calls_left, backends)
-        if price := state.costs.search.nanodollars:
-            affordable = max(int(self.money.nanodollars * _MOST_FOR_SEARCHES / price), 1)
-            batch = batch.model_copy(update={"searches": batch.searches[:affordable]})
+        """Cuts a batch down to the round's places. What the user named may take the run's."""
         named = sum(not read.query for read in batch.reads)
-        places = min(max(self.places, named + 1), state.sources_left)
-        return fit_batch(batch, places, state.tool_calls_left, backends)
+        places = min(max(self.places, named + 1), self.state.sources_left)
+        return fit_batch(batch, places, self.state.tool_calls_left, backends)
 
     def share_for_a_page(self, batch: Batch) -> Amount:
         """Divides what the batch's searches leave of the money among all that it will read."""
@@ -84,22 +100,22 @@ class Allowance:
             self.promised = self.promised.less(cost)
 
 
-def allot(state: ResearchState, spec: RunSpec, budget_usd: float) -> Allowance:
+def allot(state: ResearchState, spec: RunSpec, controls: Controls) -> Allowance:
     """Gives the round that has begun its allowance. A run with no `costs` has only the ledger."""
-    places = state.sources_left
-    if state.costs is None:
-        return Allowance(state, _UNLIMITED, state.places_taken + places)
-    limit = state.research_ceiling(budget_usd)
+    everything = Allowance.of_all(state, controls)
     is_first = state.iteration == 1 and state.round_limit is None
+    if state.costs is None:
+        return everything
     if is_first and state.brief.simple:
         enough = _sum(state.spent, _SIMPLE_READING, state.costs.search)
-        limit = Amount(min(limit.nanodollars, enough.nanodollars), limit.tokens)
-    elif spec.goal.depth != "quick" and state.iteration < state.limits.max_iterations:
-        before = _NOTHING if is_first else state.spent  # the plan is part of the first round
-        limit = _sum(before, part_of(limit.less(before), ROUND_SHARE))
-        if is_first or places >= _FEWEST_PLACES_TO_DIVIDE:
-            places = max(int(places * ROUND_SHARE), 1)
-    return Allowance(state, limit, state.places_taken + places)
+        return replace(everything, most=_UNLIMITED._replace(nanodollars=enough.nanodollars))
+    if spec.goal.depth == "quick" or state.iteration >= state.limits.max_iterations:
+        return everything
+    places = state.sources_left
+    if is_first or places >= _FEWEST_PLACES_TO_DIVIDE:
+        places = max(int(places * ROUND_SHARE), 1)
+    before = _NOTHING if is_first else state.spent  # the plan is part of the first round
+    return Allowance(state, controls, state.places_taken + places, before, ROUND_SHARE)
 
 
 def part_of(amount: Amount, share: float) -> Amount:

@@ -1,7 +1,7 @@
 """What a run's steps are expected to cost, which its workflow needs in order to hold the cap."""
 
 from doggedly.core.budget import Amount, ModelCost, report_reservations, spendable
-from doggedly.core.run.reading import SMALLEST_WINDOW, Reader
+from doggedly.core.run.reading import SMALLEST_WINDOW, ReadingModel
 from doggedly.core.spec import RunSpec
 from doggedly.core.value import Value
 
@@ -15,7 +15,7 @@ class Costs(Value):
     best_report: Amount
 
     @classmethod
-    def of(cls, spec: RunSpec, reader: Reader, search_usd: float, cost: ModelCost) -> "Costs":
+    def of(cls, spec: RunSpec, reader: ReadingModel, search_usd: float, cost: ModelCost) -> "Costs":
         nanodollars, tokens = zip(*report_reservations(spec, cost), strict=True)
         return cls(
             search=Amount.of(search_usd),

@@ -74,7 +74,7 @@ def child_state(
         portion=1 / at_once,
         pending=Batch(searches=searches),
         empty=list(parent.empty),
-        coverage=dict(parent.coverage),
+        parts=dict(parent.parts),
         tried_urls=dict(parent.tried_urls),
         recalled=list(parent.recalled),
         search_worked=parent.search_worked,

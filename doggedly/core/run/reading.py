@@ -27,12 +27,13 @@ WINDOWS_AT_ONCE = 16
 _BYTES_A_TOKEN = 3
 _PROMPT_TOKENS, _THINKING_TOKENS = 1500, 300
 _FEWEST_FACTS, _BYTES_A_FACT = 8, 400
+MOST_FACTS = LARGEST_WINDOW // _BYTES_A_FACT
 _TYPICAL_REPLY_SHARE = 0.1
 # Rows beyond this are data, for a query rather than for reading.
 _LARGEST_TABLE, _SHARE_OF_ROWS = 500_000, 0.95
 
 
-class Reader(NamedTuple):
+class ReadingModel(NamedTuple):
     """The model that reads. A local one has time for only `most_windows` of a document."""
 
     window_size: int
@@ -40,7 +41,9 @@ class Reader(NamedTuple):
     cost: Callable[[int, int], float]
 
     @classmethod
-    def of(cls, context_tokens: int, *, local: bool, cost: Callable[[int, int], float]) -> "Reader":
+    def of(
+        cls, context_tokens: int, *, local: bool, cost: Callable[[int, int], float]
+    ) -> "ReadingModel":
         # A quarter of the context is for the reply, and tables take a token for every two bytes.
         size = 2 * (context_tokens * 3 // 4 - _PROMPT_TOKENS - 500)
         most = max(context_tokens // 16_000, 2) if local else None
@@ -71,21 +74,36 @@ class Window(Value):
     cost: Amount
 
 
-class Coverage(Value):
-    """The stretches that a model has read of a text of this `length`."""
+class ReadParts(Value):
+    """How far a model has got with a text of this `length`, which is 0 until it has read some.
 
-    length: int
+    `has_more` says that money would buy more of it.
+    """
+
+    length: int = 0
     read: tuple[Stretch, ...] = ()
+    failed: tuple[Stretch, ...] = ()
+    has_more: bool = True
 
     @property
     def share(self) -> float:
-        return sum(end - start for start, end in self.read) / self.length if self.length else 1
+        return sum(end - start for start, end in self.read) / self.length if self.length else 0
 
-    def __or__(self, other: "Coverage") -> "Coverage":
-        return Coverage(length=self.length, read=joined((*self.read, *other.read)))
+    @property
+    def is_wanting(self) -> bool:
+        """Whether another run could be expected to read more of it."""
+        return self.share < 1 and (self.has_more or bool(self.failed))
+
+    def updated(self, later: "ReadParts") -> "ReadParts":
+        return ReadParts(
+            length=max(self.length, later.length),
+            read=joined((*self.read, *later.read)),
+            failed=joined((*self.failed, *later.failed)),
+            has_more=self.has_more and later.has_more,
+        )
 
 
-class Survey(NamedTuple):
+class WindowPlan(NamedTuple):
     """`windows` are the best first. `has_more` says that more money would buy more of them."""
 
     windows: tuple[Window, ...]
@@ -95,18 +113,18 @@ class Survey(NamedTuple):
 def plan_windows(
     page: SplitDocument,
     scores: Sequence[float],
-    reader: Reader,
+    reader: ReadingModel,
     money: Amount,
     *,
-    read: Sequence[Stretch] = (),
+    done: Sequence[Stretch] = (),
     at_least_one: bool = True,
-) -> Survey:
-    """Divides what is not yet `read` into windows: all of it if the money allows, else the best."""
-    done = set(spans_in(page, read))
+) -> WindowPlan:
+    """Divides what is not yet `done` into windows: all of it if the money allows, else the best."""
+    passed = set(spans_in(page, done))
     unread = [
         at
         for at in range(len(page.spans))
-        if at not in done and size_of(page, [at]) <= reader.window_size
+        if at not in passed and size_of(page, [at]) <= reader.window_size
     ]
     wanted = size_of(page, unread)
     if reader.most_windows:
@@ -115,18 +133,20 @@ def plan_windows(
         wanted = min(wanted, 2 * reader.window_size)
     size, least = reader.affordable_size(money), min(SMALLEST_WINDOW, reader.window_size, wanted)
     if size < least and not at_least_one:
-        return Survey((), has_more=bool(unread))
+        return WindowPlan((), has_more=bool(unread))
     size = min(max(size, least), wanted)
     parts = windows_of(page, best_spans(page, scores, unread, size), reader.window_size)
+    # The room for a reply is reserved too, so where money is short it has to be small.
+    most_facts = min(size if size < wanted else LARGEST_WINDOW, reader.window_size) // _BYTES_A_FACT
     windows = (
         Window(
             stretches=stretches_of(page, spans),
-            most_facts=max(min(len(spans), reader.window_size // _BYTES_A_FACT), _FEWEST_FACTS),
+            most_facts=max(min(len(spans), most_facts), _FEWEST_FACTS),
             cost=reader.expected_cost(size_of(page, spans)),
         )
         for spans in sorted(parts, key=lambda spans: -worth(scores, spans))
     )
-    return Survey(tuple(windows), has_more=size < wanted)
+    return WindowPlan(tuple(windows), has_more=size < wanted)
 
 
 def _is_data(page: SplitDocument) -> bool:

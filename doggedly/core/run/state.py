@@ -15,7 +15,7 @@ from doggedly.core.report import StopReason, Usage
 from doggedly.core.run.batches import kept_after_redirect, searches_for_plan
 from doggedly.core.run.controls import PlanItem, Redirect, edited_plan, unpruned_by_text
 from doggedly.core.run.costs import Costs
-from doggedly.core.run.reading import Coverage
+from doggedly.core.run.reading import ReadParts, Window
 from doggedly.core.run.steps import (
     AnalyzeResult,
     Decision,
@@ -82,8 +82,7 @@ class ResearchState(BaseModel):
     fruitful: set[int] = Field(default_factory=set)
     facts_found: int = 0
     empty: list[int] = Field(default_factory=list)  # sources that gave their places back
-    coverage: dict[int, Coverage] = Field(default_factory=dict)
-    unfinished: list[int] = Field(default_factory=list)  # sources that were too long for the money
+    parts: dict[int, ReadParts] = Field(default_factory=dict)
     # Memory
     nothing_to_recall: bool = False
     recalled: list[int] = Field(default_factory=list)
@@ -115,10 +114,20 @@ class ResearchState(BaseModel):
         return Amount(round(usage.cost_usd * NANO), usage.input_tokens + usage.output_tokens)
 
     @property
-    def worth_reading_on(self) -> list[int]:
-        """The unfinished sources. Those that have given no fact wait for the others."""
-        unfinished = sorted(self.unfinished)
-        return [source for source in unfinished if source in self.fruitful] or unfinished
+    def banned_sources(self) -> set[int]:
+        return {n for url, n in self.tried_urls.items() if n and self._is_banned(url)}
+
+    @property
+    def unfinished(self) -> list[int]:
+        """The sources of which money would buy more reading."""
+        wanted = {n for n, each in self.parts.items() if each.has_more and each.share < 1}
+        return sorted(wanted - self.banned_sources)
+
+    @property
+    def research_fell_short(self) -> bool:
+        """Whether the same research, done again, could be expected to find more."""
+        is_unread = any(each.is_wanting for each in self.parts.values())
+        return self.evidence_was_lost or self.page_outage or self.model_failures > 0 or is_unread
 
     def research_ceiling(self, budget_usd: float) -> Amount:
         """Returns how far the run's total may go before it must write its report."""
@@ -172,14 +181,16 @@ class ResearchState(BaseModel):
         return self.verdict or next((reason for reason, hit in reached.items() if hit), None)
 
     def may_read(self, url: str) -> bool:
-        banned = any(in_domain(url, domain) for domain in self.brief.banned)
-        return not banned and not self.was_tried(url)
+        return not (self._is_banned(url) or self.was_tried(url))
 
     def without_tried(self, batch: Batch) -> Batch:
+        banned = self.banned_sources if self.costs else set()
+        rereads = (each for each in batch.rereads if each not in self.brief.rereads)
         new = {
+            "analyses": tuple(source for source in batch.analyses if source not in banned),
             "reads": tuple(read for read in batch.reads if self.may_read(read.url)),
             "calls": tuple(call for call in batch.calls if not self.was_tried(call.key)),
-            "rereads": tuple(each for each in batch.rereads if each not in self.brief.rereads),
+            "rereads": tuple(each for each in rereads if each.source not in banned),
         }
         return batch.model_copy(update=new)
 
@@ -361,6 +372,7 @@ class ResearchState(BaseModel):
         self.tried_urls[canonical_url(url)] = source
         if is_new:
             self.unanalysed.append(source)
+            self.reading_begun(source)
             self.advance_marks(source=source)
         return is_new
 
@@ -371,15 +383,14 @@ class ResearchState(BaseModel):
     def add_corpus(self, corpus_id: str) -> None:
         self._revise(corpus_ids=tuple(dict.fromkeys([corpus_id, *self.brief.corpus_ids])))
 
-    def facts_taken(self, source: int, found: AnalyzeResult, *, again: bool = False) -> None:
-        """A reading for a new question does not make a source one that was read in part."""
+    def facts_taken(self, source: int, found: AnalyzeResult) -> None:
         if found.facts:
             self.facts_found += len(found.facts)
             self.fruitful.add(source)
             self.advance_marks(fact=max(found.facts))
             self.empty = [each for each in self.empty if each != source]
-        if found.coverage and (source in self.coverage or not again):
-            self._cover(source, found.coverage)
+        if found.parts:
+            self._update_parts(source, found.parts)
         self._leads_found(found.leads)
 
     def source_analyzed(self, source: int) -> None:
@@ -389,9 +400,15 @@ class ResearchState(BaseModel):
     def source_reread(self, reread: Reread) -> None:
         self._revise(rereads=(*self.brief.rereads, reread)[-MOST_REREADS:])
 
-    def set_unfinished(self, source: int, has_more: bool) -> None:
-        others = [each for each in self.unfinished if each != source]
-        self.unfinished = [*others, source] if has_more else others
+    def reading_begun(self, source: int) -> None:
+        """From here on, a report says how little of the source a model has read."""
+        if self.costs:
+            self._update_parts(source, ReadParts())
+
+    def reading_ended(self, source: int, failed: Iterable[Window], *, has_more: bool) -> None:
+        stretches = tuple(stretch for window in failed for stretch in window.stretches)
+        parts = self.parts[source].updated(ReadParts(failed=stretches))
+        self.parts[source] = parts.model_copy(update={"has_more": has_more})
 
     def give_place_back(self, source: int, spec: RunSpec) -> None:
         """For a page with no fact. A user's own limit counts every page, and no limit doubles."""
@@ -506,9 +523,8 @@ class ResearchState(BaseModel):
         self.step_done(child.usage)
         self.fruitful |= child.fruitful
         self.empty += [source for source in child.empty if source not in self.empty]
-        self.unfinished += [source for source in child.unfinished if source not in self.unfinished]
-        for source, coverage in child.coverage.items():
-            self._cover(source, coverage)
+        for source, parts in child.parts.items():
+            self._update_parts(source, parts)
         self._leads_found([n for n, lead in enumerate(child.brief.leads, 1) if lead.found])
         self._add_key_facts(child.brief.key_facts)
         for gap in child.gaps:
@@ -549,10 +565,13 @@ class ResearchState(BaseModel):
     def _revise(self, **changes: object) -> None:
         self.brief = self.brief.model_copy(update=changes)
 
-    def _cover(self, source: int, coverage: Coverage) -> None:
-        self.coverage[source] = self.coverage.get(source, coverage) | coverage
-        shares = {number: each.share for number, each in sorted(self.coverage.items())}
-        self._revise(read_shares={number: share for number, share in shares.items() if share < 1})
+    def _is_banned(self, url: str) -> bool:
+        return any(in_domain(url, domain) for domain in self.brief.banned)
+
+    def _update_parts(self, source: int, later: ReadParts) -> None:
+        self.parts[source] = self.parts.get(source, later).updated(later)
+        shares = {**self.brief.read_shares, source: self.parts[source].share}
+        self._revise(read_shares={n: share for n, share in sorted(shares.items()) if share < 1})
 
     def _leads_found(self, numbers: Sequence[int]) -> None:
         leads = (

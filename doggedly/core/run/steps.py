@@ -13,7 +13,7 @@ from doggedly.core.goal import Depth, Goal
 from doggedly.core.plan import Batch, Comparison, Lead, Plan, Reread, ToolCall
 from doggedly.core.report import ReportStatus, StopReason, Usage
 from doggedly.core.run.costs import Costs
-from doggedly.core.run.reading import Coverage, Window
+from doggedly.core.run.reading import ReadParts, Window
 from doggedly.core.spec import RunSpec
 from doggedly.core.status import Problem, RunState
 from doggedly.core.text.windows import Stretch
@@ -293,21 +293,21 @@ class AnalyzeStep(ModelStep):
 
 
 class AnalyzeResult(Result):
-    """`coverage` is what a model was shown, and `leads` are the numbers of those that it found."""
+    """`parts` are what a model was shown, and `leads` are the numbers of those that it found."""
 
     facts: tuple[int, ...]
-    coverage: Coverage | None = None
+    parts: ReadParts | None = None
     leads: tuple[int, ...] = ()
 
 
 class SurveyRequest(Request):
-    """Asks for the windows that `money` buys of what is not yet `read`."""
+    """Asks for the windows that `money` buys of what is not yet `done`."""
 
     activity = "survey"
 
     step: AnalyzeStep
     money: Amount
-    read: tuple[Stretch, ...] = ()
+    done: tuple[Stretch, ...] = ()
     at_least_one: bool = True
 
     @property

@@ -179,11 +179,14 @@ def _left_out(memory: WorkingMemory) -> list[str]:
 
 def _read_in_part(memory: WorkingMemory) -> list[str]:
     names = [
-        f"{(source.document.title or source.url)[:100]} ({min(max(share, 0.01), 0.99):.0%})"
+        f"{(source.document.title or source.url)[:100]} ({min(share, 0.99):.0%})"
         for number, share in memory.brief.read_shares.items()
         if (source := memory.sources.get(number))
+        and not any(in_domain(source.url, domain) for domain in memory.brief.banned)
     ]
-    lead_in = "These documents were read only in part, the most relevant passages first"
+    lead_in = (
+        "These documents were read only in part by the model, the most relevant passages first"
+    )
     return [f"{lead_in}: {'; '.join(names)}."] if names else []
 
 

@@ -112,6 +112,12 @@ def last_context(connection: Connection, run_id: str) -> PromptContext:
     return ResearchState.model_validate_json(state).brief if state else PromptContext()
 
 
+def left_text_unread(connection: Connection, run_id: str) -> bool:
+    """Whether the run ended with documents of which money would buy more."""
+    state = load_state(connection, run_id)
+    return bool(state and ResearchState.model_validate_json(state).unfinished)
+
+
 def publish_status(connection: Connection, request: PublishRequest) -> datetime | None:
     """Returns when the run started, if this is the first time that it ends."""
     started_at: datetime | None = None

@@ -141,10 +141,18 @@ def _set_totals_aside(table: Table, count: int) -> None:
 
 
 def _is_sum(columns: list[Sequence[float | str | None]], row: int, *groups: list[int]) -> bool:
+    """One column that adds up will do, as others may hold rates or years. But a single row sums to
+    itself, so its total must repeat all of it."""
+    figures = [(each, total) for each in columns if isinstance(total := each[row], float) and total]
     for rows in filter(None, groups):
-        for values in columns:
-            if isinstance(total := values[row], float) and total:
-                added = math.fsum(v for at in rows if isinstance(v := values[at], float))
-                if math.isclose(added, total, rel_tol=1e-3):  # shown figures are rounded
-                    return True
+        sums = (
+            math.fsum(v for at in rows if isinstance(v := each[at], float)) for each, _ in figures
+        )
+        # Shown figures are rounded.
+        agree = [
+            math.isclose(s, total, rel_tol=1e-3)
+            for s, (_, total) in zip(sums, figures, strict=True)
+        ]
+        if any(agree) and (len(rows) > 1 or all(agree)):
+            return True
     return False

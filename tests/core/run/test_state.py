@@ -4,7 +4,7 @@ from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.goal import Goal
 from doggedly.core.plan import Batch, Read, Search, SubQuestion
 from doggedly.core.report import Usage
-from doggedly.core.run.reading import Coverage
+from doggedly.core.run.reading import ReadParts
 from doggedly.core.run.state import ResearchState
 from doggedly.core.run.steps import AnalyzeResult, PromptContext
 from doggedly.core.spec import limits_for
@@ -77,8 +77,7 @@ MERGED = {
     "usage": Usage(cost_usd=0.1),
     "fruitful": {1},
     "empty": [1],
-    "coverage": {1: Coverage(length=9, read=((0, 3),))},
-    "unfinished": [1],
+    "parts": {1: ReadParts(length=9, read=((0, 3),))},
 }
 # What each workflow keeps for itself.
 OWN = {

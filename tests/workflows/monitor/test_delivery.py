@@ -6,6 +6,7 @@ import secrets
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from temporalio.common import WorkflowIDConflictPolicy
 
 from doggedly.client import Client
 from doggedly.monitors import notices
@@ -85,10 +86,12 @@ async def test_a_digest_gathers_the_changes_that_reach_the_threshold(lab, monkey
 
         # The morning comes: the sleeping workflow gives way to one that is due.
         id = f"delivery-{waiting.notice_id}"
-        await lab.temporal.get_workflow_handle(id).terminate()
+        replace = WorkflowIDConflictPolicy.TERMINATE_EXISTING
         pending = {"notice_id": waiting.notice_id, "due_at": datetime.now(UTC), "targets": [1]}
         async with asyncio.timeout(30):
-            await lab.temporal.execute_workflow("Delivery", pending, id=id, task_queue="doggedly")
+            await lab.temporal.execute_workflow(
+                "Delivery", pending, id=id, task_queue="doggedly", id_conflict_policy=replace
+            )
     [post] = hook.accepted
     assert [check["number"] for check in post.json()["checks"]] == [2, 4]
 
