@@ -1,4 +1,4 @@
-"""What the stand-in model says to Doggedly. It fills every field, and every allowance it is given.
+"""What the stand-in model says to Doggedly. It makes every search and word that it may.
 
 Each claim is reworded, so that it has to be checked, and one sentence in ten needs a repair.
 """
@@ -12,6 +12,7 @@ from testkit.standins.researcher import facts_in, sentences_in, statements_in, s
 
 _SENTENCE_CHARACTERS = range(70, 220)
 _ONE_REPAIR_IN = 10
+_FACTS_A_WINDOW = 8
 
 
 class OwnReplies:
@@ -49,8 +50,9 @@ class OwnReplies:
                     # Most of a page is on what it was found for.
                     "on": own[0] if own and turn % 3 else int(topics[number % len(topics)]),
                     "trust": "high",
+                    "key": True,
                 }
-                for turn, number in enumerate(usable[: _allowed(call, "facts")])
+                for turn, number in enumerate(usable[:_FACTS_A_WINDOW])
             ]
         }
 

@@ -87,7 +87,8 @@ async def test_rules_finish_the_run_when_the_model_keeps_failing(lab):
     report = await lab.research(depth="quick")
 
     assert (report.answer, report.model, report.usage.model_calls) == (ANSWER, None, 0)
-    assert "HTTP 503" in report.gaps[0] and "synthesize" in report.gaps[-1]
+    assert "Skerry barrage output (0%)" in report.gaps[0]
+    assert "HTTP 503" in report.gaps[1] and "synthesize" in report.gaps[-1]
     assert len(lab.calls("plan")) == 3
 
 
@@ -204,7 +205,7 @@ async def test_a_refusal_to_read_one_page_does_not_decline_the_question(lab):
     report = await lab.research(depth="quick")
 
     assert (report.status, report.answer) == ("complete", ANSWER)
-    assert "refused" in report.gaps[0]
+    assert "only in part" in report.gaps[0] and "refused" in report.gaps[1]
 
 
 async def test_an_invented_claim_becomes_its_quote_and_an_invented_place_is_dropped(lab):

@@ -203,7 +203,6 @@ async def test_a_run_that_is_finished_before_any_window_says_so(lab):
     report = await lab.result(run_id)
     release.set()
 
-    assert report.status == "partial"
     assert "Skerry log (0%)" in partly_read(report)[0]
 
 

@@ -148,6 +148,12 @@ def test_an_altered_sentence_is_told_what_is_wrong(text, quote, named):
     assert named in " ".join(unsupported(text, [quote]))
 
 
+def test_a_name_may_be_run_together_in_a_files_name():
+    evidence = ["We paid 12 million.", "NORTHSEA_2023_report"]
+    assert not unsupported("In all North Sea paid 12 million.", evidence)
+    assert unsupported("In all South Bay paid 12 million.", evidence)
+
+
 def test_a_header_gives_the_unit_and_the_scale():
     table = ["| Rance | 240 | 1,200 |", "| Plant | Capacity (MW) | Cost ($ millions) |"]
     assert unsupported("Rance has 240 megawatts and cost $1.2 billion.", table) == []
