@@ -40,7 +40,7 @@ ROOM = {"max_iterations": 200, "max_sources": 1000}
 
 
 def page(topic: int, part: int) -> Page:
-    """About 9,000 characters, which is all that an analysis is shown."""
+    """About 9,000 characters, which fit one window."""
     lines = (
         f"In survey {topic}-{part}-{line} the Skerry tidal barrage was found to produce "
         f"{100 + line} megawatts of power, as engineers noted in their account of that season."

@@ -19,7 +19,7 @@ from temporalio.worker import Replayer
 
 from doggedly.core.run.state import ResearchState
 from doggedly.worker import RUNNER, WORKFLOWS
-from doggedly.workflows import loop, reason, research, researcher
+from doggedly.workflows import act, loop, reason, research, researcher
 from tests.compatibility import checksums
 from tests.compatibility.anonymity import HOST, neutral_folder, traces_in
 from tests.compatibility.histories.scenarios import SCENARIOS
@@ -98,6 +98,10 @@ def skipped(_):
     return nothing
 
 
+async def reading_nothing(*_):
+    return False
+
+
 CHANGES = {
     "second look": ("with_a_model", reason, "_deserves_second_look", returning(False)),
     "delegate": ("deep_lead", loop, "delegate", with_one_more_step),
@@ -116,6 +120,7 @@ CHANGES = {
         lambda f: lambda _: f({}),
     ),
     "lagging backend": ("lagging_backend", ResearchState, "backend_lagged", with_one_more_step),
+    "reading on": ("reading_in_rounds", act, "read_on", lambda _: reading_nothing),
     "writers' timer": ("several_writers", workflow, "sleep", skipped),
 }
 

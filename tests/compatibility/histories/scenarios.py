@@ -7,12 +7,12 @@ import asyncio
 
 from temporalio.client import WorkflowExecutionStatus
 
-from testkit.pages import QUESTION, write_folder
+from testkit.pages import ANSWER, QUESTION, write_folder
 from testkit.standins import endless
 from testkit.standins.models import Fault, ModelServer
 from testkit.standins.researcher import Researcher, searching
 from testkit.standins.server import Response
-from testkit.standins.web import DUCKDUCKGO_PATH
+from testkit.standins.web import DUCKDUCKGO_PATH, Page
 from testkit.steering import paused_itself, planned_run, replace_worker
 from tests.compatibility import gauges
 from tests.compatibility.anonymity import NEUTRAL_FOLDER
@@ -226,6 +226,19 @@ async def moved_to_another_provider(lab):
     return run_id
 
 
+async def reading_in_rounds(lab):
+    """A page too long for one round's money, a second reading, and a query over a sheet."""
+    lab.variables["LLM_FAST_MODEL"] = "claude-sonnet-5-6"
+    lines = (f"Entry {n} of the log notes that sluice {n} was oiled." for n in range(3000))
+    lab.web.pages["/log"] = Page("Skerry tidal barrage power log", "\n".join([ANSWER, *lines]))
+    sheet = NEUTRAL_FOLDER / "output.csv"
+    sheet.write_text("Year,Output\n2023,500\n2024,520\n")
+    query = {"tool": "query_tables", "arguments": '{"sql": "SELECT sum(output) FROM output"}'}
+    again = {"source": 1, "question": "Who oiled the sluices?"}
+    lab.researcher.first("reason", {"calls": [query], "reread": [again]})
+    return await lab.start(sources=[str(sheet)], search=["tavily"], budget=0.4)
+
+
 SCENARIOS = [
     *(with_a_model, extractive, failing_model, steered, cancelled, given_more_money),
     *(later_check, monitor, delivery),
@@ -234,4 +247,5 @@ SCENARIOS = [
     *(ban_after_finish, plan_edited_twice, plan_edited_twice_in_review),
     *(files_and_web, files_and_web_extractive, revoked_key),
     *(late_ban_applied, pending_plan_replaced, moved_to_another_provider),
+    reading_in_rounds,
 ]
