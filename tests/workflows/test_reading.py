@@ -271,3 +271,15 @@ async def test_addresses_that_the_limit_leaves_out_are_named(lab):
     urls = [f"{lab.web.url}{path}" for path in lab.web.pages]
     report = await lab.research(sources=urls, max_sources=3)
     assert [gap for gap in report.gaps if "no room" in gap and urls[3] in gap]
+
+
+async def test_of_a_large_table_the_best_rows_are_read(lab, tmp_path):
+    rows = [f"Sluice number {n},oiled in the week of {n % 52}" for n in range(4000)]
+    rows[3777] = "Skerry barrage power,240 megawatts"
+    (sheet := tmp_path / "log.csv").write_text("\n".join(["Item,Note", *rows]))
+
+    report = await lab.research(sources=[str(sheet)])
+
+    assert "240 megawatts" in report.answer
+    assert len(lab.calls("analyze")) <= 3
+    assert partly_read(report)

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, islice
 from typing import Literal
 
 from doggedly.core.agreement.contradictions import (
@@ -24,6 +24,8 @@ from doggedly.core.run.working_memory import Fact, WorkingMemory
 FactStatus = Literal["single_source", "corroborated", "disputed"]
 # A fact's number, and the values in it that another source contradicts.
 ContestedValue = tuple[int, frozenset[str]]
+# Whole logs and tables give thousands of facts that are all alike. Each meets only its likest.
+_MOST_RIVALS = 30
 
 
 class Agreement:
@@ -40,6 +42,9 @@ class Agreement:
             for fact in facts
             for statement in statements_in(fact.claim)
         ]
+        self._values: dict[int, set[str]] = defaultdict(set)
+        for fact, each in sourced:
+            self._values[fact.number].update(token.value for token in each.statement.tokens)
         retracted = {n for n, source in sources.items() if source.document.retracted}
         witnesses: list[set[int]] = [set() for _ in sourced]
         clashes = list(_clashing_cells(facts, sourced))
@@ -109,10 +114,10 @@ class Agreement:
         origin = self._facts[value[0]].source
         contested = value[1].difference(*(values for _, values in rivals))
         for fact in self._facts.values() if contested else ():
-            if fact.source == origin or self._is_about(fact.source, origin):
-                values = {t.value for each in statements_in(fact.claim) for t in each.tokens}
-                if contested <= values:
-                    yield fact.number
+            if contested <= self._values[fact.number] and (
+                fact.source == origin or self._is_about(fact.source, origin)
+            ):
+                yield fact.number
 
 
 def agreement_in(memory: WorkingMemory) -> Agreement:
@@ -128,15 +133,19 @@ def _agreement(facts: tuple[Fact, ...], sources: tuple[tuple[int, Snapshot], ...
 def _on_one_matter(sourced: Sequence[tuple[Fact, SourcedStatement]]) -> Iterator[tuple[int, int]]:
     """The pairs from different sources that share enough words to be worth comparing."""
     places: dict[str, list[int]] = defaultdict(list)
+    sizes = [len(each.statement.keys) for _, each in sourced]
     for place, (fact, one) in enumerate(sourced):
         keys, shared = one.statement.keys, Counter[int]()
         for key in keys:
             shared.update(places[key])
             places[key].append(place)
-        for at, count in sorted(shared.items()):
-            least = SAME_MATTER * min(len(keys), len(sourced[at][1].statement.keys))
-            if count >= max(least, 2) and sourced[at][0].source != fact.source:
-                yield at, place
+        alike = (
+            at
+            for at, count in shared.most_common()
+            if count >= max(SAME_MATTER * min(len(keys), sizes[at]), 2)
+            and sourced[at][0].source != fact.source
+        )
+        yield from ((at, place) for at in sorted(islice(alike, _MOST_RIVALS)))
 
 
 def _clashing_cells(

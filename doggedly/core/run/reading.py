@@ -29,8 +29,8 @@ _PROMPT_TOKENS, _THINKING_TOKENS = 1500, 300
 _FEWEST_FACTS, _BYTES_A_FACT = 8, 400
 MOST_FACTS = LARGEST_WINDOW // _BYTES_A_FACT
 _TYPICAL_REPLY_SHARE = 0.1
-# Rows beyond this are data, for a query rather than for reading.
-_LARGEST_TABLE, _SHARE_OF_ROWS = 500_000, 0.95
+# A document of more rows than this, and little else, is data for a query rather than for reading.
+_MOST_ROWS, _SHARE_OF_ROWS = 1000, 0.95
 
 
 class ReadingModel(NamedTuple):
@@ -150,5 +150,5 @@ def plan_windows(
 
 
 def _is_data(page: SplitDocument) -> bool:
-    rows = sum(span.end - span.start for span in page.spans if span.kind == "row")
-    return rows > max(_LARGEST_TABLE, _SHARE_OF_ROWS * len(page.text))
+    rows = [span.end - span.start for span in page.spans if span.kind == "row"]
+    return len(rows) > _MOST_ROWS and sum(rows) > _SHARE_OF_ROWS * len(page.text)
