@@ -76,10 +76,11 @@ def savings(source: Path, suite: Suite, count: int, scratch: Path) -> None:
 
 async def learning(suite: Suite, scratch: Path) -> None:
     (plugin := scratch / "useless.py").write_text(USELESS)
-    variables = {"DOGGEDLY_HOME": str(scratch / "home"), "DOGGEDLY_PLUGINS": str(plugin)}
+    variables = {"DOGGEDLY_HOME": str(scratch / "home")}
     options = {"model": "none", "depth": "quick", "search": ["tavily", "useless"]}
     async with OfflineWeb(suite.pages) as web:
         settings = web.settings(Settings.from_variables(os.environ | variables))
+        settings = settings.model_copy(update={"doggedly_plugins": plugin})
         database, calls = Database(settings.database_url), []
         try:
             async with Client(settings) as client:
