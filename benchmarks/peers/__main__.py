@@ -29,9 +29,10 @@ def main(python: str, rounds: str = "5", *names: str) -> None:
         own = partial(run_doggedly, web, warm=True)
 
         def matched(rival: str, depth: str, folder: Path, warm: bool = True) -> Measures:
-            """Reads as many pages as the peer just did."""
+            """Reads as many pages as the peer just did, and keeps none of them for later rounds."""
             pages = found[rival][-1].pages if rival in found else USUAL_PAGES[rival]
-            options = (f"--depth={depth}", f"--max-sources={pages}", f"--words={WORDS}")
+            options = [f"--depth={depth}", f"--max-sources={pages}", f"--words={WORDS}"]
+            options.append("--max-iterations=1")
             return run_doggedly(web, folder, options, warm=warm)
 
         contestants: dict[str, Callable[[Path], Measures]] = {
