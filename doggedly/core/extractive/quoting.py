@@ -25,6 +25,7 @@ from doggedly.core.text.passages import (
     passage_around,
     split_document,
 )
+from doggedly.core.text.sentences import split_sentences
 from doggedly.core.text.terms import count_words, listed_things, terms
 from doggedly.core.writing.draft import ANSWERED, Draft, quoted, unmet_criteria
 
@@ -73,7 +74,8 @@ def compose(memory: WorkingMemory) -> Draft:
     ranking = rank_facts(memory, question)
     answer = answering_quotes(memory, ranking)
     judged = [_judge(criterion, memory) for criterion in unmet_criteria(memory)]
-    wanted = [*answer, *(one for _, support in judged for one in support)]
+    parts = [_judge(Criterion(text=text, met=False), memory) for text in _parts_of(question)]
+    wanted = [*answer, *(one for _, support in (*judged, *parts) for one in support)]
     for aim in memory.directions:
         wanted += [one for one in rank_facts(memory, aim).facts[:4] if one.score >= LEAST_SCORE]
     for thing in listed_things(question):
@@ -91,8 +93,16 @@ def compose(memory: WorkingMemory) -> Draft:
         answer_fact_ids=tuple(one.fact.id for one in answer),
         sections=_sections(_within_length(wanted, extra, ranking.facts, words), memory),
         criteria=tuple(criterion for criterion, _ in judged),
+        unanswered=tuple(part.text for part, _ in parts if answer and not part.met),
         gaps=_gaps(memory, (criterion for criterion, _ in judged), answered=bool(answer)),
     )
+
+
+def _parts_of(question: str) -> list[str]:
+    """Lists the questions in a text that has several."""
+    sentences = (question[span.start : span.end] for span in split_sentences(question))
+    asked = [text for text in sentences if text.endswith(("?", "？")) and terms(text)]
+    return asked if len(asked) > 1 else []
 
 
 def _beside_a_table(memory: WorkingMemory) -> Draft:

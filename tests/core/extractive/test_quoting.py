@@ -123,3 +123,11 @@ def test_an_excerpt_has_the_best_sentence_and_its_heading():
     assert "kettle.boil(litres)" in text
     assert "To descale the kettle, boil it with vinegar:" in text
     assert sum(map(len, text)) <= 400
+
+
+def test_each_of_several_questions_needs_its_own_answer():
+    pages = {"Ferry": "A return ticket on the Quillby ferry costs 12 crowns. Dogs travel free."}
+    asked = "What does a return ticket on the Quillby ferry cost?"
+
+    assert compose(memory_of(f"{asked} Who steers?", pages)).unanswered == ("Who steers?",)
+    assert compose(memory_of(f"{asked} Do dogs travel?", pages)).unanswered == ()
