@@ -12,6 +12,7 @@ from temporalio.exceptions import ActivityError, ApplicationError, CancelledErro
 from doggedly.core.errors import DoggedlyError, ErrorKind
 from doggedly.core.run.steps import OTHER_DATABASE, STEP_SECONDS, Request, Result
 from doggedly.core.status import Problem
+from doggedly.workflows import versions
 
 R = TypeVar("R", bound=Result)
 T = TypeVar("T")
@@ -42,11 +43,13 @@ async def call(request: Request, result: type[R], seconds: float = STEP_SECONDS)
             cause = error.cause
             if isinstance(cause, CancelledError):
                 raise asyncio.CancelledError from None
+            versions.raise_if_cancelled()
             if isinstance(cause, ApplicationError) and cause.type == OTHER_DATABASE:
                 continue  # the run could not even record a failure, so it waits without end
             if isinstance(cause, ApplicationError) and cause.details:
                 raise Problem.model_validate(cause.details[0]).as_error() from None
             raise DoggedlyError(ErrorKind.INTERNAL, f"{request.activity} failed: {cause}") from None
+        versions.raise_if_cancelled()
         return answer
 
 

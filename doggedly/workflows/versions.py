@@ -4,10 +4,22 @@ Each function here is one seam: it asks `workflow.patched`, and holds the old br
 See "Changing a workflow" in docs/architecture.md.
 """
 
+import asyncio
+
 from temporalio import workflow
 
 from doggedly.core.errors import DoggedlyError
 from doggedly.core.run.controls import IGNORED, Controls, parse_redirect
+
+
+def raise_if_cancelled() -> None:
+    """Raises a cancellation that came together with an activity's outcome, and so was swallowed.
+
+    The first release went on with its research then, although it had been told to stop.
+    """
+    task = asyncio.current_task()
+    if task and task.cancelling() and workflow.patched("cancellation-beside-a-result"):
+        raise asyncio.CancelledError
 
 
 def redirect(controls: Controls, raw: object) -> None:

@@ -230,3 +230,21 @@ async def test_a_terminated_workflow_shows_as_failed(lab):
 async def test_a_terminated_workflow_cannot_be_steered(lab, action):
     with pytest.raises(DoggedlyError, match=r"already ended \(failed\)"):
         await getattr(lab.client, action)(await terminated_run(lab))
+
+
+async def test_finish_is_not_lost_when_it_arrives_together_with_a_steps_result(lab):
+    planned = threading.Event()
+    lab.researcher.first("plan", lambda call: planned.wait(30) and sensible(call))
+    run_id = await lab.start()
+    while not lab.calls("plan"):
+        await asyncio.sleep(0.05)
+    # A stopping worker ends its step, and leaves the result for the next one to take up.
+    stopping = asyncio.create_task(lab.stop_worker())
+    await asyncio.sleep(1)
+    await lab.temporal.get_workflow_handle(run_id).signal("finish")
+    planned.set()
+    await stopping
+    await lab.start_worker()
+
+    assert (await lab.result(run_id)).stop_reason == "finish_requested"
+    assert not lab.web.searches
